@@ -1,0 +1,70 @@
+# `make` builds build/pglab. Each folder may add targets in a module.mk of its own.
+
+VERSION := 0.1.0
+BUILD ?= build
+PGLAB := $(BUILD)/pglab
+FOLDERS := common history checker report site kind stacks nemesis workload suite lab
+LIBRARIES := gio-unix-2.0 jansson yaml-0.1 libpq libcurl libnl-route-3.0 libnetfilter_queue zlib openssl
+
+CFLAGS ?= -O2 -g
+# Expanded on first use, after the packages that pkg-config describes are installed.
+LIB_CFLAGS = $(eval LIB_CFLAGS := $$(patsubst -I%,-isystem %,$$(shell pkg-config --cflags $(LIBRARIES))))$(LIB_CFLAGS)
+LIBS = $(eval LIBS := $$(shell pkg-config --libs $(LIBRARIES)) -lm)$(LIBS)
+COMPILE_FLAGS = -std=c11 -D_GNU_SOURCE -DPGLAB_VERSION='"$(VERSION)"' -I. $(LIB_CFLAGS) \
+	-Wall -Wextra -Werror $(CPPFLAGS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell nproc)
+.DELETE_ON_ERROR:
+.SECONDARY:
+.DEFAULT_GOAL := all
+
+PRESENT := $(wildcard $(FOLDERS))
+# C files below a data/ folder are shipped or built apart, not linked in.
+SOURCES := $(sort $(shell find $(PRESENT) -name '*.c' -not -path '*/data/*' -not -path lab/main.c))
+# Shipped files are compiled into the binary, which therefore runs from anywhere.
+DATA := $(sort $(shell find $(PRESENT) $(wildcard scenarios) -type f \
+	\( -name '*.yaml' -o -path '*/data/*' \)))
+# Shipped files that a module.mk builds; they are named without $(BUILD)/.
+BUILT_DATA :=
+
+-include $(wildcard */module.mk)
+
+.PHONY: all clean build-packages
+all: $(PGLAB)
+
+build-packages:
+	@scripts/install-packages scripts/packages/build.txt
+
+$(BUILD)/%.o: %.c | build-packages
+	@mkdir -p $(@D)
+	@$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Rewritten only when the list changes, so that a removed file is noticed too.
+$(BUILD)/data.xml: FORCE
+	@mkdir -p $(@D)
+	@{ echo '<gresources><gresource prefix="/pglab">'; \
+	   $(foreach file,$(DATA) $(BUILT_DATA),echo '<file>$(file)</file>';) \
+	   echo '</gresource></gresources>'; } >$@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+$(BUILD)/data.o: $(BUILD)/data.xml $(DATA) $(addprefix $(BUILD)/,$(BUILT_DATA)) | build-packages
+	@glib-compile-resources --generate-source --sourcedir=. --sourcedir=$(BUILD) \
+		--target=$(BUILD)/data.c $<
+	@$(CC) $(LIB_CFLAGS) -c -o $@ $(BUILD)/data.c
+
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+
+$(PGLAB): $(BUILD)/lab/main.o $(OBJECTS) $(BUILD)/data.o
+	@$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/libpglab.a: $(OBJECTS)
+	@rm -f $@ && $(AR) rcsT $@ $^
+
+clean:
+	rm -rf $(BUILD)
+
+.PHONY: FORCE
+FORCE:
+
+-include $(shell find $(BUILD) -name '*.d' -not -path '$(BUILD)/sanitized/*' 2>/dev/null)

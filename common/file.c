@@ -1,0 +1,153 @@
+#include "common/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <gio/gio.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "common/error.h"
+#include "common/loop.h"
+#include "common/text.h"
+
+GBytes *file_read(const char *path, size_t limit, GError **error) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    char block[65536];
+    ssize_t count = -1;
+    while (fd >= 0 && bytes->len <= limit && (count = read(fd, block, sizeof block)) > 0)
+        g_string_append_len(bytes, block, count);
+    if (count < 0)
+        error_set(error, ERROR_INPUT, "cannot read %s: %s", path, g_strerror(errno));
+    else if (count > 0)
+        error_set(error, ERROR_INPUT, "%s is larger than the limit of %zu KiB", path, limit >> 10);
+    if (fd >= 0)
+        close(fd);
+    return count == 0 ? g_string_free_to_bytes(g_steal_pointer(&bytes)) : NULL;
+}
+
+char *file_read_text(const char *path, size_t limit, GError **error) {
+    g_autoptr(GBytes) bytes = file_read(path, limit, error);
+    if (!bytes)
+        return NULL;
+    size_t size = 0;
+    const char *text = g_bytes_get_data(bytes, &size);
+    if (strlen(text) != size) {
+        error_set(error, ERROR_INPUT, "%s has NUL bytes: it is UTF-16, or not text", path);
+        error_hint(error, "save it as UTF-8");
+        return NULL;
+    }
+    return g_strdup(g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text);
+}
+
+gboolean file_write(const char *path, const char *contents, gssize length, GError **error) {
+    return g_file_set_contents_full(path, contents, length, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
+                                    error);
+}
+
+gboolean file_make_dir(const char *path, GError **error) {
+    return g_mkdir_with_parents(path, 0755) == 0 ||
+           error_set(error, ERROR_INPUT, "cannot make the folder %s: %s", path, g_strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int kind G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED) {
+    remove(path);
+    return 0;
+}
+
+void file_remove_tree(const char *path) {
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+static char **sorted(GPtrArray *names) {
+    g_ptr_array_sort(names, text_compare);
+    g_ptr_array_add(names, NULL);
+    return (char **)g_ptr_array_free(names, FALSE);
+}
+
+char **file_list(const char *path) {
+    GPtrArray *names = g_ptr_array_new();
+    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));)
+        g_ptr_array_add(names, g_strdup(name));
+    return sorted(names);
+}
+
+/* Programs are run from the cache, so nobody else may be able to swap it or a folder above it. */
+static gboolean check_private(const char *path, gboolean innermost, GError **error) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_from_errno(error, "%s", path);
+    gboolean ours = status.st_uid == geteuid() || status.st_uid == 0;
+    gboolean open_to_others = status.st_mode & (geteuid() == 0 ? S_IWOTH | S_IWGRP : S_IWOTH);
+    if (!ours || (open_to_others && (innermost || !(status.st_mode & S_ISVTX)))) {
+        error_set(error, ERROR_INPUT, "other users can write in %s, which holds pglab's cache",
+                  path);
+        return error_hint(error, "set PGLAB_CACHE to a folder of your own");
+    }
+    g_autofree char *parent = g_path_get_dirname(path);
+    return g_str_equal(path, "/") || check_private(parent, FALSE, error);
+}
+
+char *file_cache_path(const char *name, GError **error) {
+    const char *chosen = g_getenv("PGLAB_CACHE");
+    g_autofree char *cache = chosen && *chosen
+                                 ? g_strdup(chosen)
+                                 : g_build_filename(g_get_user_cache_dir(), "pglab", NULL);
+    if (!file_make_dir(cache, error))
+        return NULL;
+    g_autofree char *real = realpath(cache, NULL);
+    return check_private(real ? real : cache, TRUE, error) ? g_build_filename(real, name, NULL)
+                                                           : NULL;
+}
+
+static gboolean try_lock(gpointer fd, GError **why_not G_GNUC_UNUSED) {
+    return flock(GPOINTER_TO_INT(fd), LOCK_EX | LOCK_NB) == 0;
+}
+
+int file_cache_lock(const char *name, GError **error) {
+    g_autofree char *file = g_strconcat(name, ".lock", NULL);
+    g_autofree char *path = file_cache_path(file, error);
+    if (!path)
+        return -1;
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        error_from_errno(error, "cannot open %s", path);
+    } else if (!loop_until(path, try_lock, GINT_TO_POINTER(fd), MILLIS(50), SECONDS(1800), error)) {
+        close(fd);
+        fd = -1;
+    }
+    return fd;
+}
+
+GBytes *shipped_read(const char *path) {
+    g_autofree char *resource = g_build_path("/", "/pglab", path, NULL);
+    return g_resources_lookup_data(resource, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+}
+
+char **shipped_list(const char *folder, const char *suffix) {
+    g_autofree char *resource = g_build_path("/", "/pglab", folder, NULL);
+    g_auto(GStrv) all =
+        g_resources_enumerate_children(resource, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+    GPtrArray *names = g_ptr_array_new();
+    for (char **name = all; name && *name; name++)
+        if (g_str_has_suffix(*name, suffix))
+            g_ptr_array_add(names, g_strndup(*name, strlen(*name) - strlen(suffix)));
+    return sorted(names);
+}
+
+gboolean shipped_extract(const char *folder, const char *destination, GError **error) {
+    g_auto(GStrv) names = shipped_list(folder, "");
+    gboolean ok = file_make_dir(destination, error);
+    for (char **name = names; ok && *name; name++) {
+        g_autofree char *from = g_build_path("/", folder, *name, NULL);
+        g_autofree char *to = g_build_filename(destination, *name, NULL);
+        g_autoptr(GBytes) bytes = shipped_read(from);
+        ok = bytes ? file_write(to, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error)
+                   : shipped_extract(from, to, error);
+    }
+    return ok;
+}

@@ -1,0 +1,317 @@
+#include "common/pq.h"
+
+#include "common/error.h"
+#include "common/loop.h"
+
+typedef enum { CONNECTING, IDLE, BUSY, REFUSED, BROKEN } State;
+
+/* One source for the socket and the deadline, for the connection's whole life. */
+struct Pq {
+    GSource source;
+    PGconn *conn;
+    State state;
+    gpointer tag;
+    int fd;
+    GIOCondition events;
+    PqReply reply;
+    gboolean fatal;
+    PqDone done;
+    gpointer data;
+    PqCopyRow copy_row;
+    gpointer copy_data;
+    GBytes *copy_input;
+};
+
+static void watch(Pq *pq, GIOCondition events) {
+    int fd = events ? PQsocket(pq->conn) : -1;
+    if (fd == pq->fd && events == pq->events)
+        return;
+    if (pq->tag)
+        g_source_remove_unix_fd(&pq->source, pq->tag);
+    pq->tag = fd >= 0 ? g_source_add_unix_fd(&pq->source, fd, events) : NULL;
+    pq->fd = fd;
+    pq->events = events;
+}
+
+static void begin(Pq *pq, Micros timeout, PqDone done, gpointer data) {
+    g_ptr_array_set_size(pq->reply.results, 0);
+    g_ptr_array_set_size(pq->reply.notices, 0);
+    g_clear_pointer(&pq->reply.error, g_free);
+    pq->reply.warned = FALSE;
+    pq->reply.sqlstate[0] = '\0';
+    pq->done = done;
+    pq->data = data;
+    g_source_set_ready_time(&pq->source, g_get_monotonic_time() + timeout);
+}
+
+static void finish(Pq *pq, PqStatus status, const char *why) {
+    pq->state = status == PQ_OK || status == PQ_ERROR ? IDLE : BROKEN;
+    if (pq->state == BROKEN)
+        watch(pq, 0);
+    if (status != PQ_OK && !pq->reply.error)
+        pq->reply.error = g_strchomp(g_strdup(why ? why : PQerrorMessage(pq->conn)));
+    pq->reply.status = status;
+    g_source_set_ready_time(&pq->source, -1);
+    pq->done(pq, &pq->reply, pq->data);
+}
+
+static const char *field(const PGresult *result, int code) {
+    const char *value = PQresultErrorField(result, code);
+    return value ? value : "";
+}
+
+static void on_notice(void *data, const PGresult *notice) {
+    Pq *pq = data;
+    const char *severity = field(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+    pq->reply.warned |= !g_str_equal(severity, "NOTICE") && !g_str_equal(severity, "INFO") &&
+                        !g_str_equal(severity, "LOG") && !g_str_equal(severity, "DEBUG");
+    g_ptr_array_add(
+        pq->reply.notices,
+        g_strchomp(g_strdup_printf("%s %s: %s %s", severity, field(notice, PG_DIAG_SQLSTATE),
+                                   field(notice, PG_DIAG_MESSAGE_PRIMARY),
+                                   field(notice, PG_DIAG_MESSAGE_DETAIL))));
+}
+
+static void keep(Pq *pq, PGresult *result) {
+    g_ptr_array_add(pq->reply.results, result);
+    if (PQresultStatus(result) != PGRES_FATAL_ERROR && PQresultStatus(result) != PGRES_BAD_RESPONSE)
+        return;
+    /* Some poolers and servers send the localized severity alone. */
+    pq->fatal |= !g_str_equal(field(result, PG_DIAG_SEVERITY_NONLOCALIZED), "ERROR") &&
+                 !g_str_equal(field(result, PG_DIAG_SEVERITY), "ERROR");
+    if (!pq->reply.error) {
+        const char *message = field(result, PG_DIAG_MESSAGE_PRIMARY);
+        pq->reply.error = g_strchomp(g_strdup(*message ? message : PQresultErrorMessage(result)));
+        g_strlcpy(pq->reply.sqlstate, field(result, PG_DIAG_SQLSTATE), sizeof pq->reply.sqlstate);
+    }
+}
+
+/* Returns whether the COPY has ended. */
+static gboolean drain_copy(Pq *pq) {
+    char *row = NULL;
+    int length = 0;
+    while ((length = PQgetCopyData(pq->conn, &row, TRUE)) > 0) {
+        if (pq->copy_row)
+            pq->copy_row(row, length, pq->copy_data);
+        PQfreemem(row);
+    }
+    return length < 0;
+}
+
+static void feed_copy(Pq *pq) {
+    g_autoptr(GBytes) input = g_steal_pointer(&pq->copy_input);
+    if (input && g_bytes_get_size(input))
+        PQputCopyData(pq->conn, g_bytes_get_data(input, NULL), (int)g_bytes_get_size(input));
+    PQputCopyEnd(pq->conn, input ? NULL : "no input for COPY");
+}
+
+static void step_exchange(Pq *pq) {
+    gboolean alive = PQconsumeInput(pq->conn);
+    while (!PQisBusy(pq->conn)) {
+        PGresult *result = PQgetResult(pq->conn);
+        ExecStatusType kind = PQresultStatus(result);
+        if (!result) {
+            /* libpq returns NULL on a live connection only after ReadyForQuery. */
+            gboolean ready = alive && !pq->fatal && PQstatus(pq->conn) == CONNECTION_OK;
+            finish(pq, !ready ? PQ_LOST : pq->reply.error ? PQ_ERROR : PQ_OK, NULL);
+            return;
+        }
+        if (kind != PGRES_COPY_IN && kind != PGRES_COPY_OUT && kind != PGRES_COPY_BOTH) {
+            keep(pq, result);
+            continue;
+        }
+        PQclear(result);
+        if (kind == PGRES_COPY_IN && alive)
+            feed_copy(pq);
+        else if (kind != PGRES_COPY_OUT || !alive || !drain_copy(pq))
+            break;
+    }
+    int unsent = alive ? PQflush(pq->conn) : -1;
+    if (unsent < 0)
+        finish(pq, PQ_LOST, NULL);
+    else
+        watch(pq, unsent ? G_IO_IN | G_IO_OUT : G_IO_IN);
+}
+
+static void step_connect(Pq *pq) {
+    PostgresPollingStatusType next = PQconnectPoll(pq->conn);
+    if (next == PGRES_POLLING_FAILED) {
+        finish(pq, PQ_NOT_SENT, NULL);
+        return;
+    }
+    watch(pq, next == PGRES_POLLING_WRITING ? G_IO_OUT : G_IO_IN);
+    if (next == PGRES_POLLING_OK) {
+        PQsetnonblocking(pq->conn, TRUE);
+        finish(pq, PQ_OK, NULL);
+    }
+}
+
+/* Noticing a closed socket now makes the next send a certain failure instead of an unknown. */
+static void step_idle(Pq *pq) {
+    if (!PQconsumeInput(pq->conn)) {
+        pq->state = BROKEN;
+        watch(pq, 0);
+    }
+}
+
+static gboolean dispatch(GSource *source, GSourceFunc callback G_GNUC_UNUSED,
+                         gpointer data G_GNUC_UNUSED) {
+    Pq *pq = (Pq *)source;
+    if (pq->state == REFUSED) {
+        finish(pq, PQ_NOT_SENT, NULL);
+    } else if (pq->tag && g_source_query_unix_fd(source, pq->tag)) {
+        (pq->state == CONNECTING ? step_connect
+         : pq->state == BUSY     ? step_exchange
+                                 : step_idle)(pq);
+    } else if (pq->state == CONNECTING) {
+        finish(pq, PQ_NOT_SENT, "the connection timed out");
+    } else if (pq->state == BUSY) {
+        PqReply late = pq->reply;
+        late.status = PQ_LATE;
+        late.error = "no answer in time";
+        g_source_set_ready_time(source, -1);
+        pq->done(pq, &late, pq->data);
+    }
+    return G_SOURCE_CONTINUE;
+}
+
+static void finalize(GSource *source) {
+    Pq *pq = (Pq *)source;
+    g_ptr_array_unref(pq->reply.results);
+    g_ptr_array_unref(pq->reply.notices);
+    g_free(pq->reply.error);
+    g_clear_pointer(&pq->copy_input, g_bytes_unref);
+}
+
+static void refuse(Pq *pq) {
+    pq->state = REFUSED;
+    g_source_set_ready_time(&pq->source, 0);
+}
+
+Pq *pq_connect(const char *conninfo, Micros timeout, PqDone done, gpointer data) {
+    static GSourceFuncs funcs = {.dispatch = dispatch, .finalize = finalize};
+    Pq *pq = (Pq *)g_source_new(&funcs, sizeof(Pq));
+    pq->reply.results = g_ptr_array_new_with_free_func((GDestroyNotify)PQclear);
+    pq->reply.notices = g_ptr_array_new_with_free_func(g_free);
+    pq->fd = -1;
+    pq->state = CONNECTING;
+    pq->conn = PQconnectStart(conninfo);
+    PQsetNoticeReceiver(pq->conn, on_notice, pq);
+    begin(pq, timeout, done, data);
+    if (PQstatus(pq->conn) == CONNECTION_BAD)
+        refuse(pq);
+    else
+        watch(pq, G_IO_OUT);
+    /* Otherwise GLib takes the socket out of its poll set and back around every callback. */
+    g_source_set_can_recurse(&pq->source, TRUE);
+    g_source_attach(&pq->source, NULL);
+    return pq;
+}
+
+void pq_close(Pq *pq) {
+    g_source_destroy(&pq->source);
+    g_clear_pointer(&pq->conn, PQfinish);
+    g_source_unref(&pq->source);
+}
+
+void pq_send_with(Pq *pq, PqSender send, gconstpointer request, Micros timeout, PqDone done,
+                  gpointer data) {
+    begin(pq, timeout, done, data);
+    if (pq->state != IDLE || !send(pq->conn, request)) {
+        refuse(pq);
+        return;
+    }
+    pq->state = BUSY;
+    watch(pq, PQflush(pq->conn) ? G_IO_IN | G_IO_OUT : G_IO_IN);
+}
+
+typedef struct {
+    const char *sql;
+    const char *const *params;
+} Statement;
+
+static int send_statement(PGconn *conn, gconstpointer request) {
+    const Statement *statement = request;
+    if (!statement->params)
+        return PQsendQuery(conn, statement->sql);
+    return PQsendQueryParams(conn, statement->sql, (int)g_strv_length((char **)statement->params),
+                             NULL, statement->params, NULL, NULL, 0);
+}
+
+void pq_send(Pq *pq, const char *sql, const char *const *params, Micros timeout, PqDone done,
+             gpointer data) {
+    pq_send_with(pq, send_statement, &(Statement){sql, params}, timeout, done, data);
+}
+
+void pq_on_copy(Pq *pq, PqCopyRow row, gpointer data) {
+    pq->copy_row = row;
+    pq->copy_data = data;
+}
+
+void pq_copy_from(Pq *pq, GBytes *input) {
+    g_clear_pointer(&pq->copy_input, g_bytes_unref);
+    pq->copy_input = g_bytes_ref(input);
+}
+
+static gpointer send_cancel(gpointer cancel) {
+    char ignored[256];
+    PQcancel(cancel, ignored, sizeof ignored);
+    PQfreeCancel(cancel);
+    return NULL;
+}
+
+void pq_cancel(Pq *pq) {
+    PGcancel *cancel = PQgetCancel(pq->conn);
+    if (cancel)
+        g_thread_unref(g_thread_new("cancel", send_cancel, cancel));
+}
+
+gboolean pq_idle(const Pq *pq) {
+    return pq->state == IDLE;
+}
+
+PGconn *pq_raw(const Pq *pq) {
+    return pq->conn;
+}
+
+const PGresult *pq_last(const PqReply *reply) {
+    return reply->results->len ? reply->results->pdata[reply->results->len - 1] : NULL;
+}
+
+static void raise_unless_late(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer flag) {
+    if (flag)
+        *(gboolean *)flag = reply->status != PQ_LATE;
+}
+
+static gboolean await(Pq *pq, const gboolean *ended, Micros timeout, GError **error) {
+    gboolean ok = loop_wait(ended, timeout, error);
+    pq->data = NULL;
+    return ok;
+}
+
+static gboolean succeeded(const PqReply *reply, GError **error) {
+    return reply->status == PQ_OK ||
+           error_set(error, ERROR_FAILED, *reply->sqlstate ? "%s (%s)" : "%s%s", reply->error,
+                     reply->sqlstate);
+}
+
+Pq *pq_open(const char *conninfo, Micros timeout, GError **error) {
+    gboolean ended = FALSE;
+    g_autoptr(Pq) pq = pq_connect(conninfo, timeout, raise_unless_late, &ended);
+    if (!await(pq, &ended, timeout + SECONDS(1), error) || !succeeded(&pq->reply, error))
+        return NULL;
+    return g_steal_pointer(&pq);
+}
+
+const PqReply *pq_exchange(Pq *pq, const char *sql, const char *const *params, Micros timeout,
+                           GError **error) {
+    gboolean ended = FALSE;
+    pq_send(pq, sql, params, timeout, raise_unless_late, &ended);
+    return await(pq, &ended, timeout, error) ? &pq->reply : NULL;
+}
+
+const PGresult *pq_query(Pq *pq, const char *sql, const char *const *params, Micros timeout,
+                         GError **error) {
+    const PqReply *reply = pq_exchange(pq, sql, params, timeout, error);
+    return reply && succeeded(reply, error) ? pq_last(reply) : NULL;
+}

@@ -1,0 +1,181 @@
+#include "common/process.h"
+
+#include <sys/prctl.h>
+
+#include "common/error.h"
+#include "common/loop.h"
+
+enum { QUOTED_BYTES = 1500 };
+
+typedef struct {
+    GSubprocess *process;
+    GCancellable *cancel;
+    pid_t group;
+    guint timer;
+    gboolean timed_out;
+    ProcessDone done;
+    gpointer data;
+} Job;
+
+void process_result_clear(ProcessResult *result) {
+    g_clear_pointer(&result->out, g_free);
+    g_clear_pointer(&result->err, g_free);
+}
+
+static void set_up_child(gpointer data) {
+    const ProcessSpec *spec = data;
+    setpgid(0, 0);
+    signal(SIGPIPE, SIG_DFL);
+    if (spec->in_child)
+        spec->in_child(spec->in_child_data);
+    /* Last, because a change of user clears it. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+GSubprocess *process_spawn(const ProcessSpec *spec, GSubprocessFlags flags, GError **error) {
+    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(flags);
+    for (const char *const *entry = spec->env; entry && *entry; entry++) {
+        g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);
+        if (pair[1])
+            g_subprocess_launcher_setenv(launcher, pair[0], pair[1], TRUE);
+        else
+            g_subprocess_launcher_unsetenv(launcher, pair[0]);
+    }
+    g_subprocess_launcher_set_cwd(launcher, spec->directory);
+    g_subprocess_launcher_set_child_setup(launcher, set_up_child, (gpointer)spec, NULL);
+    g_autoptr(GError) cause = NULL;
+    GSubprocess *process = g_subprocess_launcher_spawnv(launcher, spec->argv, &cause);
+    if (!process)
+        error_set(error, ERROR_INPUT, "%s", cause->message);
+    return process;
+}
+
+static char *take_text(GBytes *bytes) {
+    g_autoptr(GBytes) owned = bytes;
+    size_t size = bytes ? g_bytes_get_size(bytes) : 0;
+    return size ? g_strndup(g_bytes_get_data(bytes, NULL), size) : g_strdup("");
+}
+
+static void on_end(GObject *source G_GNUC_UNUSED, GAsyncResult *async, gpointer data) {
+    g_autofree Job *job = data;
+    GBytes *out = NULL;
+    GBytes *err = NULL;
+    gboolean ended = g_subprocess_communicate_finish(job->process, async, &out, &err, NULL);
+    g_auto(ProcessResult) result = {128 + SIGKILL, take_text(out), take_text(err), job->timed_out};
+    if (ended)
+        result.status = g_subprocess_get_if_exited(job->process)
+                            ? g_subprocess_get_exit_status(job->process)
+                            : 128 + g_subprocess_get_term_sig(job->process);
+    g_clear_handle_id(&job->timer, g_source_remove);
+    g_object_unref(job->process);
+    g_object_unref(job->cancel);
+    if (job->done)
+        job->done(&result, job->data);
+}
+
+/* A child that left the group may hold the pipes open for ever. */
+static gboolean stop_reading(gpointer data) {
+    Job *job = data;
+    job->timer = 0;
+    g_cancellable_cancel(job->cancel);
+    return G_SOURCE_REMOVE;
+}
+
+static gboolean on_deadline(gpointer data) {
+    Job *job = data;
+    job->timed_out = TRUE;
+    if (job->group > 1)
+        kill(-job->group, SIGKILL);
+    job->timer = g_timeout_add(2000, stop_reading, job);
+    return G_SOURCE_REMOVE;
+}
+
+static Job *start_job(const ProcessSpec *spec, Micros timeout, ProcessDone done, gpointer data,
+                      GError **error) {
+    GSubprocessFlags flags =
+        G_SUBPROCESS_FLAGS_STDOUT_PIPE | (spec->input ? G_SUBPROCESS_FLAGS_STDIN_PIPE : 0) |
+        (spec->merge_err ? G_SUBPROCESS_FLAGS_STDERR_MERGE : G_SUBPROCESS_FLAGS_STDERR_PIPE);
+    GSubprocess *process = process_spawn(spec, flags, error);
+    if (!process)
+        return NULL;
+    const char *id = g_subprocess_get_identifier(process);
+    Job *job = g_new(Job, 1);
+    *job = (Job){process,
+                 g_cancellable_new(),
+                 id ? (pid_t)g_ascii_strtoll(id, NULL, 10) : 0,
+                 g_timeout_add(timeout / 1000, on_deadline, job),
+                 FALSE,
+                 done,
+                 data};
+    g_autoptr(GBytes) input = spec->input ? g_bytes_new(spec->input, strlen(spec->input)) : NULL;
+    g_subprocess_communicate_async(process, input, job->cancel, on_end, job);
+    return job;
+}
+
+gboolean process_start(const ProcessSpec *spec, Micros timeout, ProcessDone done, gpointer data,
+                       GError **error) {
+    return start_job(spec, timeout, done, data, error) != NULL;
+}
+
+typedef struct {
+    ProcessResult *result;
+    gboolean ended;
+} Waiter;
+
+static void keep_result(ProcessResult *result, gpointer data) {
+    Waiter *waiter = data;
+    *waiter->result = *result;
+    *result = (ProcessResult){0};
+    waiter->ended = TRUE;
+}
+
+gboolean process_run(const ProcessSpec *spec, Micros timeout, ProcessResult *result,
+                     GError **error) {
+    Waiter waiter = {result, FALSE};
+    Job *job = start_job(spec, timeout, keep_result, &waiter, error);
+    if (!job)
+        return FALSE;
+    if (!loop_wait(&waiter.ended, timeout + SECONDS(10), error)) {
+        job->done = NULL;
+        g_clear_handle_id(&job->timer, g_source_remove);
+        on_deadline(job);
+        return FALSE;
+    }
+    return !result->timed_out || error_set(error, ERROR_TIMEOUT, "%s did not end in %g s",
+                                           spec->argv[0], IN_SECONDS(timeout));
+}
+
+gboolean process_check(const char *program, const ProcessResult *result, GError **error) {
+    if (result->status == 0)
+        return TRUE;
+    const char *said = *result->err ? result->err : result->out;
+    size_t length = strlen(said);
+    g_autofree char *tail = g_utf8_make_valid(said + length - MIN(length, QUOTED_BYTES), -1);
+    if (result->timed_out)
+        return error_set(error, ERROR_TIMEOUT, "%s did not end in time: %s", program,
+                         g_strstrip(tail));
+    return error_set(error, ERROR_FAILED, "%s exited with status %d: %s", program, result->status,
+                     g_strstrip(tail));
+}
+
+char *process_output(const ProcessSpec *spec, Micros timeout, GError **error) {
+    g_auto(ProcessResult) result = {0};
+    if (!process_run(spec, timeout, &result, error) ||
+        !process_check(spec->argv[0], &result, error))
+        return NULL;
+    return g_steal_pointer(&result.out);
+}
+
+char *process_find(const char *program) {
+    static const char *const folders[] = {"/usr/sbin", "/sbin"};
+    char *found = g_find_program_in_path(program);
+    for (size_t i = 0; !found && i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = g_build_filename(folders[i], program, NULL);
+        found = g_find_program_in_path(path);
+    }
+    return found;
+}
+
+char *process_self(void) {
+    return g_file_read_link("/proc/self/exe", NULL);
+}

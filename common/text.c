@@ -1,0 +1,22 @@
+#include "common/text.h"
+
+#include <string.h>
+
+char *text_printable(const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *out = g_string_new(NULL);
+    for (const char *p = valid; *p; p = g_utf8_next_char(p)) {
+        gunichar c = g_utf8_get_char(p);
+        g_string_append_unichar(out, g_unichar_iscntrl(c) && c != '\n' && c != '\t' ? '?' : c);
+    }
+    return g_string_free(out, FALSE);
+}
+
+gboolean text_is_name(const char *name) {
+    static const char allowed[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_.";
+    return g_ascii_isalnum(name[0]) && name[strspn(name, allowed)] == '\0';
+}
+
+int text_compare(gconstpointer a, gconstpointer b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}

@@ -1,0 +1,17 @@
+/* Small conversions of text that came from users or servers. */
+#pragma once
+
+#include <glib.h>
+
+/* A NULL-ended argv or list of names, in place. */
+#define STRV(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Valid UTF-8 with no control characters but newline and tab: safe to print on a terminal. */
+char *text_printable(const char *text);
+
+/* Whether `name` is safe as a file name and in a command: letters, digits, '-', '_' and inner '.'.
+ */
+gboolean text_is_name(const char *name);
+
+/* For sorting an array of strings. */
+int text_compare(gconstpointer a, gconstpointer b);

@@ -1,0 +1,59 @@
+/* JSON documents out through libyaml's emitter. */
+#include "common/yaml.h"
+
+#include <yaml.h>
+
+/* A string that would read back as another type is quoted. */
+static int add_string(yaml_document_t *document, const char *text) {
+    const Yaml plain = {.kind = YAML_SCALAR, .text = (char *)text, .plain = TRUE};
+    g_autoptr(json_t) read_back = yaml_to_json(&plain);
+    yaml_scalar_style_t style =
+        json_is_string(read_back) ? YAML_ANY_SCALAR_STYLE : YAML_DOUBLE_QUOTED_SCALAR_STYLE;
+    return yaml_document_add_scalar(document, NULL, (yaml_char_t *)text, -1, style);
+}
+
+static int add(yaml_document_t *document, const json_t *value) {
+    const char *key = NULL;
+    size_t index = 0;
+    json_t *item = NULL;
+    if (json_is_string(value))
+        return add_string(document, json_string_value(value));
+    if (json_is_array(value)) {
+        int list = yaml_document_add_sequence(document, NULL, YAML_BLOCK_SEQUENCE_STYLE);
+        json_array_foreach (value, index, item)
+            yaml_document_append_sequence_item(document, list, add(document, item));
+        return list;
+    }
+    if (json_is_object(value)) {
+        int map = yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
+        json_object_foreach ((json_t *)value, key, item) {
+            int name = add_string(document, key);
+            yaml_document_append_mapping_pair(document, map, name, add(document, item));
+        }
+        return map;
+    }
+    g_autofree char *text = json_line(value);
+    return yaml_document_add_scalar(document, NULL, (yaml_char_t *)text, -1,
+                                    YAML_PLAIN_SCALAR_STYLE);
+}
+
+static int collect(void *out, unsigned char *buffer, size_t size) {
+    g_string_append_len(out, (const char *)buffer, (gssize)size);
+    return 1;
+}
+
+char *yaml_from_json(const json_t *value) {
+    GString *out = g_string_new(NULL);
+    yaml_document_t document;
+    yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1);
+    add(&document, value);
+    yaml_emitter_t emitter;
+    yaml_emitter_initialize(&emitter);
+    yaml_emitter_set_output(&emitter, collect, out);
+    yaml_emitter_set_unicode(&emitter, 1);
+    yaml_emitter_set_width(&emitter, -1);
+    yaml_emitter_dump(&emitter, &document);
+    yaml_emitter_close(&emitter);
+    yaml_emitter_delete(&emitter);
+    return g_string_free(out, FALSE);
+}

@@ -1,0 +1,25 @@
+/* The command table's rows. Each command is a lab/cmd_NAME.c. */
+#pragma once
+
+#include "common/error.h"
+
+typedef struct Command Command;
+struct Command {
+    const char *name;
+    const char *arguments; /* "SCENARIO" */
+    const char *summary;   /* one line; NULL hides the command from the help */
+    const char *details;   /* examples and exit statuses, below the options in its --help */
+    /* argv[0] is the command's name. An error that is set decides the exit status. */
+    ExitStatus (*run)(const Command *self, int argc, char **argv, GError **error);
+};
+
+/* Takes the options out of argv, answers --help, and checks how many arguments are left after
+ * argv[0]. Use G_OPTION_ARG_FILENAME for all text: it is passed on as typed, in any locale. */
+gboolean command_parse(const Command *command, const GOptionEntry *options, int least, int most,
+                       int *argc, char ***argv, GError **error);
+
+#define LATER __attribute__((weak))
+extern const Command command_run LATER, command_check LATER, command_matrix LATER,
+    command_explore LATER, command_report LATER, command_suite LATER, command_oracle LATER,
+    command_workload LATER, command_kind LATER, command_list LATER, command_doctor LATER,
+    command_clean LATER, command_agent LATER;

@@ -1,0 +1,36 @@
+/* Faults and operations as scenario steps. Each fault is applied, proven to have taken effect,
+ * healed and proven to have lifted, and each of these is an event. */
+#pragma once
+
+#include "site/agent.h"
+#include "stacks/stack.h"
+
+typedef struct Nemesis Nemesis;
+
+/* Records an event, adding its name and time. Takes `fields`. */
+typedef void (*NemesisRecord)(const char *event, json_t *fields, gpointer data);
+
+/* Only the seed decides what is drawn at random. */
+Nemesis *nemesis_new(Deployment *deployment, guint32 seed, NemesisRecord record, gpointer data);
+void nemesis_free(Nemesis *nemesis);
+
+/* The steps that it knows, `heal` among them, for g_strfreev; and a line about one. */
+char **nemesis_step_names(void);
+const char *nemesis_step_summary(const char *name);
+
+/* Checks one step, in the scenario's order, after the stack's plan and before deployment. What this
+ * stack, site or user cannot do is ERROR_UNSUPPORTED. */
+gboolean nemesis_check(Nemesis *nemesis, const char *name, const Yaml *args, GError **error);
+
+/* Readies the nodes for the checked steps, after the site's start and before deployment. */
+gboolean nemesis_prepare(Nemesis *nemesis, GError **error);
+
+/* Carries out a checked step. A failure, such as a role that nobody holds or a probe that shows no
+ * effect, makes the run inconclusive. */
+gboolean nemesis_step(Nemesis *nemesis, const char *name, const Yaml *args, GError **error);
+
+/* Heals whatever is active, the newest first, going on after a failure. */
+gboolean nemesis_heal_all(Nemesis *nemesis, GError **error);
+
+/* The operations that faults need on the nodes: NULL-ended tables, for agent_serve. */
+extern const AgentOp *const nemesis_agent_ops[];

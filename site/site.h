@@ -1,0 +1,61 @@
+/* Where nodes live. A site makes the nodes that a stack asks for and gives each an agent. */
+#pragma once
+
+#include "site/node.h"
+
+/* A setting from outside the cluster's configuration: --NAME on `run`, or $PGLAB_NAME. */
+typedef struct {
+    const char *name, *value_name, *help;
+} Option;
+
+typedef struct Site Site;
+
+typedef struct {
+    const char *name;
+    const Option *options; /* ended by a row with no name; may be NULL */
+
+    /* Refuses, changing nothing, what this machine or user cannot do. */
+    gboolean (*check)(Site *site, GError **error);
+
+    /* Fills in and attaches every node. It may add nodes that host nothing. */
+    gboolean (*start)(Site *site, GError **error);
+
+    /* Also called after a failed start, or none. */
+    void (*stop)(Site *site);
+
+    /* Optional: for sites where signals to a node's processes cannot freeze or kill all of it. */
+    gboolean (*freeze)(Site *site, Node *node, gboolean frozen, GError **error);
+    gboolean (*power)(Site *site, Node *node, gboolean on, GError **error);
+
+    /* Optional: how a person gets a shell on a node, for --keep. The nodes of a site that has this
+     * end with the runner. */
+    char *(*shell_hint)(Site *site, const Node *node);
+} SiteKind;
+
+struct Site {
+    const SiteKind *kind;
+    GPtrArray *nodes;
+    GPtrArray *exposed; /* this machine's folders that programs on the nodes must be able to read */
+    json_t *options;    /* every Option that was given, by name */
+    NodeSink sink;
+    gpointer sink_data;
+    gpointer state; /* the kind's own */
+};
+
+extern const SiteKind site_local;
+
+Site *site_new(const SiteKind *kind, json_t *options);
+void site_free(Site *site);
+
+Node *site_add_node(Site *site, const char *name, gboolean database, gboolean control);
+
+/* Adds the database nodes n1, n2, ... */
+void site_add_databases(Site *site, int count);
+
+Node *site_node(const Site *site, const char *name);
+
+/* The nodes that host an instance, or the control store, in order. The nodes are borrowed. */
+GPtrArray *site_databases(const Site *site);
+GPtrArray *site_controls(const Site *site);
+
+void site_expose(Site *site, const char *folder);

@@ -1,0 +1,22 @@
+/* How clients find the primary, where the stack has no read-write address of its own. */
+#pragma once
+
+#include "stacks/stack.h"
+
+typedef struct {
+    const char *name;
+    const char *summary;
+
+    /* Optional: refuses what is missing, before deployment. */
+    gboolean (*prepare)(Deployment *deployment, GError **error);
+
+    /* After deployment. Returns the conninfo of the clients on this database node. */
+    char *(*start)(Deployment *deployment, Node *node, const Claims *claims, GError **error);
+
+    /* Optional: this node has learnt that the primary is now at `address`, or that there is none.
+     */
+    gboolean (*follow)(Deployment *deployment, Node *node, const char *address, GError **error);
+} Route;
+
+/* NULL-ended; the first is the default. */
+extern const Route *const route_table[];

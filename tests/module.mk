@@ -1,0 +1,43 @@
+# Each tests/**/test_*.c is one program. Those under tests/e2e/ start real servers.
+
+TEST_SOURCES := $(sort $(shell find tests -name 'test_*.c'))
+E2E_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/e2e/%,$(TEST_SOURCES)))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out tests/e2e/% tests/cluster/%,$(TEST_SOURCES)))
+SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+LINTED = $(shell find $(PRESENT) tests $(wildcard bench) -name '*.[ch]')
+RUN_TESTS = PGLAB_BINARY=$(abspath $(PGLAB)) tests/run
+
+$(BUILD)/libsupport.a: $(SUPPORT)
+	@rm -f $@ && $(AR) rcsT $@ $^
+
+$(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES)): %: %.o $(BUILD)/data.o $(BUILD)/libsupport.a $(BUILD)/libpglab.a
+	@$(LINK) -o $@ $^ $(LIBS)
+
+.PHONY: test test-all test-unit test-sanitized test-packages format lint
+test-packages: build-packages
+	@scripts/install-packages $(filter-out %/lint.txt,$(wildcard scripts/packages/*.txt))
+
+test: test-packages $(PGLAB) $(UNIT_TESTS) $(E2E_TESTS)
+	@$(RUN_TESTS) $(UNIT_TESTS) $(E2E_TESTS)
+
+test-all: test-packages $(PGLAB) $(UNIT_TESTS) $(E2E_TESTS)
+	@$(RUN_TESTS) --slow $(UNIT_TESTS) $(E2E_TESTS)
+
+test-unit: $(PGLAB) $(UNIT_TESTS)
+	@$(RUN_TESTS) $(UNIT_TESTS)
+
+test-sanitized:
+	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' test-unit
+
+format:
+	clang-format -i $(LINTED)
+
+lint: build-packages
+	@scripts/install-packages scripts/packages/lint.txt
+	@clang-format --dry-run --Werror $(LINTED)
+	@$(MAKE) $(addprefix tidy/,$(filter %.c,$(LINTED)))
+
+tidy/%.c: FORCE
+	@out=$$(clang-tidy --quiet $*.c -- $(COMPILE_FLAGS) \
+		-Xclang -analyzer-config -Xclang mode=shallow 2>&1) || { echo "$$out"; false; }

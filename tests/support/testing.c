@@ -1,0 +1,57 @@
+#include "tests/support/testing.h"
+
+static void remove_dir(gpointer path) {
+    file_remove_tree(path);
+    g_free(path);
+}
+
+const char *testing_dir(void) {
+    char *path = g_dir_make_tmp("pglab-test-XXXXXX", NULL);
+    g_assert_nonnull(path);
+    g_test_queue_destroy(remove_dir, path);
+    return path;
+}
+
+const char *testing_file(const char *dir, const char *name, const char *contents) {
+    char *path = g_build_filename(dir, name, NULL);
+    g_test_queue_free(path);
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_assert_true(file_make_dir(parent, NULL) && file_write(path, contents, -1, NULL));
+    return path;
+}
+
+const char *testing_binary(void) {
+    const char *path = g_getenv("PGLAB_BINARY");
+    return path ? path : "build/pglab";
+}
+
+ProcessResult testing_pglab(const char *const *args) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, testing_binary());
+    g_strv_builder_addv(builder, (const char **)args);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    ProcessResult result = {0};
+    g_autoptr(GError) error = NULL;
+    process_run(&(ProcessSpec){.argv = (const char *const *)argv}, SECONDS(3000), &result, &error);
+    g_assert_no_error(error);
+    return result;
+}
+
+json_t *testing_pglab_json(const char *const *args, int status) {
+    g_auto(ProcessResult) result = testing_pglab(args);
+    json_t *document = json_loads(result.out, 0, NULL);
+    if (result.status != status || !document)
+        g_error("pglab %s exited with %d; expected %d and JSON\n%s\n%.6000s", args[0],
+                result.status, status, result.err, result.out);
+    return document;
+}
+
+const char *testing_reference(const char *path) {
+    const char *root = g_getenv("PGLAB_REFERENCE");
+    char *full = g_build_filename(root ? root : "../shared", path, NULL);
+    g_test_queue_free(full);
+    if (g_file_test(full, G_FILE_TEST_EXISTS))
+        return full;
+    g_test_skip_printf("the reference data %s is absent", path);
+    return NULL;
+}

@@ -1,0 +1,21 @@
+/* What an ended exchange proves about a commit. Every workload asks here. */
+#pragma once
+
+#include "common/pq.h"
+
+typedef enum {
+    OUTCOME_OK,      /* a clean ack */
+    OUTCOME_WARNING, /* an ack with a warning: committed on that server, perhaps nowhere else */
+    OUTCOME_FAIL,    /* certainly not committed */
+    OUTCOME_UNKNOWN,
+} Outcome;
+
+/* For the exchange that commits: an autocommit statement, or COMMIT. */
+Outcome outcome_of_commit(const PqReply *reply);
+
+/* Whether the connection may be used again: not after a warning, nor to a server that only reads.
+ */
+gboolean outcome_keeps_connection(const PqReply *reply);
+
+/* Run on each new connection: with other settings an ack proves less, or its warning is hidden. */
+#define OUTCOME_SESSION_SQL "SET client_min_messages = warning"
