@@ -1,0 +1,53 @@
+/* Every stack, and what all of them share. */
+#include "common/error.h"
+#include "stacks/stack.h"
+
+extern const Stack stack_patroni_local __attribute__((weak));
+extern const Stack stack_cnpg __attribute__((weak));
+extern const Stack stack_patroni_kube __attribute__((weak));
+
+const Stack *const stack_table[] = {
+    &stack_patroni_local,
+    &stack_cnpg,
+    &stack_patroni_kube,
+    NULL,
+};
+
+const Stack *stack_find(const char *name, const char *site, GError **error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    const Stack *elsewhere = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(stack_table); i++) {
+        const Stack *stack = stack_table[i];
+        if (!stack)
+            continue;
+        if (!g_ptr_array_find_with_equal_func(names, stack->name, g_str_equal, NULL))
+            g_ptr_array_add(names, (gpointer)stack->name);
+        if (!g_str_equal(stack->name, name))
+            continue;
+        if (!site || g_str_equal(stack->site, site))
+            return stack;
+        elsewhere = stack;
+    }
+    if (elsewhere) {
+        error_set(error, ERROR_UNSUPPORTED, "the stack %s does not run on the site '%s'", name,
+                  site);
+        error_hint(error, "use --site %s", elsewhere->site);
+        return NULL;
+    }
+    g_ptr_array_add(names, NULL);
+    error_unknown(error, "stack", name, (const char *const *)names->pdata);
+    return NULL;
+}
+
+json_t *deployment_config(const Deployment *deployment) {
+    json_t *config = deployment->cluster ? yaml_to_json(deployment->cluster) : json_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach (deployment->overrides, key, value)
+        json_put(config, key, json_deep_copy(value));
+    return config;
+}
+
+char *deployment_conninfo(const char *base, const char *address) {
+    return g_strdup_printf("%s host=%s port=5432", base, address);
+}
