@@ -1,0 +1,17 @@
+#include "common/error.h"
+#include "workload/workload.h"
+
+#pragma weak workload_ledger
+
+const Workload *const workload_table[] = {&workload_ledger, NULL};
+
+const Workload *workload_find(const char *name, GError **error) {
+    const char *names[G_N_ELEMENTS(workload_table)] = {NULL};
+    for (int i = 0; workload_table[i]; i++) {
+        names[i] = workload_table[i]->name;
+        if (g_str_equal(names[i], name))
+            return workload_table[i];
+    }
+    error_unknown(error, "workload", name, names);
+    return NULL;
+}
