@@ -1,0 +1,10 @@
+/* One run's report, for a terminal and as files. */
+#pragma once
+
+#include "common/json.h"
+
+/* A screenful that leads with the verdict. */
+char *report_text(const json_t *report, gboolean colour);
+
+/* Writes report.txt, report.json and report.html into the run directory. */
+gboolean report_write(const char *run_dir, const json_t *report, GError **error);
