@@ -6,7 +6,7 @@
 #include "common/clock.h"
 #include "common/json.h"
 
-/* Every agent accepts TCP and counts UDP probes on this port. */
+/* Every agent accepts TCP connections on this port. */
 enum { NODE_PROBE_PORT = 7654 };
 
 typedef struct Channel Channel;
@@ -64,7 +64,8 @@ char *node_exec(Node *node, const NodeCommand *command, Micros timeout, GError *
 #define PART_ROUTER "router"     /* a proxy or pooler in front of the clients */
 
 /* Starts a long-running program as a part of the node. Its output goes to stack/NODE-NAME.log, each
- * line stamped with the run's clock. Nothing restarts it but node_revive. */
+ * line stamped with the run's clock. Nothing restarts it but node_revive, and with a NULL
+ * `part` not even that. */
 gboolean node_start_service(Node *node, const char *name, const char *part,
                             const NodeCommand *command, GError **error);
 

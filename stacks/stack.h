@@ -63,6 +63,10 @@ struct Stack {
     /* Regular expressions for the command lines of the HA agent and of the control store. */
     const char *agent_pattern, *store_pattern;
 
+    /* Optional: an HTTP address on each node that answers 200 on the primary alone. */
+    int probe_port;
+    const char *probe_path;
+
     /* Checks the cluster file and the overrides, and adds nodes to the site. It changes nothing
      * else and needs nothing installed. */
     gboolean (*plan)(Deployment *deployment, GError **error);

@@ -1,0 +1,141 @@
+/* The agent's operations on files, SQL and HTTP. */
+#include <curl/curl.h>
+#include <fcntl.h>
+#include <gio/gio.h>
+#include <sys/stat.h>
+
+#include "common/error.h"
+#include "common/pq.h"
+#include "site/agent.h"
+#include "site/user.h"
+
+enum { LONGEST_HTTP_REPLY = 16 << 20 };
+
+static void make_parents(const char *path) {
+    g_autofree char *parent = g_path_get_dirname(path);
+    if (g_file_test(parent, G_FILE_TEST_EXISTS))
+        return;
+    make_parents(parent);
+    if (mkdir(parent, 0700) == 0)
+        user_own(parent);
+}
+
+static void op_write_file(Request *request, json_t *args) {
+    const char *path = json_text_at(args, "path");
+    const char *text = json_text_at(args, "text");
+    make_parents(path);
+    int how = json_is_true(json_at(args, "append")) ? O_APPEND : O_TRUNC;
+    int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | how, 0600);
+    /* Synced, so that the lab's own files survive a power loss. */
+    if (fd >= 0 && write(fd, text, strlen(text)) == (ssize_t)strlen(text) && fsync(fd) == 0) {
+        user_own(path);
+        agent_reply(request, NULL);
+    } else {
+        GError *error = NULL;
+        error_from_errno(&error, "cannot write %s", path);
+        agent_fail(request, error);
+    }
+    if (fd >= 0)
+        close(fd);
+}
+
+typedef struct {
+    Request *request;
+    json_t *args;
+    gboolean sent;
+} Query;
+
+static json_t *rows_of(const PGresult *result) {
+    json_t *rows = json_array();
+    for (int row = 0; row < PQntuples(result); row++) {
+        json_t *object = json_object();
+        for (int column = 0; column < PQnfields(result); column++)
+            json_object_set_new(object, PQfname(result, column),
+                                json_text(PQgetisnull(result, row, column)
+                                              ? NULL
+                                              : PQgetvalue(result, row, column)));
+        json_array_append_new(rows, object);
+    }
+    return rows;
+}
+
+static void on_sql(Pq *pq, const PqReply *reply, gpointer data) {
+    Query *query = data;
+    if (reply->status == PQ_OK && !query->sent) {
+        query->sent = TRUE;
+        pq_send(pq, json_text_at(query->args, "sql"), NULL,
+                json_integer_value(json_at(query->args, "timeout")), on_sql, query);
+        return;
+    }
+    if (reply->status == PQ_OK)
+        agent_reply(query->request, rows_of(pq_last(reply)));
+    else
+        agent_fail(query->request, g_error_new_literal(PGLAB_ERROR, ERROR_FAILED, reply->error));
+    pq_close(pq);
+    json_decref(query->args);
+    g_free(query);
+}
+
+static void op_sql(Request *request, json_t *args) {
+    Query *query = g_new(Query, 1);
+    *query = (Query){request, json_incref(args), FALSE};
+    pq_connect(json_text_at(args, "conninfo"), json_integer_value(json_at(args, "timeout")), on_sql,
+               query);
+}
+
+static size_t collect(const char *bytes, size_t size, size_t count, GString *body) {
+    g_string_append_len(body, bytes, (gssize)(size * count));
+    return body->len > LONGEST_HTTP_REPLY ? 0 : size * count;
+}
+
+static void fetch(GTask *task, gpointer source G_GNUC_UNUSED, gpointer args,
+                  GCancellable *cancel G_GNUC_UNUSED) {
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_autofree char *sent = json_at(args, "body") ? json_line(json_at(args, "body")) : NULL;
+    struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
+    CURL *curl = curl_easy_init();
+    curl_easy_setopt(curl, CURLOPT_URL, json_text_at(args, "url"));
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, json_text_at(args, "method"));
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
+                     (long)json_integer_value(json_at(args, "timeout")) / 1000);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
+    if (sent)
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, sent);
+    CURLcode code = curl_easy_perform(curl);
+    long status = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_cleanup(curl);
+    curl_slist_free_all(headers);
+
+    if (code != CURLE_OK) {
+        g_task_return_new_error(task, PGLAB_ERROR, ERROR_FAILED, "%s: %s",
+                                json_text_at(args, "url"), curl_easy_strerror(code));
+    } else if (status >= 400) {
+        g_task_return_new_error(task, PGLAB_ERROR, ERROR_FAILED, "%s answered %ld: %.300s",
+                                json_text_at(args, "url"), status, body->str);
+    } else {
+        json_t *parsed = json_loads(body->str, 0, NULL);
+        g_task_return_pointer(task, parsed ? parsed : json_text(body->str), NULL);
+    }
+}
+
+static void on_fetched(GObject *source G_GNUC_UNUSED, GAsyncResult *result, gpointer request) {
+    GError *error = NULL;
+    json_t *body = g_task_propagate_pointer(G_TASK(result), &error);
+    if (body)
+        agent_reply(request, body);
+    else
+        agent_fail(request, error);
+}
+
+static void op_http(Request *request, json_t *args) {
+    g_autoptr(GTask) task = g_task_new(NULL, NULL, on_fetched, request);
+    g_task_set_task_data(task, json_incref(args), (GDestroyNotify)json_decref);
+    g_task_run_in_thread(task, fetch);
+}
+
+const AgentOp agent_io_ops[] = {
+    {"write_file", op_write_file}, {"sql", op_sql}, {"http", op_http}, {0}};

@@ -1,0 +1,177 @@
+#include "site/channel.h"
+
+#include "common/error.h"
+#include "common/loop.h"
+
+struct Channel {
+    GSubprocess *process;
+    Wire *wire;
+    Tunnels *tunnels;
+    GHashTable *calls; /* those not yet answered */
+    int last_id;
+    gboolean ended;
+    NodeSink sink;
+    gpointer sink_data;
+};
+
+struct Call {
+    Node *node;
+    int id;
+    gboolean answered;
+    json_t *reply; /* NULL if the agent went away */
+    CallDone done;
+    gpointer data;
+};
+
+void call_forget(Call *call) {
+    if (!call->answered)
+        g_hash_table_remove(call->node->channel->calls, GINT_TO_POINTER(call->id));
+    json_decref(call->reply);
+    g_free(call);
+}
+
+static void settle(Call *call, json_t *reply) {
+    call->answered = TRUE;
+    call->reply = json_incref(reply);
+    if (call->done) {
+        call->done(json_at(reply, "result"), call->data);
+        call_forget(call);
+    }
+}
+
+static gboolean abandon(gpointer id G_GNUC_UNUSED, gpointer call, gpointer unused G_GNUC_UNUSED) {
+    settle(call, NULL);
+    return TRUE;
+}
+
+static void on_reply(Channel *channel, const char *text) {
+    g_autoptr(json_t) reply = json_loads(text, 0, NULL);
+    gpointer call = NULL;
+    if (g_hash_table_steal_extended(
+            channel->calls, GINT_TO_POINTER(json_integer_value(json_at(reply, "id"))), NULL, &call))
+        settle(call, reply);
+}
+
+static void on_line(char *line, size_t length, gpointer data) {
+    Channel *channel = data;
+    char *tab = NULL;
+    if (!line) {
+        channel->ended = TRUE;
+        g_hash_table_foreach_remove(channel->calls, abandon, NULL);
+    } else if (line[0] == LINE_APPEND && (tab = memchr(line, '\t', length))) {
+        *tab++ = '\0';
+        if (channel->sink)
+            channel->sink(line + 1, tab, line + length - tab, channel->sink_data);
+    } else if (line[0] == LINE_REPLY) {
+        on_reply(channel, line + 1);
+    } else if (line[0] == LINE_TUNNEL) {
+        tunnels_receive(channel->tunnels, line + 1);
+    }
+}
+
+Call *node_begin(Node *node, const char *op, json_t *args) {
+    Channel *channel = node->channel;
+    Call *call = g_new(Call, 1);
+    *call = (Call){.node = node, .answered = !channel || channel->ended};
+    if (call->answered) {
+        json_decref(args);
+        return call;
+    }
+    call->id = ++channel->last_id;
+    g_hash_table_insert(channel->calls, GINT_TO_POINTER(call->id), call);
+    protocol_send(
+        channel->wire, LINE_CALL,
+        json_pack("{si ss so}", "id", call->id, "op", op, "args", args ? args : json_object()));
+    return call;
+}
+
+void call_then(Call *call, CallDone done, gpointer data) {
+    call->done = done;
+    call->data = data;
+    if (call->answered)
+        settle(call, NULL);
+}
+
+json_t *call_finish(Call *call, Micros timeout, GError **error) {
+    json_t *result = NULL;
+    if (loop_wait(&call->answered, timeout, error)) {
+        result = json_incref(json_at(call->reply, "result"));
+        if (!call->reply)
+            error_set(error, ERROR_FAILED, "its agent has died");
+        else if (!result)
+            error_set(error, (ErrorKind)json_integer_value(json_at(call->reply, "kind")), "%s",
+                      json_text_at(call->reply, "error"));
+    }
+    if (!result && !loop_interrupted())
+        error_context(error, "%s", call->node->name);
+    call_forget(call);
+    return result;
+}
+
+gboolean calls_finish(GPtrArray *calls, Micros timeout, GError **error) {
+    Micros deadline = clock_now() + timeout;
+    gboolean ok = TRUE;
+    for (guint i = 0; i < calls->len; i++) {
+        g_autoptr(json_t) result =
+            call_finish(calls->pdata[i], deadline - clock_now(), ok ? error : NULL);
+        ok &= result != NULL;
+    }
+    g_ptr_array_set_size(calls, 0);
+    return ok;
+}
+
+Tunnels *channel_tunnels(const Node *node) {
+    return node->channel->tunnels;
+}
+
+gboolean node_attach(Node *node, GSubprocess *agent, NodeSink sink, gpointer data, GError **error) {
+    GInputStream *from = g_subprocess_get_stdout_pipe(agent);
+    GOutputStream *to = g_subprocess_get_stdin_pipe(agent);
+    Channel *channel = node->channel = g_new(Channel, 1);
+    *channel =
+        (Channel){.process = g_object_ref(agent),
+                  .wire = wire_new(protocol_dup(from), protocol_dup(to), TRUE, on_line, channel),
+                  .calls = g_hash_table_new(NULL, NULL),
+                  .sink = sink,
+                  .sink_data = data};
+    channel->tunnels = tunnels_new(channel->wire);
+    g_input_stream_close(from, NULL, NULL);
+    g_output_stream_close(to, NULL, NULL);
+
+    Micros before = clock_now();
+    g_autoptr(json_t) greeting = node_call(
+        node, "hello",
+        json_pack("{ss sI}", "node", node->name, "clock_offset", (json_int_t)clock_offset()),
+        SECONDS(60), error);
+    if (!greeting)
+        return FALSE;
+    /* Every proof of overlap rests on one clock. */
+    Micros theirs = json_integer_value(json_at(greeting, "now"));
+    return (theirs >= before && theirs <= clock_now()) ||
+           error_set(error, ERROR_UNSUPPORTED,
+                     "%s runs on another kernel than pglab, so they share no clock", node->name);
+}
+
+static void on_exit_seen(GObject *process G_GNUC_UNUSED, GAsyncResult *result G_GNUC_UNUSED,
+                         gpointer flag) {
+    *(gboolean *)flag = TRUE;
+}
+
+void node_detach(Node *node) {
+    g_autofree Channel *channel = node->channel;
+    if (!channel)
+        return;
+    on_line(NULL, 0, channel);
+    node->channel = NULL;
+    g_hash_table_unref(channel->calls);
+    tunnels_free(channel->tunnels);
+    wire_close(channel->wire);
+
+    gboolean exited = FALSE;
+    g_subprocess_wait_async(channel->process, NULL, on_exit_seen, &exited);
+    if (!loop_wait(&exited, SECONDS(30), NULL))
+        g_subprocess_force_exit(channel->process);
+    while (!exited)
+        g_main_context_iteration(NULL, TRUE);
+    g_object_unref(channel->process);
+}

@@ -1,0 +1,77 @@
+/* A node's view of the files: the machine's, read-only, with scratch folders of its own. */
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "common/file.h"
+#include "site/local/local.h"
+#include "site/user.h"
+
+static gboolean mount_tmpfs(const char *path, const char *options, GError **error) {
+    g_mkdir_with_parents(path, 0755);
+    return mount("tmpfs", path, "tmpfs", MS_NOSUID | MS_NODEV, options) == 0 ||
+           error_from_errno(error, "cannot mount a tmpfs on %s", path);
+}
+
+/* The unprivileged user cannot pass through a 0700 home, so an empty folder takes its place. */
+static gboolean open_the_way(const char *folder, GError **error) {
+    for (const char *slash = folder; (slash = strchr(slash + 1, '/'));) {
+        g_autofree char *above = g_strndup(folder, slash - folder);
+        struct stat status;
+        if (stat(above, &status) == 0 && !(status.st_mode & S_IXOTH))
+            return mount_tmpfs(above, "mode=755", error);
+    }
+    return TRUE;
+}
+
+/* Brings a folder back to its own path, since scripts and libraries name it by that. */
+static gboolean put_back(const char *folder, int fd, GError **error) {
+    struct stat wanted;
+    struct stat there;
+    if (fstat(fd, &wanted) == 0 && stat(folder, &there) == 0 && wanted.st_dev == there.st_dev &&
+        wanted.st_ino == there.st_ino)
+        return TRUE;
+    g_autofree char *source = g_strdup_printf("/proc/self/fd/%d", fd);
+    return file_make_dir(folder, error) &&
+           (mount(source, folder, NULL, MS_BIND | MS_REC, NULL) == 0 ||
+            error_from_errno(error, "cannot show %s to the nodes", folder));
+}
+
+static gboolean seal(GError **error) {
+    struct mount_attr read_only = {.attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE};
+    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
+        mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) != 0 ||
+        mount_setattr(AT_FDCWD, "/", AT_RECURSIVE, &read_only, sizeof read_only) != 0)
+        return error_from_errno(error, "cannot make the node's mounts");
+    struct mount_attr writable = {.attr_clr = MOUNT_ATTR_RDONLY};
+    return mount_setattr(AT_FDCWD, "/proc", 0, &writable, sizeof writable) == 0 ||
+           error_from_errno(error, "cannot mount /proc");
+}
+
+static gboolean make_scratch(GError **error) {
+    if (!mount_tmpfs("/tmp", "mode=1777", error) || !mount_tmpfs("/dev/shm", "mode=1777", error) ||
+        !mount_tmpfs("/run", "mode=755", error) ||
+        !mount_tmpfs("/run/postgresql", "mode=1777", error) ||
+        !mount_tmpfs(LOCAL_NODE_DIR, "mode=755", error))
+        return FALSE;
+    user_own(LOCAL_NODE_DIR);
+    return TRUE;
+}
+
+gboolean local_make_mounts(const char *const *exposed, GError **error) {
+    umask(022);
+    guint count = g_strv_length((char **)exposed);
+    g_autofree int *fds = g_new(int, count);
+    for (guint i = 0; i < count; i++)
+        fds[i] = open(exposed[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
+    gboolean ok = seal(error) && make_scratch(error);
+    for (guint i = 0; ok && i < count; i++)
+        ok = open_the_way(exposed[i], error);
+    for (guint i = 0; i < count; i++) {
+        ok = ok && put_back(exposed[i], fds[i], error);
+        close(fds[i]);
+    }
+    return ok && (chdir("/") == 0 || error_from_errno(error, "cannot enter /"));
+}

@@ -1,0 +1,47 @@
+/* Plain PostgreSQL instances on the local site, from which the stacks there start. Inside the
+ * sealed network every connection is trusted. */
+#pragma once
+
+#include "common/postgres.h"
+#include "stacks/stack.h"
+
+/* The superuser is postgres. */
+#define INSTANCE_REPLICATOR "replicator"
+
+/* --pg-bindir, for a stack's `options`. */
+#define INSTANCE_OPTION \
+    { "pg-bindir", "DIR", "PostgreSQL's programs (default: the newest installed)" }
+
+/* Finds PostgreSQL, exposes it to the nodes, records its version, and sets `login` and `admin`. */
+Postgres *instance_prepare(Deployment *deployment, GError **error);
+
+char *instance_data_dir(const Node *node);
+
+/* Whether a parameter names a command, a file or an address, which only the lab may set. */
+gboolean instance_parameter_is_reserved(const char *name);
+
+/* Runs initdb, sets `parameters` (name to value; may be NULL), starts the server as the service
+ * "postgres" of `part`, and makes the roles and the clients' database. */
+gboolean instance_create(Deployment *deployment, const Postgres *postgres, Node *node,
+                         const json_t *parameters, const char *part, GError **error);
+
+/* Copies the primary and starts a standby of it. Its slot and application_name are its node's name.
+ */
+gboolean instance_clone(Deployment *deployment, const Postgres *postgres, Node *primary,
+                        Node *standby, const char *part, GError **error);
+
+/* Starts the server of an existing data folder, and waits until it answers. */
+gboolean instance_start(Deployment *deployment, const Postgres *postgres, Node *node,
+                        const char *part, GError **error);
+
+/* Runs SQL as the superuser on a node's own instance. */
+json_t *instance_sql(const Deployment *deployment, Node *node, const char *sql, GError **error);
+
+/* Whether the primary has `standbys` streaming, of which at least `synchronous` count for commits.
+ */
+gboolean instance_replicating(const Deployment *deployment, const Instance *primary, int standbys,
+                              int synchronous, GError **why_not);
+
+/* Fails if a live setting of the instance plainly differs from `parameters`; records each. */
+gboolean instance_check_parameters(const Deployment *deployment, const Instance *instance,
+                                   const json_t *parameters, json_t *settings, GError **error);
