@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/loop.h"
+#include "common/text.h"
 
 typedef enum { CONNECTING, IDLE, BUSY, REFUSED, BROKEN } State;
 
@@ -20,6 +21,8 @@ struct Pq {
     PqCopyRow copy_row;
     gpointer copy_data;
     GBytes *copy_input;
+    gint64 connect_deadline;
+    const char *host; /* being tried; the connection's own string */
 };
 
 static void watch(Pq *pq, GIOCondition events) {
@@ -133,12 +136,77 @@ static void step_exchange(Pq *pq) {
         watch(pq, unsent ? G_IO_IN | G_IO_OUT : G_IO_IN);
 }
 
+static void refuse(Pq *pq) {
+    pq->state = REFUSED;
+    g_source_set_ready_time(&pq->source, 0);
+}
+
+const char *pq_option(const PQconninfoOption *option, const char *keyword) {
+    while (option && option->keyword && !g_str_equal(option->keyword, keyword))
+        option++;
+    return option && option->val ? option->val : "";
+}
+
+/* Polling libpq ignores connect_timeout, after which blocking libpq tries the next of its hosts. */
+static void time_host(Pq *pq) {
+    if (pq->host == PQhost(pq->conn))
+        return;
+    pq->host = PQhost(pq->conn);
+    PQconninfoOption *options = PQconninfo(pq->conn);
+    Micros patience = SECONDS(g_ascii_strtoll(pq_option(options, "connect_timeout"), NULL, 10));
+    if (patience > 0 && strchr(pq_option(options, "host"), ','))
+        g_source_set_ready_time(&pq->source,
+                                MIN(pq->connect_deadline, g_get_monotonic_time() + patience));
+    PQconninfoFree(options);
+}
+
+static void start_connect(Pq *pq, PGconn *conn) {
+    watch(pq, 0);
+    PQfinish(pq->conn);
+    pq->conn = conn;
+    pq->host = NULL;
+    PQsetNoticeReceiver(conn, on_notice, pq);
+    g_source_set_ready_time(&pq->source, pq->connect_deadline);
+    if (PQstatus(conn) == CONNECTION_BAD) {
+        refuse(pq);
+    } else {
+        watch(pq, G_IO_OUT);
+        time_host(pq);
+    }
+}
+
+/* Starts over with the hosts after the one being tried, if there are any. */
+static gboolean try_next_host(Pq *pq) {
+    PQconninfoOption *options = PQconninfo(pq->conn);
+    g_auto(GStrv) hosts = g_strsplit(pq_option(options, "host"), ",", -1);
+    guint tried = 0;
+    while (hosts[tried] && !g_str_equal(hosts[tried++], pq->host))
+        ;
+    g_autoptr(GPtrArray) keywords = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    g_autoptr(GPtrArray) values = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    for (const PQconninfoOption *option = options; option->keyword; option++) {
+        char *value = option->val;
+        gboolean listed =
+            value && g_strv_contains(STRV("host", "hostaddr", "port"), option->keyword);
+        for (guint i = 0; listed && i < tried && strchr(value, ','); i++)
+            value = strchr(value, ',') + 1;
+        g_ptr_array_add(keywords, option->keyword);
+        g_ptr_array_add(values, value);
+    }
+    if (hosts[tried])
+        start_connect(pq, PQconnectStartParams((const char *const *)keywords->pdata,
+                                               (const char *const *)values->pdata, FALSE));
+    PQconninfoFree(options);
+    return hosts[tried] != NULL;
+}
+
 static void step_connect(Pq *pq) {
     PostgresPollingStatusType next = PQconnectPoll(pq->conn);
     if (next == PGRES_POLLING_FAILED) {
         finish(pq, PQ_NOT_SENT, NULL);
         return;
     }
+    time_host(pq);
     watch(pq, next == PGRES_POLLING_WRITING ? G_IO_OUT : G_IO_IN);
     if (next == PGRES_POLLING_OK) {
         PQsetnonblocking(pq->conn, TRUE);
@@ -164,7 +232,8 @@ static gboolean dispatch(GSource *source, GSourceFunc callback G_GNUC_UNUSED,
          : pq->state == BUSY     ? step_exchange
                                  : step_idle)(pq);
     } else if (pq->state == CONNECTING) {
-        finish(pq, PQ_NOT_SENT, "the connection timed out");
+        if (g_get_monotonic_time() >= pq->connect_deadline || !try_next_host(pq))
+            finish(pq, PQ_NOT_SENT, "the connection timed out");
     } else if (pq->state == BUSY) {
         PqReply late = pq->reply;
         late.status = PQ_LATE;
@@ -183,11 +252,6 @@ static void finalize(GSource *source) {
     g_clear_pointer(&pq->copy_input, g_bytes_unref);
 }
 
-static void refuse(Pq *pq) {
-    pq->state = REFUSED;
-    g_source_set_ready_time(&pq->source, 0);
-}
-
 Pq *pq_connect(const char *conninfo, Micros timeout, PqDone done, gpointer data) {
     static GSourceFuncs funcs = {.dispatch = dispatch, .finalize = finalize};
     Pq *pq = (Pq *)g_source_new(&funcs, sizeof(Pq));
@@ -195,13 +259,9 @@ Pq *pq_connect(const char *conninfo, Micros timeout, PqDone done, gpointer data)
     pq->reply.notices = g_ptr_array_new_with_free_func(g_free);
     pq->fd = -1;
     pq->state = CONNECTING;
-    pq->conn = PQconnectStart(conninfo);
-    PQsetNoticeReceiver(pq->conn, on_notice, pq);
     begin(pq, timeout, done, data);
-    if (PQstatus(pq->conn) == CONNECTION_BAD)
-        refuse(pq);
-    else
-        watch(pq, G_IO_OUT);
+    pq->connect_deadline = g_source_get_ready_time(&pq->source);
+    start_connect(pq, PQconnectStart(conninfo));
     /* Otherwise GLib takes the socket out of its poll set and back around every callback. */
     g_source_set_can_recurse(&pq->source, TRUE);
     g_source_attach(&pq->source, NULL);

@@ -31,7 +31,8 @@ typedef struct Pq Pq;
  * called before the function that was given it returns. */
 typedef void (*PqDone)(Pq *pq, const PqReply *reply, gpointer data);
 
-/* `done` gets PQ_OK or PQ_NOT_SENT. Only a host's name blocks, while it is looked up. */
+/* `done` gets PQ_OK or PQ_NOT_SENT. Only a host's name blocks, while it is looked up. Of
+ * several hosts, each gets the conninfo's connect_timeout. */
 Pq *pq_connect(const char *conninfo, Micros timeout, PqDone done, gpointer data);
 
 /* Closes the socket and cancels nothing. No callback follows. */
@@ -60,6 +61,9 @@ void pq_cancel(Pq *pq);
 /* Whether it is connected and no exchange is under way. */
 gboolean pq_idle(const Pq *pq);
 PGconn *pq_raw(const Pq *pq);
+
+/* A keyword's value among libpq's options, which may be NULL; "" if it has none. */
+const char *pq_option(const PQconninfoOption *option, const char *keyword);
 
 /* The exchange's last result, or NULL. */
 const PGresult *pq_last(const PqReply *reply);

@@ -1,16 +1,16 @@
 /* Every stack, and what all of them share. */
 #include "common/error.h"
-#include "stacks/stack.h"
+#include "stacks/described/described.h"
 
 extern const Stack stack_patroni_local __attribute__((weak));
 extern const Stack stack_cnpg __attribute__((weak));
 extern const Stack stack_patroni_kube __attribute__((weak));
 
+extern const Stack stack_postgres;
+
 const Stack *const stack_table[] = {
-    &stack_patroni_local,
-    &stack_cnpg,
-    &stack_patroni_kube,
-    NULL,
+    &stack_patroni_local, &stack_postgres,     &described_rupg_local.stack,
+    &stack_cnpg,          &stack_patroni_kube, NULL,
 };
 
 const Stack *stack_find(const char *name, const char *site, GError **error) {
@@ -34,6 +34,8 @@ const Stack *stack_find(const char *name, const char *site, GError **error) {
         error_hint(error, "use --site %s", elsewhere->site);
         return NULL;
     }
+    if (strpbrk(name, "/.") || g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        return described_load(name, site, error);
     g_ptr_array_add(names, NULL);
     error_unknown(error, "stack", name, (const char *const *)names->pdata);
     return NULL;
@@ -49,5 +51,6 @@ json_t *deployment_config(const Deployment *deployment) {
 }
 
 char *deployment_conninfo(const char *base, const char *address) {
-    return g_strdup_printf("%s host=%s port=5432", base, address);
+    /* A port in `base` comes later, and so wins. */
+    return g_strdup_printf("port=5432 %s host=%s", base, address);
 }

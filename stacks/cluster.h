@@ -1,0 +1,21 @@
+/* Cluster files in the lab's own format, for stacks that have no such file of their own. */
+#pragma once
+
+#include "stacks/stack.h"
+
+typedef gboolean (*ClusterReader)(const Yaml *cluster, gpointer data, GError **error);
+
+/* Reads the cluster file, and then again with --set applied, so that a refusal names its source.
+ * Keys other than `keys` and "description" are refused. */
+gboolean cluster_read(const Deployment *deployment, const char *const *keys, ClusterReader read,
+                      gpointer data, GError **error);
+
+typedef gboolean (*ClusterReserved)(const char *name);
+
+/* Adds a map of settings, which may be NULL, to the object `settings` as strings. Nested keys are
+ * joined by dots. A name is refused if `reserved`, which may be NULL, says so. */
+gboolean cluster_settings(const Yaml *map, ClusterReserved reserved, json_t *settings,
+                          GError **error);
+
+/* Appends such settings in the syntax of postgresql.conf. */
+void cluster_append_conf(GString *out, json_t *settings);

@@ -1,0 +1,2 @@
+description: Three nodes, joined as the description says.
+instances: 3

@@ -1,0 +1,2 @@
+description: One server.
+instances: 1

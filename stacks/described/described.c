@@ -1,0 +1,35 @@
+#include "stacks/described/described.h"
+
+#include "common/error.h"
+#include "stacks/described/description.h"
+
+/* A user's file borrows everything but its name from the shipped row of the same site. */
+static const DescribedStack *const models[] = {&described_rupg_local};
+
+const Stack *described_load(const char *path, const char *site, GError **error) {
+    static GSList *loaded;
+    g_autoptr(Yaml) root = yaml_load(path, error);
+    g_autoptr(Description) description = root ? description_new(root, error) : NULL;
+    if (!description)
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        if (site && !g_str_equal(site, models[i]->stack.site))
+            continue;
+        DescribedStack *described = g_memdup2(models[i], sizeof *described);
+        described->root = g_steal_pointer(&root);
+        described->stack.name = description->name;
+        described->stack.summary = description->summary;
+        described->stack.clusters = "stacks/described/clusters";
+        loaded = g_slist_prepend(loaded, described);
+        return &described->stack;
+    }
+    error_set(error, ERROR_INPUT, "unknown site '%s'", site);
+    return NULL;
+}
+
+Yaml *described_root(const Deployment *deployment, GError **error) {
+    const DescribedStack *described = (const DescribedStack *)deployment->stack;
+    if (described->root)
+        return yaml_ref(described->root);
+    return yaml_load_named("server", "stacks/described/servers", described->stack.name, error);
+}

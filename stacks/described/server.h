@@ -1,0 +1,44 @@
+/* The stack of a described server. It is the same on every site but for how programs are run. */
+#pragma once
+
+#include "stacks/described/description.h"
+#include "stacks/survey.h"
+
+typedef struct Launcher Launcher;
+
+/* A described stack's state. */
+typedef struct {
+    Description *description;
+    const Launcher *launcher;
+    int instances;
+    json_t *settings, *node_settings; /* of every node; and by node name */
+    char *survey_sql;
+    Survey survey;
+    gpointer launched; /* the launcher's own */
+} Server;
+
+struct Launcher {
+    /* Refuses what is missing, before the site starts. */
+    gboolean (*prepare)(Deployment *deployment, GError **error);
+
+    /* The folder {dir}, as the node's programs see it. */
+    char *(*dir)(const Node *node);
+
+    /* Makes {dir} on a node, with the files in the object `files`. */
+    gboolean (*furnish)(Deployment *deployment, Node *node, json_t *files, GError **error);
+
+    /* Runs a command to its end, and gives its output. */
+    char *(*run)(Deployment *deployment, Node *node, char **argv, GError **error);
+
+    gboolean (*serve)(Deployment *deployment, Node *node, char **argv, GError **error);
+};
+
+/* For the sites' rows. `root` is the description. */
+gboolean server_plan(Deployment *deployment, const Yaml *root, const Launcher *launcher,
+                     GError **error);
+gboolean server_prepare(Deployment *deployment, GError **error);
+gboolean server_deploy(Deployment *deployment, GError **error);
+gboolean server_read_settings(Deployment *deployment, json_t *settings, Timers *timers,
+                              GError **error);
+gboolean server_claims(Deployment *deployment, Claims *claims, GError **error);
+void server_destroy(Deployment *deployment, gboolean keep);

@@ -1,0 +1,4 @@
+description: One Raft group on three nodes. A commit waits for a quorum.
+instances: 3
+settings:
+  rupg.replication_factor: 3

@@ -1,0 +1,144 @@
+#include "stacks/postgres/streaming.h"
+
+#include "common/error.h"
+#include "common/loop.h"
+#include "common/text.h"
+#include "stacks/cluster.h"
+#include "stacks/program.h"
+
+static gboolean is_reserved(const char *name) {
+    return instance_parameter_is_reserved(name) ||
+           g_ascii_strcasecmp(name, "synchronous_standby_names") == 0;
+}
+
+gboolean streaming_read(const Yaml *cluster, gpointer data, GError **error) {
+    Streaming *streaming = data;
+    if (!streaming->parameters)
+        streaming->parameters = json_object();
+    const Yaml *instances = yaml_require(cluster, "instances", error);
+    return instances && yaml_int(instances, 1, STACK_MAX_INSTANCES, &streaming->instances, error) &&
+           yaml_int(yaml_get(cluster, "synchronous"), 0, streaming->instances - 1,
+                    &streaming->synchronous, error) &&
+           cluster_settings(yaml_get(cluster, "parameters"), is_reserved, streaming->parameters,
+                            error);
+}
+
+void streaming_clear(Streaming *streaming) {
+    json_decref(streaming->parameters);
+    g_clear_pointer(&streaming->postgres, postgres_free);
+}
+
+/* The same on every node: a primary never matches its own name. */
+static char *standby_names(const Streaming *streaming) {
+    GString *names = g_string_new(NULL);
+    for (int i = 1; streaming->synchronous && i <= streaming->instances; i++) {
+        if (i == 1)
+            g_string_append_printf(names, "ANY %d (", streaming->synchronous);
+        g_string_append_printf(names, "n%d%s", i, i < streaming->instances ? ", " : ")");
+    }
+    return g_string_free(names, FALSE);
+}
+
+typedef struct {
+    Deployment *deployment;
+    const Streaming *streaming;
+    Instance primary;
+} Goal;
+
+static gboolean reached(gpointer data, GError **why_not) {
+    const Goal *goal = data;
+    return instance_replicating(goal->deployment, &goal->primary, goal->streaming->instances - 1,
+                                goal->streaming->synchronous, why_not);
+}
+
+gboolean streaming_deploy(Deployment *deployment, Streaming *streaming, GError **error) {
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    Node *first = nodes->pdata[0];
+    g_autoptr(json_t) parameters = json_copy(streaming->parameters);
+    g_autofree char *names = standby_names(streaming);
+    json_object_set_new(parameters, "synchronous_standby_names", json_string(names));
+    if (!instance_create(deployment, streaming->postgres, first, parameters, PART_POSTGRES, error))
+        return FALSE;
+    for (guint i = 1; i < nodes->len; i++)
+        if (!instance_clone(deployment, streaming->postgres, first, nodes->pdata[i], PART_POSTGRES,
+                            error))
+            return FALSE;
+    Goal goal = {deployment, streaming, {.node = first}};
+    g_strlcpy(goal.primary.address, first->address, sizeof goal.primary.address);
+    return loop_until("the standbys", reached, &goal, MILLIS(100), SECONDS(120), error);
+}
+
+gboolean streaming_primary(Deployment *deployment, Instance *primary, GError **error) {
+    Claims claims;
+    if (!deployment->stack->claims(deployment, &claims, error))
+        return FALSE;
+    for (int i = 0; i < claims.count; i++) {
+        if (claims.instances[i].node == claims.primary) {
+            *primary = claims.instances[i];
+            return TRUE;
+        }
+    }
+    return error_set(error, ERROR_FAILED, "%s has no primary", deployment->stack->name);
+}
+
+gboolean streaming_whole(Deployment *deployment, const Streaming *streaming, GError **why_not) {
+    Goal goal = {deployment, streaming, {0}};
+    return streaming_primary(deployment, &goal.primary, why_not) && reached(&goal, why_not);
+}
+
+gboolean streaming_read_settings(Deployment *deployment, const Streaming *streaming,
+                                 json_t *settings, GError **error) {
+    Instance primary = {0};
+    json_t *live = json_object();
+    json_object_set_new(settings, "parameters", live);
+    return streaming_primary(deployment, &primary, error) &&
+           instance_check_parameters(deployment, &primary, streaming->parameters, live, error) &&
+           streaming_whole(deployment, streaming, error);
+}
+
+gboolean streaming_alter(Deployment *deployment, Node *node, const char *name, const char *value,
+                         GError **error) {
+    g_autofree char *sql = g_strdup_printf("ALTER SYSTEM SET %s = '%s'", name, value);
+    g_autoptr(json_t) altered = instance_sql(deployment, node, sql, error);
+    g_autoptr(json_t) reloaded =
+        altered ? instance_sql(deployment, node, "SELECT pg_reload_conf()", error) : NULL;
+    return reloaded != NULL;
+}
+
+gboolean streaming_set_synchronous(Deployment *deployment, Streaming *streaming, int standbys,
+                                   GError **error) {
+    Instance primary = {0};
+    if (!streaming_primary(deployment, &primary, error))
+        return FALSE;
+    streaming->synchronous = standbys;
+    g_autofree char *names = standby_names(streaming);
+    if (!streaming_alter(deployment, primary.node, "synchronous_standby_names", names, error))
+        return FALSE;
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    for (guint i = 0; i < nodes->len; i++)
+        if (nodes->pdata[i] != primary.node)
+            streaming_alter(deployment, nodes->pdata[i], "synchronous_standby_names", names, NULL);
+    return TRUE;
+}
+
+gboolean streaming_stop(const Streaming *streaming, Node *node, const char *mode, GError **error) {
+    g_autofree char *pg_ctl = g_build_filename(streaming->postgres->bindir, "pg_ctl", NULL);
+    g_autofree char *data = instance_data_dir(node);
+    return program_run(node, STRV(pg_ctl, "stop", "-D", data, "-m", mode), SECONDS(90), error);
+}
+
+gboolean streaming_recreate(Deployment *deployment, Streaming *streaming, Node *node,
+                            GError **error) {
+    Instance primary = {0};
+    if (!streaming_primary(deployment, &primary, error))
+        return FALSE;
+    if (node == primary.node)
+        return error_set(error, ERROR_FAILED, "%s is the primary, and there is nothing to copy",
+                         node->name);
+    /* It may be down already. */
+    streaming_stop(streaming, node, "immediate", NULL);
+    g_autofree char *data = instance_data_dir(node);
+    return program_run(node, STRV("rm", "-rf", data), SECONDS(60), error) &&
+           instance_clone(deployment, streaming->postgres, primary.node, node, PART_POSTGRES,
+                          error);
+}

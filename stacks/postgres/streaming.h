@@ -1,0 +1,49 @@
+/* A primary and its streaming standbys, made from a cluster file of `instances`, `synchronous` and
+ * `parameters`: the stack `postgres`, and the ground that repmgr stands on. */
+#pragma once
+
+#include "stacks/postgres/instance.h"
+#include "stacks/survey.h"
+
+typedef struct {
+    int instances, synchronous;
+    json_t *parameters;
+    Postgres *postgres;
+    Survey survey;
+} Streaming;
+
+#define STREAMING_KEYS "instances", "synchronous", "parameters"
+
+/* A ClusterReader of those keys; `streaming` starts zeroed. */
+gboolean streaming_read(const Yaml *cluster, gpointer streaming, GError **error);
+void streaming_clear(Streaming *streaming);
+
+/* Makes the primary n1 and its standbys, and waits until they stream as asked. */
+gboolean streaming_deploy(Deployment *deployment, Streaming *streaming, GError **error);
+
+/* These need the stack's `claims` alone. */
+
+/* The primary's instance, or a failure if there is none. */
+gboolean streaming_primary(Deployment *deployment, Instance *primary, GError **error);
+
+/* Whether the primary has every standby, with as many synchronous as asked. */
+gboolean streaming_whole(Deployment *deployment, const Streaming *streaming, GError **why_not);
+
+/* Checks and records the live parameters. */
+gboolean streaming_read_settings(Deployment *deployment, const Streaming *streaming,
+                                 json_t *settings, GError **error);
+
+/* Sets a parameter of a running instance, for good. */
+gboolean streaming_alter(Deployment *deployment, Node *node, const char *name, const char *value,
+                         GError **error);
+
+/* Sets synchronous_standby_names on the primary, and on every other instance that answers. */
+gboolean streaming_set_synchronous(Deployment *deployment, Streaming *streaming, int standbys,
+                                   GError **error);
+
+/* Stops an instance with pg_ctl's `mode`. */
+gboolean streaming_stop(const Streaming *streaming, Node *node, const char *mode, GError **error);
+
+/* Destroys a standby's data, and makes it again from the primary. */
+gboolean streaming_recreate(Deployment *deployment, Streaming *streaming, Node *node,
+                            GError **error);

@@ -1,0 +1,36 @@
+/* A read-write address that each node translates for itself, so that it goes stale in a partition
+ * as a Kubernetes Service does. */
+#include "stacks/routes/service.h"
+
+#include "common/text.h"
+#include "stacks/routes/login.h"
+
+enum { CLOSED_PORT = 1 };
+
+/* Address translation is chosen by a connection's first packet. So with no primary, a closed port
+ * refuses new connections and leaves open ones alone: resetting those would hide a split brain. */
+gboolean service_follow(Deployment *deployment, Node *node, const char *address, GError **error) {
+    gboolean routed = address && *address;
+    g_autofree char *rules = g_strdup_printf(
+        "*nat\n-F OUTPUT\n"
+        "-A OUTPUT -d " SERVICE_ADDRESS " -p tcp -j DNAT --to-destination %s:%d\n"
+        "COMMIT\n",
+        routed ? address : node->address, routed ? login_port(deployment) : CLOSED_PORT);
+    NodeCommand restore = {
+        .argv = STRV("iptables-restore", "--noflush"), .input = rules, .privileged = TRUE};
+    g_autofree char *out = node_exec(node, &restore, SECONDS(10), error);
+    return out != NULL;
+}
+
+static char *start(Deployment *deployment, Node *node, const Claims *claims, GError **error) {
+    if (!service_follow(deployment, node, claims->primary ? claims->primary->address : NULL, error))
+        return NULL;
+    return deployment_conninfo(deployment->login, SERVICE_ADDRESS);
+}
+
+const Route route_service = {
+    .name = "service",
+    .summary = "a read-write address that goes stale on a node that is cut off",
+    .start = start,
+    .follow = service_follow,
+};

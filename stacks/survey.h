@@ -1,0 +1,28 @@
+/* The claims of a stack that has no control store: each instance is asked, from its own node, what
+ * it takes itself for. */
+#pragma once
+
+#include "stacks/stack.h"
+
+/* PostgreSQL's timeline, or null on a standby; and the names of its synchronous standbys. */
+#define SURVEY_TIMELINE                               \
+    "CASE WHEN NOT pg_is_in_recovery() THEN ('x' || " \
+    "left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int END"
+#define SURVEY_SYNCHRONOUS                                                \
+    "(SELECT string_agg(application_name, ',') FROM pg_stat_replication " \
+    "WHERE sync_state IN ('sync', 'quorum'))"
+
+typedef struct {
+    /* Gives one row: `leads`, a boolean, and optionally `term`, a number that grows with each
+     * promotion, and `synchronous`, nodes' names between commas. */
+    const char *sql;
+
+    Claims latest;
+    gint64 term; /* of latest.primary */
+    Micros asked_at;
+} Survey;
+
+/* The primary is the instance of the highest term that says it is one. It stays that while it is
+ * silent, as it would in a client's configuration, until another has a higher term. A node learns
+ * of a new primary only if it can reach it. */
+void survey_claims(Survey *survey, const Deployment *deployment, Claims *claims);
