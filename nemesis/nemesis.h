@@ -25,6 +25,9 @@ gboolean nemesis_check(Nemesis *nemesis, const char *name, const Yaml *args, GEr
 /* Readies the nodes for the checked steps, after the site's start and before deployment. */
 gboolean nemesis_prepare(Nemesis *nemesis, GError **error);
 
+/* Called once after deployment, before the clients start. */
+gboolean nemesis_begin(Nemesis *nemesis, GError **error);
+
 /* Carries out a checked step. A failure, such as a role that nobody holds or a probe that shows no
  * effect, makes the run inconclusive. */
 gboolean nemesis_step(Nemesis *nemesis, const char *name, const Yaml *args, GError **error);

@@ -1,0 +1,110 @@
+/* Keeps a node's rules as the runner wants them, and makes cuts flap. */
+#include "common/process.h"
+#include "common/text.h"
+#include "nemesis/agent/ops.h"
+#include "nemesis/agent/rules.h"
+
+#define RESTORE_TIMEOUT SECONDS(20)
+
+static struct {
+    json_t *wanted;
+    gboolean installed[2]; /* IPv4, IPv6 */
+    GSList *waiting;       /* requests for the next restore */
+    GSList *served;        /* requests for the one under way */
+    int running;           /* its processes */
+    gboolean stale;        /* another is due after it */
+    GError *failure;
+    guint flap_timer;
+} firewall;
+
+static void restore(void);
+
+static char *find_program(gboolean ipv6) {
+    const char *name = ipv6 ? "ip6tables-restore" : "iptables-restore";
+    char *path = process_find(name);
+    return path ? path : g_strdup(name);
+}
+
+static void finish_one(void) {
+    if (--firewall.running)
+        return;
+    g_autoptr(GError) failure = g_steal_pointer(&firewall.failure);
+    g_autoptr(GSList) served = g_steal_pointer(&firewall.served);
+    for (GSList *request = served; request; request = request->next)
+        agent_finish(request->data, failure ? g_error_copy(failure) : NULL);
+    if (failure && !served) {
+        g_autofree char *reason = g_strconcat("a cut failed to flap: ", failure->message, NULL);
+        agent_event("harness_error", json_pack("{s:o}", "reason", json_text(reason)));
+    }
+    if (firewall.stale)
+        restore();
+}
+
+static GError **first_failure(void) {
+    return firewall.failure ? NULL : &firewall.failure;
+}
+
+static void restored(ProcessResult *result, gpointer installed) {
+    if (process_check("iptables-restore", result, first_failure()))
+        *(gboolean *)installed = TRUE;
+    finish_one();
+}
+
+static gboolean flap(G_GNUC_UNUSED gpointer data) {
+    firewall.flap_timer = 0;
+    restore();
+    return G_SOURCE_REMOVE;
+}
+
+static void restore(void) {
+    firewall.stale = firewall.running > 0;
+    if (firewall.stale || !firewall.wanted)
+        return;
+    Micros now = clock_now(), next = rules_next_change(firewall.wanted, now);
+    g_clear_handle_id(&firewall.flap_timer, g_source_remove);
+    if (next)
+        firewall.flap_timer = g_timeout_add((guint)((next - now) / 1000 + 1), flap, NULL);
+    firewall.served = g_steal_pointer(&firewall.waiting);
+    firewall.running = 1;
+    for (int ipv6 = 0; ipv6 <= json_is_true(json_object_get(firewall.wanted, "ipv6")); ipv6++) {
+        gboolean *installed = &firewall.installed[ipv6];
+        g_autofree char *program = find_program(ipv6);
+        g_autofree char *text =
+            rules_text(firewall.wanted, *installed ? RULES_REPLACE : RULES_INSTALL, ipv6, now);
+        ProcessSpec spec = {.argv = STRV(program, "--noflush", "--wait"), .input = text};
+        firewall.running +=
+            process_start(&spec, RESTORE_TIMEOUT, restored, installed, first_failure());
+    }
+    finish_one();
+}
+
+static void lift(void) {
+    g_clear_pointer(&firewall.wanted, json_decref);
+    g_clear_handle_id(&firewall.flap_timer, g_source_remove);
+    /* Such a node's network ends with its agent. */
+    if (agent_owns_node())
+        return;
+    while (firewall.running)
+        g_main_context_iteration(NULL, TRUE);
+    for (int ipv6 = 0; ipv6 <= 1; ipv6++) {
+        g_autofree char *program = find_program(ipv6);
+        g_autofree char *text = rules_text(NULL, RULES_REMOVE, ipv6, 0);
+        ProcessSpec spec = {.argv = STRV(program, "--noflush", "--wait"), .input = text};
+        firewall.running +=
+            firewall.installed[ipv6] &&
+            process_start(&spec, RESTORE_TIMEOUT, restored, &firewall.installed[ipv6], NULL);
+    }
+    while (firewall.running)
+        g_main_context_iteration(NULL, TRUE);
+}
+
+static void handle_firewall(Request *request, json_t *args) {
+    if (!firewall.wanted)
+        agent_at_exit(lift);
+    json_decref(firewall.wanted);
+    firewall.wanted = json_incref(args);
+    firewall.waiting = g_slist_append(firewall.waiting, request);
+    restore();
+}
+
+const AgentOp firewall_ops[] = {{"firewall", handle_firewall}, {0}};

@@ -1,0 +1,119 @@
+#include "nemesis/agent/rules.h"
+
+#include "nemesis/agent/ops.h"
+
+/* PREROUTING sees what is for the node and what it forwards to pods. REJECT is valid only in the
+ * filter table, which comes later, so where faults overlap a drop wins. */
+#define ARRIVING "PGLAB-IN"
+#define LEAVING "PGLAB-OUT"
+#define RESETTING "PGLAB-RESET"
+
+static Micros flap_phase(const json_t *cut, Micros now) {
+    Micros period = arg_int(cut, "flap_cut") + arg_int(cut, "flap_whole");
+    return MAX(now - arg_int(cut, "flap_start"), 0) % period;
+}
+
+static gboolean in_force(const json_t *cut, Micros now) {
+    return !arg_int(cut, "flap_start") || flap_phase(cut, now) < arg_int(cut, "flap_cut");
+}
+
+Micros rules_next_change(const json_t *wanted, Micros now) {
+    Micros next = 0;
+    const json_t *cuts = json_object_get(wanted, "cuts");
+    for (size_t i = 0; i < json_array_size(cuts); i++) {
+        const json_t *cut = json_array_get(cuts, i);
+        if (!arg_int(cut, "flap_start"))
+            continue;
+        Micros edge = now - flap_phase(cut, now) + arg_int(cut, "flap_cut") +
+                      (in_force(cut, now) ? 0 : arg_int(cut, "flap_whole"));
+        next = next ? MIN(next, edge) : edge;
+    }
+    return next;
+}
+
+/* One line for each of the rule's networks in this family: `start` NETWORK `rest`. */
+static void add_lines(GString *out, const json_t *rule, gboolean ipv6, const char *start,
+                      const char *rest) {
+    const json_t *networks = json_object_get(rule, "networks");
+    for (size_t i = 0; i < json_array_size(networks); i++) {
+        const char *network = json_string_value(json_array_get(networks, i));
+        if ((strchr(network, ':') != NULL) == ipv6)
+            g_string_append_printf(out, "-A %s %s %s\n", start, network, rest);
+    }
+}
+
+static void add_cut(GString *out, const json_t *cut, gboolean ipv6, gboolean reject) {
+    const char *start = reject ? RESETTING " -s" : ARRIVING " -s";
+    const char *for_tcp = reject ? "REJECT --reject-with tcp-reset" : "DROP";
+    const json_t *ports = json_object_get(cut, "ports");
+    if (!json_array_size(ports)) {
+        if (reject)
+            add_lines(out, cut, ipv6, start, "-p tcp -j REJECT --reject-with tcp-reset");
+        add_lines(out, cut, ipv6, start, "-j DROP");
+    }
+    for (size_t i = 0; i < 4 * json_array_size(ports); i++) {
+        gboolean tcp = i % 4 < 2;
+        g_autofree char *rest = g_strdup_printf(
+            "-p %s --%cport %d -j %s", tcp ? "tcp" : "udp", i % 2 ? 's' : 'd',
+            (int)json_integer_value(json_array_get(ports, i / 4)), tcp ? for_tcp : "DROP");
+        add_lines(out, cut, ipv6, start, rest);
+    }
+}
+
+static void add_cuts(GString *out, const json_t *wanted, gboolean ipv6, gboolean reject,
+                     Micros now) {
+    const json_t *cuts = json_object_get(wanted, "cuts");
+    for (size_t i = 0; i < json_array_size(cuts); i++) {
+        const json_t *cut = json_array_get(cuts, i);
+        if (json_is_true(json_object_get(cut, "reject")) == reject && in_force(cut, now))
+            add_cut(out, cut, ipv6, reject);
+    }
+}
+
+static void add_degraded(GString *out, const json_t *wanted, gboolean ipv6) {
+    const json_t *queued = json_object_get(wanted, "nfqueue");
+    const json_t *shaped = json_object_get(wanted, "netem");
+    for (size_t i = 0; i < json_array_size(queued); i++) {
+        const json_t *rule = json_array_get(queued, i);
+        g_autofree char *rest = g_strdup_printf("-j NFQUEUE --queue-bypass --queue-num %d",
+                                                RULES_FIRST_QUEUE + (int)arg_int(rule, "peer"));
+        /* Duplicates come in over lo, and must not be queued again. */
+        add_lines(out, rule, ipv6, ARRIVING " ! -i lo -s", rest);
+    }
+    for (size_t i = 0; i < json_array_size(shaped); i++) {
+        const json_t *rule = json_array_get(shaped, i);
+        g_autofree char *rest = g_strdup_printf("-j CLASSIFY --set-class %x:%x", RULES_QDISC,
+                                                RULES_FIRST_CLASS + (int)arg_int(rule, "peer"));
+        add_lines(out, rule, ipv6, LEAVING " -d", rest);
+    }
+}
+
+static void add_hook(GString *out, RulesChange change, const char *hook, const char *chain) {
+    if (change != RULES_REPLACE)
+        g_string_append_printf(out, "-%c %s -j %s\n", change == RULES_INSTALL ? 'I' : 'D', hook,
+                               chain);
+}
+
+char *rules_text(const json_t *wanted, RulesChange change, gboolean ipv6, Micros now) {
+    GString *out = g_string_new("*mangle\n:" ARRIVING " - [0:0]\n:" LEAVING " - [0:0]\n");
+    add_hook(out, change, "PREROUTING", ARRIVING);
+    add_hook(out, change, "POSTROUTING", LEAVING);
+    if (change == RULES_REMOVE) {
+        g_string_append(out, "-X " ARRIVING "\n-X " LEAVING "\n");
+    } else {
+        add_cuts(out, wanted, ipv6, FALSE, now);
+        add_degraded(out, wanted, ipv6);
+    }
+    g_string_append(out, "COMMIT\n*filter\n:" RESETTING " - [0:0]\n");
+    add_hook(out, change, "INPUT", RESETTING);
+    add_hook(out, change, "FORWARD", RESETTING);
+    if (change == RULES_REMOVE) {
+        g_string_append(out, "-X " RESETTING "\n");
+    } else {
+        /* The other side's resets have to get through. */
+        g_string_append(out, "-A " RESETTING " -p tcp --tcp-flags RST RST -j RETURN\n");
+        add_cuts(out, wanted, ipv6, TRUE, now);
+    }
+    g_string_append(out, "COMMIT\n");
+    return g_string_free(out, FALSE);
+}

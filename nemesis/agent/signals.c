@@ -1,0 +1,212 @@
+/* Finding, freezing and ending a node's processes. Each fault has its set of victims. */
+#include <signal.h>
+
+#include "common/file.h"
+#include "nemesis/agent/ops.h"
+#include "nemesis/processes.h"
+
+typedef struct {
+    pid_t pid, parent;
+    guint64 born; /* with the pid, it tells a process from a later one */
+    char state;
+    guint kinds;
+} Process;
+
+typedef struct {
+    GArray *processes;
+    gboolean frozen;
+} Victims;
+
+static GHashTable *victims_by_fault;
+
+static char *read_proc(pid_t pid, const char *name, gsize *length) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, length, NULL) ? text : NULL;
+}
+
+/* FALSE if it has ended, or is a firewall change of the lab's own. */
+static gboolean read_process(pid_t pid, Process *process) {
+    enum { STATE, PARENT, BORN = 19, FIELDS };
+    g_autofree char *stat = read_proc(pid, "stat", NULL);
+    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    if (!name_end)
+        return FALSE;
+    g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", FIELDS + 1);
+    if (g_strv_length(fields) < FIELDS || strchr("ZX", fields[STATE][0]))
+        return FALSE;
+    *process = (Process){.pid = pid,
+                         .parent = (pid_t)g_ascii_strtoll(fields[PARENT], NULL, 10),
+                         .born = g_ascii_strtoull(fields[BORN], NULL, 10),
+                         .state = fields[STATE][0]};
+    return process->parent != getpid() ||
+           !(strstr(stat, "(iptables") || strstr(stat, "(ip6tables"));
+}
+
+static gboolean refresh(Process *process) {
+    Process now;
+    if (!read_process(process->pid, &now) || now.born != process->born)
+        return FALSE;
+    process->state = now.state;
+    return TRUE;
+}
+
+static GRegex *pattern_of(const json_t *args, const char *key) {
+    const char *pattern = json_text_at(args, key);
+    return pattern ? g_regex_new(pattern, G_REGEX_RAW, 0, NULL) : NULL;
+}
+
+/* The node's processes of the wanted kinds, but for this agent and the node's init. */
+static GArray *find(const json_t *args) {
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(Process));
+    g_autoptr(GRegex) agent = pattern_of(args, "agent");
+    g_autoptr(GRegex) store = pattern_of(args, "store");
+    g_auto(GStrv) names = file_list("/proc");
+    for (char **name = names; *name; name++) {
+        pid_t pid = (pid_t)g_ascii_strtoll(*name, NULL, 10);
+        Process process;
+        gsize length = 0;
+        if (pid <= 1 || pid == getpid() || !read_process(pid, &process))
+            continue;
+        g_autofree char *command = read_proc(pid, "cmdline", &length);
+        if (!command)
+            continue;
+        for (gsize i = 0; i < length; i++)
+            command[i] = command[i] ? command[i] : ' ';
+        process.kinds = process_classify(g_strchomp(command), agent, store);
+        if (process.kinds & arg_int(args, "kinds"))
+            g_array_append_val(found, process);
+    }
+    return found;
+}
+
+static const Process *member(const GArray *processes, pid_t pid) {
+    for (guint i = 0; i < processes->len; i++)
+        if (g_array_index(processes, Process, i).pid == pid)
+            return &g_array_index(processes, Process, i);
+    return NULL;
+}
+
+static gboolean is_held_frozen(const Process *process) {
+    GHashTableIter iter;
+    Victims *victims;
+    g_hash_table_iter_init(&iter, victims_by_fault);
+    while (g_hash_table_iter_next(&iter, NULL, (gpointer *)&victims)) {
+        const Process *held = victims->frozen ? member(victims->processes, process->pid) : NULL;
+        if (held && held->born == process->born)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void signal_all(const GArray *processes, int signal) {
+    for (guint i = 0; i < processes->len; i++) {
+        Process *process = &g_array_index(processes, Process, i);
+        if (refresh(process) && (signal != SIGCONT || !is_held_frozen(process)))
+            kill(process->pid, signal);
+    }
+}
+
+static void thaw(G_GNUC_UNUSED gpointer fault, gpointer value, G_GNUC_UNUSED gpointer data) {
+    Victims *victims = value;
+    gboolean was_frozen = victims->frozen;
+    victims->frozen = FALSE;
+    if (was_frozen)
+        signal_all(victims->processes, SIGCONT);
+}
+
+static void thaw_all(void) {
+    g_hash_table_foreach(victims_by_fault, thaw, NULL);
+}
+
+static Victims *victims_of(const json_t *args) {
+    if (!victims_by_fault) {
+        victims_by_fault = g_hash_table_new(NULL, NULL);
+        agent_at_exit(thaw_all);
+    }
+    gpointer fault = GINT_TO_POINTER(arg_int(args, "fault"));
+    Victims *victims = g_hash_table_lookup(victims_by_fault, fault);
+    if (!victims) {
+        victims = g_new0(Victims, 1);
+        victims->processes = g_array_new(FALSE, FALSE, sizeof(Process));
+        g_hash_table_insert(victims_by_fault, fault, victims);
+    }
+    return victims;
+}
+
+/* Looks again until nothing is new, since a process may fork just before it stops. */
+static void freeze(Victims *victims, const json_t *args) {
+    enum { MAX_PASSES = 10 };
+    victims->frozen = TRUE;
+    for (guint pass = 0, before = G_MAXUINT; pass < MAX_PASSES && before != victims->processes->len;
+         pass++) {
+        before = victims->processes->len;
+        g_autoptr(GArray) found = find(args);
+        signal_all(found, SIGSTOP);
+        for (guint i = 0; i < found->len; i++)
+            if (!member(victims->processes, g_array_index(found, Process, i).pid))
+                g_array_append_val(victims->processes, g_array_index(found, Process, i));
+    }
+}
+
+/* Asks only the topmost, which end their children. SIGINT is PostgreSQL's fast shutdown. */
+static void terminate(Victims *victims, const json_t *args) {
+    g_autoptr(GArray) found = find(args);
+    for (guint i = 0; i < found->len; i++) {
+        const Process *process = &g_array_index(found, Process, i);
+        if (!member(found, process->parent))
+            kill(process->pid, process->kinds & PROCESS_POSTMASTER ? SIGINT : SIGTERM);
+        if (!member(victims->processes, process->pid))
+            g_array_append_val(victims->processes, *process);
+    }
+}
+
+static json_t *census(const GArray *processes) {
+    int alive = 0, frozen = 0, held = 0;
+    guint kinds = 0;
+    for (guint i = 0; i < processes->len; i++) {
+        Process *process = &g_array_index(processes, Process, i);
+        kinds |= process->kinds;
+        if (!refresh(process))
+            continue;
+        alive++;
+        frozen += process->state == 'T';
+        held += process->state == 'T' && is_held_frozen(process);
+    }
+    return json_pack("{s:i, s:i, s:i, s:i, s:i}", "count", (int)processes->len, "alive", alive,
+                     "frozen", frozen, "held", held, "kinds", (int)kinds);
+}
+
+static void act(Victims *victims, const char *action, const json_t *args) {
+    if (g_str_equal(action, "freeze")) {
+        freeze(victims, args);
+    } else if (g_str_equal(action, "thaw")) {
+        thaw(NULL, victims, NULL);
+    } else if (g_str_equal(action, "terminate")) {
+        terminate(victims, args);
+    } else if (g_str_equal(action, "kill")) {
+        /* Frozen first, so that none sees another die. */
+        freeze(victims, args);
+        signal_all(victims->processes, SIGKILL);
+    } else if (g_str_equal(action, "note")) {
+        g_array_unref(victims->processes);
+        victims->processes = find(args);
+    }
+}
+
+static void handle_signal(Request *request, json_t *args) {
+    const char *action = json_text_at(args, "action");
+    g_autofree char *self = g_file_read_link("/proc/self", NULL);
+    gboolean sweeping = (arg_int(args, "kinds") & PROCESS_OTHER) && !agent_owns_node();
+    if (!action || !self || g_ascii_strtoll(self, NULL, 10) != getpid() || sweeping) {
+        agent_fail(request, g_error_new(PGLAB_ERROR, ERROR_FAILED,
+                                        "the agent cannot tell its node's processes from others"));
+        return;
+    }
+    Victims *victims = victims_of(args);
+    g_autoptr(GArray) found = g_str_equal(action, "find") ? find(args) : NULL;
+    act(victims, action, args);
+    agent_reply(request, census(found ? found : victims->processes));
+}
+
+const AgentOp signal_ops[] = {{"signal", handle_signal}, {0}};

@@ -1,0 +1,109 @@
+/* What a kind of fault provides, and what the nemesis offers it. */
+#pragma once
+
+#include "common/error.h"
+#include "common/text.h"
+#include "nemesis/nemesis.h"
+#include "nemesis/roles.h"
+
+typedef struct Fault Fault;
+typedef struct NetEffect NetEffect;
+
+typedef struct {
+    const char *name, *summary;
+    const char *const *keys;              /* its own; the nemesis adds the common ones */
+    const char *apply_event, *heal_event; /* NULL for fault_apply and fault_heal */
+    size_t state_size;
+
+    /* The step takes `node`, `order` and `gap`, and makes one fault for each node. */
+    gboolean each_node;
+
+    /* Reads the step into the fault's state, text and nodes, changing nothing. It runs once with
+     * guessed roles, as the check before deployment, and again when the step comes. */
+    gboolean (*plan)(Fault *fault, Roles *roles, GError **error);
+
+    /* Optional, given the guessed plan: before deployment, and right after it. */
+    gboolean (*prepare)(Fault *fault, GError **error);
+    gboolean (*begin)(Fault *fault, GError **error);
+
+    /* The fault is among the active ones during `apply`, and no longer during `heal`, which also
+     * follows an `apply` that failed. A kind without `heal` is an operation. */
+    gboolean (*apply)(Fault *fault, GError **error);
+    gboolean (*heal)(Fault *fault, GError **error);
+
+    /* Shows that it took effect or, if not `applied`, that it lifted. Says what it saw in `seen`.
+     */
+    gboolean (*probe)(Fault *fault, gboolean applied, GString *seen, GError **error);
+
+    /* Optional: its part in a node's agent, reached through fault_call. */
+    void (*on_node)(Request *request, json_t *args);
+} FaultKind;
+
+struct Fault {
+    const FaultKind *kind;
+    Nemesis *nemesis;
+    Deployment *deployment;
+    Yaml *args;
+    int number;
+    const char *name;  /* the step's `name`, or NULL */
+    gboolean recorded; /* its coming is among the events */
+
+    Node *node;       /* with each_node */
+    GPtrArray *nodes; /* those that it hits */
+    GString *text;    /* "kill the agent on n1" */
+    json_t *fields;   /* more fields for its events */
+    gpointer state;   /* state_size zeroed bytes */
+
+    /* What other faults must reckon with. */
+    NetEffect *net; /* points into `state` */
+    guint ended;    /* the ProcessKinds that it has ended on `node` */
+    gboolean off;   /* `node` has no agent meanwhile */
+};
+
+struct Nemesis {
+    Deployment *deployment;
+    NemesisRecord record;
+    gpointer record_data;
+    guint32 seed;
+    GRand *random;
+    GPtrArray *checked; /* the guessed plans */
+    GPtrArray *active;  /* the oldest first */
+    json_t *labels;     /* label to node names, as the steps run */
+    json_t *guessed_labels;
+    GHashTable *done;      /* for nemesis_first_time */
+    int faults, soundings; /* how many there were */
+};
+
+/* NULL-ended. */
+extern const FaultKind *const fault_table[];
+const FaultKind *fault_kind_find(const char *name);
+
+Fault *fault_new(Nemesis *nemesis, const FaultKind *kind, const Yaml *args, Node *node);
+void fault_free(Fault *fault);
+
+/* Each of these records its events. */
+gboolean fault_apply(Fault *fault, GError **error);
+gboolean fault_probe(Fault *fault, gboolean applied, GError **error);
+
+/* Heals these active faults in order, going on after a failure, then probes and frees them. */
+gboolean faults_heal(GPtrArray *faults, GError **error);
+
+/* Calls the kind's on_node in this node's agent. Takes `args`. */
+json_t *fault_call(Fault *fault, Node *node, json_t *args, GError **error);
+gboolean fault_do(Fault *fault, Node *node, json_t *args, GError **error);
+
+/* Fails with ERROR_UNSUPPORTED at the step's line. */
+gboolean fault_refuse(const Fault *fault, GError **error, const char *why, ...) G_GNUC_PRINTF(3, 4);
+
+/* Refuses the fault on any site but the local one. */
+gboolean fault_needs_local_site(const Fault *fault, const char *because, GError **error);
+
+/* True once for each `key`: for preparations that several steps share. */
+gboolean nemesis_first_time(Nemesis *nemesis, const char *key);
+
+/* What the active faults have done to a node. */
+guint nemesis_ended_on(const Nemesis *nemesis, const Node *node);
+gboolean nemesis_is_off(const Nemesis *nemesis, const Node *node);
+
+/* How long a node's agent may take over one request. */
+#define FAULT_CALL_TIMEOUT SECONDS(30)

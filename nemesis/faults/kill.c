@@ -1,0 +1,80 @@
+/* `kill` and `stop`: processes end, at once or after being asked to. */
+#include "nemesis/victims.h"
+
+typedef struct {
+    Victims victims;
+    Micros grace;
+} Ending;
+
+static gboolean plan(Fault *fault, Roles *roles, GError **error) {
+    Ending *ending = fault->state;
+    ending->grace = SECONDS(30);
+    if (!victims_plan(fault, roles, fault->kind->name, error))
+        return FALSE;
+    fault->ended = ending->victims.kinds;
+    return yaml_duration(yaml_get(fault->args, "grace"), &ending->grace, error);
+}
+
+static gboolean site_switches_off(const Fault *fault) {
+    return fault->ended == PROCESS_ALL && fault->deployment->site->kind->power;
+}
+
+static gboolean switch_off(Fault *fault, GError **error) {
+    Site *site = fault->deployment->site;
+    gboolean already = nemesis_is_off(fault->nemesis, fault->node);
+    fault->off = TRUE;
+    return already || site->kind->power(site, fault->node, FALSE, error);
+}
+
+static gboolean apply_kill(Fault *fault, GError **error) {
+    Victims *victims = fault->state;
+    if (!site_switches_off(fault))
+        return victims_act(fault, "kill", victims->kinds, &victims->hit, error);
+    /* Only the store is sure to come back: where pods run is for the stack to decide. */
+    return victims_act(fault, "find", PROCESS_STORE, &victims->hit, error) &&
+           switch_off(fault, error);
+}
+
+/* As an init system does it: each part in turn, and SIGKILL for what outstays the grace. */
+static gboolean apply_stop(Fault *fault, GError **error) {
+    static const guint order[] = {PROCESS_AGENT, PROCESS_POSTGRES, PROCESS_ROUTER | PROCESS_STORE};
+    Ending *ending = fault->state;
+    Victims *victims = &ending->victims;
+    Micros deadline = clock_now() + ending->grace;
+    gboolean in_time = TRUE;
+    for (size_t i = 0; in_time && i < G_N_ELEMENTS(order); i++) {
+        if (!victims_act(fault, "terminate", victims->kinds & order[i], &victims->hit, error))
+            return FALSE;
+        in_time = victims_await(fault, "a clean stop", victims_gone, deadline - clock_now(), NULL);
+    }
+    json_object_set_new(fault->fields, "clean", json_boolean(in_time));
+    if (site_switches_off(fault))
+        return apply_kill(fault, error);
+    /* Successors that the stack has started meanwhile are spared, unless the whole node goes. */
+    return victims_act(fault, "kill", victims->kinds == PROCESS_ALL ? PROCESS_ALL : 0,
+                       &victims->hit, error);
+}
+
+const FaultKind fault_kill = {
+    .name = "kill",
+    .summary = "kill a node, or some of its processes, with SIGKILL",
+    .keys = STRV("process"),
+    .state_size = sizeof(Ending),
+    .each_node = TRUE,
+    .plan = plan,
+    .apply = apply_kill,
+    .heal = victims_revive,
+    .probe = victims_probe_ended,
+};
+
+const FaultKind fault_stop = {
+    .name = "stop",
+    .summary = "shut a node, or some of its processes, down cleanly",
+    .keys = STRV("process", "grace"),
+    .state_size = sizeof(Ending),
+    .each_node = TRUE,
+    .plan = plan,
+    .apply = apply_stop,
+    .heal = victims_revive,
+    .probe = victims_probe_ended,
+};

@@ -1,0 +1,158 @@
+/* `partition`: packets on some links are dropped, or answered with a reset. */
+#include "nemesis/sounding.h"
+
+enum { PROBE_TRIES = 4 };
+
+static const struct {
+    const char *name;
+    int ports[4];
+} port_names[] = {
+    {"replication", {5432}},
+    {"store", {2379, 2380, 6443}}, /* etcd, and the Kubernetes API */
+    {"agent", {8008, 8000}},       /* Patroni's API, and CloudNativePG's instance manager */
+};
+
+static gboolean read_port(const Yaml *word, GArray *ports, GError **error) {
+    const char *names[G_N_ELEMENTS(port_names) + 1] = {0};
+    int value = 0;
+    if (word->text && g_ascii_isdigit(word->text[0]))
+        return yaml_int(word, 1, 65535, &value, error) &&
+               (value != NODE_PROBE_PORT ||
+                yaml_error(word, error, "port %d is the lab's own, for probes", value)) &&
+               g_array_append_val(ports, value);
+    for (size_t i = 0; i < G_N_ELEMENTS(port_names); i++)
+        names[i] = port_names[i].name;
+    if (!yaml_choice(word, "port", names, &value, error))
+        return FALSE;
+    for (const int *port = port_names[value].ports; *port; port++)
+        g_array_append_val(ports, *port);
+    return TRUE;
+}
+
+static gboolean read_ports(Fault *fault, const Yaml *words, GError **error) {
+    if (!words)
+        return TRUE;
+    g_autoptr(GArray) ports = g_array_new(FALSE, FALSE, sizeof(int));
+    gboolean list = words->kind == YAML_LIST;
+    for (guint i = 0; i < (list ? words->count : 1); i++)
+        if (!read_port(list ? words->items[i] : words, ports, error))
+            return FALSE;
+    if (!ports->len || ports->len > NET_MAX_PORTS)
+        return yaml_error(words, error, "expected 1 to %d ports", NET_MAX_PORTS);
+    json_t *recorded = json_array();
+    for (guint i = 0; i < ports->len; i++) {
+        int port = fault->net->ports[i] = g_array_index(ports, int, i);
+        g_string_append_printf(fault->text, "%s %d", i ? "," : ", on port", port);
+        json_array_append_new(recorded, json_integer(port));
+    }
+    json_object_set_new(fault->fields, "ports", recorded);
+    return TRUE;
+}
+
+static gboolean read_flap_phase(const Yaml *flap, const char *key, Micros *time, GError **error) {
+    const Yaml *value = yaml_require(flap, key, error);
+    return value && yaml_duration(value, time, error) &&
+           (*time >= MILLIS(100) || yaml_error(value, error, "'%s' must be 100ms or more", key));
+}
+
+static gboolean read_flap(Fault *fault, const Yaml *flap, GError **error) {
+    NetEffect *net = fault->net;
+    if (!flap)
+        return TRUE;
+    if (!yaml_check_keys(flap, STRV("cut", "whole"), error) ||
+        !read_flap_phase(flap, "cut", &net->flap_cut, error) ||
+        !read_flap_phase(flap, "whole", &net->flap_whole, error))
+        return FALSE;
+    g_string_append_printf(fault->text, ", for %g s of every %g s", IN_SECONDS(net->flap_cut),
+                           IN_SECONDS(net->flap_cut + net->flap_whole));
+    json_object_set_new(fault->fields, "flap",
+                        json_pack("{s:f, s:f}", "cut_s", IN_SECONDS(net->flap_cut), "whole_s",
+                                  IN_SECONDS(net->flap_whole)));
+    return TRUE;
+}
+
+static gboolean plan(Fault *fault, Roles *roles, GError **error) {
+    gboolean reject = FALSE;
+    fault->net = fault->state;
+    g_string_assign(fault->text, "partition");
+    if (!network_read_shape(
+            fault, roles, STRV("isolate", "groups", "between", "from", "bridge", "ring"), error) ||
+        !read_ports(fault, yaml_get(fault->args, "ports"), error) ||
+        !read_flap(fault, yaml_get(fault->args, "flap"), error) ||
+        !yaml_bool(yaml_get(fault->args, "reject"), &reject, error))
+        return FALSE;
+    fault->net->method = reject ? NET_REJECT : NET_DROP;
+    g_string_append(fault->text, reject ? ", with resets" : "");
+    return TRUE;
+}
+
+typedef struct {
+    int silent, open;
+} Tally;
+
+/* Another fault may explain a silence, but nothing excuses a datagram that crosses a cut. */
+static gboolean judge(Fault *fault, const GArray *echoes, int port, Tally *tally, GError **error) {
+    for (guint i = 0; i < echoes->len; i++) {
+        const Echo *echo = &g_array_index(echoes, Echo, i);
+        LinkState state = network_link_state(fault->nemesis, echo->from, echo->to, port);
+        g_autofree char *link = echo_link_name(fault->nemesis, echo);
+        if (state.cut && echo->heard)
+            return error_set(error, ERROR_FAILED, "%s still carries packets", link);
+        if (!state.cut && !state.flapping && !state.degraded && !echo->heard)
+            return error_set(error, ERROR_TIMEOUT, "%s should be open, and is silent", link);
+        tally->silent += state.cut;
+        tally->open += echo->heard > 0;
+    }
+    return TRUE;
+}
+
+/* Every link is sounded, so that the open ones show that the silence of the others means a cut. */
+static gboolean sound(Fault *fault, int port, Tally *tally, GError **error) {
+    Sounding sounding = {.links = shape_one_way(~0U, ~0U), .count = 3, .port = port};
+    for (int try = 1;; try++) {
+        g_autoptr(GError) failure = NULL;
+        Tally counted = *tally;
+        sounding.patience = MILLIS(25) << (2 * try - 1);
+        g_autoptr(GArray) echoes = sounding_take(fault->nemesis, &sounding, error);
+        if (!echoes)
+            return FALSE;
+        if (judge(fault, echoes, port, &counted, &failure)) {
+            *tally = counted;
+            return TRUE;
+        }
+        if (try == PROBE_TRIES || failure->code != ERROR_TIMEOUT)
+            return error_set(error, ERROR_FAILED, "%s", failure->message);
+    }
+}
+
+static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **error) {
+    NetEffect *net = fault->net;
+    Tally tally = {0};
+    if (!sound(fault, 0, &tally, error))
+        return FALSE;
+    for (const int *port = net->ports; *port; port++)
+        if (!sound(fault, *port, &tally, error))
+            return FALSE;
+    g_string_printf(seen, "%d paths silent and %d open, as they should be", tally.silent,
+                    tally.open);
+    if (!applied || !net->flap_cut)
+        return TRUE;
+    /* It has held steadily for its probe. */
+    net->flap_start = clock_now();
+    return network_update(fault, error);
+}
+
+const FaultKind fault_partition = {
+    .name = "partition",
+    .summary = "cut links: around nodes, between groups, one way, as a bridge or a ring",
+    .keys = STRV("isolate", "groups", "between", "from", "to", "bridge", "ring", "ports", "reject",
+                 "flap"),
+    .apply_event = "partition_apply",
+    .heal_event = "partition_heal",
+    .state_size = sizeof(NetEffect),
+    .plan = plan,
+    .prepare = network_prepare,
+    .apply = network_update,
+    .heal = network_update,
+    .probe = probe,
+};

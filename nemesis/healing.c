@@ -1,0 +1,86 @@
+#include "nemesis/healing.h"
+
+#include "common/loop.h"
+#include "nemesis/fault.h"
+#include "nemesis/processes.h"
+
+static gboolean is_called(const Fault *fault, const char *const *names) {
+    return g_strv_contains(names, "all") || g_strv_contains(names, fault->kind->name) ||
+           (fault->name && g_strv_contains(names, fault->name));
+}
+
+static gboolean heal_called(Nemesis *nemesis, const char *const *names, GError **error) {
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (guint i = nemesis->active->len; i-- > 0;)
+        if (is_called(nemesis->active->pdata[i], names))
+            g_ptr_array_add(chosen, nemesis->active->pdata[i]);
+    return faults_heal(chosen, error);
+}
+
+gboolean nemesis_heal_all(Nemesis *nemesis, GError **error) {
+    return heal_called(nemesis, STRV("all"), error);
+}
+
+static gboolean check_names(Nemesis *nemesis, const char *const *names, GError **error) {
+    g_autoptr(GHashTable) set = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(set, "all");
+    for (guint i = 0; i < nemesis->checked->len; i++) {
+        const Fault *fault = nemesis->checked->pdata[i];
+        if (fault->kind->heal)
+            g_hash_table_add(set, (char *)fault->kind->name);
+        if (fault->name)
+            g_hash_table_add(set, (char *)fault->name);
+    }
+    g_autofree const char **known = (const char **)g_hash_table_get_keys_as_array(set, NULL);
+    for (int i = 0; names[i]; i++)
+        if (!g_hash_table_contains(set, names[i]))
+            return error_unknown(error, "earlier fault", names[i], known);
+    return names[0] || error_set(error, ERROR_INPUT, "say what to heal: all, or a fault's name");
+}
+
+gboolean healing_heal(Roles *roles, const Yaml *args, GError **error) {
+    g_auto(GStrv) names = NULL;
+    if (!yaml_strings(args, &names, error))
+        return FALSE;
+    if (!roles->checking)
+        return heal_called(roles->nemesis, (const char *const *)names, error);
+    return check_names(roles->nemesis, (const char *const *)names, error) ||
+           yaml_locate(args, error);
+}
+
+/* Of `faults`, the newest first, those that ended nothing but `kinds` on `node` (NULL for any). */
+static GPtrArray *having_ended(const GPtrArray *faults, const Node *node, guint kinds) {
+    GPtrArray *chosen = g_ptr_array_new();
+    for (guint i = faults->len; i-- > 0;) {
+        Fault *fault = faults->pdata[i];
+        if (fault->ended && !(fault->ended & ~kinds) && (!node || fault->node == node))
+            g_ptr_array_add(chosen, fault);
+    }
+    return chosen;
+}
+
+gboolean healing_start(Roles *roles, const Yaml *args, GError **error) {
+    Micros gap = 0;
+    guint kinds = PROCESS_ALL;
+    g_autoptr(GPtrArray) nodes = NULL;
+    if (!yaml_check_keys(args, STRV("node", "process", "order", "gap"), error) ||
+        !process_kinds_read(yaml_get(args, "process"), &kinds, error) ||
+        !(nodes = roles_sequence(roles, args, &gap, error)))
+        return FALSE;
+    if (roles->checking) {
+        g_autoptr(GPtrArray) earlier = having_ended(roles->nemesis->checked, NULL, kinds);
+        return earlier->len || yaml_error(args, error, "no earlier step kills or stops just this");
+    }
+    for (guint i = 0; i < nodes->len; i++) {
+        Node *node = nodes->pdata[i];
+        g_autoptr(GPtrArray) chosen = having_ended(roles->nemesis->active, node, kinds);
+        if (!chosen->len) {
+            error_set(error, ERROR_FAILED, "nothing was killed or stopped on %s", node->name);
+            error_hint(error, "roles move; give the node a `label` before it is stopped");
+            return yaml_locate(args, error);
+        }
+        if ((i && !loop_sleep(gap, error)) || !faults_heal(chosen, error))
+            return FALSE;
+    }
+    return TRUE;
+}

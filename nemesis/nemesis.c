@@ -1,0 +1,168 @@
+/* Steps: each is checked and carried out by the same code, first with guessed roles. */
+#include "nemesis/nemesis.h"
+
+#include "common/loop.h"
+#include "nemesis/fault.h"
+#include "nemesis/healing.h"
+
+/* The steps that make no fault. */
+static const struct {
+    const char *name, *summary;
+    gboolean (*run)(Roles *roles, const Yaml *args, GError **error);
+} other_steps[] = {
+    {"heal", "lift all faults, or those of one name or kind", healing_heal},
+    {"start", "start again what was killed or stopped on some nodes", healing_start},
+    {"label", "remember who holds a role now, under a name", roles_label},
+};
+
+Nemesis *nemesis_new(Deployment *deployment, guint32 seed, NemesisRecord record, gpointer data) {
+    Nemesis *nemesis = g_new(Nemesis, 1);
+    *nemesis = (Nemesis){.deployment = deployment,
+                         .record = record,
+                         .record_data = data,
+                         .seed = seed,
+                         .random = g_rand_new_with_seed(seed),
+                         .checked = g_ptr_array_new_with_free_func((GDestroyNotify)fault_free),
+                         .active = g_ptr_array_new(),
+                         .labels = json_object(),
+                         .guessed_labels = json_object(),
+                         .done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return nemesis;
+}
+
+void nemesis_free(Nemesis *nemesis) {
+    if (!nemesis)
+        return;
+    g_ptr_array_set_free_func(nemesis->active, (GDestroyNotify)fault_free);
+    g_ptr_array_unref(nemesis->active);
+    g_ptr_array_unref(nemesis->checked);
+    g_rand_free(nemesis->random);
+    json_decref(nemesis->labels);
+    json_decref(nemesis->guessed_labels);
+    g_hash_table_unref(nemesis->done);
+    g_free(nemesis);
+}
+
+char **nemesis_step_names(void) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const FaultKind *const *kind = fault_table; *kind; kind++)
+        g_strv_builder_add(names, (*kind)->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(other_steps); i++)
+        g_strv_builder_add(names, other_steps[i].name);
+    return g_strv_builder_end(names);
+}
+
+const char *nemesis_step_summary(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(other_steps); i++)
+        if (g_str_equal(name, other_steps[i].name))
+            return other_steps[i].summary;
+    const FaultKind *kind = fault_kind_find(name);
+    return kind ? kind->summary : NULL;
+}
+
+static gboolean check_common_keys(const FaultKind *kind, const Yaml *args, GError **error) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (kind->each_node)
+        g_strv_builder_add_many(builder, "node", "order", "gap", NULL);
+    if (kind->keys)
+        g_strv_builder_addv(builder, (const char **)kind->keys);
+    g_strv_builder_add(builder, kind->heal ? "name" : "may_fail");
+    g_auto(GStrv) keys = g_strv_builder_end(builder);
+    const char *name = NULL;
+    gboolean may_fail = FALSE;
+    if (!yaml_check_keys(args, (const char *const *)keys, error) ||
+        !yaml_bool(yaml_get(args, "may_fail"), &may_fail, error) ||
+        !yaml_text(yaml_get(args, "name"), &name, error))
+        return FALSE;
+    return !name || (text_is_name(name) && !g_str_equal(name, "all")) ||
+           yaml_error(yaml_get(args, "name"), error,
+                      "'%.40s' cannot name a fault: use one word other than 'all'", name);
+}
+
+/* The step's faults, in the order in which they are to come. */
+static GPtrArray *plan(Roles *roles, const FaultKind *kind, const Yaml *args, Micros *gap,
+                       GError **error) {
+    g_autoptr(GPtrArray) nodes = NULL;
+    if (!check_common_keys(kind, args, error) ||
+        (kind->each_node && !(nodes = roles_sequence(roles, args, gap, error))))
+        return NULL;
+    g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func((GDestroyNotify)fault_free);
+    for (guint i = 0; i < (nodes ? nodes->len : 1); i++) {
+        Fault *fault = fault_new(roles->nemesis, kind, args, nodes ? nodes->pdata[i] : NULL);
+        g_ptr_array_add(faults, fault);
+        if (!kind->plan(fault, roles, error))
+            return NULL;
+    }
+    return g_steal_pointer(&faults);
+}
+
+/* Probes come last, so that they do not hold up the next node's fault. */
+static gboolean carry_out(Nemesis *nemesis, GPtrArray *faults, Micros gap, GError **error) {
+    g_autoptr(GPtrArray) applied = g_ptr_array_new();
+    for (guint i = 0; i < faults->len; i++) {
+        Fault *fault = faults->pdata[i];
+        if (applied->len && gap && !loop_sleep(gap, error))
+            return FALSE;
+        g_ptr_array_add(applied, fault);
+        if (fault->kind->heal)
+            g_ptr_array_add(nemesis->active, g_ptr_array_steal_index(faults, i--));
+        if (!fault_apply(fault, error))
+            return FALSE;
+    }
+    for (guint i = 0; i < applied->len; i++)
+        if (!fault_probe(applied->pdata[i], TRUE, error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean step(Roles *roles, const char *name, const Yaml *args, GError **error) {
+    for (size_t i = 0; i < G_N_ELEMENTS(other_steps); i++)
+        if (g_str_equal(name, other_steps[i].name))
+            return other_steps[i].run(roles, args, error);
+    const FaultKind *kind = fault_kind_find(name);
+    if (!kind) {
+        g_auto(GStrv) known = nemesis_step_names();
+        error_unknown(error, "step", name, (const char *const *)known);
+        return yaml_locate(args, error);
+    }
+    Micros gap = 0;
+    g_autoptr(GPtrArray) faults = plan(roles, kind, args, &gap, error);
+    if (!faults)
+        return FALSE;
+    if (!roles->checking)
+        return carry_out(roles->nemesis, faults, gap, error);
+    while (faults->len)
+        g_ptr_array_add(roles->nemesis->checked, g_ptr_array_steal_index(faults, 0));
+    return TRUE;
+}
+
+gboolean nemesis_check(Nemesis *nemesis, const char *name, const Yaml *args, GError **error) {
+    return step(&(Roles){.nemesis = nemesis, .checking = TRUE}, name, args, error);
+}
+
+gboolean nemesis_step(Nemesis *nemesis, const char *name, const Yaml *args, GError **error) {
+    return step(&(Roles){.nemesis = nemesis}, name, args, error);
+}
+
+gboolean nemesis_prepare(Nemesis *nemesis, GError **error) {
+    for (guint i = 0; i < nemesis->checked->len; i++) {
+        Fault *fault = nemesis->checked->pdata[i];
+        g_autoptr(GError) failure = NULL;
+        if (!fault->kind->prepare || fault->kind->prepare(fault, &failure))
+            continue;
+        if (!g_error_matches(failure, PGLAB_ERROR, ERROR_INTERRUPTED))
+            return fault_refuse(fault, error, "%s", failure->message);
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean nemesis_begin(Nemesis *nemesis, GError **error) {
+    for (guint i = 0; i < nemesis->checked->len; i++) {
+        Fault *fault = nemesis->checked->pdata[i];
+        if (fault->kind->begin && !fault->kind->begin(fault, error))
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -1,0 +1,132 @@
+#include "nemesis/network.h"
+
+static gboolean is_cut(const NetEffect *net) {
+    return net->method == NET_DROP || net->method == NET_REJECT;
+}
+
+static gboolean covers_port(const NetEffect *net, int port) {
+    for (const int *own = net->ports; *own; own++)
+        if (*own == port)
+            return TRUE;
+    return !net->ports[0];
+}
+
+static const NetEffect *effect_on(const Nemesis *nemesis, guint fault, guint from, guint to) {
+    const NetEffect *net = ((Fault *)nemesis->active->pdata[fault])->net;
+    return net && links_has(&net->links, from, to) ? net : NULL;
+}
+
+LinkState network_link_state(const Nemesis *nemesis, guint from, guint to, int port) {
+    LinkState state = {0};
+    for (guint i = 0; i < nemesis->active->len; i++) {
+        const NetEffect *net = effect_on(nemesis, i, from, to);
+        if (!net || !covers_port(net, port))
+            continue;
+        state.cut |= is_cut(net) && !net->flap_start;
+        state.flapping |= net->flap_start != 0;
+        state.degraded |= !is_cut(net);
+        impairment_add(&state.impairment, &net->impairment);
+    }
+    return state;
+}
+
+static json_t *cut_rule(const NetEffect *net, json_t *networks) {
+    json_t *ports = json_array();
+    for (const int *port = net->ports; *port; port++)
+        json_array_append_new(ports, json_integer(*port));
+    return json_pack("{s:o, s:o, s:b, s:I, s:I, s:I}", "networks", networks, "ports", ports,
+                     "reject", net->method == NET_REJECT, "flap_start", (json_int_t)net->flap_start,
+                     "flap_cut", (json_int_t)net->flap_cut, "flap_whole",
+                     (json_int_t)net->flap_whole);
+}
+
+static json_t *link_rule(const Impairment *impairment, guint peer, json_t *networks) {
+    json_t *rule = impairment_to_json(impairment);
+    json_object_set_new(rule, "peer", json_integer(peer));
+    json_object_set_new(rule, "networks", networks);
+    return rule;
+}
+
+static json_t *networks_of(const Nemesis *nemesis, guint index) {
+    const Node *node = nemesis->deployment->site->nodes->pdata[index];
+    return json_from_strv((const char *const *)node->networks);
+}
+
+/* netem works on the sender's side; cuts and NFQUEUE on the receiver's. */
+static void add_degraded(json_t *rules, const Nemesis *nemesis, NetMethod method, guint node,
+                         guint peer) {
+    gboolean sends = method == NET_NETEM, any = FALSE;
+    Impairment sum = {0};
+    for (guint i = 0; i < nemesis->active->len; i++) {
+        const NetEffect *net = effect_on(nemesis, i, sends ? node : peer, sends ? peer : node);
+        if (net && net->method == method) {
+            impairment_add(&sum, &net->impairment);
+            any = TRUE;
+        }
+    }
+    if (any)
+        json_array_append_new(json_object_get(rules, sends ? "netem" : "nfqueue"),
+                              link_rule(&sum, peer, networks_of(nemesis, peer)));
+}
+
+static json_t *no_rules(const Nemesis *nemesis, const Node *node, guint32 seed) {
+    gboolean ipv6 = FALSE;
+    GPtrArray *nodes = nemesis->deployment->site->nodes;
+    for (guint i = 0; i < nodes->len; i++)
+        for (char **network = ((Node *)nodes->pdata[i])->networks; *network; network++)
+            ipv6 |= strchr(*network, ':') != NULL;
+    return json_pack("{s:[], s:[], s:[], s:b, s:s, s:I}", "cuts", "netem", "nfqueue", "ipv6", ipv6,
+                     "address", node->address, "seed", (json_int_t)seed);
+}
+
+static json_t *rules_of(const Fault *changed, guint index) {
+    const Nemesis *nemesis = changed->nemesis;
+    GPtrArray *nodes = nemesis->deployment->site->nodes;
+    json_t *rules = no_rules(nemesis, nodes->pdata[index], nemesis->seed + index);
+    for (guint peer = 0; peer < nodes->len; peer++) {
+        for (guint i = 0; i < nemesis->active->len; i++) {
+            const NetEffect *net = effect_on(nemesis, i, peer, index);
+            if (net && is_cut(net))
+                json_array_append_new(json_object_get(rules, "cuts"),
+                                      cut_rule(net, networks_of(nemesis, peer)));
+        }
+        add_degraded(rules, nemesis, NET_NETEM, index, peer);
+        add_degraded(rules, nemesis, NET_NFQUEUE, index, peer);
+    }
+    return rules;
+}
+
+/* The fault's kind of rule, for an address that is reserved for documentation. */
+static json_t *trial_rules_of(const Fault *fault, guint index) {
+    const NetEffect *net = fault->net;
+    json_t *rules = no_rules(fault->nemesis, fault->deployment->site->nodes->pdata[index], 0);
+    json_t *nowhere = json_pack("[s]", "192.0.2.1/32");
+    if (is_cut(net))
+        json_array_append_new(json_object_get(rules, "cuts"), cut_rule(net, nowhere));
+    else
+        json_array_append_new(
+            json_object_get(rules, net->method == NET_NETEM ? "netem" : "nfqueue"),
+            link_rule(&net->impairment, index, nowhere));
+    return rules;
+}
+
+static gboolean send_rules(const Fault *fault, json_t *(*make)(const Fault *, guint),
+                           GError **error) {
+    GPtrArray *nodes = fault->deployment->site->nodes;
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    for (guint i = 0; i < nodes->len; i++)
+        if (!nemesis_is_off(fault->nemesis, nodes->pdata[i]))
+            g_ptr_array_add(calls, node_begin(nodes->pdata[i], "firewall", make(fault, i)));
+    return calls_finish(calls, FAULT_CALL_TIMEOUT, error);
+}
+
+gboolean network_update(Fault *fault, GError **error) {
+    return send_rules(fault, rules_of, error);
+}
+
+gboolean network_prepare(Fault *fault, GError **error) {
+    g_autofree char *key = g_strdup_printf("network method %d", fault->net->method);
+    if (g_hash_table_contains(fault->nemesis->done, key))
+        return TRUE;
+    return send_rules(fault, trial_rules_of, error) && nemesis_first_time(fault->nemesis, key);
+}

@@ -1,0 +1,42 @@
+/* The network as the active faults want it. Each change gives every agent all of its rules anew,
+ * which is what lets faults overlap and be healed alone. */
+#pragma once
+
+#include "nemesis/fault.h"
+#include "nemesis/impairment.h"
+#include "nemesis/shapes.h"
+
+enum { NET_MAX_PORTS = 16 };
+
+typedef enum { NET_DROP, NET_REJECT, NET_NETEM, NET_NFQUEUE } NetMethod;
+
+struct NetEffect {
+    Links links;
+    NetMethod method;
+
+    /* A cut. */
+    int ports[NET_MAX_PORTS + 1]; /* ended by 0; none means everything */
+    Micros flap_cut, flap_whole;
+    Micros flap_start; /* 0 while it holds steadily */
+
+    /* A degraded link. */
+    Impairment impairment;
+};
+
+/* What all active faults do to packets of one port on one link. */
+typedef struct {
+    gboolean cut, flapping, degraded;
+    Impairment impairment;
+} LinkState;
+
+LinkState network_link_state(const Nemesis *nemesis, guint from, guint to, int port);
+
+/* Reads whichever one of the NULL-ended `shapes` the step has into the fault's links, nodes, `cuts`
+ * and text. */
+gboolean network_read_shape(Fault *fault, Roles *roles, const char *const *shapes, GError **error);
+
+/* Fails unless every node's kernel takes this fault's kind of rule. */
+gboolean network_prepare(Fault *fault, GError **error);
+
+/* Brings all nodes' rules into line with the active faults: both `apply` and `heal`. */
+gboolean network_update(Fault *fault, GError **error);

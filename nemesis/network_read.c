@@ -1,0 +1,157 @@
+/* From a step's words to the links that it hits. */
+#include "nemesis/network.h"
+
+static const Site *site_of(const Fault *fault) {
+    return fault->deployment->site;
+}
+
+static NodeSet everyone(const Fault *fault) {
+    return (NodeSet)((G_GUINT64_CONSTANT(1) << site_of(fault)->nodes->len) - 1);
+}
+
+static void say(Fault *fault, const char *before, NodeSet set) {
+    GPtrArray *nodes = site_of(fault)->nodes;
+    for (guint i = 0; i < nodes->len; i++) {
+        if (set >> i & 1) {
+            g_string_append_printf(fault->text, "%s%s", before, ((Node *)nodes->pdata[i])->name);
+            before = ", ";
+        }
+    }
+}
+
+static gboolean read_set(Fault *fault, Roles *roles, const Yaml *words, NodeSet *set,
+                         GError **error) {
+    g_autoptr(GPtrArray) nodes = words ? roles_resolve(roles, words, error) : NULL;
+    for (guint i = 0; nodes && i < nodes->len; i++)
+        *set |= 1U << node_index(site_of(fault), nodes->pdata[i]);
+    return nodes != NULL;
+}
+
+static gboolean read_isolate(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit,
+                             GError **error) {
+    if (!read_set(fault, roles, value, hit, error))
+        return FALSE;
+    NodeSet sides[] = {*hit, everyone(fault) & ~*hit};
+    fault->net->links = shape_groups(sides, 2);
+    say(fault, " ", sides[0]);
+    say(fault, " | ", sides[1]);
+    return TRUE;
+}
+
+static gboolean read_groups(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit,
+                            GError **error) {
+    NodeSet groups[SHAPE_MAX_NODES] = {0};
+    if (value->kind != YAML_LIST || value->count < 2 || value->count > SHAPE_MAX_NODES)
+        return yaml_error(value, error, "expected 2 to %d sides, as in [primary, [n2, control]]",
+                          SHAPE_MAX_NODES);
+    for (guint i = 0; i < value->count; i++) {
+        if (!read_set(fault, roles, value->items[i], &groups[i], error))
+            return FALSE;
+        *hit |= groups[i];
+        say(fault, i ? " | " : " ", groups[i]);
+    }
+    fault->net->links = shape_groups(groups, value->count);
+    return TRUE;
+}
+
+static gboolean read_between(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit,
+                             GError **error) {
+    if (value->kind != YAML_LIST || value->count != 2)
+        return yaml_error(value, error, "expected two sides, as in [primary, [n2, control]]");
+    return read_groups(fault, roles, value, hit, error);
+}
+
+static gboolean read_from(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit,
+                          GError **error) {
+    NodeSet from = 0, to = 0;
+    if (!read_set(fault, roles, value, &from, error) ||
+        !read_set(fault, roles, yaml_require(fault->args, "to", error), &to, error))
+        return FALSE;
+    *hit = from | to;
+    fault->net->links = shape_one_way(from, to);
+    say(fault, " ", from);
+    say(fault, " -> ", to);
+    return TRUE;
+}
+
+static gboolean read_bridge(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit,
+                            GError **error) {
+    NodeSet bridge = 0;
+    guint order[SHAPE_MAX_NODES] = {0}, count = 0;
+    if (!read_set(fault, roles, value, &bridge, error))
+        return FALSE;
+    for (guint i = 0; i < site_of(fault)->nodes->len; i++)
+        if (!(bridge >> i & 1))
+            order[count++] = i;
+    fault->net->links = shape_halves(order, count);
+    *hit = links_ends(&fault->net->links);
+    NodeSet second = fault->net->links.from[order[0]];
+    say(fault, " ", *hit & ~second);
+    say(fault, " | ", second);
+    say(fault, ", bridged by ", bridge);
+    return TRUE;
+}
+
+static gboolean read_ring(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit,
+                          GError **error) {
+    guint order[SHAPE_MAX_NODES] = {0};
+    g_autoptr(GPtrArray) nodes = roles_resolve(roles, value, error);
+    if (!nodes)
+        return FALSE;
+    if (nodes->len < 4 && (!roles->guessed || site_of(fault)->nodes->len < 4))
+        return fault_refuse(fault, error, "a ring needs four nodes, and this has %u", nodes->len);
+    for (guint i = 0; i < nodes->len; i++) {
+        order[i] = node_index(site_of(fault), nodes->pdata[i]);
+        *hit |= 1U << order[i];
+        say(fault, i ? " - " : " into the ring ", 1U << order[i]);
+    }
+    fault->net->links = shape_ring(order, nodes->len);
+    return TRUE;
+}
+
+static const struct {
+    const char *key;
+    gboolean (*read)(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit, GError **error);
+} readers[] = {{"isolate", read_isolate}, {"groups", read_groups}, {"between", read_between},
+               {"from", read_from},       {"bridge", read_bridge}, {"ring", read_ring}};
+
+static void describe(Fault *fault, NodeSet hit) {
+    GPtrArray *nodes = site_of(fault)->nodes;
+    json_t *pairs = json_array();
+    for (guint from = 0; from < nodes->len; from++) {
+        if (hit >> from & 1)
+            g_ptr_array_add(fault->nodes, nodes->pdata[from]);
+        for (guint to = 0; to < nodes->len; to++)
+            if (links_has(&fault->net->links, from, to))
+                json_array_append_new(pairs, json_pack("[s, s]", ((Node *)nodes->pdata[from])->name,
+                                                       ((Node *)nodes->pdata[to])->name));
+    }
+    json_object_set_new(fault->fields, "cuts", pairs);
+}
+
+gboolean network_read_shape(Fault *fault, Roles *roles, const char *const *shapes, GError **error) {
+    size_t chosen = 0, given = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+        if (yaml_get(fault->args, readers[i].key)) {
+            chosen = i;
+            given++;
+        }
+    }
+    if (given != 1) {
+        g_autofree char *list = g_strjoinv(", ", (char **)shapes);
+        return yaml_error(fault->args, error, "'%s' takes exactly one of: %s", fault->kind->name,
+                          list);
+    }
+    if (yaml_get(fault->args, "to") && !yaml_get(fault->args, "from"))
+        return yaml_error(fault->args, error, "'to' goes only with 'from'");
+    if (site_of(fault)->nodes->len > SHAPE_MAX_NODES)
+        return fault_refuse(fault, error, "the site has over %d nodes", SHAPE_MAX_NODES);
+    NodeSet hit = 0;
+    const Yaml *value = yaml_get(fault->args, readers[chosen].key);
+    if (!readers[chosen].read(fault, roles, value, &hit, error))
+        return FALSE;
+    if (!links_count(&fault->net->links) && !roles->guessed)
+        return yaml_error(value, error, "this hits no link: it needs nodes on two sides");
+    describe(fault, hit);
+    return TRUE;
+}

@@ -1,0 +1,33 @@
+/* From the words that name nodes in a step to the nodes. The stack is asked once for a step, so a
+ * role means the same node throughout it. */
+#pragma once
+
+#include "nemesis/nemesis.h"
+
+typedef struct {
+    Nemesis *nemesis;
+    gboolean checking; /* nothing is deployed yet, so roles are guessed */
+    gboolean guessed;  /* and one was: which nodes coincide is not known */
+
+    gboolean asked;
+    Claims claims;
+    Node *drawn;   /* `random` */
+    guint32 named; /* bits by the site's order: the nodes that are not `others` */
+} Roles;
+
+/* The nodes of one word or a list of words, in that order, each once; at least one. */
+GPtrArray *roles_resolve(Roles *roles, const Yaml *words, GError **error);
+
+/* The nodes of the step's `node`, in its `order`, and its `gap` between them. */
+GPtrArray *roles_sequence(Roles *roles, const Yaml *args, Micros *gap, GError **error);
+
+/* As roles_resolve, for exactly one node. */
+Node *roles_resolve_one(Roles *roles, const Yaml *words, GError **error);
+
+/* The `label` step: gives names to today's holders of roles. */
+gboolean roles_label(Roles *roles, const Yaml *args, GError **error);
+
+/* A node's place in the site's order. */
+guint node_index(const Site *site, const Node *node);
+
+json_t *nodes_to_json(const GPtrArray *nodes);

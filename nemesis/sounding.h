@@ -1,0 +1,27 @@
+/* Measuring links with datagrams between agents, one direction at a time. */
+#pragma once
+
+#include "nemesis/network.h"
+
+/* What came of the datagrams to one address of one receiver. */
+typedef struct {
+    guint from, to;
+    int sent, heard; /* `heard` counts each once */
+    int duplicated, overtaken;
+    Micros least, median, most; /* of their times on the way */
+    Micros span;                /* from the first one's sending to the last one's coming */
+} Echo;
+
+typedef struct {
+    Links links;
+    int count;       /* for each link and address; they leave a millisecond apart */
+    int bytes;       /* the size of each, if they are to be padded and to leave at once */
+    int port;        /* their source port; 0 for any */
+    Micros patience; /* how long to wait after the last has left, unless all have come */
+} Sounding;
+
+/* An Echo for each address of each link between nodes that are on. */
+GArray *sounding_take(Nemesis *nemesis, const Sounding *sounding, GError **error);
+
+/* "n1 -> n2" */
+char *echo_link_name(const Nemesis *nemesis, const Echo *echo);

@@ -1,0 +1,161 @@
+#include "nemesis/victims.h"
+
+#include "common/loop.h"
+#include "nemesis/agent/ops.h"
+#include "nemesis/network.h"
+
+/* Long enough for a kubelet's back-off. */
+#define RESTART_TIMEOUT SECONDS(180)
+
+gboolean victims_plan(Fault *fault, Roles *roles, const char *verb, GError **error) {
+    Victims *victims = fault->state;
+    const Stack *stack = fault->deployment->stack;
+    const Node *node = fault->node;
+    guint kinds = PROCESS_ALL;
+    if (!process_kinds_read(yaml_get(fault->args, "process"), &kinds, error))
+        return FALSE;
+    victims->kinds = kinds;
+    if (kinds == PROCESS_ALL) {
+        g_string_printf(fault->text, "%s %s", verb, node->name);
+        return TRUE;
+    }
+    if ((kinds & PROCESS_AGENT) && !stack->agent_pattern)
+        return fault_refuse(fault, error, "the %s stack has no HA agent", stack->name);
+    if ((kinds & PROCESS_STORE) && !stack->store_pattern)
+        return fault_refuse(fault, error, "the %s stack has no control store", stack->name);
+    if ((kinds & PROCESS_STORE) && !node->control && !roles->guessed)
+        return fault_refuse(fault, error, "%s has no control store; try 'control'", node->name);
+    g_autofree char *what = process_kinds_text(kinds);
+    g_string_printf(fault->text, "%s %s on %s", verb, what, node->name);
+    json_object_set_new(fault->fields, "process", json_string(what));
+    return TRUE;
+}
+
+gboolean victims_act(Fault *fault, const char *action, guint kinds, Census *census,
+                     GError **error) {
+    const Stack *stack = fault->deployment->stack;
+    if (nemesis_is_off(fault->nemesis, fault->node)) {
+        *census = (Census){0};
+        return TRUE;
+    }
+    g_autoptr(json_t) result =
+        node_call(fault->node, "signal",
+                  json_pack("{s:s, s:i, s:i, s:s*, s:s*}", "action", action, "fault", fault->number,
+                            "kinds", (int)kinds, "agent", stack->agent_pattern, "store",
+                            fault->node->control ? stack->store_pattern : NULL),
+                  FAULT_CALL_TIMEOUT, error);
+    *census = (Census){(int)arg_int(result, "count"), (int)arg_int(result, "alive"),
+                       (int)arg_int(result, "frozen"), (int)arg_int(result, "held"),
+                       (guint)arg_int(result, "kinds")};
+    return result != NULL;
+}
+
+typedef struct {
+    Fault *fault;
+    gboolean (*settled)(const Census *census);
+} Awaited;
+
+static gboolean has_settled(gpointer data, GError **why_not) {
+    Awaited *awaited = data;
+    Census census;
+    return victims_act(awaited->fault, "count", 0, &census, why_not) &&
+           (awaited->settled(&census) ||
+            error_set(why_not, ERROR_FAILED, "%d are there, %d of them frozen", census.alive,
+                      census.frozen));
+}
+
+gboolean victims_await(Fault *fault, const char *what, gboolean (*settled)(const Census *census),
+                       Micros timeout, GError **error) {
+    Awaited awaited = {fault, settled};
+    return loop_until(what, has_settled, &awaited, MILLIS(25), timeout, error);
+}
+
+gboolean victims_gone(const Census *census) {
+    return census->alive == 0;
+}
+
+gboolean victims_found(const Fault *fault, GError **error) {
+    const Victims *victims = fault->state;
+    guint missing = victims->kinds;
+    for (guint i = 0; i < fault->nemesis->active->len; i++) {
+        const Fault *other = fault->nemesis->active->pdata[i];
+        missing &= other != fault && other->node == fault->node ? ~other->ended : ~0U;
+    }
+    return victims->hit.count || !missing ||
+           error_set(error, ERROR_FAILED, "no such process runs on %s", fault->node->name);
+}
+
+/* What it ended, and no other fault keeps down. */
+static guint freed_kinds(const Fault *fault) {
+    return fault->ended & ~nemesis_ended_on(fault->nemesis, fault->node);
+}
+
+/* Everything that no other fault keeps down: one part's end may have taken others along. */
+static gboolean revive_services(Fault *fault, GError **error) {
+    static const struct {
+        guint kind;
+        const char *part;
+    } parts[] = {{PROCESS_STORE, PART_STORE},
+                 {PROCESS_POSTMASTER, PART_POSTGRES},
+                 {PROCESS_AGENT, PART_AGENT},
+                 {PROCESS_ROUTER, PART_ROUTER}};
+    guint down = nemesis_ended_on(fault->nemesis, fault->node);
+    if (!down)
+        return node_revive(fault->node, NULL, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (!(down & parts[i].kind) && !node_revive(fault->node, parts[i].part, error))
+            return FALSE;
+    return TRUE;
+}
+
+gboolean victims_revive(Fault *fault, GError **error) {
+    Site *site = fault->deployment->site;
+    if (nemesis_is_off(fault->nemesis, fault->node))
+        return TRUE;
+    /* A node that was off comes back without its rules. */
+    if (fault->off)
+        return site->kind->power(site, fault->node, TRUE, error) && network_update(fault, error);
+    return revive_services(fault, error);
+}
+
+/* Whether an HA agent starts PostgreSQL again is for the verdict to say, not for a probe. */
+static guint due_kinds(const Fault *fault) {
+    guint due = PROCESS_AGENT | PROCESS_STORE | PROCESS_ROUTER;
+    if (!fault->deployment->stack->agent_pattern)
+        due |= PROCESS_POSTMASTER;
+    return due & freed_kinds(fault) & ((const Victims *)fault->state)->hit.kinds;
+}
+
+/* It tries again, since the agent may not yet have seen a service end when the heal came. */
+static gboolean runs_again(gpointer data, GError **why_not) {
+    Fault *fault = data;
+    Census census;
+    if (!victims_act(fault, "find", due_kinds(fault), &census, why_not))
+        return FALSE;
+    g_autofree char *missing = process_kinds_text(due_kinds(fault) & ~census.kinds);
+    return !*missing || (revive_services(fault, why_not) &&
+                         error_set(why_not, ERROR_FAILED, "there is no %s", missing));
+}
+
+static gboolean probe_revived(Fault *fault, GString *seen, GError **error) {
+    g_autofree char *due = process_kinds_text(due_kinds(fault));
+    if (*due)
+        g_string_printf(seen, "running again: %s", due);
+    else
+        g_string_assign(seen, freed_kinds(fault) ? "starting it again is left to the stack"
+                                                 : "another fault still keeps it down");
+    return loop_until("it to run again", runs_again, fault, MILLIS(100), RESTART_TIMEOUT, error);
+}
+
+gboolean victims_probe_ended(Fault *fault, gboolean applied, GString *seen, GError **error) {
+    const Victims *victims = fault->state;
+    if (!applied)
+        return probe_revived(fault, seen, error);
+    if (fault->off) {
+        g_string_assign(seen, "the site has switched the node off");
+        return TRUE;
+    }
+    g_string_printf(seen, "%d processes ended", victims->hit.count);
+    return victims_found(fault, error) &&
+           victims_await(fault, "the processes to end", victims_gone, SECONDS(20), error);
+}

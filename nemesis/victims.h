@@ -1,0 +1,42 @@
+/* The processes that a fault hits on its node, as the runner sees them. */
+#pragma once
+
+#include "nemesis/fault.h"
+#include "nemesis/processes.h"
+
+typedef struct {
+    int count;  /* ever among them */
+    int alive;  /* of those */
+    int frozen; /* of those */
+    int held;   /* of those, because a fault wants it */
+    guint kinds;
+} Census;
+
+/* The state of a fault that hits processes begins with this. */
+typedef struct {
+    guint kinds;
+    Census hit;
+} Victims;
+
+/* Reads `process`, and writes "VERB the agent on n1". */
+gboolean victims_plan(Fault *fault, Roles *roles, const char *verb, GError **error);
+
+/* Has the node's agent act on the fault's victims, and counts them.
+ *   freeze, terminate, kill: processes of `kinds` join them and get the signal
+ *   note: processes of `kinds` become the victims, unharmed
+ *   thaw, count: `kinds` does not matter
+ *   find: counts the processes of `kinds` instead */
+gboolean victims_act(Fault *fault, const char *action, guint kinds, Census *census, GError **error);
+
+/* Waits until `settled` holds for the victims. */
+gboolean victims_await(Fault *fault, const char *what, gboolean (*settled)(const Census *census),
+                       Micros timeout, GError **error);
+
+gboolean victims_gone(const Census *census);
+
+/* Fails if the fault found nothing to hit, unless another had ended it already. */
+gboolean victims_found(const Fault *fault, GError **error);
+
+/* The `heal` and `probe` of every fault that ends processes. */
+gboolean victims_revive(Fault *fault, GError **error);
+gboolean victims_probe_ended(Fault *fault, gboolean applied, GString *seen, GError **error);
