@@ -1,0 +1,138 @@
+#include "stacks/patroni/api.h"
+
+#include "common/error.h"
+#include "stacks/postgres/instance.h"
+
+/* The instance on `node`, or the primary for NULL. */
+static gboolean find(Deployment *deployment, const Node *node, Instance *found, GError **error) {
+    Claims claims = {0};
+    if (!deployment->stack->claims(deployment, &claims, error))
+        return FALSE;
+    for (int i = 0; i < claims.count; i++) {
+        if (claims.instances[i].node == (node ? node : claims.primary)) {
+            *found = claims.instances[i];
+            return TRUE;
+        }
+    }
+    return error_set(error, ERROR_FAILED,
+                     node ? "the node has no instance" : "Patroni has no leader");
+}
+
+static json_t *ask(const Instance *instance, const char *method, const char *path, json_t *body,
+                   GError **error) {
+    g_autofree char *url =
+        g_strdup_printf("http://%s:%d%s", instance->address, PATRONI_API_PORT, path);
+    return node_http(instance->node, method, url, body, SECONDS(body ? 90 : 5), error);
+}
+
+static gboolean tell(const Instance *instance, const char *method, const char *path, json_t *body,
+                     GError **error) {
+    g_autoptr(json_t) answer = ask(instance, method, path, body, error);
+    return answer != NULL;
+}
+
+gboolean patroni_converged(Deployment *deployment, GError **why_not) {
+    const PatroniConfig *config = deployment->state;
+    Instance primary = {0};
+    return find(deployment, NULL, &primary, why_not) &&
+           instance_replicating(deployment, &primary, config->instances - 1,
+                                patroni_synchronous_count(config->dynamic), why_not);
+}
+
+/* A release that does not know a mode accepts it all the same, so PostgreSQL is asked. */
+static gboolean check_mode(const Deployment *deployment, const Instance *primary, GError **error) {
+    const json_t *dynamic = ((const PatroniConfig *)deployment->state)->dynamic;
+    g_autofree char *conninfo = deployment_conninfo(deployment->admin, primary->address);
+    g_autoptr(json_t) rows =
+        node_sql(primary->node, conninfo, "SHOW synchronous_standby_names", SECONDS(10), error);
+    const char *names = json_text_at(json_array_get(rows, 0), "synchronous_standby_names");
+    if (!names)
+        return FALSE;
+    gboolean by_hand = json_at(dynamic, "postgresql.parameters.synchronous_standby_names") != NULL;
+    gboolean right = patroni_synchronous_count(dynamic)
+                         ? *names && patroni_is_quorum(dynamic) == g_str_has_prefix(names, "ANY ")
+                         : by_hand || !*names;
+    return right ||
+           error_set(
+               error, ERROR_INPUT,
+               "synchronous_standby_names is '%s', which is not the synchronous_mode asked for",
+               names);
+}
+
+gboolean patroni_read_settings(Deployment *deployment, json_t *settings, Timers *timers,
+                               GError **error) {
+    const PatroniConfig *config = deployment->state;
+    Instance primary = {0};
+    g_autoptr(json_t) live = find(deployment, NULL, &primary, error)
+                                 ? ask(&primary, "GET", "/config", NULL, error)
+                                 : NULL;
+    if (!live)
+        return FALSE;
+    const char *key = NULL;
+    json_t *asked = NULL;
+    json_object_foreach (config->dynamic, key, asked) {
+        if (!json_is_object(asked) && !json_equal(asked, json_object_get(live, key)))
+            return error_set(error, ERROR_INPUT, "Patroni's live %s is not the one asked for", key);
+    }
+    json_object_set(settings, "patroni", live);
+    json_put(settings, "parameters", json_object());
+    *timers = patroni_timers(live);
+    return check_mode(deployment, &primary, error) &&
+           instance_check_parameters(deployment, &primary,
+                                     json_at(config->dynamic, "postgresql.parameters"),
+                                     json_at(settings, "parameters"), error);
+}
+
+static json_t *member_name(const json_t *cluster, const Instance *instance) {
+    const json_t *members = json_at(cluster, "members");
+    for (size_t i = 0; i < json_array_size(members); i++)
+        if (g_strcmp0(json_text_at(json_array_get(members, i), "host"), instance->address) == 0)
+            return json_at(json_array_get(members, i), "name");
+    return NULL;
+}
+
+gboolean patroni_switchover(Deployment *deployment, Node *to, GError **error) {
+    Instance primary = {0};
+    Instance candidate = {0};
+    if (!find(deployment, NULL, &primary, error) ||
+        (to && !find(deployment, to, &candidate, error)))
+        return FALSE;
+    g_autoptr(json_t) cluster = ask(&primary, "GET", "/cluster", NULL, error);
+    return cluster && tell(&primary, "POST", "/switchover",
+                           json_pack("{sO* sO*}", "leader", member_name(cluster, &primary),
+                                     "candidate", to ? member_name(cluster, &candidate) : NULL),
+                           error);
+}
+
+gboolean patroni_set_synchronous(Deployment *deployment, int standbys, GError **error) {
+    json_t *dynamic = ((PatroniConfig *)deployment->state)->dynamic;
+    g_autoptr(json_t) change = json_pack(
+        "{so si}", "synchronous_mode",
+        standbys && patroni_is_quorum(dynamic) ? json_string("quorum") : json_boolean(standbys),
+        "synchronous_node_count", MAX(standbys, 1));
+    Claims claims = {0};
+    if (!deployment->stack->claims(deployment, &claims, error))
+        return FALSE;
+    /* In a partition only some members can reach the control store. */
+    for (int i = 0; i < claims.count; i++) {
+        g_autofree char *url =
+            g_strdup_printf("http://%s:%d/config", claims.instances[i].address, PATRONI_API_PORT);
+        g_autoptr(json_t) reach =
+            call_finish(node_begin_reach(claims.instances[i].node, claims.source->address,
+                                         claims.source_port, SECONDS(1)),
+                        SECONDS(5), NULL);
+        g_autoptr(json_t) answer = json_is_true(json_at(reach, "reached"))
+                                       ? node_http(claims.instances[i].node, "PATCH", url,
+                                                   json_incref(change), SECONDS(5), NULL)
+                                       : NULL;
+        if (answer)
+            return json_object_update(dynamic, change) == 0;
+    }
+    return error_set(error, ERROR_FAILED, "no Patroni member could change the configuration");
+}
+
+gboolean patroni_recreate(Deployment *deployment, Node *node, GError **error) {
+    Instance instance = {0};
+    return find(deployment, node, &instance, error) &&
+           tell(&instance, "POST", "/reinitialize", json_pack("{sb}", "force", TRUE), error);
+}

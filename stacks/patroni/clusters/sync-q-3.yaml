@@ -1,0 +1,8 @@
+# Three instances; any one standby must have each commit.
+instances: 3
+synchronous_mode: quorum
+synchronous_mode_strict: true
+synchronous_node_count: 1
+failsafe_mode: true
+postgresql:
+  use_pg_rewind: true

@@ -1,0 +1,28 @@
+/* What a cluster file asks of Patroni, on any site. The file is a patroni.yml, or the dynamic
+ * configuration alone, with the lab's own keys beside it: instances, version and etcd. */
+#pragma once
+
+#include "stacks/stack.h"
+
+typedef struct {
+    json_t
+        *dynamic; /* Patroni's dynamic configuration, free of all that names a command or a file */
+    int instances;
+    char *version; /* the release asked for, or NULL */
+    int etcd_members;
+    gboolean etcd_on_databases;
+    char **ignored; /* what the file sets that the lab does not carry over */
+} PatroniConfig;
+
+gboolean patroni_config_read(const Deployment *deployment, PatroniConfig *config, GError **error);
+void patroni_config_clear(PatroniConfig *config);
+
+/* Refuses what this release would silently ignore or change; then says what the lab ignores. */
+gboolean patroni_config_suits(const PatroniConfig *config, const char *version, GError **error);
+
+gboolean patroni_is_quorum(const json_t *dynamic);
+
+/* How many standbys must have a commit; 0 if replication is asynchronous. */
+int patroni_synchronous_count(const json_t *dynamic);
+
+Timers patroni_timers(const json_t *dynamic);

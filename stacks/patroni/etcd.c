@@ -1,0 +1,87 @@
+#include "stacks/patroni/etcd.h"
+
+#include "common/error.h"
+#include "common/process.h"
+#include "common/text.h"
+
+char *etcd_find(Site *site, json_t *versions, GError **error) {
+    g_autofree char *found = process_find("etcd");
+    g_autofree char *program = found ? realpath(found, NULL) : NULL;
+    if (!program) {
+        error_set(error, ERROR_INPUT, "etcd is not installed");
+        error_hint(error, "apt-get install etcd-server");
+        return NULL;
+    }
+    g_autofree char *said =
+        process_output(&(ProcessSpec){.argv = STRV(program, "--version")}, SECONDS(60), error);
+    if (!said)
+        return NULL;
+    said[strcspn(said, "\n")] = '\0';
+    json_object_set_new(versions, "etcd", json_text(said + strcspn(said, G_CSET_DIGITS)));
+    g_autofree char *folder = g_path_get_dirname(program);
+    site_expose(site, folder);
+    return g_steal_pointer(&program);
+}
+
+gboolean etcd_start(Site *site, const char *program, GError **error) {
+    g_autoptr(GPtrArray) members = site_controls(site);
+    g_autoptr(GString) cluster = g_string_new(NULL);
+    for (guint i = 0; i < members->len; i++) {
+        const Node *node = members->pdata[i];
+        g_string_append_printf(cluster, "%s%s=http://%s:2380", i ? "," : "", node->name,
+                               node->address);
+    }
+    gboolean ok = TRUE;
+    for (guint i = 0; ok && i < members->len; i++) {
+        Node *node = members->pdata[i];
+        g_autofree char *data = g_build_filename(node->dir, "etcd", NULL);
+        g_autofree char *clients = g_strdup_printf("http://%s:%d", node->address, ETCD_PORT);
+        g_autofree char *peers = g_strdup_printf("http://%s:2380", node->address);
+        const char *const *argv =
+            STRV(program, "--name", node->name, "--data-dir", data, "--listen-client-urls", clients,
+                 "--advertise-client-urls", clients, "--listen-peer-urls", peers,
+                 "--initial-advertise-peer-urls", peers, "--initial-cluster", cluster->str);
+        ok = node_start_service(node, "etcd", PART_STORE, &(NodeCommand){.argv = argv}, error);
+    }
+    return ok;
+}
+
+static json_t *encoded(const char *text) {
+    g_autofree char *base64 = g_base64_encode((const guchar *)text, strlen(text));
+    return json_string(base64);
+}
+
+static char *decoded(const json_t *entry, const char *field) {
+    size_t length = 0;
+    const char *base64 = json_text_at(entry, field);
+    g_autofree guchar *bytes = g_base64_decode(base64 ? base64 : "", &length);
+    return g_strndup((const char *)bytes, length);
+}
+
+static json_t *post(Node *member, const char *verb, json_t *body, GError **error) {
+    g_autofree char *url =
+        g_strdup_printf("http://%s:%d/v3/kv/%s", member->address, ETCD_PORT, verb);
+    return node_http(member, "POST", url, body, MILLIS(1500), error);
+}
+
+json_t *etcd_read(Node *member, const char *prefix, GError **error) {
+    g_autofree char *end = g_strconcat(prefix, "~", NULL);
+    g_autoptr(json_t) reply =
+        post(member, "range",
+             json_pack("{so so}", "key", encoded(prefix), "range_end", encoded(end)), error);
+    json_t *values = reply ? json_object() : NULL;
+    for (size_t i = 0; i < json_array_size(json_at(reply, "kvs")); i++) {
+        const json_t *entry = json_array_get(json_at(reply, "kvs"), i);
+        g_autofree char *key = decoded(entry, "key");
+        g_autofree char *value = decoded(entry, "value");
+        if (g_str_has_prefix(key, prefix))
+            json_object_set_new(values, key + strlen(prefix), json_text(value));
+    }
+    return values;
+}
+
+gboolean etcd_put(Node *member, const char *key, const char *value, GError **error) {
+    g_autoptr(json_t) reply = post(
+        member, "put", json_pack("{so so}", "key", encoded(key), "value", encoded(value)), error);
+    return reply != NULL;
+}

@@ -1,0 +1,99 @@
+#include "stacks/patroni/install.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "common/error.h"
+#include "common/file.h"
+#include "common/process.h"
+#include "common/progress.h"
+#include "common/text.h"
+
+/* Debian's, which has psycopg2, and not one that a user's PATH may put first. */
+#define PYTHON "/usr/bin/python3"
+
+static void let_others_read(gpointer unused G_GNUC_UNUSED) {
+    umask(022);
+}
+
+static gboolean install(const char *version, const char *folder, GError **error) {
+    progress_say("Installing Patroni %s from PyPI into %s", version, folder);
+    g_autofree char *partial = g_strconcat(folder, ".partial", NULL);
+    g_autofree char *requirement = g_strconcat("patroni[etcd3]==", version, NULL);
+    file_remove_tree(partial);
+    /* Releases before 3.1 call what urllib3 2 has dropped. */
+    const char *pin = strverscmp(version, "3.1") < 0 ? "urllib3<2" : NULL;
+    g_autofree char *said =
+        process_output(&(ProcessSpec){.argv = STRV(PYTHON, "-m", "pip", "install", "--quiet",
+                                                   "--target", partial, requirement, pin),
+                                      .in_child = let_others_read},
+                       SECONDS(600), error);
+    if (said)
+        return rename(partial, folder) == 0 || error_from_errno(error, "cannot make %s", folder);
+    if (error && (*error)->code != ERROR_INTERRUPTED)
+        (*error)->code = ERROR_INPUT;
+    error_context(error, "cannot install Patroni %s", version);
+    return error_hint(
+        error,
+        "this needs python3-pip and a way to PyPI; or name an installed one with --patroni PATH");
+}
+
+static gboolean use_release(const char *version, PatroniProgram *program, GError **error) {
+    g_autofree char *name = g_strconcat("patroni-", version, NULL);
+    g_autofree char *folder = file_cache_path(name, error);
+    int lock = folder ? file_cache_lock(name, error) : -1;
+    if (lock < 0)
+        return FALSE;
+    gboolean ok = g_file_test(folder, G_FILE_TEST_IS_DIR) || install(version, folder, error);
+    close(lock);
+    g_autofree char *script = g_build_filename(folder, "bin", "patroni", NULL);
+    g_autofree char *path = g_strconcat("PYTHONPATH=", folder, NULL);
+    *program = (PatroniProgram){g_strdup(version), g_strdupv((char **)STRV(PYTHON, script)),
+                                g_strdupv((char **)STRV(path)), g_strdupv((char **)STRV(folder))};
+    return ok;
+}
+
+static char *prefix_of(const char *program) {
+    g_autofree char *bin = g_path_get_dirname(program);
+    return g_path_get_dirname(bin);
+}
+
+static gboolean use_own(const char *choice, PatroniProgram *program, GError **error) {
+    g_autofree char *inside = g_build_filename(choice, "bin", "patroni", NULL);
+    g_autofree char *found =
+        g_find_program_in_path(g_file_test(choice, G_FILE_TEST_IS_DIR) ? inside : choice);
+    g_autofree char *path = found ? realpath(found, NULL) : NULL;
+    if (!path) {
+        error_set(error, ERROR_INPUT, "there is no program '%s'", choice);
+        return error_hint(error, "give --patroni a release such as " PATRONI_DEFAULT_VERSION
+                                 ", or the path of a patroni program");
+    }
+    g_autofree char *said =
+        process_output(&(ProcessSpec){.argv = STRV(path, "--version")}, SECONDS(60), error);
+    if (!said)
+        return FALSE;
+    if (!g_str_has_prefix(said, "patroni "))
+        return error_set(error, ERROR_INPUT, "%s is not Patroni: --version says '%.60s'", path,
+                         g_strstrip(said));
+    /* A virtual environment's interpreter may live somewhere else again. */
+    g_autofree char *prefix = prefix_of(path);
+    g_autofree char *link = g_build_filename(prefix, "bin", "python3", NULL);
+    g_autofree char *python = realpath(link, NULL);
+    g_autofree char *python_prefix = python ? prefix_of(python) : NULL;
+    *program = (PatroniProgram){g_strstrip(g_strdup(said + strlen("patroni "))),
+                                g_strdupv((char **)STRV(path)), NULL,
+                                g_strdupv((char **)STRV(prefix, python_prefix))};
+    return TRUE;
+}
+
+gboolean patroni_program_find(const char *choice, PatroniProgram *program, GError **error) {
+    gboolean release = g_regex_match_simple("\\A\\d+(\\.\\d+){2}\\z", choice, 0, 0);
+    return (release ? use_release : use_own)(choice, program, error);
+}
+
+void patroni_program_clear(PatroniProgram *program) {
+    g_free(program->version);
+    g_strfreev(program->argv);
+    g_strfreev(program->env);
+    g_strfreev(program->folders);
+}

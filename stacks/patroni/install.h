@@ -1,0 +1,18 @@
+/* The Patroni that the local site runs: a release from PyPI, kept in the cache, or the user's own.
+ */
+#pragma once
+
+#include <glib.h>
+
+#define PATRONI_DEFAULT_VERSION "4.1.6"
+
+typedef struct {
+    char *version;
+    char **argv; /* to which the configuration file is added */
+    char **env;
+    char **folders; /* which it needs to read */
+} PatroniProgram;
+
+/* `choice` is a release or the path of a patroni program. A release is installed if need be. */
+gboolean patroni_program_find(const char *choice, PatroniProgram *program, GError **error);
+void patroni_program_clear(PatroniProgram *program);

@@ -1,0 +1,246 @@
+/* Patroni with etcd on the local site. PostgreSQL is started first and Patroni adopts it, which
+ * skips the loops that its own bootstrap would wait for and changes none of its timers. */
+#include "common/error.h"
+#include "common/file.h"
+#include "common/loop.h"
+#include "common/text.h"
+#include "stacks/patroni/api.h"
+#include "stacks/patroni/etcd.h"
+#include "stacks/patroni/install.h"
+#include "stacks/postgres/instance.h"
+
+#define SCOPE "pglab"
+#define KEYS "/service/" SCOPE "/"
+#define BOOT_TIMEOUT SECONDS(120)
+
+typedef struct {
+    PatroniConfig config;
+    PatroniProgram program;
+    Postgres *postgres;
+    char *etcd;
+    guint asked; /* the etcd member that is asked next */
+} State;
+
+static gboolean plan(Deployment *deployment, GError **error) {
+    State *state = deployment->state = g_new0(State, 1);
+    if (!patroni_config_read(deployment, &state->config, error))
+        return FALSE;
+    site_add_databases(deployment->site, state->config.instances);
+    for (int i = 0; i < state->config.etcd_members; i++) {
+        g_autofree char *name = i ? g_strdup_printf("control%d", i + 1) : g_strdup("control");
+        if (state->config.etcd_on_databases)
+            ((Node *)deployment->site->nodes->pdata[i])->control = TRUE;
+        else
+            site_add_node(deployment->site, name, FALSE, TRUE);
+    }
+    return TRUE;
+}
+
+static gboolean prepare(Deployment *deployment, GError **error) {
+    State *state = deployment->state;
+    const char *choice = json_text_at(deployment->site->options, "patroni");
+    if (!choice)
+        choice = state->config.version ? state->config.version : PATRONI_DEFAULT_VERSION;
+    if (!(state->postgres = instance_prepare(deployment, error)) ||
+        !(state->etcd = etcd_find(deployment->site, deployment->versions, error)) ||
+        !patroni_program_find(choice, &state->program, error))
+        return FALSE;
+    for (char **folder = state->program.folders; *folder; folder++)
+        site_expose(deployment->site, *folder);
+    json_object_set_new(deployment->versions, "patroni", json_text(state->program.version));
+    return patroni_config_suits(&state->config, state->program.version, error);
+}
+
+static Node *store_member(const Deployment *deployment) {
+    g_autoptr(GPtrArray) members = site_controls(deployment->site);
+    return members->pdata[((State *)deployment->state)->asked % members->len];
+}
+
+static json_t *read_store(Deployment *deployment, GError **error) {
+    json_t *keys = etcd_read(store_member(deployment), KEYS, error);
+    ((State *)deployment->state)->asked += !keys;
+    return keys;
+}
+
+static json_t *parsed(const json_t *keys, const char *key) {
+    const char *text = json_string_value(json_object_get(keys, key));
+    return text ? json_loads(text, 0, NULL) : NULL;
+}
+
+static gboolean claims(Deployment *deployment, Claims *out, GError **error) {
+    Node *source = store_member(deployment);
+    g_autoptr(json_t) keys = read_store(deployment, error);
+    if (!keys)
+        return FALSE;
+    g_autoptr(json_t) sync = parsed(keys, "sync");
+    const char *listed = json_text_at(sync, "sync_standby");
+    g_auto(GStrv) synchronous = g_strsplit(listed ? listed : "", ",", -1);
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    *out = (Claims){.count = (int)nodes->len,
+                    .primary = site_node(deployment->site, json_text_at(keys, "leader")),
+                    .source = source,
+                    .source_port = ETCD_PORT};
+    for (guint i = 0; i < nodes->len; i++) {
+        Node *node = nodes->pdata[i];
+        out->instances[i] = (Instance){
+            .node = node,
+            .primary = node == out->primary,
+            .synchronous = g_strv_contains((const char *const *)synchronous, node->name)};
+        g_strlcpy(out->instances[i].address, node->address, sizeof out->instances[i].address);
+    }
+    return TRUE;
+}
+
+static json_t *member_config(const Deployment *deployment, const Node *node) {
+    const State *state = deployment->state;
+    g_autoptr(GPtrArray) members = site_controls(deployment->site);
+    json_t *hosts = json_array();
+    for (guint i = 0; i < members->len; i++)
+        json_array_append_new(
+            hosts, json_sprintf("%s:%d", ((Node *)members->pdata[i])->address, ETCD_PORT));
+    g_autofree char *data = instance_data_dir(node);
+    json_t *config =
+        json_pack("{ss ss s{so}}", "scope", SCOPE, "name", node->name, "etcd3", "hosts", hosts);
+    json_put(config, "watchdog.mode", json_string("off"));
+    json_put(config, "restapi.listen", json_sprintf("%s:%d", node->address, PATRONI_API_PORT));
+    json_put(config, "restapi.connect_address",
+             json_sprintf("%s:%d", node->address, PATRONI_API_PORT));
+    json_put(config, "postgresql.listen", json_string("0.0.0.0:5432"));
+    json_put(config, "postgresql.connect_address", json_sprintf("%s:5432", node->address));
+    json_put(config, "postgresql.data_dir", json_text(data));
+    json_put(config, "postgresql.bin_dir", json_text(state->postgres->bindir));
+    json_put(config, "postgresql.authentication.superuser.username", json_string("postgres"));
+    json_put(config, "postgresql.authentication.replication.username",
+             json_string(INSTANCE_REPLICATOR));
+    json_put(config, "postgresql.basebackup.checkpoint", json_string("fast"));
+    return config;
+}
+
+static gboolean start_patroni(Deployment *deployment, Node *node, GError **error) {
+    const PatroniProgram *program = &((State *)deployment->state)->program;
+    g_autoptr(json_t) config = member_config(deployment, node);
+    g_autofree char *text = yaml_from_json(config);
+    g_autofree char *path = g_build_filename(node->dir, "patroni.yml", NULL);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)program->argv);
+    g_strv_builder_add(builder, path);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    NodeCommand command = {.argv = (const char *const *)argv,
+                           .env = (const char *const *)program->env};
+    return node_write_file(node, path, text, FALSE, error) &&
+           node_start_service(node, "patroni", PART_AGENT, &command, error);
+}
+
+/* Each write of this key also wakes every member's loop. */
+static gboolean write_config(gpointer data, GError **error) {
+    Deployment *deployment = data;
+    g_autofree char *text = json_line(((State *)deployment->state)->config.dynamic);
+    return etcd_put(store_member(deployment), KEYS "config", text, error);
+}
+
+static gboolean has_leader(gpointer deployment, GError **why_not) {
+    Claims seen = {0};
+    return claims(deployment, &seen, why_not) &&
+           (seen.primary || error_set(why_not, ERROR_FAILED, "see stack/n1-patroni.log"));
+}
+
+/* Until the store lists them, Patroni would not promote the standbys that PostgreSQL waits for. */
+static gboolean is_recorded(Deployment *deployment, GError **why_not) {
+    const PatroniConfig *config = deployment->state;
+    g_autoptr(json_t) keys = read_store(deployment, why_not);
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    for (guint i = 0; keys && i < nodes->len; i++) {
+        g_autofree char *key = g_strconcat("members/", ((Node *)nodes->pdata[i])->name, NULL);
+        g_autoptr(json_t) member = parsed(keys, key);
+        g_autoptr(json_t) failsafe = parsed(keys, "failsafe");
+        if (g_strcmp0(json_text_at(member, "state"), "running") != 0 ||
+            (json_is_true(json_at(config->dynamic, "failsafe_mode")) &&
+             json_object_size(failsafe) < nodes->len))
+            return error_set(why_not, ERROR_FAILED, "etcd does not list %s as running", key);
+    }
+    int needed = patroni_synchronous_count(config->dynamic);
+    gboolean quorum = patroni_is_quorum(config->dynamic);
+    g_autoptr(json_t) sync = parsed(keys, "sync");
+    const char *listed = json_text_at(sync, "sync_standby");
+    g_auto(GStrv) names = g_strsplit(listed ? listed : "", ",", -1);
+    int voters = (int)g_strv_length(names);
+    return keys && ((voters == (quorum ? config->instances - 1 : needed) &&
+                     (!quorum || json_integer_value(json_at(sync, "quorum")) == voters - needed)) ||
+                    error_set(why_not, ERROR_FAILED, "etcd's synchronous state has not settled"));
+}
+
+static gboolean is_ready(gpointer deployment, GError **why_not) {
+    if (is_recorded(deployment, why_not) && patroni_converged(deployment, why_not))
+        return TRUE;
+    write_config(deployment, NULL);
+    return FALSE;
+}
+
+static gboolean deploy(Deployment *deployment, GError **error) {
+    State *state = deployment->state;
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    Node *first = nodes->pdata[0];
+    /* Patroni would otherwise ask for a restart to set these. */
+    g_autoptr(json_t) parameters = json_pack("{ss}", "cluster_name", SCOPE);
+    json_object_update(parameters, json_at(state->config.dynamic, "postgresql.parameters"));
+    /* Patroni removes slots of members that it does not know, so it starts after the copies. */
+    gboolean ok = etcd_start(deployment->site, state->etcd, error) &&
+                  instance_create(deployment, state->postgres, first, parameters, NULL, error);
+    for (guint i = 1; ok && i < nodes->len; i++)
+        ok = instance_clone(deployment, state->postgres, first, nodes->pdata[i], NULL, error);
+    ok = ok && loop_until("etcd", write_config, deployment, MILLIS(50), BOOT_TIMEOUT, error) &&
+         start_patroni(deployment, first, error) &&
+         loop_until("Patroni to take the lock", has_leader, deployment, MILLIS(50), BOOT_TIMEOUT,
+                    error);
+    for (guint i = 1; ok && i < nodes->len; i++)
+        ok = start_patroni(deployment, nodes->pdata[i], error);
+    return ok && loop_until("the Patroni cluster to form", is_ready, deployment, MILLIS(250),
+                            BOOT_TIMEOUT, error);
+}
+
+static void collect(Deployment *deployment) {
+    g_autoptr(json_t) keys = read_store(deployment, NULL);
+    g_autofree char *path = g_build_filename(deployment->run_dir, "stack", "etcd-keys.json", NULL);
+    if (keys)
+        json_write_file(path, keys, NULL);
+}
+
+static void destroy(Deployment *deployment, gboolean keep G_GNUC_UNUSED) {
+    g_autofree State *state = g_steal_pointer(&deployment->state);
+    if (!state)
+        return;
+    patroni_config_clear(&state->config);
+    patroni_program_clear(&state->program);
+    g_clear_pointer(&state->postgres, postgres_free);
+    g_free(state->etcd);
+}
+
+static const Option options[] = {
+    {"patroni", "RELEASE|PATH",
+     "Patroni on the local site (default: " PATRONI_DEFAULT_VERSION " from PyPI)"},
+    INSTANCE_OPTION,
+    {0},
+};
+
+const Stack stack_patroni_local = {
+    .name = "patroni",
+    .site = "local",
+    .summary = "Patroni with etcd",
+    .clusters = "stacks/patroni/clusters",
+    .options = options,
+    .agent_pattern = PATRONI_PATTERN,
+    .store_pattern = "(^|/)etcd --name",
+    .probe_port = PATRONI_API_PORT,
+    .probe_path = "/primary",
+    .plan = plan,
+    .prepare = prepare,
+    .deploy = deploy,
+    .read_settings = patroni_read_settings,
+    .claims = claims,
+    .converged = patroni_converged,
+    .collect = collect,
+    .destroy = destroy,
+    .switchover = patroni_switchover,
+    .set_synchronous = patroni_set_synchronous,
+    .recreate = patroni_recreate,
+};

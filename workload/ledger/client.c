@@ -1,0 +1,324 @@
+#include "workload/ledger/client.h"
+
+#include "history/record_write.h"
+#include "workload/outcome.h"
+
+#define CONNECT_TIMEOUT SECONDS(5)
+#define PROBE_CONNECT_TIMEOUT SECONDS(1)
+#define CANCEL_PATIENCE_MS 10000
+#define LEAST_RETRY MILLIS(100)
+
+/* A server keeps waiting for a commit whose client has left, so only so many are abandoned. */
+enum { MOST_ABANDONED = 2 };
+
+typedef enum {
+    CONNECTING,
+    SETTING_UP,
+    READY,
+    ASKING,
+    CANCELLING,
+    OVERDUE, /* recorded as unknown */
+} Phase;
+
+typedef struct {
+    Client *client;
+    Pq *pq;
+    Phase phase;
+    gint64 seq;
+    Micros called;
+    guint timer;
+} Session;
+
+struct Client {
+    ClientGroup *group;
+    char *name;
+    const ClientMode *mode;
+    gboolean fresh, stopping;
+    Micros pause;
+    gint64 seq, records;
+    int abandoned;
+    GPtrArray *sessions;
+    guint timer;
+};
+
+static void act(Client *client);
+
+static RecordOut record_of(Client *client, const char *op, const char *result, Micros called) {
+    Micros now = clock_now();
+    return (RecordOut){.client = client->name,
+                       .node = client->group->place.node,
+                       .mode = client->mode->name,
+                       .op = op,
+                       .result = result,
+                       .number = client->records++,
+                       .called = called ? called : now,
+                       .answered = now};
+}
+
+static void send_line(const ClientGroup *group) {
+    record_end(group->line);
+    group->place.sink(group->file, group->line->str, group->line->len);
+}
+
+static void record_plain(Client *client, const char *op, const char *result, const Session *session,
+                         const char *error) {
+    RecordOut record = record_of(client, op, result, session ? session->called : 0);
+    record.seq = session && session->phase > READY ? session->seq : 0;
+    record.error = error;
+    record_begin(client->group->line, &record);
+    send_line(client->group);
+}
+
+static void record_unanswered(const Session *session, const char *why) {
+    gboolean writes = session->client->mode->job == WRITES;
+    record_plain(session->client, writes ? "write" : "read", writes ? "info" : "fail", session,
+                 why);
+}
+
+static void free_session(gpointer data) {
+    Session *session = data;
+    g_clear_handle_id(&session->timer, g_source_remove);
+    pq_close(session->pq);
+    g_free(session);
+}
+
+static void drop(Session *session) {
+    g_ptr_array_remove_fast(session->client->sessions, session);
+}
+
+static gboolean on_timer(gpointer data) {
+    Client *client = data;
+    client->timer = 0;
+    act(client);
+    return G_SOURCE_REMOVE;
+}
+
+static void act_after(Client *client, Micros pause) {
+    g_clear_handle_id(&client->timer, g_source_remove);
+    if (pause > 0)
+        client->timer = g_timeout_add(pause / 1000, on_timer, client);
+    else
+        act(client);
+}
+
+static void note_reign(ClientGroup *group, const RecordOut *ack) {
+    Reign seen = {.called = ack->called};
+    g_strlcpy(seen.server, ack->server ? ack->server : "", sizeof seen.server);
+    g_strlcpy(seen.timeline, ack->timeline ? ack->timeline : "", sizeof seen.timeline);
+    for (guint i = group->reigns->len; i-- > 0;) {
+        Reign *reign = &g_array_index(group->reigns, Reign, i);
+        if (g_str_equal(reign->server, seen.server) &&
+            g_str_equal(reign->timeline, seen.timeline)) {
+            reign->called = MAX(reign->called, seen.called);
+            return;
+        }
+    }
+    g_array_append_val(group->reigns, seen);
+}
+
+static const char *cell(const PGresult *rows, int column) {
+    return column < PQnfields(rows) && PQntuples(rows) ? PQgetvalue(rows, 0, column) : NULL;
+}
+
+static void record_write(Session *session, const PqReply *reply) {
+    static const char *const prompt[] = {"ok", "ok_warning", "fail", "info"};
+    static const char *const late[] = {"late_ok", "late_ok", "late_err", "late_err"};
+    Client *client = session->client;
+    Outcome outcome = outcome_of_commit(reply);
+    RecordOut record = record_of(
+        client, "write", (session->phase == OVERDUE ? late : prompt)[outcome], session->called);
+    g_autoptr(GString) warning = reply->warned ? g_string_new(NULL) : NULL;
+    for (guint i = 0; warning && i < reply->notices->len; i++)
+        g_string_append_printf(warning, "%s%s", i ? "; " : "", (char *)reply->notices->pdata[i]);
+    record.seq = session->seq;
+    record.warning = warning ? warning->str : NULL;
+    record.error = reply->error;
+    record.sqlstate = reply->sqlstate;
+    record.server = cell(pq_last(reply), 0);
+    record.timeline = cell(pq_last(reply), 1);
+    record_begin(client->group->line, &record);
+    send_line(client->group);
+    if (outcome == OUTCOME_OK) {
+        client->abandoned = 0;
+        note_reign(client->group, &record);
+    }
+}
+
+/* The columns are ledger_identity_sql's, then a writer, its highest seq and its rows. */
+static void record_read(Session *session, const PqReply *reply) {
+    const PGresult *rows = pq_last(reply);
+    if (reply->status != PQ_OK || !cell(rows, 5)) {
+        record_plain(session->client, "read", "fail", session, reply->error);
+        return;
+    }
+    RecordOut record = record_of(session->client, "read", "ok", session->called);
+    record.server = cell(rows, 1);
+    record.timeline = cell(rows, 2);
+    int count = PQgetisnull(rows, 0, 3) ? 0 : PQntuples(rows);
+    g_autofree RecordSeen *seen = g_new(RecordSeen, count);
+    for (int i = 0; i < count; i++)
+        seen[i] =
+            (RecordSeen){PQgetvalue(rows, i, 3), g_ascii_strtoll(PQgetvalue(rows, i, 4), NULL, 10),
+                         g_ascii_strtoll(PQgetvalue(rows, i, 5), NULL, 10)};
+    record_begin(session->client->group->line, &record);
+    record_add_read(session->client->group->line, *cell(rows, 0) == 't', seen, count);
+    send_line(session->client->group);
+}
+
+static void give_up(Session *session, const char *why) {
+    Client *client = session->client;
+    record_unanswered(session, why);
+    session->phase = OVERDUE;
+    if (client->mode->job != WRITES || (client->mode->impatience == DISCONNECT &&
+                                        client->abandoned++ < MOST_ABANDONED - client->fresh))
+        drop(session);
+    act_after(client, client->pause);
+}
+
+static gboolean on_cancel_unanswered(gpointer data) {
+    Session *session = data;
+    session->timer = 0;
+    give_up(session, "no answer, even after a cancel");
+    return G_SOURCE_REMOVE;
+}
+
+static void on_answer(Pq *pq, const PqReply *reply, gpointer data) {
+    Session *session = data;
+    Client *client = session->client;
+    const ClientMode *mode = client->mode;
+    if (reply->status == PQ_LATE && mode->impatience == CANCEL) {
+        pq_cancel(pq);
+        session->phase = CANCELLING;
+        session->timer = g_timeout_add(CANCEL_PATIENCE_MS, on_cancel_unanswered, session);
+        return;
+    }
+    if (reply->status == PQ_LATE) {
+        give_up(session, reply->error);
+        return;
+    }
+    (mode->job == WRITES ? record_write : record_read)(session, reply);
+
+    Phase phase = session->phase;
+    Micros pause = reply->status == PQ_OK ? client->pause : MAX(client->pause, LEAST_RETRY);
+    /* A read counts the whole table; this keeps it from crowding out the writes as that grows. */
+    if (mode->job != WRITES)
+        pause = MAX(pause, MIN(50 * (clock_now() - session->called), SECONDS(3)));
+    /* After a cancel the connection is not used again: the request could hit the next statement. */
+    if (phase == ASKING && !client->fresh && outcome_keeps_connection(reply))
+        session->phase = READY;
+    else
+        drop(session);
+    if (phase != OVERDUE)
+        act_after(client, pause);
+}
+
+static void ask(Session *session) {
+    Client *client = session->client;
+    const ClientGroup *group = client->group;
+    g_autofree char *write = NULL;
+    if (client->mode->job == WRITES) {
+        session->seq = ++client->seq;
+        write = g_strdup_printf("%s'%s', %" G_GINT64_FORMAT "%s", group->write_sql_start,
+                                client->name, session->seq, group->write_sql_end);
+    }
+    session->phase = ASKING;
+    session->called = clock_now();
+    pq_send(session->pq, write ? write : group->read_sql, NULL, client->mode->patience, on_answer,
+            session);
+}
+
+static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
+    Session *session = data;
+    Client *client = session->client;
+    if (reply->status != PQ_OK) {
+        record_plain(client, "connect", "fail", session, reply->error);
+        drop(session);
+        if (!client->mode->probe)
+            act_after(client, MAX(client->pause, LEAST_RETRY));
+    } else if (session->phase == CONNECTING) {
+        session->phase = SETTING_UP;
+        pq_send(pq, OUTCOME_SESSION_SQL, NULL, CONNECT_TIMEOUT, on_connected, session);
+    } else {
+        session->phase = READY;
+        /* Of a probe's several tries, the first one through wins. */
+        for (guint i = client->sessions->len; i-- > 0;)
+            if (((Session *)client->sessions->pdata[i])->phase < READY)
+                drop(client->sessions->pdata[i]);
+        act_after(client, 0);
+    }
+}
+
+static void open_session(Client *client, const char *conninfo) {
+    /* Keepalives free the connections that wait on a server which is gone for good. */
+    g_autofree char *full =
+        g_strconcat("keepalives_idle=10 keepalives_interval=5 keepalives_count=12 "
+                    "tcp_user_timeout=70000 ",
+                    conninfo, NULL);
+    /* With several hosts to try, a short deadline would never get past the first dead one. */
+    Micros timeout = strchr(conninfo, ',') ? 3 * CONNECT_TIMEOUT
+                     : client->mode->probe ? PROBE_CONNECT_TIMEOUT
+                                           : CONNECT_TIMEOUT;
+    Session *session = g_new(Session, 1);
+    *session = (Session){.client = client, .phase = CONNECTING, .called = clock_now()};
+    session->pq = pq_connect(full, timeout, on_connected, session);
+    g_ptr_array_add(client->sessions, session);
+}
+
+static void act(Client *client) {
+    if (client->stopping)
+        return;
+    int overdue = 0;
+    for (guint i = 0; i < client->sessions->len; i++) {
+        Session *session = client->sessions->pdata[i];
+        if (session->phase == READY) {
+            ask(session);
+            return;
+        }
+        overdue += session->phase == OVERDUE;
+    }
+    const WorkloadPlace *place = &client->group->place;
+    const char *conninfo =
+        client->mode->job == READS_OWN_NODE ? place->local_conninfo() : place->conninfo;
+    gboolean may_connect = conninfo && overdue < client->mode->most_unanswered;
+    if (may_connect)
+        open_session(client, conninfo);
+    if (!may_connect || client->mode->probe)
+        act_after(client, LEAST_RETRY);
+}
+
+Client *client_start(ClientGroup *group, const char *name, const ClientMode *mode, gboolean fresh,
+                     Micros pause, Micros first_delay) {
+    Client *client = g_new(Client, 1);
+    *client = (Client){.group = group,
+                       .name = g_strdup(name),
+                       .mode = mode,
+                       .fresh = fresh,
+                       .pause = pause,
+                       .sessions = g_ptr_array_new_with_free_func(free_session)};
+    record_plain(client, "start", "ok", NULL, NULL);
+    act_after(client, first_delay);
+    return client;
+}
+
+static gboolean awaits_answer(const Session *session) {
+    return session->phase == ASKING || session->phase == CANCELLING;
+}
+
+gboolean client_wind_down(Client *client) {
+    client->stopping = TRUE;
+    gboolean busy = FALSE;
+    for (guint i = 0; i < client->sessions->len; i++)
+        busy |= awaits_answer(client->sessions->pdata[i]);
+    return busy;
+}
+
+void client_free(Client *client) {
+    for (guint i = 0; i < client->sessions->len; i++)
+        if (awaits_answer(client->sessions->pdata[i]))
+            record_unanswered(client->sessions->pdata[i], "unanswered when the run ended");
+    record_plain(client, "stop", "ok", NULL, NULL);
+    g_clear_handle_id(&client->timer, g_source_remove);
+    g_ptr_array_unref(client->sessions);
+    g_free(client->name);
+    g_free(client);
+}

@@ -1,0 +1,48 @@
+/* One ledger client: a state machine over its connections. */
+#pragma once
+
+#include "workload/workload.h"
+
+typedef enum { WRITES, READS, READS_OWN_NODE } ClientJob;
+
+/* What a writer does when a commit outlasts its patience. */
+typedef enum {
+    LEAVE_OPEN, /* goes on with a new connection, and records the answer if one comes */
+    CANCEL,
+    DISCONNECT,
+} Impatience;
+
+typedef struct {
+    const char *name;
+    ClientJob job;
+    Impatience impatience;
+    Micros patience;
+    int most_unanswered; /* each holds one of the server's connection slots */
+    gboolean probe;      /* keeps trying to connect at its own pace, however long each try hangs */
+} ClientMode;
+
+/* What the clients of a node share. */
+typedef struct {
+    WorkloadPlace place;
+    char *file;
+    char *read_sql, *write_sql_start, *write_sql_end;
+    GString *line;
+    GArray *reigns;
+} ClientGroup;
+
+typedef struct {
+    char server[48], timeline[16];
+    Micros called;
+} Reign;
+
+typedef struct Client Client;
+
+/* With `fresh` it makes a new connection for each operation. */
+Client *client_start(ClientGroup *group, const char *name, const ClientMode *mode, gboolean fresh,
+                     Micros pause, Micros first_delay);
+
+/* Starts nothing more; returns whether it still waits for an answer that is not yet overdue. */
+gboolean client_wind_down(Client *client);
+
+/* Records what is unanswered, and its own end. */
+void client_free(Client *client);

@@ -1,0 +1,163 @@
+/* Which clients a node runs, and their statements. */
+#include "workload/ledger/ledger.h"
+
+#include "common/error.h"
+#include "common/text.h"
+#include "workload/ledger/client.h"
+
+enum { MOST_WRITERS = 64, STOP_GRACE_MS = 1000, STOP_POLL_MS = 10 };
+
+#define DEFAULT_PAUSE MILLIS(200)
+
+static const ClientMode clean = {"clean", WRITES, LEAVE_OPEN, SECONDS(10), 2, FALSE};
+static const ClientMode cancel = {"cancel", WRITES, CANCEL, SECONDS(2), 2, FALSE};
+static const ClientMode disconnect = {"disconnect", WRITES, DISCONNECT, MILLIS(300), 1, FALSE};
+static const ClientMode probe = {"probe", WRITES, LEAVE_OPEN, SECONDS(1), 3, TRUE};
+static const ClientMode reader = {"read", READS, LEAVE_OPEN, SECONDS(5), 1, FALSE};
+static const ClientMode standby = {"standby", READS_OWN_NODE, LEAVE_OPEN, SECONDS(5), 1, FALSE};
+
+/* Clients that keep their connection hide the new primary, and those that never do hide the old. */
+static const struct {
+    const ClientMode *mode;
+    gboolean fresh;
+    Micros pause;
+} beside_the_writers[] = {
+    {&clean, TRUE, SECONDS(1)},      {&cancel, FALSE, DEFAULT_PAUSE},
+    {&cancel, TRUE, SECONDS(2)},     {&disconnect, FALSE, DEFAULT_PAUSE},
+    {&disconnect, TRUE, SECONDS(2)}, {&probe, FALSE, MILLIS(100)},
+    {&reader, FALSE, MILLIS(500)},   {&reader, TRUE, SECONDS(2)},
+    {&standby, FALSE, MILLIS(500)},
+};
+
+typedef struct {
+    ClientGroup group;
+    GPtrArray *clients;
+    Micros stop_by;
+    void (*done)(gpointer data);
+    gpointer done_data;
+} Ledger;
+
+char *ledger_identity_sql(const char *server_sql, const char *timeline_sql) {
+    return g_strdup_printf("pg_is_in_recovery() AS standby, %s AS server, "
+                           "CASE WHEN pg_is_in_recovery() THEN NULL ELSE %s END AS timeline",
+                           server_sql, timeline_sql);
+}
+
+static gboolean read_options(json_t *options, Micros *pause, int *writers, GError **error) {
+    json_t *given = json_at(options, "writers");
+    *writers = given ? (int)CLAMP(json_integer_value(given), 0, G_MAXINT) : 1;
+    if (*writers < 1 || *writers > MOST_WRITERS)
+        return error_set(error, ERROR_INPUT, "writers must be a whole number from 1 to %d",
+                         MOST_WRITERS);
+    *pause = DEFAULT_PAUSE;
+    given = json_at(options, "pause");
+    g_autofree char *text =
+        json_is_string(given) ? g_strdup(json_string_value(given)) : json_line(given);
+    return !given || duration_parse(text, pause, error);
+}
+
+static gboolean check(json_t *options, GError **error) {
+    Micros pause = 0;
+    int writers = 0;
+    return read_options(options, &pause, &writers, error);
+}
+
+/* No unique key: it would turn a write that was applied twice into an error, and hide it. */
+static char *setup_sql(const char *schema, json_t *options G_GNUC_UNUSED) {
+    return g_strdup_printf("CREATE TABLE %s.writes (client text NOT NULL, seq bigint NOT NULL)",
+                           schema);
+}
+
+static ClientGroup make_group(const WorkloadPlace *place) {
+    g_autofree char *identity = ledger_identity_sql(place->server_sql, place->timeline_sql);
+    return (ClientGroup){
+        .place = *place,
+        .file = g_strdup_printf("history/%s.jsonl", place->node),
+        .read_sql = g_strdup_printf(
+            "SELECT %s, w.* FROM (SELECT 1) AS one LEFT JOIN (SELECT client, max(seq), "
+            "count(*) FROM %s.writes GROUP BY client) AS w ON true",
+            identity, place->schema),
+        .write_sql_start = g_strdup_printf("INSERT INTO %s.writes VALUES (", place->schema),
+        .write_sql_end =
+            g_strdup_printf(") RETURNING %s, %s", place->server_sql, place->timeline_sql),
+        .line = g_string_new(NULL),
+        .reigns = g_array_new(FALSE, FALSE, sizeof(Reign)),
+    };
+}
+
+static void add_client(Ledger *ledger, json_t *names, GRand *rand, const ClientMode *mode,
+                       const char *variant, Micros pause) {
+    g_autofree char *name =
+        g_strdup_printf("%s%s-%s", mode->name, variant, ledger->group.place.node);
+    json_array_append_new(names, json_string(name));
+    g_ptr_array_add(ledger->clients,
+                    client_start(&ledger->group, name, mode, g_str_equal(variant, "-fresh"), pause,
+                                 (Micros)(g_rand_double(rand) * (double)MIN(pause, SECONDS(1)))));
+}
+
+static gpointer start(const WorkloadPlace *place, json_t *names) {
+    Ledger *ledger = g_new(Ledger, 1);
+    *ledger = (Ledger){.group = make_group(place),
+                       .clients = g_ptr_array_new_with_free_func((GDestroyNotify)client_free)};
+    Micros pause = 0;
+    int writers = 0;
+    read_options(place->options, &pause, &writers, NULL);
+    g_autoptr(GRand) rand = g_rand_new_with_seed(place->seed + place->index);
+    for (int i = 0; i < writers; i++) {
+        g_autofree char *number = i ? g_strdup_printf("%d", i + 1) : g_strdup("");
+        add_client(ledger, names, rand, &clean, number, pause);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(beside_the_writers); i++)
+        add_client(ledger, names, rand, beside_the_writers[i].mode,
+                   beside_the_writers[i].fresh ? "-fresh" : "", beside_the_writers[i].pause);
+    return ledger;
+}
+
+static gboolean finish_when_quiet(gpointer data) {
+    Ledger *ledger = data;
+    gboolean busy = FALSE;
+    for (guint i = 0; i < ledger->clients->len; i++)
+        busy |= client_wind_down(ledger->clients->pdata[i]);
+    if (busy && clock_now() < ledger->stop_by)
+        return G_SOURCE_CONTINUE;
+    g_ptr_array_unref(ledger->clients);
+    g_free(ledger->group.file);
+    g_free(ledger->group.read_sql);
+    g_free(ledger->group.write_sql_start);
+    g_free(ledger->group.write_sql_end);
+    g_string_free(ledger->group.line, TRUE);
+    g_array_unref(ledger->group.reigns);
+    ledger->done(ledger->done_data);
+    g_free(ledger);
+    return G_SOURCE_REMOVE;
+}
+
+static void stop(gpointer running, void (*done)(gpointer data), gpointer data) {
+    Ledger *ledger = running;
+    ledger->stop_by = clock_now() + MILLIS(STOP_GRACE_MS);
+    ledger->done = done;
+    ledger->done_data = data;
+    g_timeout_add(STOP_POLL_MS, finish_when_quiet, ledger);
+}
+
+json_t *ledger_reigns(gconstpointer running) {
+    const GArray *reigns = ((const Ledger *)running)->group.reigns;
+    json_t *list = json_array();
+    for (guint i = 0; i < reigns->len; i++) {
+        const Reign *reign = &g_array_index(reigns, Reign, i);
+        json_array_append_new(list, json_pack("{so so sI}", "server", json_text(reign->server),
+                                              "timeline", json_text(reign->timeline), "called",
+                                              (json_int_t)reign->called));
+    }
+    return list;
+}
+
+const Workload workload_ledger = {
+    .name = "ledger",
+    .summary = "one row for each write; finds lost writes, two primaries and outages",
+    .option_keys = STRV("pause", "writers"),
+    .check = check,
+    .setup_sql = setup_sql,
+    .start = start,
+    .stop = stop,
+};

@@ -1,0 +1,18 @@
+/* The ledger workload: every write is a row of its own, so the final state says which were kept. */
+#pragma once
+
+#include "workload/workload.h"
+
+#define LEDGER_TABLE WORKLOAD_SCHEMA ".writes"
+
+/* PostgreSQL's answers to "who are you?". The second is an error on a standby. */
+#define LEDGER_SERVER_SQL "host(inet_server_addr())"
+#define LEDGER_TIMELINE_SQL \
+    "('x' || substr(pg_walfile_name(pg_current_wal_lsn()), 1, 8))::bit(32)::int"
+
+/* The columns `standby`, `server` and `timeline`, for a query that any instance can answer. */
+char *ledger_identity_sql(const char *server_sql, const char *timeline_sql);
+
+/* For each server and timeline that has cleanly acked: `server`, `timeline`, and when its newest
+ * ack was `called`. */
+json_t *ledger_reigns(gconstpointer running);
