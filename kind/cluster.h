@@ -1,0 +1,65 @@
+/* The lab's kind cluster, as Docker and kind show it. No other cluster is ever touched: it is the
+ * one that pglab made, or one that the user named. */
+#pragma once
+
+#include "kind/kube.h"
+#include "site/site.h"
+
+#define KIND_DEFAULT_NAME "pglab"
+enum { KIND_DEFAULT_WORKERS = 5 };
+
+/* An agent's container has this label, with the cluster's name. */
+#define KIND_AGENT_LABEL "pglab.agent"
+
+/* The options that choose the cluster and its kubeconfig. */
+extern const Option kind_options[];
+
+typedef struct {
+    char *name;
+    char *ipv4, *ipv6; /* "" if it has none */
+    gboolean running, paused;
+} KindNode;
+
+typedef struct {
+    char *name;
+    gboolean made_here;
+    GPtrArray *nodes; /* KindNode: the control plane, then the workers; empty if there is none */
+    json_t *options;
+    Kube *kube; /* once connected */
+} KindCluster;
+
+/* Looks it up; that it does not exist is no failure. */
+KindCluster *kind_cluster_find(json_t *options, GError **error);
+void kind_cluster_free(KindCluster *cluster);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KindCluster, kind_cluster_free)
+
+/* Fails, with the remedy, unless it exists and every node is running. */
+gboolean kind_cluster_check_up(const KindCluster *cluster, GError **error);
+
+/* Fails if the kubeconfig or its credentials are unusable. It needs no API server, which a run
+ * may have stopped. */
+gboolean kind_cluster_check_access(const KindCluster *cluster, GError **error);
+
+/* Sets `kube`, once the API server has shown that it is this cluster's. */
+gboolean kind_cluster_connect(KindCluster *cluster, GError **error);
+
+/* Undoes what a run may have left: paused, stopped and cordoned nodes, and agents. It connects. */
+gboolean kind_cluster_restore(KindCluster *cluster, GError **error);
+
+gboolean kind_cluster_cordon(KindCluster *cluster, const char *node, gboolean cordoned,
+                             GError **error);
+
+/* Starts or stops a node's kubelet and container runtime: `verb` is "start" or "stop". */
+gboolean kind_node_services(const char *node, const char *verb, GError **error);
+
+/* Waits until every node is ready. */
+gboolean kind_cluster_wait(KindCluster *cluster, GError **error);
+
+/* Makes it, with kind's default node image if `image` is NULL. Its kubeconfig goes to
+ * kind_cluster_kubeconfig, not to the user's. */
+gboolean kind_cluster_create(KindCluster *cluster, int workers, const char *image, GError **error);
+gboolean kind_cluster_delete(KindCluster *cluster, GError **error);
+char *kind_cluster_kubeconfig(const KindCluster *cluster, GError **error);
+
+/* Puts the images of a `docker save` archive on every node. */
+gboolean kind_cluster_load(KindCluster *cluster, const char *archive, GError **error);

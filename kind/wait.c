@@ -1,0 +1,124 @@
+#include "kind/wait.h"
+
+#include "common/error.h"
+#include "common/progress.h"
+#include "common/text.h"
+
+enum { QUOTED_EVENTS = 8, HOPELESS_FAILURES = 3 };
+
+typedef struct {
+    Kube *kube;
+    const char *namespace, *what;
+    LoopCondition condition;
+    gpointer data;
+    Micros began, next_look;
+    GError *hopeless;
+} Wait;
+
+char *kube_pod_log(Kube *kube, const json_t *pod, const char *container, gboolean previous,
+                   const char *options, GError **error) {
+    g_autofree char *path =
+        g_strdup_printf("/api/v1/namespaces/%s/pods/%s/log?container=%s&previous=%s%s",
+                        json_text_at(pod, "metadata.namespace"), kube_name(pod), container,
+                        previous ? "true" : "false", options);
+    return kube_get_text(kube, path, SECONDS(15), error);
+}
+
+json_t *kube_pod_containers(const json_t *pod) {
+    json_t *containers = json_array();
+    json_array_extend(containers, json_at(pod, "status.initContainerStatuses"));
+    json_array_extend(containers, json_at(pod, "status.containerStatuses"));
+    return containers;
+}
+
+static json_t *list_in(const Wait *wait, const char *resource) {
+    g_autofree char *path = g_strdup_printf("/api/v1/namespaces/%s/%s", wait->namespace, resource);
+    return kube_list(wait->kube, path, SECONDS(10), NULL);
+}
+
+static gboolean check_image(const json_t *container, GError **error) {
+    const char *reason = json_text_at(container, "state.waiting.reason");
+    const char *message = json_text_at(container, "state.waiting.message");
+    if (!reason || !g_strv_contains(STRV("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull",
+                                         "InvalidImageName"),
+                                    reason))
+        return TRUE;
+    error_set(error, ERROR_INPUT, "cannot pull the image %s: %s", json_text_at(container, "image"),
+              message ? message : reason);
+    return error_hint(error, "without a registry, put it on the nodes with 'pglab kind load "
+                             "ARCHIVE'; --image and --operator-image name other images");
+}
+
+/* A Job makes a new pod for each attempt, so `failures` counts across pods. */
+static gboolean check_crashes(const Wait *wait, const json_t *pod, const json_t *container,
+                              int *failures, GError **error) {
+    gboolean looping =
+        !g_strcmp0(json_text_at(container, "state.waiting.reason"), "CrashLoopBackOff") &&
+        json_integer_value(json_at(container, "restartCount")) >= HOPELESS_FAILURES;
+    gboolean failed = !g_strcmp0(json_text_at(pod, "status.phase"), "Failed") &&
+                      json_integer_value(json_at(container, "state.terminated.exitCode")) != 0;
+    if (!looping && !(failed && ++*failures >= HOPELESS_FAILURES))
+        return TRUE;
+    g_autofree char *log = kube_pod_log(wait->kube, pod, json_text_at(container, "name"), looping,
+                                        "&tailLines=8&limitBytes=4000", NULL);
+    return error_set(error, ERROR_FAILED, "pod %s keeps failing; its log ends:\n%s", kube_name(pod),
+                     log ? g_strchomp(log) : "");
+}
+
+static gboolean check_pods(const Wait *wait, GError **error) {
+    g_autoptr(json_t) pods = list_in(wait, "pods");
+    int failures = 0;
+    for (size_t i = 0; i < json_array_size(pods); i++) {
+        json_t *pod = json_array_get(pods, i);
+        if (json_at(pod, "metadata.deletionTimestamp"))
+            continue;
+        g_autoptr(json_t) containers = kube_pod_containers(pod);
+        for (size_t j = 0; j < json_array_size(containers); j++)
+            if (!check_image(json_array_get(containers, j), error) ||
+                !check_crashes(wait, pod, json_array_get(containers, j), &failures, error))
+                return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean is_settled(gpointer data, GError **why_not) {
+    Wait *wait = data;
+    if (wait->condition(wait->data, why_not))
+        return TRUE;
+    progress_live("waiting for %s (%.0f s)%s%s", wait->what, IN_SECONDS(clock_now() - wait->began),
+                  *why_not ? ": " : "", *why_not ? (*why_not)->message : "");
+    if (clock_now() < wait->next_look)
+        return FALSE;
+    wait->next_look = clock_now() + SECONDS(2);
+    return !check_pods(wait, &wait->hopeless);
+}
+
+static void quote_events(const Wait *wait, GError *error) {
+    g_autoptr(json_t) events = list_in(wait, "events?fieldSelector=type%3DWarning");
+    GString *text = g_string_new(error->message);
+    size_t count = json_array_size(events);
+    for (size_t i = count - MIN(count, QUOTED_EVENTS); i < count; i++) {
+        json_t *event = json_array_get(events, i);
+        g_string_append_printf(text, "\n  %s: %s: %s", json_text_at(event, "involvedObject.name"),
+                               json_text_at(event, "reason"), json_text_at(event, "message"));
+    }
+    g_free(error->message);
+    error->message = g_string_free(text, FALSE);
+}
+
+gboolean kube_wait(Kube *kube, const char *namespace, const char *what, LoopCondition condition,
+                   gpointer data, Micros timeout, GError **error) {
+    Wait wait = {kube, namespace, what, condition, data, clock_now(), clock_now() + SECONDS(2),
+                 NULL};
+    g_autoptr(GError) cause = NULL;
+    if (loop_until(what, is_settled, &wait, MILLIS(500), timeout, &cause)) {
+        cause = wait.hopeless;
+        error_context(&cause, "gave up waiting for %s", what);
+    } else if (cause->code == ERROR_TIMEOUT) {
+        quote_events(&wait, cause);
+    }
+    if (!cause)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+}

@@ -1,0 +1,270 @@
+/* CloudNativePG on the kind site: a Cluster, run by the operator that `pglab kind` installed. */
+#include "common/error.h"
+#include "common/progress.h"
+#include "stacks/cnpg/operator.h"
+#include "stacks/cnpg/spec.h"
+#include "stacks/kube/pods.h"
+#include "stacks/postgres/instance.h"
+
+#define NAME "pglab"
+#define CLUSTERS PODS_IN("postgresql.cnpg.io/v1") "/clusters"
+#define CLUSTER CLUSTERS "/" NAME
+#define HEALTHY "Cluster in healthy state"
+
+typedef struct {
+    json_t *spec; /* as asked for */
+    json_t *left_out;
+    Node *operator_node;
+} State;
+
+static const Option options[] = {PODS_IMAGE_OPTION, {0}};
+
+static json_t *spec_of(const Deployment *deployment) {
+    return ((State *)deployment->state)->spec;
+}
+
+static gboolean plan(Deployment *deployment, GError **error) {
+    State *state = deployment->state = g_new0(State, 1);
+    state->left_out = json_array();
+    state->spec = cnpg_spec(deployment->cluster, deployment->overrides, state->left_out, error);
+    if (state->spec)
+        pods_plan(deployment, (int)json_integer_value(json_at(state->spec, "instances")));
+    return state->spec != NULL;
+}
+
+static void save_operator_logs(const Deployment *deployment) {
+    g_autoptr(json_t) pods = cnpg_operator_pods(pods_kube(deployment), NULL);
+    for (size_t i = 0; i < json_array_size(pods); i++)
+        pods_save_logs(deployment, json_array_get(pods, i));
+}
+
+static gboolean place_operator(Deployment *deployment, Node *node, GError **error) {
+    State *state = deployment->state;
+    Node *target = node ? node : site_node(deployment->site, "control");
+    if (state->operator_node && state->operator_node != target)
+        save_operator_logs(deployment);
+    state->operator_node = target;
+    return cnpg_operator_place(pods_kube(deployment), target->host, error);
+}
+
+/* With any other user than the image's own, initdb fails for ever. */
+static gboolean choose_image(Deployment *deployment, json_t *spec, GError **error) {
+    json_t *chosen = json_at(deployment->site->options, "image");
+    if (chosen)
+        json_object_set(spec, "imageName", chosen);
+    const char *image = json_text_at(spec, "imageName");
+    if (!image || json_at(spec, "postgresUID"))
+        return TRUE;
+    int uid = 0;
+    int gid = 0;
+    if (!pods_image_user(deployment, image, &uid, &gid, error))
+        return FALSE;
+    json_put(spec, "postgresUID", json_integer(uid));
+    json_put(spec, "postgresGID", json_integer(gid));
+    return TRUE;
+}
+
+static gboolean create_cluster(Deployment *deployment, GError **error) {
+    json_t *spec = spec_of(deployment);
+    if (!choose_image(deployment, spec, error))
+        return FALSE;
+    json_put(spec, "enableSuperuserAccess", json_true());
+    json_put(spec, "affinity",
+             json_pack("{ss ss so}", "podAntiAffinityType", "required", "topologyKey",
+                       "kubernetes.io/hostname", "nodeAffinity", pods_node_affinity(deployment)));
+    g_autoptr(json_t) cluster =
+        json_pack("{ss ss s{ss} sO}", "apiVersion", "postgresql.cnpg.io/v1", "kind", "Cluster",
+                  "metadata", "name", NAME, "spec", spec);
+    g_autoptr(GError) cause = NULL;
+    if (kube_apply(pods_kube(deployment), cluster, PODS_NAMESPACE, &cause))
+        return TRUE;
+    if (cause->code == ERROR_INPUT) {
+        yaml_locate(yaml_get(deployment->cluster, "spec"), &cause);
+        error_hint(&cause, "correct that file, or the --set that changes it");
+    }
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+}
+
+static char *secret_field(const json_t *secret, const char *path) {
+    const char *encoded = json_text_at(secret, path);
+    gsize length = 0;
+    g_autofree guchar *bytes = g_base64_decode(encoded ? encoded : "", &length);
+    g_autoptr(GString) value = g_string_new_len((char *)bytes, (gssize)length);
+    g_string_replace(value, "\\", "\\\\", 0);
+    g_string_replace(value, "'", "\\'", 0);
+    return g_strdup(value->str);
+}
+
+static char *conninfo_from(const json_t *secret, const char *database) {
+    g_autofree char *user = secret_field(secret, "data.username");
+    g_autofree char *password = secret_field(secret, "data.password");
+    return g_strdup_printf("user='%s' password='%s' dbname='%s'", user, password, database);
+}
+
+static gboolean read_logins(Deployment *deployment, GError **error) {
+    Kube *kube = pods_kube(deployment);
+    g_autoptr(json_t) app = kube_get(kube, PODS_CORE "/secrets/" NAME "-app", KUBE_TIMEOUT, error);
+    g_autoptr(json_t) superuser =
+        app ? kube_get(kube, PODS_CORE "/secrets/" NAME "-superuser", KUBE_TIMEOUT, error) : NULL;
+    if (!superuser)
+        return FALSE;
+    g_autofree char *database = secret_field(app, "data.dbname");
+    deployment->login = conninfo_from(app, database);
+    deployment->admin = conninfo_from(superuser, database);
+    return TRUE;
+}
+
+static gboolean read_claims(Deployment *deployment, Claims *claims, GError **error) {
+    g_autoptr(json_t) cluster = kube_get(pods_kube(deployment), CLUSTER, SECONDS(1), error);
+    g_autoptr(json_t) pods = cluster ? pods_instances(deployment, claims, error) : NULL;
+    const char *current = json_text_at(cluster, "status.currentPrimary");
+    size_t i;
+    json_t *pod;
+    json_array_foreach (pods, i, pod) {
+        Instance *instance = &claims->instances[i];
+        const char *role = kube_label(pod, "cnpg.io/instanceRole");
+        instance->primary = !g_strcmp0(role, "primary");
+        /* The operator lists every standby in synchronous_standby_names. */
+        instance->synchronous =
+            !g_strcmp0(role, "replica") && cnpg_spec_synchronous(json_at(cluster, "spec")) > 0;
+        if (current && !g_strcmp0(kube_name(pod), current))
+            claims->primary = instance->node;
+    }
+    return pods != NULL;
+}
+
+static gboolean converged(Deployment *deployment, GError **why_not) {
+    g_autoptr(json_t) cluster = kube_get(pods_kube(deployment), CLUSTER, SECONDS(10), why_not);
+    const char *phase = json_text_at(cluster, "status.phase");
+    const char *reason = json_text_at(cluster, "status.phaseReason");
+    if (cluster && g_strcmp0(phase, HEALTHY) != 0)
+        return error_set(why_not, ERROR_FAILED, "%s%s%s", phase ? phase : "it has no phase yet",
+                         reason ? ": " : "", reason ? reason : "");
+    return cluster && pods_ready(deployment, why_not);
+}
+
+static gboolean is_healthy(gpointer deployment, GError **why_not) {
+    return converged(deployment, why_not);
+}
+
+static gboolean is_replicating(gpointer data, GError **why_not) {
+    Deployment *deployment = data;
+    Claims claims;
+    const Instance *primary =
+        read_claims(deployment, &claims, why_not) ? pods_primary(&claims, why_not) : NULL;
+    return primary && instance_replicating(deployment, primary, claims.count - 1,
+                                           cnpg_spec_synchronous(spec_of(deployment)), why_not);
+}
+
+static void say_left_out(const State *state) {
+    g_auto(GStrv) names = json_to_strv(state->left_out);
+    g_autofree char *list = g_strjoinv(", ", names);
+    if (*list)
+        progress_say("Left out of the Cluster, as they belong to another place: %s", list);
+}
+
+static gboolean deploy(Deployment *deployment, GError **error) {
+    Kube *kube = pods_kube(deployment);
+    g_autofree char *image = cnpg_operator_image(kube, error);
+    if (!image)
+        return FALSE;
+    json_object_set_new(deployment->versions, "cloudnative-pg", json_text(image));
+    say_left_out(deployment->state);
+    return place_operator(deployment, NULL, error) && pods_begin(deployment, error) &&
+           create_cluster(deployment, error) &&
+           kube_wait(kube, PODS_NAMESPACE, "the Cluster", is_healthy, deployment,
+                     PODS_START_TIMEOUT, error) &&
+           read_logins(deployment, error) && pods_use_service(deployment, NAME "-rw", error) &&
+           kube_wait(kube, PODS_NAMESPACE, "replication", is_replicating, deployment, SECONDS(120),
+                     error);
+}
+
+static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,
+                              GError **error) {
+    State *state = deployment->state;
+    g_autoptr(json_t) cluster = kube_get(pods_kube(deployment), CLUSTER, KUBE_TIMEOUT, error);
+    Micros node_grace = 0;
+    if (!cluster || !pods_node_grace(deployment, &node_grace, error))
+        return FALSE;
+    json_t *live = json_at(cluster, "spec");
+    *timers = cnpg_spec_timers(live, node_grace);
+    json_object_set(deployment->versions, "image", json_at(cluster, "status.image"));
+    json_put(settings, "node_monitor_grace_period_s", json_real(IN_SECONDS(node_grace)));
+    if (json_array_size(state->left_out))
+        json_object_set(settings, "left_out", state->left_out);
+    json_put(settings, "parameters", json_object());
+    Claims claims;
+    const Instance *primary =
+        read_claims(deployment, &claims, error) ? pods_primary(&claims, error) : NULL;
+    return primary && cnpg_spec_settings(state->spec, live, settings, error) &&
+           instance_check_parameters(deployment, primary,
+                                     json_at(state->spec, "postgresql.parameters"),
+                                     json_at(settings, "parameters"), error);
+}
+
+static void collect(Deployment *deployment) {
+    if (!pods_begun(deployment))
+        return;
+    pods_collect(deployment);
+    save_operator_logs(deployment);
+    pods_save_objects(deployment, "cluster", CLUSTERS);
+    pods_save_objects(deployment, "failoverquorum",
+                      PODS_IN("postgresql.cnpg.io/v1") "/failoverquorums");
+    pods_save_objects(deployment, "leases", PODS_IN("coordination.k8s.io/v1") "/leases");
+}
+
+static void destroy(Deployment *deployment, gboolean keep) {
+    pods_destroy(deployment, keep);
+    g_autofree State *state = g_steal_pointer(&deployment->state);
+    if (!state)
+        return;
+    json_decref(state->spec);
+    json_decref(state->left_out);
+}
+
+/* The operator acts on a changed target in the status; its kubectl plugin asks in the same way. */
+static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
+    g_autoptr(json_t) pod = pods_instance_on(deployment, to, error);
+    g_autoptr(GString) now = g_string_new(NULL);
+    clock_append(now, g_get_real_time());
+    return pod && kube_patch(pods_kube(deployment), CLUSTER "/status",
+                             json_pack("{s{ss ss ss ss}}", "status", "targetPrimary",
+                                       kube_name(pod), "targetPrimaryTimestamp", now->str, "phase",
+                                       "Switchover in progress", "phaseReason", "Asked by pglab"),
+                             error);
+}
+
+static gboolean set_synchronous(Deployment *deployment, int standbys, GError **error) {
+    const char *method = json_text_at(spec_of(deployment), "postgresql.synchronous.method");
+    json_t *patch = json_object();
+    json_put(patch, "spec.postgresql.synchronous",
+             standbys ? json_pack("{ss si}", "method", method ? method : "any", "number", standbys)
+                      : json_null());
+    json_put(patch, "spec.minSyncReplicas", json_null());
+    json_put(patch, "spec.maxSyncReplicas", json_null());
+    return kube_patch(pods_kube(deployment), CLUSTER, patch, error);
+}
+
+const Stack stack_cnpg = {
+    .name = "cnpg",
+    .site = "kind",
+    .summary = "CloudNativePG, on Kubernetes",
+    .clusters = "stacks/cnpg/clusters",
+    .options = options,
+    .agent_pattern = "^/controller/manager instance run",
+    .store_pattern = PODS_STORE_PATTERN,
+    .plan = plan,
+    .deploy = deploy,
+    .read_settings = read_settings,
+    .claims = read_claims,
+    .converged = converged,
+    .collect = collect,
+    .destroy = destroy,
+    .switchover = switchover,
+    .set_synchronous = set_synchronous,
+    .recreate = pods_recreate,
+    .delete_pod = pods_delete_pod,
+    .cordon = pods_cordon,
+    .place_operator = place_operator,
+};

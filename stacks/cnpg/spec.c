@@ -1,0 +1,170 @@
+#include "stacks/cnpg/spec.h"
+
+#include "common/error.h"
+
+/* A production manifest must not reach its backups or its peers from here, or wait for nodes,
+ * volumes and secrets that kind lacks. */
+static const char *const foreign[] = {
+    "affinity",
+    "backup",
+    "bootstrap.initdb.import",
+    "bootstrap.initdb.postInitApplicationSQL",
+    "bootstrap.initdb.postInitApplicationSQLRefs",
+    "bootstrap.initdb.postInitSQL",
+    "bootstrap.initdb.postInitSQLRefs",
+    "bootstrap.initdb.postInitTemplateSQL",
+    "bootstrap.initdb.postInitTemplateSQLRefs",
+    "bootstrap.initdb.secret",
+    "bootstrap.pg_basebackup",
+    "bootstrap.recovery",
+    "certificates",
+    "env",
+    "envFrom",
+    "ephemeralVolumeSource",
+    "externalClusters",
+    "imageCatalogRef",
+    "imagePullPolicy",
+    "imagePullSecrets",
+    "managed",
+    "monitoring",
+    "plugins",
+    "podSelectorRefs",
+    "postgresql.ldap",
+    "postgresql.pg_hba",
+    "priorityClassName",
+    "projectedVolumeTemplate",
+    "replica",
+    "resources",
+    "schedulerName",
+    "serviceAccountName",
+    "serviceAccountTemplate",
+    "storage",
+    "superuserSecret",
+    "tablespaces",
+    "topologySpreadConstraints",
+    "walStorage",
+};
+
+static const char *const deciding[] = {
+    "instances",       "postgresql.synchronous", "minSyncReplicas",
+    "maxSyncReplicas", "smartShutdownTimeout",   "stopDelay",
+    "failoverDelay",   "switchoverDelay",        "livenessProbeTimeout",
+    "probes",          "primaryLease",
+};
+
+static gboolean remove_path(json_t *root, const char *path) {
+    const char *dot = strrchr(path, '.');
+    g_autofree char *parent = dot ? g_strndup(path, dot - path) : NULL;
+    return json_object_del(dot ? json_at(root, parent) : root, dot ? dot + 1 : path) == 0;
+}
+
+static gboolean check_manifest(const Yaml *manifest, GError **error) {
+    const Yaml *kind = yaml_get(manifest, "kind");
+    if (!kind || g_strcmp0(kind->text, "Cluster") != 0)
+        return yaml_error(kind ? kind : manifest, error, "this is not a CloudNativePG Cluster") ||
+               error_hint(error, "give a manifest with 'kind: Cluster', or choose another --stack");
+    const Yaml *spec = yaml_require(manifest, "spec", error);
+    int instances = 0;
+    return spec && yaml_expect(spec, YAML_MAP, error) && yaml_require(spec, "instances", error) &&
+           yaml_int(yaml_get(spec, "instances"), 1, STACK_MAX_INSTANCES, &instances, error);
+}
+
+/* PostgreSQL's parameters are strings here, and their names may have dots. */
+static void override(json_t *spec, const char *key, const json_t *value) {
+    static const char parameters[] = "postgresql.parameters.";
+    if (g_str_has_prefix(key, "spec."))
+        key += strlen("spec.");
+    if (!g_str_has_prefix(key, parameters)) {
+        if (json_is_null(value))
+            remove_path(spec, key);
+        else
+            json_put(spec, key, json_deep_copy(value));
+        return;
+    }
+    g_autofree char *text = json_is_string(value)    ? g_strdup(json_string_value(value))
+                            : json_is_boolean(value) ? g_strdup(json_is_true(value) ? "on" : "off")
+                                                     : json_line(value);
+    if (!json_is_object(json_at(spec, "postgresql.parameters")))
+        json_put(spec, "postgresql.parameters", json_object());
+    json_object_set_new(json_at(spec, "postgresql.parameters"), key + strlen(parameters),
+                        json_text(text));
+}
+
+json_t *cnpg_spec(const Yaml *manifest, const json_t *overrides, json_t *left_out, GError **error) {
+    if (!check_manifest(manifest, error))
+        return NULL;
+    g_autoptr(json_t) spec = yaml_to_json(yaml_get(manifest, "spec"));
+    for (size_t i = 0; i < G_N_ELEMENTS(foreign); i++)
+        if (remove_path(spec, foreign[i]))
+            json_array_append_new(left_out, json_string(foreign[i]));
+    json_put(spec, "storage.size", json_string("1Gi"));
+    json_put(spec, "resources.requests", json_pack("{ss ss}", "cpu", "100m", "memory", "256Mi"));
+    json_put(spec, "imagePullPolicy", json_string("IfNotPresent"));
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)overrides, key, value)
+        override(spec, key, value);
+    json_int_t instances = json_integer_value(json_at(spec, "instances"));
+    if (instances >= 1 && instances <= STACK_MAX_INSTANCES)
+        return g_steal_pointer(&spec);
+    error_set(error, ERROR_INPUT, "--set instances: give a number from 1 to %d",
+              STACK_MAX_INSTANCES);
+    return NULL;
+}
+
+static int number_at(const json_t *spec, const char *path, int fallback) {
+    json_t *value = json_at(spec, path);
+    return json_is_integer(value) ? (int)json_integer_value(value) : fallback;
+}
+
+int cnpg_spec_synchronous(const json_t *spec) {
+    return number_at(spec, "postgresql.synchronous.number", number_at(spec, "minSyncReplicas", 0));
+}
+
+/* The operator adds defaults, and leaves out what is false or zero. */
+static gboolean is_honoured(const json_t *asked, const json_t *live) {
+    if (!json_is_object(asked))
+        return !asked || json_equal(asked, live) ||
+               (!live && (json_is_false(asked) || json_is_null(asked) ||
+                          (json_is_integer(asked) && json_integer_value(asked) == 0)));
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)asked, key, value)
+        if (!is_honoured(value, json_object_get(live, key)))
+            return FALSE;
+    return TRUE;
+}
+
+gboolean cnpg_spec_settings(const json_t *asked, const json_t *live, json_t *settings,
+                            GError **error) {
+    for (size_t i = 0; i < G_N_ELEMENTS(deciding); i++) {
+        json_t *value = json_at(live, deciding[i]);
+        if (!is_honoured(json_at(asked, deciding[i]), value)) {
+            g_autofree char *wanted = json_line(json_at(asked, deciding[i]));
+            g_autofree char *found = json_line(value ? value : json_null());
+            return error_set(error, ERROR_INPUT, "the Cluster's %s is %s, not %s as asked",
+                             deciding[i], found, wanted);
+        }
+        if (value)
+            json_put(settings, deciding[i], json_deep_copy(value));
+    }
+    return TRUE;
+}
+
+/* Two chains run side by side. An isolated primary fails its liveness probe and then shuts down,
+ * smartly at first. The operator learns that the node is gone, and its successor waits out the
+ * primary's lease and its own WAL receiver. */
+Timers cnpg_spec_timers(const json_t *live, Micros node_grace) {
+    enum { SLACK = 15, PROMOTION = 30 };
+    int period = number_at(live, "probes.liveness.periodSeconds", 10);
+    int liveness = period * number_at(live, "probes.liveness.failureThreshold", 0);
+    if (liveness == 0)
+        liveness = number_at(live, "livenessProbeTimeout", 3 * period);
+    int smart = number_at(live, "smartShutdownTimeout", 180);
+    if (number_at(live, "stopDelay", 1800) <= smart)
+        smart = 0;
+    int promotion = number_at(live, "failoverDelay", 0) +
+                    number_at(live, "primaryLease.leaseDurationSeconds", 15) + PROMOTION;
+    Micros horizon = MAX(SECONDS(liveness + smart), node_grace + SECONDS(promotion));
+    return (Timers){horizon + SECONDS(SLACK), SECONDS(period), SECONDS(smart) + SECONDS(240)};
+}

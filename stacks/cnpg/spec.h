@@ -1,0 +1,19 @@
+/* From a Cluster manifest, shipped or the user's own, to the spec that the lab deploys. */
+#pragma once
+
+#include "stacks/stack.h"
+
+/* The manifest's spec with the overrides, whose keys are below `spec`. What ties it to another
+ * place (backups, secrets, scheduling, other clusters) is taken out and named in `left_out`. */
+json_t *cnpg_spec(const Yaml *manifest, const json_t *overrides, json_t *left_out, GError **error);
+
+/* How many standbys a commit must wait for. */
+int cnpg_spec_synchronous(const json_t *spec);
+
+/* Copies the settings that decide a failover from the `live` spec, and fails if one differs from
+ * what was `asked`. */
+gboolean cnpg_spec_settings(const json_t *asked, const json_t *live, json_t *settings,
+                            GError **error);
+
+/* `node_grace` is how long Kubernetes takes to give up on a node. */
+Timers cnpg_spec_timers(const json_t *live, Micros node_grace);

@@ -1,0 +1,263 @@
+#include "stacks/kube/pods.h"
+
+#include <sys/random.h>
+
+#include "common/error.h"
+#include "common/progress.h"
+#include "kind/site.h"
+
+#define MANAGED_BY "app.kubernetes.io/managed-by"
+#define ID_POD PODS_CORE "/pods/image-user"
+#define PODS_INSTANCES PODS_CORE "/pods?fieldSelector=spec.restartPolicy%3DAlways"
+
+Kube *pods_kube(const Deployment *deployment) {
+    return kind_site_cluster(deployment->site)->kube;
+}
+
+void pods_plan(Deployment *deployment, int instances) {
+    site_add_databases(deployment->site, instances);
+    site_add_node(deployment->site, "control", FALSE, TRUE);
+}
+
+/* The pods get a second's grace: with their own, an open session holds them for minutes. */
+static gboolean remove_namespace(Kube *kube, GError **error) {
+    g_autoptr(json_t) old = kube_get(kube, PODS_CORE, KUBE_TIMEOUT, error);
+    if (!old || json_is_null(old))
+        return old != NULL;
+    if (g_strcmp0(kube_label(old, MANAGED_BY), "pglab") != 0)
+        return error_set(error, ERROR_INPUT, "pglab did not make the namespace " PODS_NAMESPACE) ||
+               error_hint(error, "delete it yourself, or use another cluster");
+    return (json_at(old, "metadata.deletionTimestamp") || kube_delete(kube, PODS_CORE, error)) &&
+           kube_delete(kube, PODS_CORE "/pods?gracePeriodSeconds=1", error);
+}
+
+static gboolean exists(Kube *kube, const char *path, gboolean wanted, GError **why_not) {
+    g_autoptr(json_t) object = kube_get(kube, path, SECONDS(10), why_not);
+    return object && json_is_object(object) == wanted;
+}
+
+static gboolean namespace_is_gone(gpointer kube, GError **why_not) {
+    return exists(kube, PODS_CORE, FALSE, why_not);
+}
+
+static gboolean namespace_takes_pods(gpointer kube, GError **why_not) {
+    return exists(kube, PODS_CORE "/serviceaccounts/default", TRUE, why_not);
+}
+
+gboolean pods_begin(Deployment *deployment, GError **error) {
+    Kube *kube = pods_kube(deployment);
+    g_autoptr(json_t) version = kube_get(kube, "/version", KUBE_TIMEOUT, error);
+    if (!version)
+        return FALSE;
+    json_object_set(deployment->versions, "kubernetes", json_at(version, "gitVersion"));
+    g_autoptr(json_t) namespace =
+        json_pack("{ss ss s{ss s{ss}}}", "apiVersion", "v1", "kind", "Namespace", "metadata",
+                  "name", PODS_NAMESPACE, "labels", MANAGED_BY, "pglab");
+    return remove_namespace(kube, error) &&
+           loop_until("the last run's namespace to go", namespace_is_gone, kube, MILLIS(250),
+                      SECONDS(300), error) &&
+           kube_apply(kube, namespace, PODS_NAMESPACE, error) &&
+           loop_until("the namespace's service account", namespace_takes_pods, kube, MILLIS(100),
+                      SECONDS(120), error);
+}
+
+gboolean pods_begun(const Deployment *deployment) {
+    return deployment->site->state && json_at(deployment->versions, "kubernetes");
+}
+
+gboolean pods_node_grace(const Deployment *deployment, Micros *grace, GError **error) {
+    static const char flag[] = "--node-monitor-grace-period=";
+    g_autoptr(json_t) pods = kube_list(
+        pods_kube(deployment),
+        "/api/v1/namespaces/kube-system/pods?labelSelector=component%3Dkube-controller-manager",
+        KUBE_TIMEOUT, error);
+    json_t *container = json_array_get(json_at(json_array_get(pods, 0), "spec.containers"), 0);
+    g_auto(GStrv) command = json_to_strv(json_at(container, "command"));
+    *grace = SECONDS(50);
+    for (char **word = command; *word; word++)
+        if (g_str_has_prefix(*word, flag))
+            return duration_parse(*word + strlen(flag), grace, error);
+    return pods != NULL;
+}
+
+void pods_destroy(Deployment *deployment, gboolean keep) {
+    if (!pods_begun(deployment))
+        return;
+    g_autofree char *kubeconfig =
+        kind_cluster_kubeconfig(kind_site_cluster(deployment->site), NULL);
+    if (keep)
+        progress_say("The namespace " PODS_NAMESPACE
+                     " stays until the next run; its kubeconfig is %s",
+                     kubeconfig);
+    else
+        remove_namespace(pods_kube(deployment), NULL);
+}
+
+json_t *pods_node_affinity(const Deployment *deployment) {
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    json_t *hosts = json_array();
+    for (guint i = 0; i < nodes->len; i++)
+        json_array_append_new(hosts, json_string(((Node *)nodes->pdata[i])->host));
+    return json_pack("{s{s[{s[{ss ss so}]}]}}", "requiredDuringSchedulingIgnoredDuringExecution",
+                     "nodeSelectorTerms", "matchExpressions", "key", "kubernetes.io/hostname",
+                     "operator", "In", "values", hosts);
+}
+
+static gboolean id_has_ended(gpointer kube, GError **why_not) {
+    g_autoptr(json_t) pod = kube_get(kube, ID_POD, SECONDS(10), why_not);
+    g_autoptr(json_t) containers = kube_pod_containers(pod);
+    return json_at(json_array_get(containers, 0), "state.terminated") != NULL;
+}
+
+gboolean pods_image_user(Deployment *deployment, const char *image, int *uid, int *gid,
+                         GError **error) {
+    Kube *kube = pods_kube(deployment);
+    g_autoptr(json_t) pod = json_pack(
+        "{ss ss s{ss ss} s{ss ss s[{ss so ss s[ss]}]}}", "apiVersion", "v1", "kind", "Pod",
+        "metadata", "name", "image-user", "namespace", PODS_NAMESPACE, "spec", "restartPolicy",
+        "Never", "nodeName", site_node(deployment->site, "n1")->host, "containers", "name", "id",
+        "image", json_text(image), "imagePullPolicy", "IfNotPresent", "command", "id", "postgres");
+    if (!kube_apply(kube, pod, PODS_NAMESPACE, error) ||
+        !kube_wait(kube, PODS_NAMESPACE, "the image", id_has_ended, kube, PODS_START_TIMEOUT,
+                   error))
+        return FALSE;
+    g_autofree char *said = kube_pod_log(kube, pod, "id", FALSE, "&limitBytes=500", error);
+    if (!said)
+        return FALSE;
+    const char *group = strstr(said, " gid=");
+    if (!g_str_has_prefix(said, "uid=") || !group)
+        return error_set(error, ERROR_INPUT, "the image %s has no user postgres: %s", image,
+                         g_strstrip(said));
+    *uid = (int)g_ascii_strtoll(said + strlen("uid="), NULL, 10);
+    *gid = (int)g_ascii_strtoll(group + strlen(" gid="), NULL, 10);
+    return kube_delete(kube, ID_POD, error);
+}
+
+char *pods_new_password(void) {
+    guchar random[32];
+    if (getentropy(random, sizeof random) != 0)
+        g_error("no random numbers");
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA256, random, sizeof random);
+}
+
+static gboolean can_run(const json_t *pod) {
+    const char *phase = json_text_at(pod, "status.phase");
+    return g_strcmp0(phase, "Failed") != 0 && g_strcmp0(phase, "Succeeded") != 0;
+}
+
+json_t *pods_instances(const Deployment *deployment, Claims *claims, GError **error) {
+    g_autoptr(json_t) pods = kube_list(pods_kube(deployment), PODS_INSTANCES, SECONDS(1), error);
+    if (!pods)
+        return NULL;
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    json_t *instances = json_array();
+    if (claims)
+        *claims = (Claims){.count = (int)nodes->len,
+                           .source = site_node(deployment->site, "control"),
+                           .source_port = 6443};
+    for (guint i = 0; i < nodes->len; i++) {
+        Node *node = nodes->pdata[i];
+        json_t *pod = kube_find(pods, "spec.nodeName", node->host);
+        const char *address = can_run(pod) ? json_text_at(pod, "status.podIP") : NULL;
+        json_array_append(instances, pod ? pod : json_null());
+        if (!claims)
+            continue;
+        Instance *instance = &claims->instances[i];
+        instance->node = node;
+        g_strlcpy(instance->address, address ? address : "", sizeof instance->address);
+    }
+    return instances;
+}
+
+json_t *pods_instance_on(const Deployment *deployment, const Node *node, GError **error) {
+    g_autoptr(json_t) pods = kube_list(pods_kube(deployment), PODS_INSTANCES, KUBE_TIMEOUT, error);
+    json_t *pod = kube_find(pods, "spec.nodeName", node->host);
+    if (pods && !pod)
+        error_set(error, ERROR_FAILED, "%s has no instance pod", node->name);
+    return json_incref(pod);
+}
+
+const Instance *pods_primary(const Claims *claims, GError **error) {
+    for (int i = 0; i < claims->count; i++)
+        if (claims->instances[i].node == claims->primary)
+            return &claims->instances[i];
+    error_set(error, ERROR_FAILED, "there is no primary");
+    return NULL;
+}
+
+gboolean pods_ready(const Deployment *deployment, GError **why_not) {
+    Claims claims;
+    g_autoptr(json_t) pods = pods_instances(deployment, &claims, why_not);
+    size_t i;
+    json_t *pod;
+    json_array_foreach (pods, i, pod)
+        if (!kube_condition(pod, "Ready") || json_at(pod, "metadata.deletionTimestamp"))
+            return error_set(why_not, ERROR_FAILED, "%s has no ready pod",
+                             claims.instances[i].node->name);
+    return pods != NULL;
+}
+
+static gboolean service_works(gpointer data, GError **why_not) {
+    Deployment *deployment = data;
+    g_autofree char *base = deployment_conninfo(deployment->login, deployment->service);
+    g_autofree char *conninfo = g_strconcat(base, " target_session_attrs=read-write", NULL);
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    for (guint i = 0; i < nodes->len; i++)
+        g_ptr_array_add(calls, node_begin_sql(nodes->pdata[i], conninfo, "SELECT 1", SECONDS(3)));
+    return calls_finish(calls, SECONDS(10), why_not);
+}
+
+gboolean pods_use_service(Deployment *deployment, const char *name, GError **error) {
+    g_autofree char *path = g_strconcat(PODS_CORE "/services/", name, NULL);
+    g_autoptr(json_t) service = kube_get(pods_kube(deployment), path, KUBE_TIMEOUT, error);
+    if (!service)
+        return FALSE;
+    deployment->service = g_strdup(json_text_at(service, "spec.clusterIP"));
+    if (!deployment->service)
+        return error_set(error, ERROR_FAILED, "there is no Service %s", name);
+    if (!kube_wait(pods_kube(deployment), PODS_NAMESPACE, "the Service to lead to the primary",
+                   service_works, deployment, SECONDS(120), error))
+        return FALSE;
+    g_autofree char *conninfo = deployment_conninfo(deployment->login, deployment->service);
+    g_autoptr(json_t) rows = node_sql(site_node(deployment->site, "n1"), conninfo,
+                                      "SHOW server_version", SECONDS(10), NULL);
+    json_object_set(deployment->versions, "postgres",
+                    json_at(json_array_get(rows, 0), "server_version"));
+    return TRUE;
+}
+
+static gboolean delete_volumes(Kube *kube, const json_t *pod, GError **error) {
+    size_t i;
+    json_t *volume;
+    json_array_foreach (json_at(pod, "spec.volumes"), i, volume) {
+        const char *claim = json_text_at(volume, "persistentVolumeClaim.claimName");
+        g_autofree char *path = g_strconcat(PODS_CORE "/persistentvolumeclaims/", claim, NULL);
+        if (claim && !kube_delete(kube, path, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean delete_instance(Deployment *deployment, Node *node, gboolean volumes,
+                                GError **error) {
+    Kube *kube = pods_kube(deployment);
+    g_autoptr(json_t) pod = pods_instance_on(deployment, node, error);
+    if (!pod)
+        return FALSE;
+    pods_save_logs(deployment, pod);
+    g_autofree char *path = g_strconcat(PODS_CORE "/pods/", kube_name(pod), NULL);
+    return (!volumes || delete_volumes(kube, pod, error)) && kube_delete(kube, path, error);
+}
+
+gboolean pods_delete_pod(Deployment *deployment, Node *node, GError **error) {
+    return delete_instance(deployment, node, FALSE, error);
+}
+
+gboolean pods_recreate(Deployment *deployment, Node *node, GError **error) {
+    return delete_instance(deployment, node, TRUE, error);
+}
+
+gboolean pods_cordon(Deployment *deployment, Node *node, gboolean cordoned, GError **error) {
+    return kind_cluster_cordon(kind_site_cluster(deployment->site), node->host, cordoned, error);
+}

@@ -1,0 +1,77 @@
+/* What every stack on the kind site shares. A stack lives in the lab's namespace, which each run
+ * makes afresh, with one instance pod on each database node. An instance pod is any pod there
+ * whose restart policy is Always. */
+#pragma once
+
+#include "kind/wait.h"
+#include "stacks/stack.h"
+
+#define PODS_NAMESPACE "pglab"
+/* Paths in that namespace: PODS_CORE "/secrets/NAME", PODS_IN("apps/v1") "/statefulsets". */
+#define PODS_CORE "/api/v1/namespaces/" PODS_NAMESPACE
+#define PODS_IN(group) "/apis/" group "/namespaces/" PODS_NAMESPACE
+
+/* For a Stack's `store_pattern`, and its `options`. */
+#define PODS_STORE_PATTERN "^(\\S*/)?kube-apiserver "
+#define PODS_IMAGE_OPTION \
+    { "image", "IMAGE", "The instances' container image, on the kind site" }
+
+#define PODS_START_TIMEOUT SECONDS(600)
+
+Kube *pods_kube(const Deployment *deployment);
+
+/* In `plan`: adds the database nodes and the control plane. */
+void pods_plan(Deployment *deployment, int instances);
+
+/* First in `deploy`: removes what an earlier run left, and makes the namespace. */
+gboolean pods_begin(Deployment *deployment, GError **error);
+
+/* Whether pods_begin was reached: `collect` and `destroy` are called whatever failed. */
+gboolean pods_begun(const Deployment *deployment);
+
+/* How long Kubernetes waits before it calls a silent node not ready. */
+gboolean pods_node_grace(const Deployment *deployment, Micros *grace, GError **error);
+
+/* A pod's `nodeAffinity` that allows only the database nodes. */
+json_t *pods_node_affinity(const Deployment *deployment);
+
+/* Runs `id` in the image, to learn the numbers of its user postgres. */
+gboolean pods_image_user(Deployment *deployment, const char *image, int *uid, int *gid,
+                         GError **error);
+
+/* A random password, of letters and digits. */
+char *pods_new_password(void);
+
+/* The instance pods, within two seconds: an array with one for each database node, or null where
+ * there is none. With `claims`, it also sets their nodes and addresses, and the source. */
+json_t *pods_instances(const Deployment *deployment, Claims *claims, GError **error);
+
+/* A node's instance pod; it is a failure if there is none. */
+json_t *pods_instance_on(const Deployment *deployment, const Node *node, GError **error);
+
+/* The instance of the claimed primary; it is a failure if there is none. */
+const Instance *pods_primary(const Claims *claims, GError **error);
+
+/* Whether every database node has a ready instance pod. */
+gboolean pods_ready(const Deployment *deployment, GError **why_not);
+
+/* Sets the deployment's `service` to this Service's address, waits until every database node
+ * reaches a writable server through it, and records the server's version. */
+gboolean pods_use_service(Deployment *deployment, const char *name, GError **error);
+
+/* These fit a Stack's slots. Recreating deletes the pod and its volumes. */
+gboolean pods_delete_pod(Deployment *deployment, Node *node, GError **error);
+gboolean pods_recreate(Deployment *deployment, Node *node, GError **error);
+gboolean pods_cordon(Deployment *deployment, Node *node, gboolean cordoned, GError **error);
+void pods_destroy(Deployment *deployment, gboolean keep);
+
+/* Evidence, under stack/ in the run directory and without the deployment's passwords. */
+
+/* The namespace's logs, events and pods, and the nodes. Fits a Stack's `collect`. */
+void pods_collect(Deployment *deployment);
+
+/* Appends the logs of a pod's containers, and of their previous runs, to NODE-CONTAINER.log. */
+void pods_save_logs(const Deployment *deployment, const json_t *pod);
+
+/* Saves the objects at an API path as NAME.yaml. */
+void pods_save_objects(const Deployment *deployment, const char *name, const char *path);
