@@ -138,7 +138,7 @@ static void skip(Scan *scan, int depth) {
     } else if (next != '[' && next != '{') {
         take_word(scan, next == 't' ? "true" : next == 'f' ? "false" : "null");
     } else if (depth == SCAN_MAX_DEPTH) {
-        scan_fail(scan, "nested deeper than the limit of " G_STRINGIFY(SCAN_MAX_DEPTH));
+        scan_fail(scan, SCAN_TOO_DEEP);
     } else if (next == '[') {
         for (scan_array(scan); scan_item(scan);)
             skip(scan, depth + 1);

@@ -21,6 +21,7 @@
 
 /* A value that scan_skip finds nested deeper than this is a problem. */
 #define SCAN_MAX_DEPTH 64
+#define SCAN_TOO_DEEP "nested deeper than the limit of " G_STRINGIFY(SCAN_MAX_DEPTH)
 
 typedef struct {
     const char *at, *end;

@@ -20,16 +20,9 @@ struct Source {
 
 size_t source_count_lines(const char *text, size_t length) {
     size_t count = 0;
-    size_t i = 0;
-    /* A fixed stride with a byte-wide sum is what compilers turn into vector code. */
-    for (; i + 128 <= length; i += 128) {
-        guint8 some = 0;
-        for (size_t j = 0; j < 128; j++)
-            some += text[i + j] == '\n';
-        count += some;
-    }
-    for (; i < length; i++)
-        count += text[i] == '\n';
+    const char *end = text + length;
+    for (; text < end && (text = memchr(text, '\n', (size_t)(end - text))); text++)
+        count++;
     return count;
 }
 
@@ -68,9 +61,7 @@ static void take_rest(Source *source, SourceBlock *block) {
 static gboolean too_long(Source *source, guint64 line, GError **error) {
     source->ended = TRUE;
     return error_set(error, ERROR_INPUT,
-                     "%s:%" G_GUINT64_FORMAT
-                     ": a line or record is longer than the limit of %d MiB",
-                     source->path, line, SOURCE_MAX_LINE >> 20);
+                     "%s:%" G_GUINT64_FORMAT ": " SOURCE_TOO_LONG, source->path, line);
 }
 
 static gboolean read_mark(Source *source, GError **error) {
@@ -191,12 +182,6 @@ gboolean source_extend(Source *source, SourceBlock *block, GError **error) {
     /* Doubling keeps the rescans of a long record linear. */
     read_more(source, block, MAX(READ_SIZE, kept), error);
     return block->length > kept && !(error && *error);
-}
-
-void source_put_back(Source *source, const SourceBlock *block) {
-    source->line = block->line + source_count_lines(block->data, block->at);
-    g_string_prepend_len(source->rest, block->data + block->at,
-                         (gssize)(block->length - block->at));
 }
 
 void source_block_clear(SourceBlock *block) {

@@ -6,6 +6,7 @@
 
 /* A longer line is refused. */
 #define SOURCE_MAX_LINE (16 * 1024 * 1024)
+#define SOURCE_TOO_LONG "a line or record is longer than the limit of 16 MiB"
 
 typedef struct Source Source;
 
@@ -44,9 +45,6 @@ void source_block_clear(SourceBlock *block);
  * adds more. Starting from a zeroed block, `line` stays the number of the line at data[0]. FALSE
  * at the end, or with *error set, as when the kept part is past the limit. */
 gboolean source_extend(Source *source, SourceBlock *block, GError **error);
-
-/* Undoes source_extend, so that the bytes from `at` on are read again as lines. */
-void source_put_back(Source *source, const SourceBlock *block);
 
 /* The number of newlines in the bytes. */
 size_t source_count_lines(const char *text, size_t length);

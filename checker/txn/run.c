@@ -1,0 +1,48 @@
+#include "checker/txn/run.h"
+
+#include "checker/txn/check.h"
+#include "history/txn/merge.h"
+
+typedef struct {
+    TxnHistory *history;
+    TxnRecord record;
+    guint32 line;
+} Loader;
+
+static gboolean load_line(const GString *line, gpointer data, GError **error) {
+    Loader *loader = data;
+    Scan scan = scan_start(line->str, line->len);
+    txn_record_scan(&loader->record, &scan, FALSE, &loader->history->atoms);
+    loader->line++;
+    gboolean added = scan_finish(&scan)
+                         ? txn_history_add(loader->history, &loader->record, loader->line, error)
+                         : error_set(error, ERROR_INPUT, "%s", scan.problem);
+    return added || error_context(error, TXN_MERGED_FILE ":%u", loader->line);
+}
+
+static gboolean had_transactions(const char *run_dir, const json_t *workload) {
+    const char *name = json_text_at(workload, "name");
+    g_autofree char *folder = g_build_filename(run_dir, TXN_FOLDER, NULL);
+    return (name && !g_str_equal(name, "ledger")) || g_file_test(folder, G_FILE_TEST_IS_DIR);
+}
+
+json_t *txn_judge_run(const char *run_dir, const json_t *workload, GError **error) {
+    if (!had_transactions(run_dir, workload))
+        return NULL;
+    Loader loader = {.history = txn_history_new()};
+    g_auto(TxnFolder) folder = {0};
+    g_autoptr(GError) damage = NULL;
+    if (!txn_merge_lines(run_dir, &folder, load_line, &loader, &damage)) {
+        /* With a line missing, even the part before the damage may pair the wrong records. */
+        g_ptr_array_add(folder.doubts, g_strdup(damage->message));
+        txn_history_free(loader.history);
+        loader.history = txn_history_new();
+    }
+    txn_record_clear(&loader.record);
+    g_autoptr(TxnHistory) history = loader.history;
+    txn_history_seal(history);
+    TxnQuestion question = {.survey = TRUE, .partial = folder.partial, .doubts = folder.doubts};
+    /* Where no client said what it was promised, only what every level forbids is a violation. */
+    question.model = txn_model_find(folder.model ? folder.model : "read-uncommitted", error);
+    return question.model ? txn_check(history, &question) : NULL;
+}
