@@ -1,8 +1,6 @@
 #include "common/error.h"
 #include "workload/workload.h"
 
-#pragma weak workload_ledger
-
 const Workload *const workload_table[] = {&workload_ledger, NULL};
 
 const Workload *workload_find(const char *name, GError **error) {
