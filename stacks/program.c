@@ -46,3 +46,10 @@ gboolean program_run(Node *node, const char *const *argv, Micros timeout, GError
     g_autofree char *out = node_exec(node, &(NodeCommand){.argv = argv}, timeout, error);
     return out != NULL;
 }
+
+char **program_argv(const char *const *head, const char *const *tail) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)head);
+    g_strv_builder_addv(builder, (const char **)tail);
+    return g_strv_builder_end(builder);
+}

@@ -20,3 +20,6 @@ gboolean program_ask_version(Deployment *deployment, const char *name, const cha
 
 /* Runs a program on a node to its end, as the user that runs PostgreSQL. */
 gboolean program_run(Node *node, const char *const *argv, Micros timeout, GError **error);
+
+/* The words of `head` and then of `tail`, for g_strfreev. */
+char **program_argv(const char *const *head, const char *const *tail);

@@ -4,15 +4,21 @@
 #define FRESH MILLIS(500)
 #define PATIENCE MILLIS(1500)
 
-static void ask_all(const Survey *survey, const Deployment *deployment, Claims *claims,
-                    json_t *answers) {
+void claims_init(Claims *claims, const Deployment *deployment) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
-    g_autoptr(GPtrArray) calls = g_ptr_array_new();
     *claims = (Claims){.count = (int)nodes->len};
     for (int i = 0; i < claims->count; i++) {
         Instance *instance = &claims->instances[i];
         instance->node = nodes->pdata[i];
         g_strlcpy(instance->address, instance->node->address, sizeof instance->address);
+    }
+}
+
+static void ask_all(const Survey *survey, const Deployment *deployment, const Claims *claims,
+                    json_t *answers) {
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    for (int i = 0; i < claims->count; i++) {
+        const Instance *instance = &claims->instances[i];
         g_autofree char *conninfo = deployment_conninfo(deployment->admin, instance->address);
         g_ptr_array_add(calls, node_begin_sql(instance->node, conninfo, survey->sql, PATIENCE));
     }
@@ -68,6 +74,7 @@ void survey_claims(Survey *survey, const Deployment *deployment, Claims *claims)
         return;
     }
     g_autoptr(json_t) answers = json_array();
+    claims_init(claims, deployment);
     ask_all(survey, deployment, claims, answers);
     choose_primary(survey, claims, answers);
     claims->source = claims->primary ? claims->primary : claims->instances[0].node;

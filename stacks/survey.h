@@ -26,3 +26,6 @@ typedef struct {
  * silent, as it would in a client's configuration, until another has a higher term. A node learns
  * of a new primary only if it can reach it. */
 void survey_claims(Survey *survey, const Deployment *deployment, Claims *claims);
+
+/* Claims with each database node's instance at the node's own address, and no roles yet. */
+void claims_init(Claims *claims, const Deployment *deployment);

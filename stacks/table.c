@@ -2,15 +2,15 @@
 #include "common/error.h"
 #include "stacks/described/described.h"
 
-extern const Stack stack_patroni_local __attribute__((weak));
-extern const Stack stack_cnpg __attribute__((weak));
 extern const Stack stack_patroni_kube __attribute__((weak));
 
-extern const Stack stack_postgres;
+extern const Stack stack_patroni_local, stack_cnpg, stack_postgres, stack_repmgr,
+    stack_pg_auto_failover;
 
 const Stack *const stack_table[] = {
-    &stack_patroni_local, &stack_postgres,     &described_rupg_local.stack,
-    &stack_cnpg,          &stack_patroni_kube, NULL,
+    &stack_patroni_local,       &stack_cnpg,         &stack_repmgr,
+    &stack_pg_auto_failover,    &stack_postgres,     &described_rupg_local.stack,
+    &described_rupg_kind.stack, &stack_patroni_kube, NULL,
 };
 
 const Stack *stack_find(const char *name, const char *site, GError **error) {

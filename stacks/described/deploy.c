@@ -175,3 +175,11 @@ gboolean server_claims(Deployment *deployment, Claims *claims, GError **error G_
     survey_claims(&((Server *)deployment->state)->survey, deployment, claims);
     return TRUE;
 }
+
+gboolean server_converged(Deployment *deployment, GError **why_not) {
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    for (guint i = 0; i < nodes->len; i++)
+        if (!is_ready(&(Member){deployment, deployment->state, nodes->pdata[i], NULL}, why_not))
+            return FALSE;
+    return TRUE;
+}

@@ -4,7 +4,7 @@
 #include "stacks/described/description.h"
 
 /* A user's file borrows everything but its name from the shipped row of the same site. */
-static const DescribedStack *const models[] = {&described_rupg_local};
+static const DescribedStack *const models[] = {&described_rupg_local, &described_rupg_kind};
 
 const Stack *described_load(const char *path, const char *site, GError **error) {
     static GSList *loaded;

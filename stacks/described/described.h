@@ -8,7 +8,11 @@ typedef struct {
     Yaml *root; /* the user's file; NULL for the shipped one of the stack's name */
 } DescribedStack;
 
-extern const DescribedStack described_rupg_local;
+extern const DescribedStack described_rupg_local, described_rupg_kind;
+
+#define DESCRIBED_RUPG_CLUSTERS "stacks/described/servers/rupg"
+#define DESCRIBED_BINDIR_OPTION \
+    { "bindir", "DIR", "Where a described server's programs are, if not on PATH" }
 
 /* The stack that the file describes, on `site`, or on the local site for NULL. It lasts as long as
  * the process. */

@@ -87,29 +87,21 @@ static gboolean serve(Deployment *deployment, Node *node, char **argv, GError **
 
 static gboolean plan(Deployment *deployment, GError **error) {
     static const Launcher launcher = {prepare, dir, furnish, run, serve};
-    g_autoptr(Yaml) root = described_root(deployment, error);
-    if (!root || !server_plan(deployment, root, &launcher, error))
-        return FALSE;
-    site_add_node(deployment->site, "control", FALSE, TRUE);
-    return TRUE;
+    return server_plan(deployment, &launcher, error);
 }
-
-static const Option options[] = {
-    {"bindir", "DIR", "where a described server's programs are, if not on PATH"},
-    {0},
-};
 
 const DescribedStack described_rupg_local = {
     .stack = {
         .name = "rupg",
         .site = "local",
         .summary = "rupg, a PostgreSQL-compatible server, from a description",
-        .clusters = "stacks/described/servers/rupg",
-        .options = options,
+        .clusters = DESCRIBED_RUPG_CLUSTERS,
+        .options = (const Option[]){DESCRIBED_BINDIR_OPTION, {0}},
         .plan = plan,
         .prepare = server_prepare,
         .deploy = server_deploy,
         .read_settings = server_read_settings,
         .claims = server_claims,
+        .converged = server_converged,
         .destroy = server_destroy,
     }};

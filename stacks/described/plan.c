@@ -2,6 +2,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "stacks/cluster.h"
+#include "stacks/described/described.h"
 #include "stacks/described/server.h"
 
 static gboolean read_node_settings(Server *server, const Yaml *nodes, GError **error) {
@@ -42,9 +43,9 @@ static gboolean read_cluster(const Yaml *cluster, gpointer data, GError **error)
     return TRUE;
 }
 
-gboolean server_plan(Deployment *deployment, const Yaml *root, const Launcher *launcher,
-                     GError **error) {
-    Description *description = description_new(root, error);
+gboolean server_plan(Deployment *deployment, const Launcher *launcher, GError **error) {
+    g_autoptr(Yaml) root = described_root(deployment, error);
+    Description *description = root ? description_new(root, error) : NULL;
     if (!description)
         return FALSE;
     Server *server = deployment->state = g_new(Server, 1);
@@ -69,6 +70,7 @@ gboolean server_plan(Deployment *deployment, const Yaml *root, const Launcher *l
     if (deployment->any_node_acks)
         deployment->service = g_strdup("127.0.0.1");
     site_add_databases(deployment->site, server->instances);
+    site_add_node(deployment->site, "control", FALSE, TRUE);
     return TRUE;
 }
 

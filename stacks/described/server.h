@@ -14,7 +14,10 @@ typedef struct {
     json_t *settings, *node_settings; /* of every node; and by node name */
     char *survey_sql;
     Survey survey;
-    gpointer launched; /* the launcher's own */
+
+    /* On kind. */
+    int commands; /* how many have run */
+    Node *served; /* the one that the Service selects */
 } Server;
 
 struct Launcher {
@@ -33,12 +36,12 @@ struct Launcher {
     gboolean (*serve)(Deployment *deployment, Node *node, char **argv, GError **error);
 };
 
-/* For the sites' rows. `root` is the description. */
-gboolean server_plan(Deployment *deployment, const Yaml *root, const Launcher *launcher,
-                     GError **error);
+/* For the sites' rows. */
+gboolean server_plan(Deployment *deployment, const Launcher *launcher, GError **error);
 gboolean server_prepare(Deployment *deployment, GError **error);
 gboolean server_deploy(Deployment *deployment, GError **error);
 gboolean server_read_settings(Deployment *deployment, json_t *settings, Timers *timers,
                               GError **error);
 gboolean server_claims(Deployment *deployment, Claims *claims, GError **error);
+gboolean server_converged(Deployment *deployment, GError **why_not);
 void server_destroy(Deployment *deployment, gboolean keep);

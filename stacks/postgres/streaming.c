@@ -23,9 +23,17 @@ gboolean streaming_read(const Yaml *cluster, gpointer data, GError **error) {
                             error);
 }
 
-void streaming_clear(Streaming *streaming) {
-    json_decref(streaming->parameters);
-    g_clear_pointer(&streaming->postgres, postgres_free);
+gboolean streaming_claims(Deployment *deployment, Claims *claims, GError **error G_GNUC_UNUSED) {
+    survey_claims(&((Streaming *)deployment->state)->survey, deployment, claims);
+    return TRUE;
+}
+
+void streaming_destroy(Deployment *deployment, gboolean keep G_GNUC_UNUSED) {
+    g_autofree Streaming *streaming = g_steal_pointer(&deployment->state);
+    if (streaming) {
+        json_decref(streaming->parameters);
+        g_clear_pointer(&streaming->postgres, postgres_free);
+    }
 }
 
 /* The same on every node: a primary never matches its own name. */
@@ -99,14 +107,12 @@ gboolean streaming_read_settings(Deployment *deployment, const Streaming *stream
 gboolean streaming_alter(Deployment *deployment, Node *node, const char *name, const char *value,
                          GError **error) {
     g_autofree char *sql = g_strdup_printf("ALTER SYSTEM SET %s = '%s'", name, value);
-    g_autoptr(json_t) altered = instance_sql(deployment, node, sql, error);
-    g_autoptr(json_t) reloaded =
-        altered ? instance_sql(deployment, node, "SELECT pg_reload_conf()", error) : NULL;
-    return reloaded != NULL;
+    return streaming_do(deployment, node, sql, error) &&
+           streaming_do(deployment, node, "SELECT pg_reload_conf()", error);
 }
 
-gboolean streaming_set_synchronous(Deployment *deployment, Streaming *streaming, int standbys,
-                                   GError **error) {
+gboolean streaming_set_synchronous(Deployment *deployment, int standbys, GError **error) {
+    Streaming *streaming = deployment->state;
     Instance primary = {0};
     if (!streaming_primary(deployment, &primary, error))
         return FALSE;
@@ -127,8 +133,8 @@ gboolean streaming_stop(const Streaming *streaming, Node *node, const char *mode
     return program_run(node, STRV(pg_ctl, "stop", "-D", data, "-m", mode), SECONDS(90), error);
 }
 
-gboolean streaming_recreate(Deployment *deployment, Streaming *streaming, Node *node,
-                            GError **error) {
+gboolean streaming_recreate(Deployment *deployment, Node *node, GError **error) {
+    Streaming *streaming = deployment->state;
     Instance primary = {0};
     if (!streaming_primary(deployment, &primary, error))
         return FALSE;
@@ -141,4 +147,40 @@ gboolean streaming_recreate(Deployment *deployment, Streaming *streaming, Node *
     return program_run(node, STRV("rm", "-rf", data), SECONDS(60), error) &&
            instance_clone(deployment, streaming->postgres, primary.node, node, PART_POSTGRES,
                           error);
+}
+
+gboolean streaming_do(const Deployment *deployment, Node *node, const char *sql, GError **error) {
+    g_autoptr(json_t) rows = instance_sql(deployment, node, sql, error);
+    return rows != NULL;
+}
+
+/* Points a standby, running or not, at `primary`, and gives it a slot there. */
+static gboolean repoint(Deployment *deployment, Node *node, Node *primary, GError **error) {
+    g_autofree char *slot =
+        g_strdup_printf("SELECT pg_create_physical_replication_slot('%s', true) WHERE NOT EXISTS "
+                        "(SELECT FROM pg_replication_slots WHERE slot_name = '%s')",
+                        node->name, node->name);
+    g_autofree char *data = instance_data_dir(node);
+    g_autofree char *signal_path = g_build_filename(data, "standby.signal", NULL);
+    g_autofree char *conf_path = g_build_filename(data, "postgresql.auto.conf", NULL);
+    g_autofree char *conf = g_strdup_printf("primary_conninfo = 'host=%s user=" INSTANCE_REPLICATOR
+                                            " application_name=%s'\n"
+                                            "primary_slot_name = '%s'\n",
+                                            primary->address, node->name, node->name);
+    if (!streaming_do(deployment, primary, slot, error) ||
+        !node_write_file(node, signal_path, "", FALSE, error) ||
+        !node_write_file(node, conf_path, conf, TRUE, error))
+        return FALSE;
+    /* One that is down reads the file when it starts. */
+    streaming_do(deployment, node, "SELECT pg_reload_conf()", NULL);
+    return TRUE;
+}
+
+gboolean streaming_follow(Deployment *deployment, const Streaming *streaming, Node *old,
+                          Node *primary, GError **error) {
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    for (guint i = 0; i < nodes->len; i++)
+        if (nodes->pdata[i] != primary && !repoint(deployment, nodes->pdata[i], primary, error))
+            return FALSE;
+    return instance_start(deployment, streaming->postgres, old, PART_POSTGRES, error);
 }

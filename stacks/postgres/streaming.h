@@ -16,12 +16,13 @@ typedef struct {
 
 /* A ClusterReader of those keys; `streaming` starts zeroed. */
 gboolean streaming_read(const Yaml *cluster, gpointer streaming, GError **error);
-void streaming_clear(Streaming *streaming);
+
+/* Those functions that take no Streaming fit a Stack whose state begins with one. */
+gboolean streaming_claims(Deployment *deployment, Claims *claims, GError **error);
+void streaming_destroy(Deployment *deployment, gboolean keep);
 
 /* Makes the primary n1 and its standbys, and waits until they stream as asked. */
 gboolean streaming_deploy(Deployment *deployment, Streaming *streaming, GError **error);
-
-/* These need the stack's `claims` alone. */
 
 /* The primary's instance, or a failure if there is none. */
 gboolean streaming_primary(Deployment *deployment, Instance *primary, GError **error);
@@ -38,12 +39,17 @@ gboolean streaming_alter(Deployment *deployment, Node *node, const char *name, c
                          GError **error);
 
 /* Sets synchronous_standby_names on the primary, and on every other instance that answers. */
-gboolean streaming_set_synchronous(Deployment *deployment, Streaming *streaming, int standbys,
-                                   GError **error);
+gboolean streaming_set_synchronous(Deployment *deployment, int standbys, GError **error);
 
 /* Stops an instance with pg_ctl's `mode`. */
 gboolean streaming_stop(const Streaming *streaming, Node *node, const char *mode, GError **error);
 
 /* Destroys a standby's data, and makes it again from the primary. */
-gboolean streaming_recreate(Deployment *deployment, Streaming *streaming, Node *node,
-                            GError **error);
+gboolean streaming_recreate(Deployment *deployment, Node *node, GError **error);
+
+/* As instance_sql, for statements whose rows do not matter. */
+gboolean streaming_do(const Deployment *deployment, Node *node, const char *sql, GError **error);
+
+/* Ends a switchover: points every other instance at `primary`, and starts the stopped `old`. */
+gboolean streaming_follow(Deployment *deployment, const Streaming *streaming, Node *old,
+                          Node *primary, GError **error);

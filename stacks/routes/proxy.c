@@ -33,10 +33,7 @@ static gboolean leads_to_writers(gpointer data, GError **why_not) {
 char *proxy_start(Deployment *deployment, Node *node, const char *name, const char *const *args,
                   const char *config, GError **error) {
     g_autofree char *program = process_find(name);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, program);
-    g_strv_builder_addv(builder, (const char **)args);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(GStrv) argv = program_argv(STRV(program), args);
     NodeCommand command = {.argv = (const char *const *)argv};
 
     g_autofree char *conninfo =

@@ -1,0 +1,274 @@
+/* The stack `repmgr`: repmgrd beside each instance, with automatic failover, and optionally a
+ * witness on the control node. */
+#include "common/error.h"
+#include "common/loop.h"
+#include "common/text.h"
+#include "stacks/cluster.h"
+#include "stacks/postgres/streaming.h"
+#include "stacks/program.h"
+
+#define CONFIG "/tmp/repmgr.conf"
+enum { CONNECT_TIMEOUT_S = 2 };
+
+typedef struct {
+    Streaming streaming;
+    gboolean witness;
+    json_t *settings;
+    char *program, *daemon;
+} Repmgr;
+
+/* The settings of repmgr.conf that name no command, file or address. */
+static const char *const tunable[] = {"failover",
+                                      "monitor_interval_secs",
+                                      "reconnect_attempts",
+                                      "reconnect_interval",
+                                      "connection_check_type",
+                                      "async_query_timeout",
+                                      "primary_visibility_consensus",
+                                      "primary_notification_timeout",
+                                      "standby_disconnect_on_failover",
+                                      "sibling_nodes_disconnect_timeout",
+                                      "degraded_monitoring_timeout",
+                                      "election_rerun_interval",
+                                      "always_promote",
+                                      "log_level",
+                                      NULL};
+
+static gboolean read_cluster(const Yaml *cluster, gpointer data, GError **error) {
+    Repmgr *repmgr = data;
+    const Yaml *settings = yaml_get(cluster, "repmgr");
+    return streaming_read(cluster, &repmgr->streaming, error) &&
+           yaml_bool(yaml_get(cluster, "witness"), &repmgr->witness, error) &&
+           (!settings || yaml_check_keys(settings, tunable, error)) &&
+           cluster_settings(settings, NULL, repmgr->settings, error);
+}
+
+static gboolean plan(Deployment *deployment, GError **error) {
+    Repmgr *repmgr = deployment->state = g_new0(Repmgr, 1);
+    repmgr->settings = json_pack("{ss}", "failover", "automatic");
+    repmgr->streaming.survey.sql =
+        "SELECT type = 'primary' AND active AS leads, " SURVEY_TIMELINE
+        " AS term, " SURVEY_SYNCHRONOUS " AS synchronous FROM repmgr.nodes WHERE conninfo LIKE "
+                                        "'host=' || host(inet_server_addr()) || ' %'";
+    if (!cluster_read(deployment, STRV(STREAMING_KEYS, "witness", "repmgr"), read_cluster, repmgr,
+                      error))
+        return FALSE;
+    json_object_set_new(repmgr->streaming.parameters, "shared_preload_libraries",
+                        json_string("repmgr"));
+    site_add_databases(deployment->site, repmgr->streaming.instances);
+    site_add_node(deployment->site, "control", FALSE, TRUE);
+    return TRUE;
+}
+
+static gboolean prepare(Deployment *deployment, GError **error) {
+    Repmgr *repmgr = deployment->state;
+    const Postgres *postgres = repmgr->streaming.postgres = instance_prepare(deployment, error);
+    if (!postgres)
+        return FALSE;
+    g_autofree char *package = g_strdup_printf("postgresql-%d-repmgr", postgres->major);
+    repmgr->program = program_require(deployment, postgres->bindir, "repmgr", package, error);
+    repmgr->daemon = g_build_filename(postgres->bindir, "repmgrd", NULL);
+    return repmgr->program &&
+           program_ask_version(deployment, "repmgr", STRV(repmgr->program, "--version"), error);
+}
+
+static char *run(const Repmgr *repmgr, Node *node, const char *const *args, GError **error) {
+    g_auto(GStrv) argv = program_argv(STRV(repmgr->program, "-f", CONFIG), args);
+    return node_exec(node, &(NodeCommand){.argv = (const char *const *)argv}, SECONDS(120), error);
+}
+
+static gboolean command(const Repmgr *repmgr, Node *node, const char *const *args, GError **error) {
+    g_autofree char *out = run(repmgr, node, args, error);
+    return out != NULL;
+}
+
+/* Database nodes are named n1, n2 and so on. */
+static const char *id_of(const Node *node) {
+    return node->database ? node->name + 1 : "100";
+}
+
+static gboolean write_config(const Repmgr *repmgr, Node *node, GError **error) {
+    g_autofree char *data = instance_data_dir(node);
+    g_autofree char *program = g_shell_quote(repmgr->program);
+    g_autoptr(json_t) config = json_pack(
+        "{ss ss so ss ss ss so so}", "node_id", id_of(node), "node_name", node->name, "conninfo",
+        json_sprintf("host=%s user=postgres dbname=app connect_timeout=%d", node->address,
+                     CONNECT_TIMEOUT_S),
+        "data_directory", data, "pg_bindir", repmgr->streaming.postgres->bindir,
+        "use_replication_slots", "yes", "promote_command",
+        json_sprintf("%s -f " CONFIG " standby promote", program), "follow_command",
+        json_sprintf("%s -f " CONFIG " standby follow --upstream-node-id=%%n", program));
+    json_object_update(config, repmgr->settings);
+    g_autoptr(GString) text = g_string_new(NULL);
+    cluster_append_conf(text, config);
+    return node_write_file(node, CONFIG, text->str, FALSE, error);
+}
+
+/* repmgrd exits unless its instance answers, so it starts after that, as under an init system. */
+static gboolean start_daemon(const Repmgr *repmgr, Node *node, GError **error) {
+    static const char script[] = "until \"$1\" -q -h \"$2\" -U postgres; do sleep 0.2; done; "
+                                 "exec \"$0\" -f " CONFIG " --daemonize=false --no-pid-file";
+    g_autofree char *is_ready =
+        g_build_filename(repmgr->streaming.postgres->bindir, "pg_isready", NULL);
+    NodeCommand daemon = {.argv =
+                              STRV("sh", "-c", script, repmgr->daemon, is_ready, node->address)};
+    return node_start_service(node, "repmgrd", PART_AGENT, &daemon, error);
+}
+
+static gboolean register_standby(const Repmgr *repmgr, Node *node, const Node *primary,
+                                 GError **error) {
+    return command(repmgr, node,
+                   STRV("standby", "register", "--force", "--wait-sync=30", "--upstream-node-id",
+                        id_of(primary)),
+                   error);
+}
+
+static gboolean add_witness(Deployment *deployment, const Node *primary, GError **error) {
+    const Repmgr *repmgr = deployment->state;
+    Node *node = site_node(deployment->site, "control");
+    g_autoptr(json_t) parameters = json_pack("{ss}", "shared_preload_libraries", "repmgr");
+    return instance_create(deployment, repmgr->streaming.postgres, node, parameters, PART_STORE,
+                           error) &&
+           write_config(repmgr, node, error) &&
+           command(
+               repmgr, node,
+               STRV("witness", "register", "-h", primary->address, "-U", "postgres", "-d", "app"),
+               error) &&
+           start_daemon(repmgr, node, error);
+}
+
+static gboolean is_watching(Deployment *deployment, Node *node, GError **why_not) {
+    g_autoptr(json_t) rows = instance_sql(
+        deployment, node,
+        "SELECT FROM repmgr.nodes WHERE node_id = repmgr.get_local_node_id() AND active AND "
+        "repmgr.repmgrd_is_running() AND (type = 'primary' OR repmgr.get_upstream_last_seen() >= "
+        "0)",
+        why_not);
+    return rows && (json_array_size(rows) ||
+                    error_set(why_not, ERROR_FAILED, "repmgrd is not at work on %s", node->name));
+}
+
+static gboolean converged(Deployment *deployment, GError **why_not) {
+    const Repmgr *repmgr = deployment->state;
+    gboolean whole = streaming_whole(deployment, &repmgr->streaming, why_not);
+    for (guint i = 0; whole && i < deployment->site->nodes->len; i++) {
+        Node *node = deployment->site->nodes->pdata[i];
+        whole = !(node->database || repmgr->witness) || is_watching(deployment, node, why_not);
+    }
+    return whole;
+}
+
+static gboolean is_whole(gpointer deployment, GError **why_not) {
+    return converged(deployment, why_not);
+}
+
+static gboolean deploy(Deployment *deployment, GError **error) {
+    Repmgr *repmgr = deployment->state;
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    Node *first = nodes->pdata[0];
+    gboolean ok = streaming_deploy(deployment, &repmgr->streaming, error);
+    for (guint i = 0; ok && i < nodes->len; i++) {
+        Node *node = nodes->pdata[i];
+        ok = write_config(repmgr, node, error) &&
+             (node == first ? command(repmgr, node, STRV("primary", "register"), error)
+                            : register_standby(repmgr, node, first, error));
+    }
+    ok = ok && (!repmgr->witness || add_witness(deployment, first, error));
+    for (guint i = 0; ok && i < nodes->len; i++)
+        ok = start_daemon(repmgr, nodes->pdata[i], error);
+    return ok && loop_until("repmgrd", is_whole, deployment, MILLIS(200), SECONDS(60), error);
+}
+
+static Micros seconds_of(const json_t *live, const char *name) {
+    const char *text = json_text_at(live, name);
+    return SECONDS(text ? g_ascii_strtoll(text, NULL, 10) : 0);
+}
+
+/* A standby notices, tries to reconnect, may wait for its siblings, and is elected and promoted. */
+static Timers timers_of(const json_t *live) {
+    Micros loop = seconds_of(live, "monitor_interval_secs");
+    double attempts = IN_SECONDS(seconds_of(live, "reconnect_attempts"));
+    Micros horizon =
+        loop + SECONDS(CONNECT_TIMEOUT_S) + SECONDS(15) +
+        (Micros)(attempts * (seconds_of(live, "reconnect_interval") + SECONDS(CONNECT_TIMEOUT_S)));
+    if (g_strcmp0(json_text_at(live, "connection_check_type"), "query") == 0)
+        horizon += seconds_of(live, "async_query_timeout");
+    if (g_strcmp0(json_text_at(live, "standby_disconnect_on_failover"), "true") == 0)
+        horizon += seconds_of(live, "sibling_nodes_disconnect_timeout");
+    return (Timers){.horizon = horizon, .loop = loop, .recovery = horizon};
+}
+
+static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,
+                              GError **error) {
+    const Repmgr *repmgr = deployment->state;
+    g_autofree char *dump =
+        run(repmgr, site_node(deployment->site, "n1"), STRV("--dump-config"), error);
+    if (!dump)
+        return FALSE;
+    json_t *live = json_pack("{sb}", "witness", repmgr->witness);
+    json_object_set_new(settings, "repmgr", live);
+    g_auto(GStrv) lines = g_strsplit(dump, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) pair = g_strsplit(*line, "|", 2);
+        if (g_strv_length(pair) == 2 && g_strv_contains(tunable, pair[0]))
+            json_object_set_new(live, pair[0], json_text(pair[1]));
+    }
+    if (!json_object_get(live, "reconnect_interval"))
+        return error_set(error, ERROR_FAILED, "repmgr --dump-config shows no timers");
+    *timers = timers_of(live);
+    return streaming_read_settings(deployment, &repmgr->streaming, settings, error);
+}
+
+/* Its own `standby switchover` needs SSH between the nodes, so these are the same steps. */
+static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
+    Repmgr *repmgr = deployment->state;
+    Instance old = {0};
+    gboolean ok = streaming_primary(deployment, &old, error) &&
+                  command(repmgr, to, STRV("service", "pause"), error) &&
+                  streaming_stop(&repmgr->streaming, old.node, "fast", error) &&
+                  command(repmgr, to, STRV("standby", "promote"), error) &&
+                  streaming_follow(deployment, &repmgr->streaming, old.node, to, error);
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    for (guint i = 0; ok && i < nodes->len; i++)
+        ok = nodes->pdata[i] == to || register_standby(repmgr, nodes->pdata[i], to, error);
+    return ok && command(repmgr, to, STRV("service", "unpause"), error);
+}
+
+static gboolean recreate(Deployment *deployment, Node *node, GError **error) {
+    Repmgr *repmgr = deployment->state;
+    Instance primary = {0};
+    return streaming_recreate(deployment, node, error) &&
+           streaming_primary(deployment, &primary, error) &&
+           register_standby(repmgr, node, primary.node, error) &&
+           node_revive(node, PART_AGENT, error);
+}
+
+static void destroy(Deployment *deployment, gboolean keep) {
+    Repmgr *repmgr = deployment->state;
+    if (repmgr) {
+        json_decref(repmgr->settings);
+        g_free(repmgr->program);
+        g_free(repmgr->daemon);
+    }
+    streaming_destroy(deployment, keep);
+}
+
+const Stack stack_repmgr = {
+    .name = "repmgr",
+    .site = "local",
+    .summary = "repmgr with repmgrd's automatic failover, and optionally a witness",
+    .clusters = "stacks/repmgr/clusters",
+    .options = (const Option[]){INSTANCE_OPTION, {0}},
+    .agent_pattern = "^\\S*/repmgrd ",
+    .store_pattern = "^(\\S*/)?postgres[ :]",
+    .plan = plan,
+    .prepare = prepare,
+    .deploy = deploy,
+    .read_settings = read_settings,
+    .claims = streaming_claims,
+    .converged = converged,
+    .destroy = destroy,
+    .switchover = switchover,
+    .set_synchronous = streaming_set_synchronous,
+    .recreate = recreate,
+};
