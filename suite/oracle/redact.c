@@ -1,0 +1,167 @@
+#include "suite/oracle/redact.h"
+
+#include "common/text.h"
+#include "suite/oracle/sql.h"
+#include "suite/oracle/wire/message.h"
+
+#define REDACTED "redacted"
+
+enum { OID_TYPE = 26 };
+
+static gboolean speaks_of_passwords(const char *text) {
+    return strcasestr(text, "passw") || strcasestr(text, "crypt(");
+}
+
+/* In connection strings and URLs, as SCRAM or MD5 verifiers, and in SQL inside a string. */
+static char *redact_patterns(const char *text) {
+    static GRegex *pattern;
+    if (!pattern)
+        pattern = g_regex_new("(password\\s*=\\s*)(?!\\$\\d)(?:''.*?''|[^\\s'&]+)|"
+                              "(://[^:/@\\s]*:)[^@\\s]+(?=@)|"
+                              "SCRAM-SHA-256\\$[\\w:$+/=]+|\\bmd5[0-9a-f]{32}\\b",
+                              G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    char *clean = g_regex_replace(pattern, text, -1, 0, "\\1\\2" REDACTED, 0, NULL);
+    return clean ? clean : g_strdup(REDACTED);
+}
+
+static gboolean is_password_word(const Token *token) {
+    g_autofree char *word = g_strndup(token->start, token->length);
+    return token->kind != TOKEN_STRING && speaks_of_passwords(word);
+}
+
+static char *redact_sql(const char *sql, int nesting);
+
+/* A string may hold SQL in its turn: the body of a DO block, or what it EXECUTEs. */
+static void append_string(GString *out, const Token *token, int nesting) {
+    g_autofree char *text = g_strndup(token->start, token->length);
+    char *body = *text == '$' ? strchr(text + 1, '$') + 1 : strchr(text, '\'') + 1;
+    size_t opening = body - text, closing = *text == '$' ? opening : 1;
+    if (!speaks_of_passwords(text) || opening + closing > token->length) {
+        g_autofree char *clean = redact_patterns(text);
+        g_string_append(out, clean);
+        return;
+    }
+    g_autoptr(GString) inner = g_string_new_len(body, (gssize)(token->length - opening - closing));
+    if (*text != '$')
+        g_string_replace(inner, "''", "'", 0);
+    g_autofree char *once = nesting < 4 ? redact_sql(inner->str, nesting + 1) : g_strdup(REDACTED);
+    g_autofree char *twice = *text == '$' ? g_strdup(once) : redact_patterns(once);
+    g_string_assign(inner, twice);
+    if (*text != '$')
+        g_string_replace(inner, "'", "''", 0);
+    g_string_append_len(out, text, (gssize)opening);
+    g_string_append_printf(out, "%s%s", inner->str, text + token->length - closing);
+}
+
+/* A string after a word such as PASSWORD, with or without "=" between, is one. */
+static char *redact_sql(const char *sql, int nesting) {
+    GString *out = g_string_new(NULL);
+    const char *copied = sql;
+    gboolean expected = FALSE;
+    for (Token token = {0}; sql_next(&sql, &token);) {
+        if (token.kind != TOKEN_STRING) {
+            expected = is_password_word(&token) ||
+                       (expected && (token.kind == TOKEN_SYMBOL ? strchr("=&", *token.start) != NULL
+                                                                : token_is(&token, "u")));
+            continue;
+        }
+        g_string_append_len(out, copied, token.start - copied);
+        copied = sql;
+        if (expected)
+            g_string_append(out, "'" REDACTED "'");
+        else
+            append_string(out, &token, nesting);
+        expected = FALSE;
+    }
+    return g_string_free(g_string_append(out, copied), FALSE);
+}
+
+/* Takes `text`. */
+static json_t *without(char *text, const char *password) {
+    g_autoptr(GString) clean = g_string_new(text);
+    g_free(text);
+    if (password && *password)
+        g_string_replace(clean, password, REDACTED, 0);
+    return bytes_to_json(clean->str, clean->len);
+}
+
+static char *text_of(const json_t *value) {
+    GByteArray *bytes = g_byte_array_new();
+    bytes_from_json(value, bytes);
+    return (char *)g_byte_array_free(g_byte_array_append(bytes, (const guint8 *)"", 1), FALSE);
+}
+
+/* Numbers stay, so that the statement still runs. */
+static void redact_values(json_t *values, const char *password, gboolean all) {
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        const char *text = json_string_value(json_array_get(values, i));
+        if (text && all && text[strspn(text, "0123456789.-")])
+            json_array_set_new(values, i, json_string(REDACTED));
+        else if (text)
+            json_array_set_new(values, i, without(redact_patterns(text), password));
+    }
+}
+
+json_t *redact_sent(const json_t *message, const char *password, GHashTable *secret) {
+    json_t *copy = json_deep_copy(message);
+    size_t sql_at = message_is(copy, "Query") ? 1 : message_is(copy, "Parse") ? 2 : 0;
+    if (sql_at) {
+        g_autofree char *sql = text_of(json_array_get(copy, sql_at));
+        json_array_set_new(copy, sql_at, without(redact_sql(sql, 0), password));
+        if (sql_at == 2 && speaks_of_passwords(sql))
+            g_hash_table_add(secret, g_strdup(message_text(copy, 1)));
+        else if (sql_at == 2)
+            g_hash_table_remove(secret, message_text(copy, 1));
+    } else if (message_is(copy, "Bind")) {
+        redact_values(json_array_get(copy, 4), password,
+                      g_hash_table_contains(secret, message_text(copy, 2)));
+    } else if (message_is(copy, "CopyData") && json_is_string(json_array_get(copy, 1))) {
+        json_array_set_new(copy, 1, without(redact_patterns(message_text(copy, 1)), password));
+    } else if (message_is(copy, "Startup")) {
+        json_t *parameters = json_array_get(copy, 2), *value = NULL;
+        const char *name = NULL;
+        void *next = NULL;
+        json_object_foreach_safe (parameters, next, name, value) {
+            g_autofree char *text = text_of(value);
+            if (g_strv_contains(STRV("user", "database"), name) || speaks_of_passwords(name))
+                json_object_del(parameters, name);
+            else
+                json_object_set_new(parameters, name, without(redact_patterns(text), password));
+        }
+    }
+    return copy;
+}
+
+static gboolean holds_oids(const json_t *column) {
+    const char *name = message_text(column, 0);
+    return json_integer_value(json_array_get(column, 3)) == OID_TYPE ||
+           g_str_has_suffix(name, "oid") || g_str_has_suffix(name, "pid");
+}
+
+static json_t *only_oids(const json_t *values, const json_t *columns) {
+    json_t *kept = json_array();
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        if (!holds_oids(json_array_get(columns, i)))
+            continue;
+        while (json_array_size(kept) < i)
+            json_array_append_new(kept, json_null());
+        json_array_append(kept, json_array_get(values, i));
+    }
+    return kept;
+}
+
+json_t *redact_received(const json_t *message, Topic topic) {
+    const char *name = message_text(message, 0);
+    const json_t *first = json_array_get(message, 1);
+    if (g_str_equal(name, "DataRow"))
+        return json_pack("[so]", name, only_oids(first, topic.columns));
+    if (g_str_equal(name, "ErrorResponse"))
+        return json_pack("[s{sO*}]", name, "C", json_object_get(first, "C"));
+    if (g_str_equal(name, "FunctionCallResponse"))
+        return json_pack("[sn]", name);
+    return g_strv_contains(STRV("Authentication", "BackendKeyData", "CopyData", "NoticeResponse",
+                                "NotificationResponse", "ParameterStatus"),
+                           name)
+               ? NULL
+               : json_deep_copy(message);
+}

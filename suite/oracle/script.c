@@ -1,0 +1,150 @@
+#include "suite/oracle/script.h"
+
+#include "common/error.h"
+#include "common/text.h"
+#include "suite/oracle/sql.h"
+
+static void statement_free(gpointer data) {
+    Statement *statement = data;
+    g_free(statement->sql);
+    g_free(statement->input);
+    g_free(statement);
+}
+
+Script *script_new(const char *name) {
+    Script *script = g_new(Script, 1);
+    *script = (Script){g_strdup(name), g_ptr_array_new_with_free_func(statement_free)};
+    return script;
+}
+
+void script_free(Script *script) {
+    g_free(script->name);
+    g_ptr_array_unref(script->statements);
+    g_free(script);
+}
+
+Statement *script_add(Script *script, char *sql, int line) {
+    Statement *statement = g_new(Statement, 1);
+    *statement = (Statement){.sql = sql, .line = line};
+    g_ptr_array_add(script->statements, statement);
+    return statement;
+}
+
+static char *with_unix_lines(const char *text) {
+    char *copy = g_malloc(strlen(text) + 1), *end = copy;
+    for (; *text; text++)
+        if (text[0] != '\r' || text[1] != '\n')
+            *end++ = *text;
+    *end = '\0';
+    return copy;
+}
+
+static gboolean has_token(const char *sql, const char *text) {
+    for (Token token = {0}; sql_next(&sql, &token);)
+        if (token_is(&token, text))
+            return TRUE;
+    return FALSE;
+}
+
+/* The lines after this one, up to a line of "\." or the end. */
+static char *take_copy_input(const char **at) {
+    const char *start = strchrnul(*at, '\n');
+    const char *end = start;
+    while (*end && !(end[1] == '\\' && end[2] == '.' && (!end[3] || end[3] == '\n')))
+        end = strchrnul(end + 1, '\n');
+    *at = *end ? end + 3 : end;
+    return *start ? g_strndup(start + 1, end - start) : g_strdup("");
+}
+
+static Script *unless_empty(Script *script, GError **error) {
+    if (script->statements->len)
+        return script;
+    error_set(error, ERROR_INPUT, "%s: there is no SQL in it", script->name);
+    script_free(script);
+    return NULL;
+}
+
+Script *script_parse(const char *name, const char *text, GError **error) {
+    g_autoptr(Script) script = script_new(name);
+    g_autofree char *clean = with_unix_lines(text);
+    const char *at = clean, *start = NULL, *counted = clean;
+    int line = 1;
+    for (char *sql = NULL; (sql = sql_take_statement(&at, &start));) {
+        for (; counted < start; counted++)
+            line += *counted == '\n';
+        Statement *statement = script_add(script, sql, line);
+        if (strchr(sql, '\\') && has_token(sql, "\\")) {
+            error_set(error, ERROR_INPUT, "%s:%d: a backslash command is psql's, not SQL", name,
+                      line);
+            error_hint(error,
+                       "take it out, or run psql under 'pglab oracle record' and replay that");
+            return NULL;
+        }
+        if (sql_starts_with(sql, "copy") && has_token(sql, "stdin"))
+            statement->input = take_copy_input(&at);
+    }
+    return unless_empty(g_steal_pointer(&script), error);
+}
+
+char *script_print(const Script *script) {
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < script->statements->len; i++) {
+        const Statement *statement = script->statements->pdata[i];
+        g_string_append_printf(text, "%s;\n", statement->sql);
+        if (statement->input)
+            g_string_append_printf(text, "%s\\.\n", statement->input);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static gboolean is_blank(const char *line) {
+    return !line || !line[strspn(line, " \t")];
+}
+
+/* The SQL of the record at lines[*at]; *at ends on the record's last line. */
+static char *take_record(char **lines, int *at) {
+    GString *sql = g_string_new(NULL);
+    gboolean in_answer = FALSE;
+    while (!is_blank(lines[*at + 1])) {
+        const char *line = lines[++*at];
+        in_answer |= g_str_has_prefix(line, "----");
+        if (!in_answer && *line != '#')
+            g_string_append_printf(sql, "%s%s", sql->len ? "\n" : "", line);
+    }
+    return g_string_free(sql, FALSE);
+}
+
+Script *script_parse_sqllogictest(const char *name, const char *text, GError **error) {
+    const char *const *known =
+        STRV("statement", "query", "skipif", "onlyif", "halt", "hash-threshold");
+    g_autoptr(Script) script = script_new(name);
+    g_autofree char *clean = with_unix_lines(text);
+    g_auto(GStrv) lines = g_strsplit(clean, "\n", -1);
+    gboolean skipped = FALSE;
+    for (int at = 0; lines[at]; at++) {
+        if (is_blank(lines[at]) || *lines[at] == '#')
+            continue;
+        g_auto(GStrv) words = g_strsplit_set(g_strstrip(lines[at]), " \t", 16);
+        const char *const *header = (const char *const *)words;
+        const char *kind = words[0] ? words[0] : "";
+        int line = at + 1;
+        if (!g_strv_contains(known, kind)) {
+            error_unknown(error, "record", kind, known);
+            error_context(error, "%s:%d", name, line);
+            return NULL;
+        }
+        if (g_str_has_suffix(kind, "if")) {
+            gboolean ours = words[1] && g_strv_contains(STRV("postgresql", "postgres"), words[1]);
+            skipped |= ours == g_str_equal(kind, "skipif");
+            continue;
+        }
+        if (g_str_equal(kind, "halt") && !skipped)
+            break;
+        g_autofree char *sql = *kind == 'h' ? NULL : take_record(lines, &at);
+        if (sql && *sql && !skipped)
+            script_add(script, g_steal_pointer(&sql), line)->unordered =
+                g_strv_contains(header, "rowsort") || g_strv_contains(header, "valuesort");
+        skipped = FALSE;
+    }
+    return unless_empty(g_steal_pointer(&script), error);
+}
