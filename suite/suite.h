@@ -1,0 +1,30 @@
+/* The compatibility suites against one server: upstream's regression tests, its isolation specs,
+ * and the probes. The server is left as it was found. */
+#pragma once
+
+#include "suite/results.h"
+#include "suite/target.h"
+
+/* Zero is the default of each. */
+typedef struct {
+    int major;               /* to be compatible with; by default what the server claims */
+    const char *bindir;      /* of that major's psql, pg_regress and stock server */
+    const char *corpus;      /* corpus_find's source */
+    const char *probes;      /* a tree of probes, in place of the shipped one */
+    const char *category;    /* part of a domain's or topic's name */
+    const char *const *only; /* ids of tests, with * and ? */
+    const Target *primary;   /* for what writes, when the target is a replica */
+    const char *container;   /* Docker's name for the target, to restart it by */
+    gboolean core_only, no_regress, no_isolation, no_probes;
+    gboolean allow_dirty; /* run in a database that has user objects */
+    gboolean force;       /* run upstream's tests even where session state is not kept */
+    int parallel;         /* probes at once */
+    int shards;           /* databases for the isolation specs */
+    Micros timeout;       /* of each test */
+} SuiteOptions;
+
+/* Adds to the results; the regression tests' ids begin "regress-", the specs' "isolation-". Fails
+ * only for bad input, before anything is written. All other trouble, and Ctrl-C, is recorded as
+ * something that could not run. */
+gboolean suite_run(const SuiteOptions *options, const Target *target, Results *results,
+                   GError **error);

@@ -1,0 +1,285 @@
+#include "suite/upstream/driver.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include "common/file.h"
+#include "common/loop.h"
+#include "common/process.h"
+#include "common/progress.h"
+#include "common/text.h"
+#include "suite/diff.h"
+#include "suite/tempdir.h"
+#include "suite/upstream/rewrite.h"
+
+#define RECOVERY_TIMEOUT SECONDS(60)
+enum { MOST_OUTPUT_BYTES = 64 << 20, LAST_WORDS = 300 };
+
+struct Driver {
+    DriverKind kind;
+    TempDir *dir;
+    char *bindir, *program, *what;
+    Micros timeout;
+    guint done, total;
+};
+
+typedef struct {
+    const Target *target;
+    DriverTest *test; /* NULL while the lane is free */
+    GSubprocess *process;
+    pid_t group;
+    Micros started;
+} Lane;
+
+void driver_free(Driver *driver) {
+    g_clear_pointer(&driver->dir, tempdir_free);
+    g_free(driver->bindir);
+    g_free(driver->program);
+    g_free(driver->what);
+    g_free(driver);
+}
+
+static char *find_program(DriverKind kind, const char *bindir, GError **error) {
+    g_autofree char *pg_config = g_build_filename(bindir, "pg_config", NULL);
+    g_autofree char *pgxs =
+        process_output(&(ProcessSpec){.argv = STRV(pg_config, "--pgxs")}, SECONDS(60), error);
+    if (!pgxs)
+        return NULL;
+    g_autofree char *program = g_canonicalize_filename(
+        kind == DRIVER_REGRESS ? "../../test/regress/pg_regress"
+                               : "../../test/isolation/pg_isolation_regress",
+        g_strchomp(pgxs));
+    if (g_file_test(program, G_FILE_TEST_IS_EXECUTABLE))
+        return g_steal_pointer(&program);
+    error_set(error, ERROR_INPUT, "%s is missing", program);
+    error_hint(error, "install PostgreSQL's client or development package");
+    return NULL;
+}
+
+Driver *driver_new(DriverKind kind, const char *bindir, const char *folder, Micros timeout,
+                   GError **error) {
+    g_autoptr(Driver) driver = g_new(Driver, 1);
+    *driver = (Driver){.kind = kind, .bindir = g_strdup(bindir), .timeout = timeout};
+    driver->program = find_program(kind, bindir, error);
+    driver->dir = driver->program ? tempdir_new(error) : NULL;
+    if (!driver->dir)
+        return NULL;
+    if (strpbrk(driver->dir->path, "\"$`\\")) {
+        error_set(error, ERROR_INPUT, "pg_regress would hand %s to a shell", driver->dir->path);
+        error_hint(error, "set TMPDIR to a folder with a plain name");
+        return NULL;
+    }
+    g_autofree char *scribbles = g_build_filename(driver->dir->path, "results", NULL);
+    return rewrite_folder(folder, driver->dir->path, error) && file_make_dir(scribbles, error)
+               ? g_steal_pointer(&driver)
+               : NULL;
+}
+
+const char *driver_folder(const Driver *driver) {
+    return driver->dir->path;
+}
+
+void driver_announce(Driver *driver, const char *what, guint total) {
+    g_free(driver->what);
+    driver->what = g_strdup(what);
+    driver->done = 0;
+    driver->total = total;
+}
+
+static char *test_path(const Driver *driver, const char *name, const char *file) {
+    return g_build_filename(driver->dir->path, "runs", name, file, NULL);
+}
+
+char *driver_output(const Driver *driver, const char *name) {
+    return g_strdup_printf("%s/runs/%s/results/%s.out", driver->dir->path, name, name);
+}
+
+static char *read_or_empty(char *path) {
+    g_autofree char *owned = path;
+    g_autoptr(GBytes) bytes = file_read(owned, MOST_OUTPUT_BYTES, NULL);
+    return g_strdup(bytes ? g_bytes_get_data(bytes, NULL) : "");
+}
+
+/* The limit ends a client whose server sends rows for ever. */
+static void set_up_child(gpointer log) {
+    int fd = open(log, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    dup2(fd, STDOUT_FILENO);
+    dup2(fd, STDERR_FILENO);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){MOST_OUTPUT_BYTES, MOST_OUTPUT_BYTES});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+/* pg_regress pastes the database and the folder of psql into a shell command. It gets the names of
+ * variables instead, whose values the shell does not read as code. */
+static char **environment(const Driver *driver, const Target *target) {
+    g_auto(GStrv) libpq = target_env(target);
+    g_autoptr(GString) database = g_string_new(target_get(target, "dbname"));
+    g_string_replace(database, "\\", "\\\\", 0);
+    g_string_replace(database, "'", "\\'", 0);
+    g_autofree char *database_entry = g_strdup_printf(
+        "PGLAB_DATABASE=%s'%s'", driver->kind == DRIVER_REGRESS ? "dbname=" : "", database->str);
+    g_autofree char *bindir_entry = g_strconcat("PGLAB_BINDIR=", driver->bindir, NULL);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)libpq);
+    g_strv_builder_add_many(builder, database_entry, bindir_entry, "PG_REGRESS_DIFF_OPTS=-a -U3",
+                            NULL);
+    return g_strv_builder_end(builder);
+}
+
+static gboolean start(Driver *driver, Lane *lane, DriverTest *test, GError **error) {
+    if (!text_is_name(test->name))
+        return error_set(error, ERROR_INPUT, "'%s' is not the name of a test", test->name);
+    g_autofree char *folder = test_path(driver, test->name, NULL);
+    g_autofree char *log = test_path(driver, test->name, "log");
+    file_remove_tree(folder);
+    if (!file_make_dir(folder, error))
+        return FALSE;
+    g_auto(GStrv) env = environment(driver, lane->target);
+    lane->process = process_spawn(
+        &(ProcessSpec){.argv = STRV(driver->program, "--use-existing", "--dbname=$PGLAB_DATABASE",
+                                    "--bindir=$PGLAB_BINDIR", "--dlpath", REWRITE_NO_FOLDER,
+                                    "--inputdir=.", "--outputdir", folder, test->name),
+                       .env = (const char *const *)env,
+                       .directory = driver->dir->path,
+                       .in_child = set_up_child,
+                       .in_child_data = log},
+        G_SUBPROCESS_FLAGS_NONE, error);
+    if (!lane->process)
+        return FALSE;
+    const char *id = g_subprocess_get_identifier(lane->process);
+    lane->group = id ? (pid_t)g_ascii_strtoll(id, NULL, 10) : 0;
+    lane->test = test;
+    lane->started = clock_now();
+    return TRUE;
+}
+
+static void vacate(Lane *lane) {
+    if (lane->process && g_subprocess_get_identifier(lane->process) && lane->group > 1)
+        kill(-lane->group, SIGKILL);
+    g_clear_object(&lane->process);
+    lane->test = NULL;
+}
+
+/* A backend does not notice that its client has gone until it has something to say. */
+static gboolean recover(const Driver *driver, const Target *target, const char *name,
+                        GError **error) {
+    if (!target_wait(target, RECOVERY_TIMEOUT, error))
+        return error_context(error, "the server did not come back after %s", name);
+    g_autofree char *application =
+        g_strconcat(driver->kind == DRIVER_REGRESS ? "pg_regress/" : "isolation/", name, NULL);
+    g_autoptr(Pq) pq = target_open(target, NULL);
+    if (pq)
+        pq_query(pq,
+                 "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                 " WHERE datname = current_database()"
+                 " AND starts_with(application_name || '/', $1 || '/')",
+                 STRV(application), SECONDS(10), NULL);
+    return TRUE;
+}
+
+static gboolean has_ended(const Lane *lane) {
+    return !g_subprocess_get_identifier(lane->process);
+}
+
+static gboolean finish(Driver *driver, Lane *lane, GError **error) {
+    DriverTest *test = lane->test;
+    test->duration = clock_now() - lane->started;
+    test->outcome = DRIVER_HUNG;
+    if (has_ended(lane)) {
+        g_autofree char *log = read_or_empty(test_path(driver, test->name, "log"));
+        int status = g_subprocess_get_if_exited(lane->process)
+                         ? g_subprocess_get_exit_status(lane->process)
+                         : -1;
+        test->outcome = status == 0                                     ? DRIVER_SAME
+                        : status == 1 && !strstr(log, "(test process ") ? DRIVER_DIFFERENT
+                                                                        : DRIVER_BROKE;
+    }
+    vacate(lane);
+    if (driver->what)
+        progress_live("%s: %u of %u", driver->what, ++driver->done, driver->total);
+    return test->outcome < DRIVER_BROKE || recover(driver, lane->target, test->name, error);
+}
+
+static DriverTest *take_next(GPtrArray *waiting, gboolean first_lane) {
+    for (guint i = 0; i < waiting->len; i++)
+        if (first_lane || !((DriverTest *)waiting->pdata[i])->first_lane)
+            return g_ptr_array_remove_index(waiting, i);
+    return NULL;
+}
+
+static gboolean tend(Driver *driver, Lane *lane, gboolean first_lane, GPtrArray *waiting,
+                     GError **error) {
+    if (lane->test && (has_ended(lane) || clock_now() - lane->started > driver->timeout) &&
+        !finish(driver, lane, error))
+        return FALSE;
+    DriverTest *next = lane->test ? NULL : take_next(waiting, first_lane);
+    return !next || start(driver, lane, next, error);
+}
+
+gboolean driver_run(Driver *driver, DriverTest *tests, guint count, const Target *const *targets,
+                    guint lane_count, GError **error) {
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    for (guint i = 0; i < count; i++) {
+        tests[i].outcome = DRIVER_NOT_RUN;
+        g_ptr_array_add(waiting, &tests[i]);
+    }
+    g_autofree Lane *lanes = g_new0(Lane, lane_count);
+    gboolean ok = TRUE;
+    for (gboolean busy = TRUE; ok && busy;) {
+        busy = FALSE;
+        for (guint i = 0; ok && i < lane_count; i++) {
+            lanes[i].target = targets[i];
+            ok = tend(driver, &lanes[i], i == 0, waiting, error);
+            busy |= lanes[i].test != NULL;
+        }
+        ok = ok && (!busy || loop_sleep(MILLIS(3), error));
+    }
+    for (guint i = 0; i < lane_count; i++)
+        vacate(&lanes[i]);
+    return ok;
+}
+
+static char *last_words(const Driver *driver, const char *name) {
+    g_autofree char *output = read_or_empty(driver_output(driver, name));
+    g_autofree char *log = read_or_empty(test_path(driver, name, "log"));
+    const char *said = g_strchomp(*output ? output : log);
+    const char *start = said + strlen(said) - MIN(strlen(said), LAST_WORDS);
+    if (start > said && strchr(start, '\n'))
+        start = strchr(start, '\n') + 1;
+    return g_strdelimit(g_strdup(start), "\n\t", ' ');
+}
+
+static char *describe(const Driver *driver, const DriverTest *test, const char *diff) {
+    if (test->outcome < DRIVER_BROKE)
+        return diff_summary(diff);
+    g_autofree char *words = last_words(driver, test->name);
+    if (test->outcome == DRIVER_BROKE)
+        return g_strconcat("broke off: ", words, NULL);
+    return g_strdup_printf("no end after %g s%s%s", IN_SECONDS(driver->timeout),
+                           *words ? ", at: " : "", words);
+}
+
+void driver_report(const Driver *driver, const DriverTest *test, TestResult about,
+                   Results *results) {
+    g_autofree char *diffs = read_or_empty(test_path(driver, test->name, "regression.diffs"));
+    g_autofree char *own_diff = diff_hunks(diffs);
+    g_autofree char *reason = NULL;
+    gboolean passed =
+        about.diff && test->outcome < DRIVER_BROKE ? !*about.diff : test->outcome == DRIVER_SAME;
+    const char *diff = about.diff ? about.diff : own_diff;
+    about.id = about.id ? about.id : test->name;
+    about.duration = test->duration;
+    about.alter = TRUE;
+    about.diff = *diff ? diff : NULL;
+    if (test->outcome == DRIVER_NOT_RUN) {
+        about.status = TEST_SKIPPED;
+        about.reason = "it was not reached";
+    } else if (!passed) {
+        about.status = TEST_FAILED;
+        about.reason = reason = describe(driver, test, diff);
+        if (g_regex_match_simple("(got|unexpected) \"ERROR:  (permission denied|must be superuser)",
+                                 reason, G_REGEX_RAW, 0))
+            about.sql_state = "42501";
+    }
+    results_add(results, &about);
+}

@@ -1,0 +1,51 @@
+/* Upstream's pg_regress or pg_isolation_regress on a folder of tests: one process for each test, so
+ * that each has a deadline, and a hung or crashed server costs only the tests under way. */
+#pragma once
+
+#include "suite/results.h"
+#include "suite/target.h"
+
+typedef enum { DRIVER_REGRESS, DRIVER_ISOLATION } DriverKind;
+
+typedef enum {
+    DRIVER_NOT_RUN,
+    DRIVER_SAME, /* as one of its expected files */
+    DRIVER_DIFFERENT,
+    DRIVER_BROKE, /* the client gave up, as when it loses its connection */
+    DRIVER_HUNG,
+} DriverOutcome;
+
+typedef struct {
+    const char *name;
+    gboolean first_lane; /* it may run in no other */
+    DriverOutcome outcome;
+    Micros duration;
+} DriverTest;
+
+typedef struct Driver Driver;
+
+/* `bindir` has psql and pg_config. `folder` has sql/ or specs/, expected/ and perhaps data/; the
+ * driver works in a copy of it that suite/upstream/rewrite.h has edited. */
+Driver *driver_new(DriverKind kind, const char *bindir, const char *folder, Micros timeout,
+                   GError **error);
+void driver_free(Driver *driver);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Driver, driver_free)
+
+/* The copy. */
+const char *driver_folder(const Driver *driver);
+
+/* Starts the progress line afresh: "WHAT: 3 of TOTAL". */
+void driver_announce(Driver *driver, const char *what, guint total);
+
+/* Runs the tests in order, one at a time in each lane. A lane is an existing database, and may be
+ * given more than once. Fails if interrupted, or if the server does not come back after a test. */
+gboolean driver_run(Driver *driver, DriverTest *tests, guint count, const Target *const *lanes,
+                    guint lane_count, GError **error);
+
+/* The path of what the test printed when it last ran. */
+char *driver_output(const Driver *driver, const char *name);
+
+/* Adds `test` to the results; `about` gives its domain and topic. If `about` has a diff, that
+ * decides ("" is a pass) instead of upstream's expected file, unless the test broke or hung. */
+void driver_report(const Driver *driver, const DriverTest *test, TestResult about,
+                   Results *results);
