@@ -8,7 +8,10 @@ void program_expose(Deployment *deployment, const char *path) {
     g_autofree char *target = realpath(path, NULL);
     for (const char *const *file = STRV(path, target); *file; file++) {
         g_autofree char *folder = g_path_get_dirname(*file);
-        site_expose(deployment->site, folder);
+        /* What is in PREFIX/bin usually needs PREFIX/lib and PREFIX/share. */
+        g_autofree char *prefix =
+            g_str_has_suffix(folder, "/bin") ? g_path_get_dirname(folder) : g_strdup(folder);
+        site_expose(deployment->site, prefix);
     }
 }
 

@@ -42,7 +42,7 @@ static void mark_synchronous(Claims *claims, const char *list) {
             g_strv_contains((const char *const *)names, claims->instances[i].node->name);
 }
 
-static void choose_primary(Survey *survey, Claims *claims, const json_t *answers) {
+void survey_choose(Survey *survey, Claims *claims, const json_t *answers) {
     /* Without terms, a silent primary yields to any other. */
     gboolean silent = FALSE;
     for (int i = 0; i < claims->count; i++) {
@@ -66,6 +66,9 @@ static void choose_primary(Survey *survey, Claims *claims, const json_t *answers
             mark_synchronous(claims, json_text_at(answer, "synchronous"));
         }
     }
+    claims->source = claims->primary ? claims->primary : claims->instances[0].node;
+    claims->source_port = NODE_PROBE_PORT;
+    survey->latest = *claims;
 }
 
 void survey_claims(Survey *survey, const Deployment *deployment, Claims *claims) {
@@ -76,9 +79,6 @@ void survey_claims(Survey *survey, const Deployment *deployment, Claims *claims)
     g_autoptr(json_t) answers = json_array();
     claims_init(claims, deployment);
     ask_all(survey, deployment, claims, answers);
-    choose_primary(survey, claims, answers);
-    claims->source = claims->primary ? claims->primary : claims->instances[0].node;
-    claims->source_port = NODE_PROBE_PORT;
-    survey->latest = *claims;
+    survey_choose(survey, claims, answers);
     survey->asked_at = clock_now();
 }

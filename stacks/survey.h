@@ -29,3 +29,6 @@ void survey_claims(Survey *survey, const Deployment *deployment, Claims *claims)
 
 /* Claims with each database node's instance at the node's own address, and no roles yet. */
 void claims_init(Claims *claims, const Deployment *deployment);
+
+/* The choice that survey_claims makes, from each instance's row, or null where it was silent. */
+void survey_choose(Survey *survey, Claims *claims, const json_t *answers);
