@@ -19,10 +19,10 @@ static void append_summary(GString *out, const json_t *report) {
     const char *workload = json_text_at(report, "workload");
     g_string_append_printf(out, "%s: %s\n", json_text_at(report, "model"),
                            json_text_at(report, "verdict"));
-    g_string_append_printf(out, "  %-14s%lld committed, %lld failed, %lld unknown\n",
-                           workload ? workload : "transactions",
-                           number_at(report, "transactions.ok"), number_at(report, "transactions.fail"),
-                           number_at(report, "transactions.info"));
+    g_string_append_printf(
+        out, "  %-14s%lld committed, %lld failed, %lld unknown\n",
+        workload ? workload : "transactions", number_at(report, "transactions.ok"),
+        number_at(report, "transactions.fail"), number_at(report, "transactions.info"));
     if (number_at(report, "cancelled_sync.commits"))
         g_string_append_printf(out,
                                "  %-14s%lld commits, not blamed on the stack; %lld of their "
@@ -32,19 +32,22 @@ static void append_summary(GString *out, const json_t *report) {
     append_list(out, report, "anomaly_types", "anomalies");
     append_list(out, report, "allowed_types", "allowed, seen");
     append_list(out, report, "reasons", "in doubt");
+    if (json_text_at(report, "last_error"))
+        g_string_append_printf(out, "  %-14s%s\n", "last error",
+                               json_text_at(report, "last_error"));
 }
 
 static void append_witness(GString *out, const json_t *anomaly) {
     size_t i;
     const json_t *item;
     g_string_append_printf(out, "  %s\n", json_text_at(anomaly, "text"));
-    json_array_foreach(json_object_get(anomaly, "transactions"), i, item) {
+    json_array_foreach (json_object_get(anomaly, "transactions"), i, item) {
         g_autofree char *process = json_line(json_object_get(item, "process"));
         g_string_append_printf(out, "    %s (line %lld, process %s, %s) %s\n",
                                json_text_at(item, "name"), number_at(item, "line"), process,
                                json_text_at(item, "outcome"), json_text_at(item, "text"));
     }
-    json_array_foreach(json_object_get(anomaly, "edges"), i, item) {
+    json_array_foreach (json_object_get(anomaly, "edges"), i, item) {
         g_string_append_printf(out, "    %s before %s: %s\n", json_text_at(item, "from"),
                                json_text_at(item, "to"), json_text_at(item, "text"));
     }
@@ -55,7 +58,7 @@ static void append_anomalies(GString *out, const json_t *report) {
     const char *shown = NULL;
     size_t i;
     const json_t *anomaly;
-    json_array_foreach(json_object_get(report, "anomalies"), i, anomaly) {
+    json_array_foreach (json_object_get(report, "anomalies"), i, anomaly) {
         if (g_strcmp0(shown, json_text_at(anomaly, "type")) == 0)
             continue;
         shown = json_text_at(anomaly, "type");
@@ -70,7 +73,7 @@ static void append_anomalies(GString *out, const json_t *report) {
 static void append_models(GString *out, const json_t *report, const char *field) {
     size_t i;
     const json_t *name;
-    json_array_foreach(json_object_get(report, field), i, name) {
+    json_array_foreach (json_object_get(report, field), i, name) {
         g_string_append_printf(out, "  %-14s%s\n", i ? "" : field, json_string_value(name));
     }
 }

@@ -1,7 +1,8 @@
 #include "common/error.h"
-#include "workload/workload.h"
+#include "workload/txn/txn.h"
 
-const Workload *const workload_table[] = {&workload_ledger, NULL};
+const Workload *const workload_table[] = {&workload_ledger, &workload_list_append,
+                                          &workload_rw_register, &workload_bank, NULL};
 
 const Workload *workload_find(const char *name, GError **error) {
     const char *names[G_N_ELEMENTS(workload_table)] = {NULL};

@@ -44,5 +44,10 @@ json_t *txn_judge_run(const char *run_dir, const json_t *workload, GError **erro
     TxnQuestion question = {.survey = TRUE, .partial = folder.partial, .doubts = folder.doubts};
     /* Where no client said what it was promised, only what every level forbids is a violation. */
     question.model = txn_model_find(folder.model ? folder.model : "read-uncommitted", error);
-    return question.model ? txn_check(history, &question) : NULL;
+    if (!question.model)
+        return NULL;
+    json_t *report = txn_check(history, &question);
+    if (txn_report_status(report) == STATUS_INCONCLUSIVE && folder.last_error)
+        json_object_set_new(report, "last_error", json_text(folder.last_error));
+    return report;
 }

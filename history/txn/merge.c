@@ -25,14 +25,15 @@ typedef struct {
     TxnRecord record;
     gint64 last_process;
     IdMap key_ids;
-    VECTOR(Atom) keys;   /* that were written, or are in the final state */
-    GPtrArray *values;   /* by key: its final value, or NULL */
+    VECTOR(Atom) keys; /* that were written, or are in the final state */
+    GPtrArray *values; /* by key: its final value, or NULL */
     json_int_t nodes, started, rows;
     json_t *final; /* the mark that ends the final state */
 } Merge;
 
 void txn_folder_clear(TxnFolder *folder) {
     g_clear_pointer(&folder->model, g_free);
+    g_clear_pointer(&folder->last_error, g_free);
     g_clear_pointer(&folder->doubts, g_ptr_array_unref);
 }
 
@@ -79,9 +80,13 @@ static gboolean add_mark(Merge *merge, const SourceLine *line, Tally *tally) {
             merge->folder->model = g_strdup(json_text_at(mark, "model"));
         return TRUE;
     }
-    if (g_strcmp0(kind, "stop") == 0)
+    if (g_strcmp0(kind, "stop") == 0) {
+        if (!merge->folder->last_error)
+            merge->folder->last_error = g_strdup(json_text_at(mark, "last_error"));
         return json_unpack(mark, "{sI}", "records", &tally->promised) == 0;
-    if (g_strcmp0(kind, "row") == 0 && json_unpack(mark, "{sI so}", "key", &key, "value", &value) == 0) {
+    }
+    if (g_strcmp0(kind, "row") == 0 &&
+        json_unpack(mark, "{sI so}", "key", &key, "value", &value) == 0) {
         Id id = key_id(merge, key);
         g_free(merge->values->pdata[id]);
         merge->values->pdata[id] = json_line(value);
@@ -178,8 +183,9 @@ static void add_final_read(Merge *merge, Id first_key, gboolean completes) {
                     time, completes ? "ok" : "invoke", merge->last_process + 1);
     for (Id key = first_key; key < MIN(first_key + KEYS_PER_FINAL_READ, merge->keys.count); key++) {
         const char *value = completes ? merge->values->pdata[key] : NULL;
-        g_string_append_printf(text, "%s[\"r\",%" G_GINT64_FORMAT ",%s]", key > first_key ? "," : "",
-                               merge->keys.at[key], value ? value : "null");
+        g_string_append_printf(text, "%s[\"r\",%" G_GINT64_FORMAT ",%s]",
+                               key > first_key ? "," : "", merge->keys.at[key],
+                               value ? value : "null");
     }
     g_string_append(text, "],\"pglab\":{\"final\":true}}");
     VECTOR_ADD(merge->operations,

@@ -14,6 +14,7 @@
 
 typedef struct {
     char *model;       /* that the clients were promised; NULL if none of them started */
+    char *last_error;  /* that some node's clients met; may be NULL */
     gboolean partial;  /* operations may be missing */
     GPtrArray *doubts; /* each thing that is missing or damaged, in words */
 } TxnFolder;
