@@ -267,8 +267,10 @@ gboolean kind_cluster_create(KindCluster *cluster, int workers, const char *imag
                                      image ? "--image" : NULL, image),
                         .input = config};
     g_autofree char *out = kubeconfig ? tool_output(&spec, SECONDS(1200), error) : NULL;
-    if (!out && error && strstr((*error)->message, "failed to pull image"))
+    if (!out && error && strstr((*error)->message, "failed to pull image")) {
+        (*error)->code = ERROR_INPUT;
         error_hint(error, "without a registry, 'docker load' a node image and give --node-image");
+    }
     return out && read_nodes(cluster, error);
 }
 

@@ -185,12 +185,11 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     State *state = deployment->state;
     g_autoptr(json_t) cluster = kube_get(pods_kube(deployment), CLUSTER, KUBE_TIMEOUT, error);
     Micros node_grace = 0;
-    if (!cluster || !pods_node_grace(deployment, &node_grace, error))
+    if (!cluster || !pods_node_grace(deployment, settings, &node_grace, error))
         return FALSE;
     json_t *live = json_at(cluster, "spec");
     *timers = cnpg_spec_timers(live, node_grace);
     json_object_set(deployment->versions, "image", json_at(cluster, "status.image"));
-    json_put(settings, "node_monitor_grace_period_s", json_real(IN_SECONDS(node_grace)));
     if (json_array_size(state->left_out))
         json_object_set(settings, "left_out", state->left_out);
     json_put(settings, "parameters", json_object());

@@ -65,7 +65,8 @@ gboolean pods_begun(const Deployment *deployment) {
     return deployment->site->state && json_at(deployment->versions, "kubernetes");
 }
 
-gboolean pods_node_grace(const Deployment *deployment, Micros *grace, GError **error) {
+gboolean pods_node_grace(const Deployment *deployment, json_t *settings, Micros *grace,
+                         GError **error) {
     static const char flag[] = "--node-monitor-grace-period=";
     g_autoptr(json_t) pods = kube_list(
         pods_kube(deployment),
@@ -75,8 +76,9 @@ gboolean pods_node_grace(const Deployment *deployment, Micros *grace, GError **e
     g_auto(GStrv) command = json_to_strv(json_at(container, "command"));
     *grace = SECONDS(50);
     for (char **word = command; *word; word++)
-        if (g_str_has_prefix(*word, flag))
-            return duration_parse(*word + strlen(flag), grace, error);
+        if (g_str_has_prefix(*word, flag) && !duration_parse(*word + strlen(flag), grace, error))
+            return FALSE;
+    json_put(settings, "node_monitor_grace_period_s", json_real(IN_SECONDS(*grace)));
     return pods != NULL;
 }
 

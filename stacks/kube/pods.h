@@ -29,8 +29,9 @@ gboolean pods_begin(Deployment *deployment, GError **error);
 /* Whether pods_begin was reached: `collect` and `destroy` are called whatever failed. */
 gboolean pods_begun(const Deployment *deployment);
 
-/* How long Kubernetes waits before it calls a silent node not ready. */
-gboolean pods_node_grace(const Deployment *deployment, Micros *grace, GError **error);
+/* How long Kubernetes waits before it calls a silent node not ready. It is also recorded. */
+gboolean pods_node_grace(const Deployment *deployment, json_t *settings, Micros *grace,
+                         GError **error);
 
 /* A pod's `nodeAffinity` that allows only the database nodes. */
 json_t *pods_node_affinity(const Deployment *deployment);

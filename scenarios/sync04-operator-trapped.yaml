@@ -1,0 +1,11 @@
+description: The primary and a standby are cut off together with the operator; synchronous replication loses nothing.
+stack: cnpg
+cluster: sync-q-3
+steps:
+  - place_operator: {node: primary}
+  - wait: 5s
+  - partition: {isolate: [primary, sync-standby]}
+  - wait: horizon
+  - heal: all
+  - wait: 60s
+  - place_operator: {node: control}
