@@ -15,6 +15,11 @@ static void append_list(GString *out, const json_t *report, const char *field, c
     g_string_append_printf(out, "  %-14s%s\n", label, joined);
 }
 
+static void append_field(GString *out, const json_t *report, const char *field, const char *label) {
+    if (json_text_at(report, field))
+        g_string_append_printf(out, "  %-14s%s\n", label, json_text_at(report, field));
+}
+
 static void append_summary(GString *out, const json_t *report) {
     const char *workload = json_text_at(report, "workload");
     g_string_append_printf(out, "%s: %s\n", json_text_at(report, "model"),
@@ -32,9 +37,8 @@ static void append_summary(GString *out, const json_t *report) {
     append_list(out, report, "anomaly_types", "anomalies");
     append_list(out, report, "allowed_types", "allowed, seen");
     append_list(out, report, "reasons", "in doubt");
-    if (json_text_at(report, "last_error"))
-        g_string_append_printf(out, "  %-14s%s\n", "last error",
-                               json_text_at(report, "last_error"));
+    append_field(out, report, "last_error", "last error");
+    append_field(out, report, "history", "history");
 }
 
 static void append_witness(GString *out, const json_t *anomaly) {
