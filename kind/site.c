@@ -15,10 +15,15 @@ typedef struct {
     KindCluster *cluster;
     int lock;
     GSubprocess *guard;
+    Micros started;
 } State;
 
 KindCluster *kind_site_cluster(const Site *site) {
     return ((State *)site->state)->cluster;
+}
+
+Micros kind_site_started(const Site *site) {
+    return ((State *)site->state)->started;
 }
 
 int kind_site_lock(const KindCluster *cluster, GError **error) {
@@ -143,7 +148,8 @@ static gboolean start(Site *site, GError **error) {
     if (!cluster)
         return FALSE;
     State *state = site->state = g_new(State, 1);
-    *state = (State){cluster, kind_site_lock(cluster, error), NULL};
+    *state = (State){.cluster = cluster, .lock = kind_site_lock(cluster, error)};
+    state->started = clock_now();
     return state->lock >= 0 && kind_cluster_restore(cluster, error) &&
            start_guard(site, state, error) && kind_cluster_wait(cluster, error) &&
            describe_nodes(site, cluster, error) && start_agents(site, cluster, error);

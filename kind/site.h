@@ -10,6 +10,9 @@ extern const SiteKind site_kind;
 /* The site's cluster, connected; there from the site's start on. */
 KindCluster *kind_site_cluster(const Site *site);
 
+/* When this run got the cluster: what happened there earlier is another run's. */
+Micros kind_site_started(const Site *site);
+
 /* One run at a time has a cluster. Gives a descriptor to close, or -1. */
 int kind_site_lock(const KindCluster *cluster, GError **error);
 

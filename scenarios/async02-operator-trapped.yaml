@@ -1,5 +1,5 @@
 description: The primary is cut off together with the operator, so nothing can promote a standby until the heal.
-stack: cnpg
+stacks: [cnpg]
 cluster: async-3
 steps:
   - place_operator: {node: primary}

@@ -1,5 +1,5 @@
 description: The primary and a standby are cut off together with the operator; synchronous replication loses nothing.
-stack: cnpg
+stacks: [cnpg]
 cluster: sync-q-3
 steps:
   - place_operator: {node: primary}

@@ -4,6 +4,7 @@
 
 #include "common/file.h"
 #include "common/progress.h"
+#include "kind/site.h"
 #include "stacks/kube/pods.h"
 
 static void hide_password(GString *text, const char *conninfo) {
@@ -47,8 +48,9 @@ static void save_log(const Deployment *deployment, const json_t *pod, const char
                      gboolean previous) {
     g_autofree char *name = g_strdup_printf("%s-%s.log", node_of(deployment, pod), container);
     GError *error = NULL;
-    char *log =
-        kube_pod_log(pods_kube(deployment), pod, container, previous, "&timestamps=true", &error);
+    g_autoptr(GString) options = g_string_new("&timestamps=true&sinceTime=");
+    clock_append(options, kind_site_started(deployment->site));
+    char *log = kube_pod_log(pods_kube(deployment), pod, container, previous, options->str, &error);
     save(deployment, name, log, error);
 }
 

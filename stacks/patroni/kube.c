@@ -45,18 +45,26 @@ static json_t *key_in(const json_t *keys, const char *name) {
     return json_at(kube_find(keys, "metadata.name", name), "metadata.annotations");
 }
 
+static json_t *leader_key(const Deployment *deployment, const json_t *keys) {
+    return key_in(keys, ((State *)deployment->state)->endpoints ? SCOPE : SCOPE "-leader");
+}
+
+/* Some annotations hold JSON. */
+static json_t *parsed(const json_t *annotations, const char *name) {
+    const char *text = json_text_at(annotations, name);
+    return text ? json_loads(text, 0, NULL) : NULL;
+}
+
 static char **synchronous_members(const json_t *keys) {
     const char *listed = json_text_at(key_in(keys, SCOPE "-sync"), "sync_standby");
     return g_strsplit(listed ? listed : "", ",", -1);
 }
 
 static gboolean read_claims(Deployment *deployment, Claims *claims, GError **error) {
-    const State *state = deployment->state;
     g_autoptr(json_t) keys =
         kube_list(pods_kube(deployment), store_path(deployment), SECONDS(1), error);
     g_autoptr(json_t) pods = keys ? pods_instances(deployment, claims, error) : NULL;
-    const char *leader =
-        json_text_at(key_in(keys, state->endpoints ? SCOPE : SCOPE "-leader"), "leader");
+    const char *leader = json_text_at(leader_key(deployment, keys), "leader");
     g_auto(GStrv) synchronous = synchronous_members(keys);
     size_t i;
     json_t *pod;
@@ -109,19 +117,13 @@ static gboolean create_objects(Deployment *deployment, const char *password, GEr
     return kube_apply_all(pods_kube(deployment), objects, PODS_NAMESPACE, error);
 }
 
-/* What a member last wrote about itself. */
-static json_t *member_status(const json_t *pod) {
-    const char *text = kube_annotation(pod, "status");
-    return text ? json_loads(text, 0, NULL) : NULL;
-}
-
 static gboolean members_run(gpointer data, GError **why_not) {
     Deployment *deployment = data;
     g_autoptr(json_t) pods = pods_instances(deployment, NULL, why_not);
     size_t i;
     json_t *pod;
     json_array_foreach (pods, i, pod) {
-        g_autoptr(json_t) status = member_status(pod);
+        g_autoptr(json_t) status = parsed(json_at(pod, "metadata.annotations"), "status");
         if (g_strcmp0(json_text_at(status, "state"), "running") != 0 ||
             !json_text_at(status, "version"))
             return error_set(why_not, ERROR_FAILED, "the member on n%zu is not running", i + 1);
@@ -160,8 +162,9 @@ static gboolean has_settled(gpointer data, GError **why_not) {
                            ? voters == config->instances - 1 &&
                                  g_ascii_strtoll(quorum ? quorum : "0", NULL, 10) == voters - needed
                            : voters == needed;
+    g_autoptr(json_t) failsafe = parsed(leader_key(deployment, keys), "failsafe");
     if (json_is_true(json_at(config->dynamic, "failsafe_mode")))
-        settled &= (int)json_object_size(key_in(keys, SCOPE "-failsafe")) >= config->instances;
+        settled &= (int)json_object_size(failsafe) >= config->instances;
     return settled || error_set(why_not, ERROR_FAILED, "the synchronous state has not settled");
 }
 
