@@ -76,20 +76,32 @@ char **file_list(const char *path) {
     return sorted(names);
 }
 
-/* Programs are run from the cache, so nobody else may be able to swap it or a folder above it. */
-static gboolean check_private(const char *path, gboolean innermost, GError **error) {
+static gboolean is_ours(unsigned id, unsigned own, const char *sudo_variable) {
+    const char *through_sudo = geteuid() == 0 ? g_getenv(sudo_variable) : NULL;
+    return id == 0 || id == own || (through_sudo && g_ascii_strtoull(through_sudo, NULL, 10) == id);
+}
+
+/* In a sticky folder others can add names, but not swap those that are there. */
+static gboolean check_private(const char *path, gboolean may_be_sticky, GError **error) {
     struct stat status;
     if (stat(path, &status) != 0)
         return error_from_errno(error, "%s", path);
-    gboolean ours = status.st_uid == geteuid() || status.st_uid == 0;
-    gboolean open_to_others = status.st_mode & (geteuid() == 0 ? S_IWOTH | S_IWGRP : S_IWOTH);
-    if (!ours || (open_to_others && (innermost || !(status.st_mode & S_ISVTX)))) {
-        error_set(error, ERROR_INPUT, "other users can write in %s, which holds pglab's cache",
-                  path);
-        return error_hint(error, "set PGLAB_CACHE to a folder of your own");
-    }
+    gboolean shared = (status.st_mode & S_IWOTH) ||
+                      ((status.st_mode & S_IWGRP) && !is_ours(status.st_gid, getegid(), "SUDO_GID"));
+    if (!is_ours(status.st_uid, geteuid(), "SUDO_UID") ||
+        (shared && !(may_be_sticky && (status.st_mode & S_ISVTX))))
+        return error_set(error, ERROR_INPUT, "other users can write in %s", path);
     g_autofree char *parent = g_path_get_dirname(path);
-    return g_str_equal(path, "/") || check_private(parent, FALSE, error);
+    return g_str_equal(path, "/") || check_private(parent, TRUE, error);
+}
+
+char *file_make_trusted_dir(const char *path, gboolean may_be_sticky, GError **error) {
+    if (!file_make_dir(path, error))
+        return NULL;
+    g_autofree char *real = realpath(path, NULL);
+    if (!real)
+        error_from_errno(error, "%s", path);
+    return real && (geteuid() != 0 || check_private(real, may_be_sticky, error)) ? g_steal_pointer(&real) : NULL;
 }
 
 char *file_cache_path(const char *name, GError **error) {
@@ -97,11 +109,10 @@ char *file_cache_path(const char *name, GError **error) {
     g_autofree char *cache = chosen && *chosen
                                  ? g_strdup(chosen)
                                  : g_build_filename(g_get_user_cache_dir(), "pglab", NULL);
-    if (!file_make_dir(cache, error))
-        return NULL;
-    g_autofree char *real = realpath(cache, NULL);
-    return check_private(real ? real : cache, TRUE, error) ? g_build_filename(real, name, NULL)
-                                                           : NULL;
+    g_autofree char *real = file_make_trusted_dir(cache, FALSE, error);
+    if (!real)
+        error_hint(error, "set PGLAB_CACHE to a folder of your own");
+    return real ? g_build_filename(real, name, NULL) : NULL;
 }
 
 static gboolean try_lock(gpointer fd, GError **why_not G_GNUC_UNUSED) {

@@ -15,6 +15,10 @@ gboolean file_write(const char *path, const char *contents, gssize length, GErro
 /* Makes the folder and its parents. */
 gboolean file_make_dir(const char *path, GError **error);
 
+/* As file_make_dir, and gives its real path. For root it is refused if another user could swap it or
+ * what is in it. A sticky folder, such as /tmp, is safe for a caller that only makes new names. */
+char *file_make_trusted_dir(const char *path, gboolean may_be_sticky, GError **error);
+
 /* Removes a file or a tree, following no links. */
 void file_remove_tree(const char *path);
 
@@ -22,7 +26,7 @@ void file_remove_tree(const char *path);
 char **file_list(const char *path);
 
 /* `name` in pglab's cache ($PGLAB_CACHE, or pglab/ in the user's cache folder). The cache is made
- * if need be, and refused if another user could have written in it. */
+ * if need be, as a trusted folder. */
 char *file_cache_path(const char *name, GError **error);
 
 /* Holds the cache's lock of this name until the descriptor is closed, running the loop while it

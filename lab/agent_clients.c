@@ -94,15 +94,6 @@ static void op_final_read(Request *request, json_t *args G_GNUC_UNUSED) {
         reply_empty(request);
 }
 
-static json_t *identity_of(const PGresult *row, int rows) {
-    json_t *timeline = PQgetisnull(row, 0, 2)
-                           ? NULL
-                           : json_integer(g_ascii_strtoll(PQgetvalue(row, 0, 2), NULL, 10));
-    return json_pack("{ss so so* si}", "role",
-                     *PQgetvalue(row, 0, 0) == 't' ? "standby" : "primary", "server",
-                     json_text(PQgetvalue(row, 0, 1)), "timeline", timeline, "rows", rows);
-}
-
 static void on_dump(Pq *pq, const PqReply *reply, gpointer request) {
     if (reply->status == PQ_OK && reply->results->len == 0) {
         g_autofree char *sql = g_strdup_printf(
@@ -117,7 +108,9 @@ static void on_dump(Pq *pq, const PqReply *reply, gpointer request) {
         for (int i = 0; i < PQntuples(rows); i++)
             agent_append(file, g_strdelimit(PQgetvalue(rows, i, 0), "\n", ' '),
                          PQgetlength(rows, i, 0));
-        agent_reply(request, identity_of(reply->results->pdata[0], PQntuples(rows)));
+        json_t *identity = ledger_identity_read(reply->results->pdata[0]);
+        json_object_set_new(identity, "rows", json_integer(PQntuples(rows)));
+        agent_reply(request, identity);
     } else {
         agent_fail(request,
                    g_error_new_literal(PGLAB_ERROR, ERROR_FAILED,

@@ -114,6 +114,9 @@ extern const Stack *const stack_table[];
  * of that name. */
 const Stack *stack_find(const char *name, const char *site, GError **error);
 
+/* The instance that clients are to be sent to; NULL, with an error, if there is none. */
+const Instance *claims_primary(const Claims *claims, GError **error);
+
 /* The cluster file as JSON, with the overrides applied. */
 json_t *deployment_config(const Deployment *deployment);
 

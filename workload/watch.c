@@ -1,6 +1,6 @@
 #include "workload/watch.h"
 
-#include "common/pq.h"
+#include "workload/ledger/ledger.h"
 
 enum { PERIOD_MS = 500 };
 #define PATIENCE SECONDS(3)
@@ -30,13 +30,9 @@ static void on_reply(Pq *pq, const PqReply *reply, gpointer data) {
     if (reply->status == PQ_OK && !row) {
         pq_send(pq, watch->sql, NULL, PATIENCE, on_reply, watch);
     } else if (reply->status == PQ_OK && PQntuples(row) == 1 && PQnfields(row) == 4) {
-        json_t *timeline = PQgetisnull(row, 0, 2)
-                               ? NULL
-                               : json_integer(g_ascii_strtoll(PQgetvalue(row, 0, 2), NULL, 10));
-        conclude(watch, json_pack("{ss so so* so}", "role",
-                                  *PQgetvalue(row, 0, 0) == 't' ? "standby" : "primary", "server",
-                                  json_text(PQgetvalue(row, 0, 1)), "timeline", timeline,
-                                  "sync_names", json_text(PQgetvalue(row, 0, 3))));
+        json_t *state = ledger_identity_read(row);
+        json_object_set_new(state, "sync_names", json_text(PQgetvalue(row, 0, 3)));
+        conclude(watch, state);
     } else {
         g_clear_pointer(&watch->pq, pq_close);
         conclude(watch, json_pack("{ss}", "role", "down"));

@@ -43,6 +43,12 @@ char *ledger_identity_sql(const char *server_sql, const char *timeline_sql) {
                            server_sql, timeline_sql);
 }
 
+json_t *ledger_identity_read(const PGresult *row) {
+    gint64 timeline = g_ascii_strtoll(PQgetvalue(row, 0, 2), NULL, 10);
+    return json_pack("{ss so so*}", "role", *PQgetvalue(row, 0, 0) == 't' ? "standby" : "primary", "server",
+                     json_text(PQgetvalue(row, 0, 1)), "timeline", timeline ? json_integer(timeline) : NULL);
+}
+
 static gboolean read_options(json_t *options, Micros *pause, int *writers, GError **error) {
     json_t *given = json_at(options, "writers");
     *writers = given ? (int)CLAMP(json_integer_value(given), 0, G_MAXINT) : 1;

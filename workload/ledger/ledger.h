@@ -1,6 +1,7 @@
 /* The ledger workload: every write is a row of its own, so the final state says which were kept. */
 #pragma once
 
+#include "common/pq.h"
 #include "workload/workload.h"
 
 #define LEDGER_TABLE WORKLOAD_SCHEMA ".writes"
@@ -12,6 +13,9 @@
 
 /* The columns `standby`, `server` and `timeline`, for a query that any instance can answer. */
 char *ledger_identity_sql(const char *server_sql, const char *timeline_sql);
+
+/* Those columns of a first row, as `role`, `server` and `timeline`. */
+json_t *ledger_identity_read(const PGresult *row);
 
 /* For each server and timeline that has cleanly acked: `server`, `timeline`, and when its newest
  * ack was `called`. */

@@ -1,0 +1,32 @@
+/* Makes a run directory and appends to its files. docs/run-directory.md has the format. */
+#pragma once
+
+#include "common/json.h"
+
+enum { RUNDIR_FORMAT = 1 };
+
+typedef struct RunDir RunDir;
+
+/* A new folder in `results`, named after `name` and the time; `latest` then points at it. */
+RunDir *rundir_create(const char *results, const char *name, GError **error);
+void rundir_free(RunDir *dir);
+
+const char *rundir_path(const RunDir *dir);
+
+/* `file` comes from a node, so a name outside the format is a failure. */
+void rundir_append(RunDir *dir, const char *file, const char *line, size_t length);
+
+/* Takes `fields`, which may be NULL. */
+void rundir_event(RunDir *dir, const char *event, json_t *fields);
+
+/* Makes `file` exist and be empty. */
+void rundir_restart(RunDir *dir, const char *file);
+
+/* Writes out what is buffered. Once anything has failed to be written, this always fails. */
+gboolean rundir_flush(RunDir *dir, GError **error);
+
+/* Replaces run.json. */
+gboolean rundir_describe(RunDir *dir, const json_t *description, GError **error);
+
+/* Makes a node's dump the final state. */
+gboolean rundir_choose_final(RunDir *dir, const char *file, GError **error);

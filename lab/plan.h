@@ -1,0 +1,56 @@
+/* A run, checked from end to end before anything is deployed. */
+#pragma once
+
+#include "nemesis/nemesis.h"
+#include "stacks/route.h"
+
+/* What the caller asks for; whatever is NULL comes from the scenario. All of it is borrowed. */
+typedef struct {
+    const char *scenario; /* NULL for a cluster with no steps */
+    const char *stack, *site, *cluster, *route;
+    const char *const *sets; /* "KEY=VALUE" */
+    const char *workload;
+    const char *const *workload_sets;
+    const char *hold;
+    guint32 seed;
+    json_t *options; /* the stacks' and the sites', by name */
+    const char *results;
+    gboolean keep;
+} PlanRequest;
+
+typedef struct {
+    PlanRequest request;
+    Yaml *scenario;
+    const Yaml *steps;
+    char *name, *cluster_name;
+    const char *description;
+    Deployment deployment;
+    const Route *route;
+    json_t *workload; /* `name`, and its options */
+    json_t *expect;   /* each invariant's word, and `figures` */
+    Micros hold;      /* -1 unless given */
+    Nemesis *nemesis;
+
+    /* Where the nemesis's events go, once there is a run. */
+    NemesisRecord record;
+    gpointer record_data;
+} Plan;
+
+/* Changes nothing on the machine. Fails with ERROR_INPUT, or with ERROR_UNSUPPORTED for a sound
+ * scenario that this stack, site or user cannot run. */
+Plan *plan_new(const PlanRequest *request, GError **error);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+/* The stacks' and the sites' options, each once; ended by a row with no name. */
+const Option *plan_options(void);
+
+/* Adds those to a command's options. Their values then go into `values` by name, over any that
+ * the environment gives as $PGLAB_NAME. The result, for g_free, ends in an empty row. */
+GOptionEntry *plan_option_entries(const GOptionEntry *own, json_t *values);
+
+/* The shipped scenarios, those in sub-folders as FOLDER/NAME. */
+char **plan_scenario_names(void);
+
+/* NULL-ended. */
+extern const SiteKind *const plan_sites[];

@@ -1,0 +1,254 @@
+#include "lab/plan.h"
+
+#include "common/error.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "lab/run/expect.h"
+#include "lab/run/steps.h"
+#include "workload/workload.h"
+
+#define DEFAULT_STACK "patroni"
+#define DEFAULT_CLUSTER "async-3"
+
+static void add_scenario_names(GStrvBuilder *names, const char *prefix) {
+    g_autofree char *folder = g_strconcat("scenarios/", prefix, NULL);
+    g_auto(GStrv) files = shipped_list(folder, ".yaml");
+    g_auto(GStrv) folders = shipped_list(folder, "/");
+    for (char **file = files; *file; file++) {
+        g_autofree char *name = g_strconcat(prefix, *file, NULL);
+        g_strv_builder_add(names, name);
+    }
+    for (char **inner = folders; *inner; inner++) {
+        g_autofree char *deeper = g_strconcat(prefix, *inner, "/", NULL);
+        add_scenario_names(names, deeper);
+    }
+}
+
+char **plan_scenario_names(void) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    add_scenario_names(names, "");
+    return g_strv_builder_end(names);
+}
+
+static char *stem(const char *path) {
+    char *name = g_path_get_basename(path);
+    if (g_str_has_suffix(name, ".yaml") || g_str_has_suffix(name, ".yml"))
+        *strrchr(name, '.') = '\0';
+    return name;
+}
+
+static gboolean load_scenario(Plan *plan, GError **error) {
+    const char *name = plan->request.scenario;
+    if (!name) {
+        plan->name = g_strdup("cluster");
+        return TRUE;
+    }
+    g_auto(GStrv) shipped = plan_scenario_names();
+    gboolean is_shipped = g_strv_contains((const char *const *)shipped, name);
+    if (!is_shipped && !strchr(name, '.') && !g_file_test(name, G_FILE_TEST_EXISTS))
+        return error_unknown(error, "scenario", name, (const char *const *)shipped);
+    plan->name = is_shipped ? g_strdup(name) : stem(name);
+    plan->scenario = is_shipped ? yaml_load_named("scenario", "scenarios", name, error) : yaml_load(name, error);
+    const char *url = NULL;
+    return plan->scenario &&
+           yaml_check_keys(plan->scenario, STRV("description", "report", "stacks", "cluster", "route", "set", "workload", "steps", "expect"), error) &&
+           yaml_text(yaml_get(plan->scenario, "description"), &plan->description, error) &&
+           yaml_text(yaml_get(plan->scenario, "report"), &url, error) &&
+           (plan->steps = yaml_require(plan->scenario, "steps", error));
+}
+
+/* The caller's choice, else the scenario's. *place is where it stands in the file, or NULL. */
+static gboolean choose(const Plan *plan, const char *key, const char *asked, const char **value,
+                       const Yaml **place, GError **error) {
+    *place = asked ? NULL : yaml_get(plan->scenario, key);
+    if (asked)
+        *value = asked;
+    return yaml_text(*place, value, error);
+}
+
+static gboolean fail_at(const Yaml *place, GError **error) {
+    return place ? yaml_locate(place, error) : FALSE;
+}
+
+static const SiteKind *find_site(const char *name, GError **error) {
+    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(2, NULL, TRUE);
+    for (const SiteKind *const *site = plan_sites; *site; site++) {
+        if (g_str_equal((*site)->name, name))
+            return *site;
+        g_ptr_array_add(known, (gpointer)(*site)->name);
+    }
+    error_unknown(error, "site", name, (const char *const *)known->pdata);
+    return NULL;
+}
+
+static gboolean choose_stack(Plan *plan, GError **error) {
+    const PlanRequest *request = &plan->request;
+    const Yaml *place = yaml_get(plan->scenario, "stacks");
+    g_auto(GStrv) allowed = NULL;
+    if (!yaml_strings(place, &allowed, error) || (request->site && !find_site(request->site, error)))
+        return FALSE;
+    /* A description of a server holds commands, so only the command line may name one. */
+    for (char **name = allowed; name && *name; name++) {
+        if (strpbrk(*name, "/.") || g_file_test(*name, G_FILE_TEST_IS_REGULAR))
+            return yaml_error(place, error, "'%s' is a file; give that with --stack", *name);
+        if (!stack_find(*name, NULL, error))
+            return yaml_locate(place, error);
+    }
+    const char *first = allowed && *allowed ? *allowed : NULL;
+    const Stack *stack = stack_find(request->stack ? request->stack : first ? first : DEFAULT_STACK, request->site, error);
+    const SiteKind *site = stack ? find_site(stack->site, error) : NULL;
+    if (!site)
+        return FALSE;
+    gboolean from_file = request->stack && !g_str_equal(request->stack, stack->name);
+    if (first && !from_file && !g_strv_contains((const char *const *)allowed, stack->name)) {
+        error_set(error, ERROR_UNSUPPORTED, "the scenario %s is not for the stack %s", plan->name, stack->name);
+        return error_hint(error, "use --stack %s", first);
+    }
+    plan->deployment.stack = stack;
+    plan->deployment.site = site_new(site, request->options);
+    return TRUE;
+}
+
+static gboolean ships_cluster(const Stack *stack, const char *name) {
+    g_auto(GStrv) names = shipped_list(stack->clusters, ".yaml");
+    return g_strv_contains((const char *const *)names, name);
+}
+
+static gboolean load_cluster(Plan *plan, GError **error) {
+    const Stack *stack = plan->deployment.stack;
+    g_auto(GStrv) shipped = shipped_list(stack->clusters, ".yaml");
+    const char *name = ships_cluster(stack, DEFAULT_CLUSTER) || !*shipped ? DEFAULT_CLUSTER : *shipped;
+    const Yaml *place = NULL;
+    if (!choose(plan, "cluster", plan->request.cluster, &name, &place, error))
+        return FALSE;
+    gboolean is_file = strpbrk(name, "/.") != NULL;
+    g_autofree char *folder = place ? g_path_get_dirname(place->file) : NULL;
+    g_autofree char *path = is_file && folder && !g_path_is_absolute(name) ? g_build_filename(folder, name, NULL) : g_strdup(name);
+    plan->cluster_name = stem(name);
+    plan->deployment.cluster = yaml_load_named("cluster", stack->clusters, path, error);
+    if (plan->deployment.cluster)
+        return TRUE;
+    for (const Stack *const *other = stack_table; error && *other; other++) {
+        if (ships_cluster(*other, name)) {
+            g_autofree char *all = g_strjoinv(", ", shipped);
+            g_clear_error(error);
+            error_set(error, ERROR_UNSUPPORTED, "the stack %s has no cluster %s", stack->name, name);
+            return error_hint(error, "give --cluster a file, or one of: %s", all);
+        }
+    }
+    return is_file ? FALSE : fail_at(place, error);
+}
+
+/* The scenario's pairs, then the command line's on top. */
+static gboolean read_pairs(json_t *values, const Yaml *map, const char *flag, const char *const *pairs, GError **error) {
+    if (map && !yaml_expect(map, YAML_MAP, error))
+        return FALSE;
+    for (guint i = 0; map && i < map->count; i++) {
+        if (!yaml_expect(map->items[i], YAML_SCALAR, error))
+            return error_hint(error, "write a nested key with dots, as a.b: value");
+        json_object_set_new(values, map->keys[i]->text, yaml_to_json(map->items[i]));
+    }
+    for (; pairs && *pairs; pairs++) {
+        g_auto(GStrv) pair = g_strsplit(*pairs, "=", 2);
+        if (!pair[0] || !*pair[0] || !pair[1] || !g_utf8_validate(*pairs, -1, NULL))
+            return error_set(error, ERROR_INPUT, "%s takes KEY=VALUE, not '%.60s'", flag, *pairs);
+        json_object_set_new(values, pair[0], yaml_to_json(&(Yaml){.kind = YAML_SCALAR, .text = pair[1], .plain = TRUE}));
+    }
+    return TRUE;
+}
+
+static gboolean choose_workload(Plan *plan, GError **error) {
+    const Yaml *place = yaml_get(plan->scenario, "workload");
+    const Yaml *map = place && place->kind != YAML_SCALAR ? place : NULL;
+    const char *name = workload_ledger.name;
+    if (!yaml_text(map ? yaml_get(map, "name") : place, &name, error))
+        return FALSE;
+    /* The scenario's options are for its own workload, not for one that replaces it. */
+    if (plan->request.workload && !g_str_equal(plan->request.workload, name)) {
+        name = plan->request.workload;
+        place = map = NULL;
+    }
+    const Workload *workload = workload_find(name, error);
+    if (!workload)
+        return fail_at(place, error);
+    if (!read_pairs(plan->workload, map, "--workload-set", plan->request.workload_sets, error))
+        return FALSE;
+    json_object_del(plan->workload, "name");
+    for (void *at = json_object_iter(plan->workload); at; at = json_object_iter_next(plan->workload, at)) {
+        const char *key = json_object_iter_key(at);
+        if (!g_strv_contains(workload->option_keys, key)) {
+            g_autofree char *what = g_strdup_printf("%s workload option", name);
+            error_unknown(error, what, key, workload->option_keys);
+            return fail_at(yaml_get(map, key), error);
+        }
+    }
+    json_object_set_new(plan->workload, "name", json_string(workload->name));
+    return workload->check(plan->workload, error) || fail_at(map, error);
+}
+
+static gboolean choose_route(Plan *plan, GError **error) {
+    const char *name = route_table[0]->name;
+    const Yaml *place = NULL;
+    if (!choose(plan, "route", plan->request.route, &name, &place, error))
+        return FALSE;
+    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(4, NULL, TRUE);
+    for (const Route *const *route = route_table; *route; route++) {
+        g_ptr_array_add(known, (gpointer)(*route)->name);
+        if (g_str_equal((*route)->name, name))
+            plan->route = *route;
+    }
+    if (!plan->route) {
+        error_unknown(error, "route", name, (const char *const *)known->pdata);
+        return fail_at(place, error);
+    }
+    return plan->route == route_table[0] || plan->deployment.site->kind == &site_local ||
+           error_set(error, ERROR_UNSUPPORTED, "the route %s is for the local site; elsewhere clients use the stack's Service", name);
+}
+
+static void pass_on(const char *event, json_t *fields, gpointer data) {
+    Plan *plan = data;
+    plan->record(event, fields, plan->record_data);
+}
+
+Plan *plan_new(const PlanRequest *request, GError **error) {
+    g_autoptr(Plan) plan = g_new(Plan, 1);
+    *plan = (Plan){.request = *request, .hold = -1, .workload = json_object(),
+                   .deployment = {.overrides = json_object(), .versions = json_object()}};
+    Deployment *deployment = &plan->deployment;
+    if (request->hold && !duration_parse(request->hold, &plan->hold, error)) {
+        error_context(error, "--hold");
+        return NULL;
+    }
+    if (!load_scenario(plan, error) || !choose_stack(plan, error) || !load_cluster(plan, error) ||
+        !read_pairs(deployment->overrides, yaml_get(plan->scenario, "set"), "--set", request->sets, error) ||
+        !choose_workload(plan, error) || !choose_route(plan, error) ||
+        !(plan->expect = expect_read(yaml_get(plan->scenario, "expect"), deployment->stack->name, plan->cluster_name, error)) ||
+        !deployment->stack->plan(deployment, error))
+        return NULL;
+    plan->nemesis = nemesis_new(deployment, request->seed, pass_on, plan);
+    return !plan->steps || steps_check(plan, plan->steps, error) ? g_steal_pointer(&plan) : NULL;
+}
+
+void plan_free(Plan *plan) {
+    Deployment *deployment = &plan->deployment;
+    g_clear_pointer(&plan->nemesis, nemesis_free);
+    /* A run has destroyed its own deployment; this frees one that was only planned. */
+    if (deployment->state && deployment->stack->destroy)
+        deployment->stack->destroy(deployment, TRUE);
+    g_clear_pointer(&deployment->site, site_free);
+    if (deployment->cluster)
+        yaml_unref((Yaml *)deployment->cluster);
+    json_decref(deployment->overrides);
+    json_decref(deployment->versions);
+    g_free(deployment->login);
+    g_free(deployment->admin);
+    g_free(deployment->service);
+    g_free(deployment->server_sql);
+    g_free(deployment->timeline_sql);
+    g_clear_pointer(&plan->scenario, yaml_unref);
+    json_decref(plan->workload);
+    json_decref(plan->expect);
+    g_free(plan->name);
+    g_free(plan->cluster_name);
+    g_free(plan);
+}

@@ -1,0 +1,150 @@
+#include "lab/runner.h"
+
+#include <math.h>
+
+#include "checker/run.h"
+#include "common/progress.h"
+#include "lab/run/expect.h"
+#include "lab/run/observer.h"
+#include "lab/run/steps.h"
+#include "report/run.h"
+
+static void run_clear(Run *run) {
+    g_clear_pointer(&run->dir, rundir_free);
+    g_ptr_array_unref(run->databases);
+    json_decref(run->description);
+    json_decref(run->mismatches);
+    g_clear_error(&run->failure);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
+
+static Run run_of(Plan *plan) {
+    return (Run){.plan = plan, .deployment = &plan->deployment, .databases = site_databases(plan->deployment.site),
+                 .description = json_object(), .mismatches = json_array()};
+}
+
+/* Everything that can be refused is refused before there is a run directory. */
+static gboolean open_run(Run *run, GError **error) {
+    const Plan *plan = run->plan;
+    Deployment *deployment = run->deployment;
+    const Stack *stack = deployment->stack;
+    progress_say("%s: %s on the %s site, cluster %s, seed %u", plan->name, stack->name, stack->site, plan->cluster_name, plan->request.seed);
+    loop_catch_interrupts();
+    g_autofree char *name = g_strconcat(plan->name, "-", stack->name, NULL);
+    return deployment->site->kind->check(deployment->site, error) && (!stack->prepare || stack->prepare(deployment, error)) &&
+           (!plan->route->prepare || plan->route->prepare(deployment, error)) &&
+           (run->dir = rundir_create(plan->request.results ? plan->request.results : "results", name, error)) &&
+           run_describe(run, error);
+}
+
+static void note_time(Run *run, const char *key, Micros since) {
+    json_put(run->description, key, json_real(round(IN_SECONDS(clock_now() - since) * 100) / 100));
+}
+
+static gboolean experiment(Run *run, GError **error) {
+    if (!run_boot(run, error))
+        return FALSE;
+    Micros start = clock_now();
+    gboolean ok = run_start_clients(run, error) && steps_run(run, error) && nemesis_heal_all(run->plan->nemesis, error);
+    note_time(run, "timing.steps_s", start);
+    start = clock_now();
+    ok = ok && run_finish(run, error);
+    note_time(run, "timing.recovery_s", start);
+    return ok;
+}
+
+/* Leaves the history whole and the nodes unharmed; a second Ctrl-C cuts even this short. */
+static void abandon(Run *run, const GError *cause) {
+    progress_say("stopping: %s", cause->message);
+    rundir_event(run->dir, "harness_error", json_pack("{so}", "reason", json_text(cause->message)));
+    loop_clear_interrupt();
+    if (run->observer) {
+        nemesis_heal_all(run->plan->nemesis, NULL);
+        run_stop_clients(run, NULL);
+    }
+}
+
+static void keep_until_interrupted(Run *run) {
+    Site *site = run->deployment->site;
+    progress_say("The lab stays up until Ctrl-C. For a shell on a node:");
+    for (guint i = 0; i < site->nodes->len; i++) {
+        const Node *node = site->nodes->pdata[i];
+        g_autofree char *hint = site->kind->shell_hint(site, node);
+        progress_say("  %-8s %s", node->name, hint);
+    }
+    while (loop_sleep(SECONDS(3600), NULL))
+        continue;
+    loop_clear_interrupt();
+}
+
+static void tear_down(Run *run) {
+    Deployment *deployment = run->deployment;
+    if (deployment->stack->destroy)
+        deployment->stack->destroy(deployment, run->plan->request.keep);
+    deployment->state = NULL;
+    deployment->site->kind->stop(deployment->site);
+}
+
+static json_t *judge(Run *run, ExitStatus *status, GError **error) {
+    json_t *report = checker_judge_run(rundir_path(run->dir), error);
+    if (!report)
+        return NULL;
+    *status = expect_judge(run->plan->expect, report, run->mismatches);
+    json_object_update_new(report, json_pack("{so sO* sb sO}", "run_dir", json_text(rundir_path(run->dir)), "timing",
+                                             json_at(run->description, "timing"), "expected", *status == STATUS_OK, "mismatches", run->mismatches));
+    g_autoptr(GError) unsaved = NULL;
+    if (!report_write(rundir_path(run->dir), report, &unsaved)) {
+        progress_say("the report could not be saved: %s", unsaved->message);
+        *status = *status == STATUS_OK ? STATUS_INCONCLUSIVE : *status;
+    }
+    return report;
+}
+
+static gboolean is_callers(const GError *error) {
+    return g_error_matches(error, PGLAB_ERROR, ERROR_INPUT) || g_error_matches(error, PGLAB_ERROR, ERROR_UNSUPPORTED);
+}
+
+json_t *runner_run(Plan *plan, ExitStatus *status, GError **error) {
+    g_auto(Run) run = run_of(plan);
+    Micros start = clock_now();
+    if (!open_run(&run, error))
+        return NULL;
+    rundir_event(run.dir, "scenario_start", NULL);
+    g_autoptr(GError) failure = NULL;
+    if (!experiment(&run, &failure))
+        abandon(&run, failure);
+    gboolean loaded = run.observer != NULL;
+    g_clear_pointer(&run.observer, observer_free);
+    if (run.deployment->stack->collect && ((Node *)run.databases->pdata[0])->channel)
+        run.deployment->stack->collect(run.deployment);
+    if (!failure && rundir_flush(run.dir, NULL))
+        rundir_event(run.dir, "scenario_end", NULL);
+    note_time(&run, "timing.total_s", start);
+    run_describe(&run, NULL);
+
+    json_t *report = NULL;
+    if (!loaded && is_callers(failure))
+        g_propagate_error(error, g_steal_pointer(&failure));
+    else
+        report = judge(&run, status, error);
+    if (plan->request.keep && loaded && run.deployment->site->kind->shell_hint)
+        keep_until_interrupted(&run);
+    tear_down(&run);
+    return report;
+}
+
+gboolean runner_with_cluster(const PlanRequest *request, RunnerUse use, gpointer data, GError **error) {
+    g_autoptr(Plan) plan = plan_new(request, error);
+    if (!plan)
+        return FALSE;
+    g_auto(Run) run = run_of(plan);
+    if (!open_run(&run, error))
+        return FALSE;
+    Forward *forward = NULL;
+    g_autofree char *conninfo = run_boot(&run, error) ? run_forward_to_primary(&run, &forward, error) : NULL;
+    gboolean ok = conninfo && use(conninfo, data, error);
+    g_clear_pointer(&forward, forward_free);
+    loop_clear_interrupt();
+    tear_down(&run);
+    return ok;
+}

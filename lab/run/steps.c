@@ -1,0 +1,230 @@
+#include "lab/run/steps.h"
+
+#include "common/error.h"
+#include "common/progress.h"
+#include "common/text.h"
+#include "lab/run/observer.h"
+#include "suite/step.h"
+
+enum { MOST_REPEATS = 1000, MOST_STEPS = 100000 };
+
+/* What conditions are measured from: the cluster just before the latest fault. */
+typedef struct {
+    Run *run;
+    int done, total;
+    gboolean shifted;
+    Micros marked, began;
+    guint reigns;
+    int primary;
+} Progress;
+
+static gboolean has_taken_over(gpointer data, GError **why_not G_GNUC_UNUSED) {
+    const Progress *progress = data;
+    return observer_reigns(progress->run->observer) > progress->reigns;
+}
+
+static gboolean is_demoted(gpointer data, GError **why_not G_GNUC_UNUSED) {
+    const Progress *progress = data;
+    return progress->primary < 0 || !g_str_equal(observer_role(progress->run->observer, progress->primary), "primary");
+}
+
+static gboolean has_rewound(gpointer data, GError **why_not G_GNUC_UNUSED) {
+    const Progress *progress = data;
+    return progress->run->rewound > progress->marked;
+}
+
+static gboolean has_acked(gpointer data, GError **why_not G_GNUC_UNUSED) {
+    const Progress *progress = data;
+    return observer_acked(progress->run->observer, -1, progress->began);
+}
+
+static gboolean has_converged(gpointer data, GError **why_not) {
+    return has_acked(data, why_not) && run_is_whole(((Progress *)data)->run, why_not);
+}
+
+static const char *const condition_names[] = {"takeover", "demotion", "rewind", "converged", "ack", NULL};
+static const LoopCondition conditions[] = {has_taken_over, is_demoted, has_rewound, has_converged, has_acked};
+
+typedef struct {
+    int condition; /* -1 for none */
+    Micros length; /* -1 for the horizon */
+    gboolean optional;
+} Wait;
+
+static gboolean read_wait(const Yaml *args, Wait *wait, GError **error) {
+    *wait = (Wait){.condition = -1, .length = -1, .optional = TRUE};
+    const Yaml *length = args->kind == YAML_MAP ? yaml_get(args, "at_most") : args;
+    if (args->kind == YAML_MAP &&
+        !(yaml_check_keys(args, STRV("until", "at_most", "optional"), error) && yaml_require(args, "until", error) &&
+          yaml_choice(yaml_get(args, "until"), "condition", condition_names, &wait->condition, error) &&
+          yaml_bool(yaml_get(args, "optional"), &wait->optional, error)))
+        return FALSE;
+    return (length && g_strcmp0(length->text, "horizon") == 0) || yaml_duration(length, &wait->length, error) ||
+           error_hint(error, "a wait can also be 'horizon', or {until: takeover, at_most: 120s}");
+}
+
+static gboolean read_repeat(const Yaml *args, int *times, const Yaml **steps, GError **error) {
+    return yaml_check_keys(args, STRV("times", "steps"), error) && yaml_require(args, "times", error) &&
+           yaml_int(yaml_get(args, "times"), 1, MOST_REPEATS, times, error) && (*steps = yaml_require(args, "steps", error));
+}
+
+static gboolean check_name(const Yaml *step, GError **error) {
+    if (step->kind != YAML_MAP || step->count != 1) {
+        yaml_error(step->count > 1 && step->keys ? step->keys[1] : step, error, "a step is one 'name: value' pair");
+        return error_hint(error, "begin each step with '- ', as in '- heal: all', and indent its options below it");
+    }
+    g_auto(GStrv) faults = nemesis_step_names();
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "wait", "repeat", "suite", NULL);
+    g_strv_builder_addv(builder, (const char **)faults);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    int index = 0;
+    return yaml_choice(step->keys[0], "step", (const char *const *)names, &index, error);
+}
+
+/* Of checked steps, with repeats written out; it stops counting past the limit. */
+static int count_steps(const Yaml *steps) {
+    int total = 0;
+    for (guint i = 0; i < steps->count && total <= MOST_STEPS; i++) {
+        const Yaml *inner = NULL;
+        int times = 0;
+        const Yaml *repeat = yaml_get(steps->items[i], "repeat");
+        total += repeat && read_repeat(repeat, &times, &inner, NULL) ? times * count_steps(inner) : 1;
+    }
+    return MIN(total, MOST_STEPS + 1);
+}
+
+static gboolean check_step(Plan *plan, const char *name, const Yaml *args, GError **error) {
+    Wait wait;
+    int times = 0;
+    const Yaml *inner = NULL;
+    if (g_str_equal(name, "wait"))
+        return read_wait(args, &wait, error);
+    if (g_str_equal(name, "repeat"))
+        return read_repeat(args, &times, &inner, error) && steps_check(plan, inner, error);
+    if (g_str_equal(name, "suite"))
+        return suite_step_check(args, error);
+    return nemesis_check(plan->nemesis, name, args, error);
+}
+
+gboolean steps_check(Plan *plan, const Yaml *steps, GError **error) {
+    gboolean ok = yaml_expect(steps, YAML_LIST, error) && (steps->count || yaml_error(steps, error, "there are no steps; add one"));
+    for (guint i = 0; ok && i < steps->count; i++) {
+        const Yaml *step = steps->items[i];
+        ok = check_name(step, error) && check_step(plan, step->keys[0]->text, step->items[0], error);
+    }
+    return ok && (count_steps(steps) <= MOST_STEPS || yaml_error(steps, error, "more than %d steps, repeats included", MOST_STEPS));
+}
+
+/* A value as it would be written on one line. */
+static void append_flow(GString *text, const Yaml *node) {
+    if (node->kind == YAML_SCALAR) {
+        g_string_append(text, node->text);
+        return;
+    }
+    g_string_append_c(text, node->keys ? '{' : '[');
+    for (guint i = 0; i < node->count; i++) {
+        g_string_append(text, i ? ", " : "");
+        if (node->keys)
+            g_string_append_printf(text, "%s: ", node->keys[i]->text);
+        append_flow(text, node->items[i]);
+    }
+    g_string_append_c(text, node->keys ? '}' : ']');
+}
+
+static void announce(Progress *progress, const char *name, const Yaml *args) {
+    g_autoptr(GString) text = g_string_new(name);
+    append_flow(g_string_append(text, ": "), args);
+    rundir_event(progress->run->dir, "step", json_pack("{so}", "text", json_text(text->str)));
+    progress_say("[%d/%d] %s", ++progress->done, progress->total, text->str);
+    progress->began = clock_now();
+}
+
+static gboolean run_wait_step(Progress *progress, const Yaml *args, GError **error) {
+    Run *run = progress->run;
+    Wait wait;
+    read_wait(args, &wait, NULL);
+    Micros horizon = run->plan->hold >= 0 ? run->plan->hold : run->timers.horizon;
+    g_autoptr(GError) cause = NULL;
+    if (run_wait(run, wait.condition < 0 ? NULL : conditions[wait.condition], progress, wait.length < 0 ? horizon : wait.length, &cause))
+        return TRUE;
+    if (cause->code == ERROR_TIMEOUT && wait.optional) {
+        progress_say("    no %s in that time; going on", condition_names[wait.condition]);
+        return TRUE;
+    }
+    if (cause->code == ERROR_TIMEOUT)
+        error_context(&cause, "%s:%d: waiting for %s", args->file, args->line, condition_names[wait.condition]);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+}
+
+static gboolean run_suite_step(Run *run, const Yaml *args, GError **error) {
+    g_autoptr(Forward) forward = NULL;
+    g_autofree char *conninfo = run_forward_to_primary(run, &forward, error);
+    json_t *result = conninfo ? suite_step_run(args, conninfo, rundir_path(run->dir), error) : NULL;
+    if (!result)
+        return FALSE;
+    progress_say("    %s", json_text_at(result, "summary"));
+    if (!json_is_true(json_at(result, "passed")))
+        json_array_append_new(run->mismatches, json_sprintf("the suite failed: %s", json_text_at(result, "summary")));
+    rundir_event(run->dir, "suite", result);
+    return TRUE;
+}
+
+/* The same fault does different harm at different points of the stack's loop. */
+static gboolean shift_phase(Progress *progress, GError **error) {
+    Run *run = progress->run;
+    if (progress->shifted)
+        return TRUE;
+    progress->shifted = TRUE;
+    g_autoptr(GRand) rand = g_rand_new_with_seed(run->plan->request.seed);
+    Micros phase = MILLIS((gint64)(g_rand_double(rand) * (double)run->timers.loop / 1000));
+    json_object_set_new(run->description, "phase_s", json_real(IN_SECONDS(phase)));
+    return run_describe(run, error) && run_wait(run, NULL, NULL, phase, error);
+}
+
+static void mark(Progress *progress) {
+    const Observer *observer = progress->run->observer;
+    const Claims *claims = observer_claims(observer);
+    const Instance *primary = claims_primary(claims, NULL);
+    progress->marked = clock_now();
+    progress->reigns = observer_reigns(observer);
+    progress->primary = primary ? (int)(primary - claims->instances) : -1;
+}
+
+static gboolean run_list(Progress *progress, const Yaml *steps, GError **error);
+
+static gboolean run_step(Progress *progress, const char *name, const Yaml *args, GError **error) {
+    int times = 0;
+    const Yaml *inner = NULL;
+    if (g_str_equal(name, "repeat")) {
+        gboolean ok = read_repeat(args, &times, &inner, error);
+        while (ok && times-- > 0)
+            ok = run_list(progress, inner, error);
+        return ok;
+    }
+    gboolean harms = !g_strv_contains(STRV("wait", "suite", "heal", "start", "label"), name);
+    if (harms && !shift_phase(progress, error))
+        return FALSE;
+    if (harms)
+        mark(progress);
+    announce(progress, name, args);
+    if (g_str_equal(name, "wait"))
+        return run_wait_step(progress, args, error);
+    if (g_str_equal(name, "suite"))
+        return run_suite_step(progress->run, args, error);
+    return nemesis_step(progress->run->plan->nemesis, name, args, error);
+}
+
+static gboolean run_list(Progress *progress, const Yaml *steps, GError **error) {
+    gboolean ok = TRUE;
+    for (guint i = 0; ok && i < steps->count; i++)
+        ok = run_step(progress, steps->items[i]->keys[0]->text, steps->items[i]->items[0], error);
+    return ok;
+}
+
+gboolean steps_run(Run *run, GError **error) {
+    Progress progress = {.run = run, .total = count_steps(run->plan->steps)};
+    mark(&progress);
+    return run_list(&progress, run->plan->steps, error);
+}

@@ -1,0 +1,10 @@
+description: The primary's HA agent freezes while PostgreSQL serves on, so two servers acknowledge.
+cluster: async-3
+steps:
+  - wait: 3s
+  - pause: {node: primary, process: agent}
+  - wait: horizon
+  - heal: all
+expect:
+  durability: violated
+  single_acker: violated

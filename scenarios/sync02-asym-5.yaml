@@ -1,0 +1,7 @@
+description: The primary and one standby are cut off from three standbys and the control store.
+cluster: sync-q-5
+steps:
+  - wait: 3s
+  - partition: {isolate: [primary, standby]}
+  - wait: horizon
+  - heal: all
