@@ -1,19 +1,19 @@
 /* What a site starts on each node. It is not for people to call. */
 #include "common/text.h"
+#include "kind/site.h"
 #include "lab/command.h"
 #include "nemesis/nemesis.h"
 #include "site/local/local.h"
 
-extern const AgentOp *const nemesis_agent_ops[] __attribute__((weak));
 extern const AgentOp client_agent_ops[];
 
 static ExitStatus serve(void) {
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
     const AgentOp *const own[] = {agent_process_ops, agent_io_ops, agent_probe_ops,
-                                  client_agent_ops};
+                                  client_agent_ops, kind_agent_ops};
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
         g_ptr_array_add(tables, (gpointer)own[i]);
-    for (const AgentOp *const *table = nemesis_agent_ops; table && *table; table++)
+    for (const AgentOp *const *table = nemesis_agent_ops; *table; table++)
         g_ptr_array_add(tables, (gpointer)*table);
     g_ptr_array_add(tables, NULL);
     return agent_serve((const AgentOp *const *)tables->pdata);

@@ -6,6 +6,10 @@
 #include "lab/runner.h"
 #include "report/run.h"
 
+#pragma weak checker_judge_run
+#pragma weak report_write
+#pragma weak report_text
+
 static gboolean read_seed(const char *text, guint32 *seed, GError **error) {
     guint64 number = g_random_int_range(1, 1000000);
     if (text && !g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32, &number, NULL))
@@ -58,7 +62,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
                            .sets = (const char *const *)sets, .workload = workload,
                            .workload_sets = (const char *const *)workload_pairs, .hold = hold, .options = values,
                            .results = results, .keep = keep};
-    g_autoptr(Plan) plan = read_seed(seed, &request.seed, error) ? plan_new(&request, error) : NULL;
+    g_autoptr(Plan) plan = read_seed(seed, &request.seed, error) ? plan_create(&request, error) : NULL;
     ExitStatus status = STATUS_BAD_INPUT;
     g_autoptr(json_t) report = plan ? runner_run(plan, &status, error) : NULL;
     if (report)

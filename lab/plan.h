@@ -38,9 +38,9 @@ typedef struct {
 
 /* Changes nothing on the machine. Fails with ERROR_INPUT, or with ERROR_UNSUPPORTED for a sound
  * scenario that this stack, site or user cannot run. */
-Plan *plan_new(const PlanRequest *request, GError **error);
-void plan_free(Plan *plan);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+Plan *plan_create(const PlanRequest *request, GError **error);
+void plan_destroy(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_destroy)
 
 /* The stacks' and the sites' options, each once; ended by a row with no name. */
 const Option *plan_options(void);

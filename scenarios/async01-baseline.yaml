@@ -8,3 +8,4 @@ steps:
 expect:
   durability: violated
   single_acker: any
+  cnpg: {single_acker: violated}

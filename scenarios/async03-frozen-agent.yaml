@@ -8,3 +8,4 @@ steps:
 expect:
   durability: violated
   single_acker: violated
+  cnpg: {durability: any, single_acker: any}

@@ -1,7 +1,9 @@
 /* The sites, and the options that they and the stacks bring to the command line. */
 #include "lab/plan.h"
 
-extern const SiteKind site_kind __attribute__((weak));
+#include "kind/site.h"
+
+
 
 const SiteKind *const plan_sites[] = {&site_local, &site_kind, NULL};
 

@@ -210,7 +210,7 @@ static void pass_on(const char *event, json_t *fields, gpointer data) {
     plan->record(event, fields, plan->record_data);
 }
 
-Plan *plan_new(const PlanRequest *request, GError **error) {
+Plan *plan_create(const PlanRequest *request, GError **error) {
     g_autoptr(Plan) plan = g_new(Plan, 1);
     *plan = (Plan){.request = *request, .hold = -1, .workload = json_object(),
                    .deployment = {.overrides = json_object(), .versions = json_object()}};
@@ -229,7 +229,7 @@ Plan *plan_new(const PlanRequest *request, GError **error) {
     return !plan->steps || steps_check(plan, plan->steps, error) ? g_steal_pointer(&plan) : NULL;
 }
 
-void plan_free(Plan *plan) {
+void plan_destroy(Plan *plan) {
     Deployment *deployment = &plan->deployment;
     g_clear_pointer(&plan->nemesis, nemesis_free);
     /* A run has destroyed its own deployment; this frees one that was only planned. */

@@ -4,10 +4,15 @@
 
 #include "checker/run.h"
 #include "common/progress.h"
+#include "history/txn/merge.h"
 #include "lab/run/expect.h"
 #include "lab/run/observer.h"
 #include "lab/run/steps.h"
 #include "report/run.h"
+
+#pragma weak checker_judge_run
+#pragma weak report_write
+#pragma weak report_text
 
 static void run_clear(Run *run) {
     g_clear_pointer(&run->dir, rundir_free);
@@ -48,7 +53,7 @@ static gboolean experiment(Run *run, GError **error) {
     gboolean ok = run_start_clients(run, error) && steps_run(run, error) && nemesis_heal_all(run->plan->nemesis, error);
     note_time(run, "timing.steps_s", start);
     start = clock_now();
-    ok = ok && run_finish(run, error);
+    ok = ok && run_finish(run, error) && txn_merge(rundir_path(run->dir), error);
     note_time(run, "timing.recovery_s", start);
     return ok;
 }
@@ -134,7 +139,7 @@ json_t *runner_run(Plan *plan, ExitStatus *status, GError **error) {
 }
 
 gboolean runner_with_cluster(const PlanRequest *request, RunnerUse use, gpointer data, GError **error) {
-    g_autoptr(Plan) plan = plan_new(request, error);
+    g_autoptr(Plan) plan = plan_create(request, error);
     if (!plan)
         return FALSE;
     g_auto(Run) run = run_of(plan);

@@ -6,6 +6,9 @@
 #include "lab/run/observer.h"
 #include "suite/step.h"
 
+#pragma weak suite_step_run
+#pragma weak suite_step_check
+
 enum { MOST_REPEATS = 1000, MOST_STEPS = 100000 };
 
 /* What conditions are measured from: the cluster just before the latest fault. */
