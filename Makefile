@@ -61,10 +61,26 @@ $(PGLAB): $(BUILD)/lab/main.o $(OBJECTS) $(BUILD)/data.o
 $(BUILD)/libpglab.a: $(OBJECTS)
 	@rm -f $@ && $(AR) rcsT $@ $^
 
+.PHONY: run check
+# CloudNativePG on kind while the lab's kind cluster is up, else Patroni on the local site.
+# The shell takes the user's values from the environment, where they stay text.
+export SCENARIO LAB_STACK HOLD RUN
+run: $(PGLAB)
+	@stack=$${LAB_STACK:-cnpg}; site=kind; \
+	case $$stack in cnpg | patroni | rupg) $(PGLAB) kind status >/dev/null 2>&1 ;; *) false ;; esac || \
+		{ stack=$${LAB_STACK:-patroni}; [ "$$stack" = cnpg ] || site=local; }; \
+	[ $$site = kind ] || scripts/install-packages scripts/packages/lab.txt \
+		$(wildcard scripts/packages/stack-$(LAB_STACK).txt) || exit; \
+	exec $(PGLAB) run "$${SCENARIO:-async01-baseline}" --stack "$$stack" --site $$site \
+		$${HOLD:+--hold "$$(echo "$$HOLD" | sed 's/^[0-9]*$$/&s/')"} $(ARGS)
+
+check: $(PGLAB)
+	@$(PGLAB) check "$${RUN:-results/latest}"
+
 clean:
 	rm -rf $(BUILD)
 
 .PHONY: FORCE
 FORCE:
 
--include $(shell find $(BUILD) -name '*.d' -not -path '$(BUILD)/sanitized/*' 2>/dev/null)
+-include $(shell find $(BUILD) -name '*.d' -not -path '$(BUILD)/sanitized/*' -not -path '$(BUILD)/fuzz/*' 2>/dev/null)

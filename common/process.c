@@ -1,5 +1,6 @@
 #include "common/process.h"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "common/error.h"
@@ -32,8 +33,18 @@ static void set_up_child(gpointer data) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
+/* A file, not a pipe: a program that exits without reading it still gets to say why. */
+static gboolean give_input(GSubprocessLauncher *launcher, const char *input, GError **error) {
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    g_subprocess_launcher_take_stdin_fd(launcher, fd);
+    return pwrite(fd, input, strlen(input), 0) == (ssize_t)strlen(input) ||
+           error_from_errno(error, "cannot hold a program's input");
+}
+
 GSubprocess *process_spawn(const ProcessSpec *spec, GSubprocessFlags flags, GError **error) {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(flags);
+    if (spec->input && !(flags & G_SUBPROCESS_FLAGS_STDIN_PIPE) && !give_input(launcher, spec->input, error))
+        return NULL;
     for (const char *const *entry = spec->env; entry && *entry; entry++) {
         g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);
         if (pair[1])
@@ -93,7 +104,7 @@ static gboolean on_deadline(gpointer data) {
 static Job *start_job(const ProcessSpec *spec, Micros timeout, ProcessDone done, gpointer data,
                       GError **error) {
     GSubprocessFlags flags =
-        G_SUBPROCESS_FLAGS_STDOUT_PIPE | (spec->input ? G_SUBPROCESS_FLAGS_STDIN_PIPE : 0) |
+        G_SUBPROCESS_FLAGS_STDOUT_PIPE |
         (spec->merge_err ? G_SUBPROCESS_FLAGS_STDERR_MERGE : G_SUBPROCESS_FLAGS_STDERR_PIPE);
     GSubprocess *process = process_spawn(spec, flags, error);
     if (!process)
@@ -107,8 +118,7 @@ static Job *start_job(const ProcessSpec *spec, Micros timeout, ProcessDone done,
                  FALSE,
                  done,
                  data};
-    g_autoptr(GBytes) input = spec->input ? g_bytes_new(spec->input, strlen(spec->input)) : NULL;
-    g_subprocess_communicate_async(process, input, job->cancel, on_end, job);
+    g_subprocess_communicate_async(process, NULL, job->cancel, on_end, job);
     return job;
 }
 

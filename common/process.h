@@ -25,7 +25,7 @@ void process_result_clear(ProcessResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessResult, process_result_clear)
 
 /* Starts it in a process group of its own, so that Ctrl-C reaches pglab alone. A program that
- * cannot be started is ERROR_INPUT. `input` and `merge_err` are ignored: `flags` say the same. */
+ * cannot be started is ERROR_INPUT. `merge_err` is ignored: `flags` say the same. */
 GSubprocess *process_spawn(const ProcessSpec *spec, GSubprocessFlags flags, GError **error);
 
 /* Starts it and calls `done` from the loop. At the deadline its whole group is killed. `done` may

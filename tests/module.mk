@@ -30,6 +30,24 @@ test-unit: $(PGLAB) $(UNIT_TESTS)
 test-sanitized:
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' test-unit
 
+# `make fuzz FUZZ=yaml` runs tests/fuzz/fuzz_yaml.c under libFuzzer; without FUZZ, each in turn.
+FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_SECONDS ?= 30
+FUZZED := $(BUILD)/sanitized/fuzz
+
+$(BUILD)/tests/fuzz/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/data.o $(BUILD)/libpglab.a
+	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+.PHONY: fuzz
+fuzz: build-packages
+	@scripts/install-packages scripts/packages/lint.txt
+	@$(MAKE) BUILD=$(FUZZED) CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+		$(FUZZ:%=$(FUZZED)/tests/fuzz/fuzz_%)
+	@for name in $(FUZZ); do mkdir -p $(FUZZED)/corpus/$$name && \
+		$(FUZZED)/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 \
+			-print_final_stats=1 -artifact_prefix=$(FUZZED)/ $(FUZZED)/corpus/$$name \
+			$$(ls -d tests/fuzz/seeds/$$name 2>/dev/null) || exit; done
+
 format:
 	clang-format -i $(LINTED)
 
