@@ -8,3 +8,6 @@ char *report_text(const json_t *report, gboolean colour);
 
 /* Writes report.txt, report.json and report.html into the run directory. */
 gboolean report_write(const char *run_dir, const json_t *report, GError **error);
+
+/* Prints it on standard output: as JSON, or as text, in colour on a terminal. */
+void report_print(const json_t *report, gboolean as_json);

@@ -1,0 +1,137 @@
+#include "checker/ledger/reads.h"
+
+#include "checker/ledger/judge.h"
+
+/* What is known at one place in a writer's sequence. */
+typedef struct {
+    Micros next_ack; /* the earliest lasting clean ack from here on */
+    guint32 rows;    /* of the final state before here */
+    guint32 acked;   /* lasting clean acks before here that came before the next call */
+} Mark;
+
+typedef struct {
+    const Client *client;
+    Mark *marks;             /* one more than its writes */
+    gboolean has_strays;     /* then `rows` is too low */
+    guint32 seq, seq_before; /* as this read and the one before saw it */
+} Writer;
+
+static void mark_writer(const Evidence *run, Writer *writer) {
+    const Client *client = writer->client;
+    const Write *writes = (const Write *)(void *)client->writes->data;
+    const guint8 *copies = run->final->copies + client->first_write;
+    guint count = client->writes->len;
+    Mark *marks = writer->marks = g_new(Mark, count + 1);
+    marks[0].rows = marks[0].acked = 0;
+    for (guint i = 0; i < count; i++) {
+        marks[i + 1].rows = marks[i].rows + copies[i];
+        marks[i + 1].acked = marks[i].acked + (writes[i].result == RESULT_OK && copies[i]);
+    }
+    marks[count].next_ack = TIME_NEVER;
+    for (guint i = count; i--;) {
+        gboolean lasting = write_is_clean_ack(&writes[i]) && evidence_kept(run, client, &writes[i]);
+        marks[i].next_ack = MIN(marks[i + 1].next_ack, lasting ? writes[i].replied : TIME_NEVER);
+    }
+    writer->has_strays = !client->dense || writes[0].seq > 1;
+}
+
+static inline void check_seen(const Evidence *run, const Writer *writer, const Seen *seen,
+                              ReadFlaws *flaws) {
+    if (run->final_doubt || !seen->seq)
+        return;
+    const Client *client = writer->client;
+    gssize write = client_find_write(client, seen->seq);
+    if (G_UNLIKELY(write < 0)) {
+        flaws->saw_erased |= !dump_has_row(run->final, client, seen->seq);
+        return;
+    }
+    flaws->saw_erased |= !run->final->copies[write];
+    if (seen->count == COUNT_UNKNOWN)
+        return;
+    const Mark *mark = &writer->marks[write - client->first_write];
+    flaws->saw_erased |= !writer->has_strays && seen->count > mark[1].rows;
+    flaws->holed |= seen->count <= mark->acked;
+}
+
+static ReadFlaws check_read(const Evidence *run, Writer *writers, const GPtrArray *active,
+                            const Read *read) {
+    ReadFlaws flaws = {0};
+    for (guint i = 0; i < read->seen; i++) {
+        const Seen *seen = &g_array_index(run->ledger->seen, Seen, read->first_seen + i);
+        writers[seen->writer].seq = seen->seq;
+        check_seen(run, &writers[seen->writer], seen, &flaws);
+    }
+    Micros missed = TIME_NEVER;
+    for (guint i = 0; i < active->len; i++) {
+        Writer *writer = active->pdata[i];
+        guint after = client_writes_below(writer->client, (guint64)writer->seq + 1);
+        missed = MIN(missed, writer->marks[after].next_ack);
+        flaws.backwards |= writer->seq < writer->seq_before;
+        writer->seq_before = writer->seq;
+        writer->seq = 0;
+    }
+    if (missed <= read->called - run->ledger->resolution)
+        flaws.staleness = read->called - missed;
+    return flaws;
+}
+
+void reads_visit(const Evidence *run, ReadVisit visit, gpointer data) {
+    const Ledger *ledger = run->ledger;
+    guint count = ledger->clients->len;
+    g_autofree Writer *writers = g_new0(Writer, count + 1);
+    g_autoptr(GPtrArray) active = g_ptr_array_new();
+    for (guint i = 0; i < count; i++)
+        writers[i].client = ledger_client(ledger, i);
+    /* A writer that no read ever saw may be outside what the readers ask for. */
+    ARRAY_EACH(const Seen, seen, ledger->seen) {
+        Writer *writer = &writers[seen->writer];
+        if (!writer->marks && writer->client->writes->len) {
+            mark_writer(run, writer);
+            g_ptr_array_add(active, writer);
+        }
+    }
+    for (guint i = 0; i < count; i++) {
+        const GArray *reads = writers[i].client->reads;
+        for (guint k = 0; reads->len && k < active->len; k++)
+            ((Writer *)active->pdata[k])->seq_before = 0;
+        ARRAY_EACH(const Read, read, reads) {
+            ReadFlaws flaws = check_read(run, writers, active, read);
+            visit(read, &flaws, data);
+        }
+    }
+    for (guint i = 0; i < count; i++)
+        g_free(writers[i].marks);
+}
+
+typedef struct {
+    guint64 erased, backwards, holed;
+    struct {
+        json_int_t reads, stale;
+        Micros worst;
+    } by_role[2]; /* primaries, standbys */
+} Counts;
+
+static void count_read(const Read *read, const ReadFlaws *flaws, gpointer data) {
+    Counts *counts = data;
+    counts->erased += flaws->saw_erased;
+    counts->backwards += flaws->backwards;
+    counts->holed += flaws->holed;
+    int role = read->in_recovery != 0;
+    counts->by_role[role].reads++;
+    counts->by_role[role].stale += flaws->staleness > 0;
+    counts->by_role[role].worst = MAX(counts->by_role[role].worst, flaws->staleness);
+}
+
+void measure_reads(Judge *judge) {
+    Counts counts = {0};
+    reads_visit(judge->run, count_read, &counts);
+    judge_count(judge, "reads", counts.by_role[0].reads + counts.by_role[1].reads);
+    judge_count(judge, "reads_of_erased_writes", counts.erased);
+    judge_count(judge, "reads_going_backwards", counts.backwards);
+    judge_count(judge, "reads_with_holes", counts.holed);
+    for (int role = 0; role < 2; role++)
+        json_put(judge->report, role ? "stale_reads.standby" : "stale_reads.primary",
+                 json_pack("{sI sI so}", "reads", counts.by_role[role].reads, "stale",
+                           counts.by_role[role].stale, "worst_s",
+                           json_seconds(counts.by_role[role].worst)));
+}

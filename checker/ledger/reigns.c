@@ -1,0 +1,75 @@
+#include "checker/ledger/reigns.h"
+
+#define LONGEST_SILENCE SECONDS(10)
+
+static inline gboolean absorb(Reign *reign, const Reign *other) {
+    if (reign->server != other->server || reign->timeline != other->timeline)
+        return FALSE;
+    if (!reign->timeline && (other->first_ack - reign->last_ack > LONGEST_SILENCE ||
+                             reign->first_ack - other->last_ack > LONGEST_SILENCE))
+        return FALSE;
+    reign->acks += other->acks;
+    reign->last_ack = MAX(reign->last_ack, other->last_ack);
+    if (other->first_ack < reign->first_ack) {
+        reign->first_ack = other->first_ack;
+        reign->first_client = other->first_client;
+        reign->first_seq = other->first_seq;
+    }
+    if (other->last_call > reign->last_call) {
+        reign->last_call = other->last_call;
+        reign->last_client = other->last_client;
+        reign->last_seq = other->last_seq;
+    }
+    return TRUE;
+}
+
+static int by_first_ack(gconstpointer a, gconstpointer b) {
+    return ORDER(((const Reign *)a)->first_ack, ((const Reign *)b)->first_ack);
+}
+
+static int by_acker(gconstpointer left, gconstpointer right) {
+    const Reign *a = left, *b = right;
+    if (a->server != b->server)
+        return ORDER(a->server, b->server);
+    return a->timeline != b->timeline ? ORDER(a->timeline, b->timeline) : by_first_ack(a, b);
+}
+
+/* Each client's acks come in order of time, so they make few pieces. */
+static GArray *gather_pieces(const Ledger *ledger) {
+    GArray *pieces = g_array_new(FALSE, FALSE, sizeof(Reign));
+    g_autofree guint *latest = g_new0(guint, ledger->servers.count + 1); /* an index plus one */
+    for (guint i = 0; i < ledger->clients->len; i++) {
+        const Client *client = ledger_client(ledger, i);
+        ARRAY_EACH(const Write, write, client->writes) {
+            if (!write_is_clean_ack(write) || write->server == NAME_NONE)
+                continue;
+            Reign one = {write->server, write->timeline, 1,      write->replied, write->replied,
+                         write->called, client,          client, write->seq,     write->seq};
+            guint *piece = &latest[write->server];
+            if (!*piece || !absorb(&g_array_index(pieces, Reign, *piece - 1), &one)) {
+                Reign added = one;
+                *piece = g_array_append_val(pieces, added)->len;
+            }
+        }
+    }
+    return pieces;
+}
+
+GArray *reigns_from_ledger(const Ledger *ledger) {
+    g_autoptr(GArray) pieces = gather_pieces(ledger);
+    g_array_sort(pieces, by_acker);
+    GArray *reigns = g_array_new(FALSE, FALSE, sizeof(Reign));
+    ARRAY_EACH(Reign, piece, pieces) {
+        if (!reigns->len || !absorb(&g_array_index(reigns, Reign, reigns->len - 1), piece))
+            g_array_append_vals(reigns, piece, 1);
+    }
+    g_array_sort(reigns, by_first_ack);
+    return reigns;
+}
+
+gboolean reigns_overlap(const Reign *a, const Reign *b, Micros resolution) {
+    /* An ack that names no timeline may belong to any reign of its server. */
+    if (a->server == b->server && (!a->timeline || !b->timeline))
+        return FALSE;
+    return a->last_call - b->first_ack >= resolution && b->last_call - a->first_ack >= resolution;
+}

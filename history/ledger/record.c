@@ -1,0 +1,155 @@
+#include "history/ledger/record.h"
+
+/* The fields that only decide what kind of record it is. */
+typedef struct {
+    ScanText t, op, result, err;
+    gboolean has_seq;
+} Words;
+
+static inline guint32 scan_count(Scan *scan) {
+    gint64 value = scan_integer(scan);
+    if (G_UNLIKELY(value < 0 || value >= G_MAXUINT32))
+        scan_fail(scan, "out of range");
+    return (guint32)value;
+}
+
+static inline Micros scan_milliseconds(Scan *scan) {
+    double ms = scan_number(scan);
+    if (G_LIKELY(ms >= 0 && ms < 1e12))
+        return (Micros)(ms * 1000 + 0.5);
+    return scan_fail(scan, "out of range");
+}
+
+static void scan_entries(Scan *scan, gboolean is_count, Record *record, GArray *entries) {
+    enum { BATCH = 32 };
+    RecordEntry batch[BATCH];
+    guint used = 0;
+    scan_object(scan);
+    while (scan_key(scan, &batch[used].writer)) {
+        batch[used].value = scan_count(scan);
+        batch[used].is_count = is_count;
+        record->entries++;
+        if (++used == BATCH) {
+            g_array_append_vals(entries, batch, used);
+            used = 0;
+        }
+    }
+    g_array_append_vals(entries, batch, used);
+}
+
+static inline void scan_field(Scan *scan, ScanText key, Record *record, Words *words,
+                              GArray *entries) {
+    if (SCAN_IS(key, "t"))
+        words->t = scan_string(scan);
+    else if (SCAN_IS(key, "n"))
+        record->n = scan_count(scan);
+    else if (SCAN_IS(key, "ms"))
+        record->took = scan_milliseconds(scan);
+    else if (SCAN_IS(key, "op"))
+        words->op = scan_string(scan);
+    else if (SCAN_IS(key, "seq")) {
+        record->seq = scan_count(scan);
+        words->has_seq = TRUE;
+    } else if (SCAN_IS(key, "client"))
+        record->client = scan_string(scan);
+    else if (SCAN_IS(key, "result"))
+        words->result = scan_string(scan);
+    else if (SCAN_IS(key, "server"))
+        record->server = scan_string(scan);
+    else if (SCAN_IS(key, "mode"))
+        scan_string(scan);
+    else if (SCAN_IS(key, "node"))
+        record->node = scan_string(scan);
+    else if (SCAN_IS(key, "timeline"))
+        record->timeline = scan_count(scan);
+    else if (SCAN_IS(key, "err"))
+        words->err = scan_string(scan);
+    else if (SCAN_IS(key, "warning"))
+        record->warned = scan_string(scan).length > 0;
+    else if (SCAN_IS(key, "in_recovery"))
+        record->in_recovery = scan_boolean(scan);
+    else if (SCAN_IS(key, "observed") || SCAN_IS(key, "counts"))
+        scan_entries(scan, key.text[0] == 'c', record, entries);
+    else
+        scan_skip(scan);
+}
+
+static gboolean has(ScanText text, const char *part) {
+    return text.length && memmem(text.text, text.length, part, strlen(part));
+}
+
+/* pg-ha-lab calls every server error a failure, though these can follow a commit. */
+static gboolean may_have_committed(ScanText err) {
+    static const char *const signs[] = {"FATAL",        "PANIC",         "SQLSTATE 08",
+                                        "SQLSTATE 57P", "SQLSTATE 53",   "SQLSTATE 58",
+                                        "SQLSTATE XX",  "SQLSTATE 40003"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (has(err, signs[i]))
+            return TRUE;
+    return FALSE;
+}
+
+static inline gboolean read_result(const Words *words, Record *record) {
+    ScanText result = words->result;
+    if (SCAN_IS(result, "ok"))
+        record->result = RESULT_OK;
+    else if (SCAN_IS(result, "ok_warning"))
+        record->result = RESULT_WARNING;
+    else if (SCAN_IS(result, "fail"))
+        record->result =
+            record->n < 0 && may_have_committed(words->err) ? RESULT_INFO : RESULT_FAIL;
+    else if (SCAN_IS(result, "info"))
+        record->result = RESULT_INFO;
+    else if (SCAN_IS(result, "late_ok") || SCAN_IS(result, "late_err")) {
+        record->result = SCAN_IS(result, "late_ok") ? RESULT_LATE_OK : RESULT_INFO;
+        record->late = TRUE;
+    } else
+        return FALSE;
+    return TRUE;
+}
+
+static inline RecordKind kind_of(const Words *words, Record *record) {
+    if (!words->op.text && !record->client.text && !words->has_seq)
+        return RECORD_NOISE;
+    if (!words->t.length || !record->client.length || !words->op.length ||
+        timestamp_parse(words->t.text, words->t.length, &record->replied) != words->t.length)
+        return RECORD_DAMAGED;
+    gboolean has_result = read_result(words, record);
+    if (SCAN_IS(words->op, "write"))
+        return has_result && words->has_seq ? RECORD_WRITE : RECORD_DAMAGED;
+    if (SCAN_IS(words->op, "read"))
+        return has_result ? RECORD_READ : RECORD_DAMAGED;
+    if (SCAN_IS(words->op, "start"))
+        return RECORD_START;
+    if (SCAN_IS(words->op, "stop"))
+        return RECORD_STOP;
+    if (!has_result)
+        record->result = RESULT_OK;
+    return SCAN_IS(words->op, "connect") || SCAN_IS(words->op, "setup") ? RECORD_OTHER
+                                                                        : RECORD_DAMAGED;
+}
+
+gboolean record_is_damaged(const char *text, size_t length, const char *key) {
+    Scan scan = scan_start(text, length);
+    return scan_peek(&scan) == '{' || memchr(text, 0, length) || has((ScanText){text, length}, key);
+}
+
+void record_scan(const char *text, size_t length, Record *record, GArray *entries) {
+    *record = (Record){.n = -1};
+    Words words = {0};
+    Scan scan = scan_start(text, length);
+    ScanText key;
+    scan_object(&scan);
+    while (scan_key(&scan, &key))
+        if (!scan_null(&scan))
+            scan_field(&scan, key, record, &words, entries);
+    if (scan_finish(&scan))
+        record->kind = kind_of(&words, record);
+    else
+        record->kind = record_is_damaged(text, length, "\"op\":") ? RECORD_DAMAGED : RECORD_NOISE;
+
+    /* pg-ha-lab casts the address to text, which adds its mask. */
+    ScanText *server = &record->server;
+    if (server->length > 3 && memcmp(server->text + server->length - 3, "/32", 3) == 0)
+        server->length -= server->text[server->length - 4] == '\\' ? 4 : 3;
+}
