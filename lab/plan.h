@@ -42,11 +42,7 @@ Plan *plan_create(const PlanRequest *request, GError **error);
 void plan_destroy(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_destroy)
 
-/* The stacks' and the sites' options, each once; ended by a row with no name. */
-const Option *plan_options(void);
-
-/* Adds those to a command's options. Their values then go into `values` by name, over any that
- * the environment gives as $PGLAB_NAME. The result, for g_free, ends in an empty row. */
+/* option_entries of lab/options.h, for every stack and site. */
 GOptionEntry *plan_option_entries(const GOptionEntry *own, json_t *values);
 
 /* The shipped scenarios, those in sub-folders as FOLDER/NAME. */

@@ -8,6 +8,9 @@ typedef struct {
     const char *name, *value_name, *help;
 } Option;
 
+/* `pglab doctor` sets this among the options: nothing may then be installed. */
+#define OPTION_DRY_RUN "dry-run"
+
 typedef struct Site Site;
 
 typedef struct {

@@ -13,6 +13,7 @@ typedef struct {
     char **folders; /* which it needs to read */
 } PatroniProgram;
 
-/* `choice` is a release or the path of a patroni program. A release is installed if need be. */
-gboolean patroni_program_find(const char *choice, PatroniProgram *program, GError **error);
+/* `choice` is a release or the path of a patroni program. A release is installed if need be,
+ * or with `dry_run` only checked to be installable. */
+gboolean patroni_program_find(const char *choice, gboolean dry_run, PatroniProgram *program, GError **error);
 void patroni_program_clear(PatroniProgram *program);

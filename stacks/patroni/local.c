@@ -43,7 +43,7 @@ static gboolean prepare(Deployment *deployment, GError **error) {
         choice = state->config.version ? state->config.version : PATRONI_DEFAULT_VERSION;
     if (!(state->postgres = instance_prepare(deployment, error)) ||
         !(state->etcd = etcd_find(deployment->site, deployment->versions, error)) ||
-        !patroni_program_find(choice, &state->program, error))
+        !patroni_program_find(choice, json_at(deployment->site->options, OPTION_DRY_RUN) != NULL, &state->program, error))
         return FALSE;
     for (char **folder = state->program.folders; *folder; folder++)
         site_expose(deployment->site, *folder);
