@@ -10,10 +10,6 @@
 #include "lab/run/steps.h"
 #include "report/run.h"
 
-#pragma weak checker_judge_run
-#pragma weak report_write
-#pragma weak report_text
-
 static void run_clear(Run *run) {
     g_clear_pointer(&run->dir, rundir_free);
     g_ptr_array_unref(run->databases);
@@ -24,8 +20,11 @@ static void run_clear(Run *run) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
 static Run run_of(Plan *plan) {
-    return (Run){.plan = plan, .deployment = &plan->deployment, .databases = site_databases(plan->deployment.site),
-                 .description = json_object(), .mismatches = json_array()};
+    return (Run){.plan = plan,
+                 .deployment = &plan->deployment,
+                 .databases = site_databases(plan->deployment.site),
+                 .description = json_object(),
+                 .mismatches = json_array()};
 }
 
 /* Everything that can be refused is refused before there is a run directory. */
@@ -33,12 +32,15 @@ static gboolean open_run(Run *run, GError **error) {
     const Plan *plan = run->plan;
     Deployment *deployment = run->deployment;
     const Stack *stack = deployment->stack;
-    progress_say("%s: %s on the %s site, cluster %s, seed %u", plan->name, stack->name, stack->site, plan->cluster_name, plan->request.seed);
+    progress_say("%s: %s on the %s site, cluster %s, seed %u", plan->name, stack->name, stack->site,
+                 plan->cluster_name, plan->request.seed);
     loop_catch_interrupts();
     g_autofree char *name = g_strconcat(plan->name, "-", stack->name, NULL);
-    return deployment->site->kind->check(deployment->site, error) && (!stack->prepare || stack->prepare(deployment, error)) &&
+    return deployment->site->kind->check(deployment->site, error) &&
+           (!stack->prepare || stack->prepare(deployment, error)) &&
            (!plan->route->prepare || plan->route->prepare(deployment, error)) &&
-           (run->dir = rundir_create(plan->request.results ? plan->request.results : "results", name, error)) &&
+           (run->dir = rundir_create(plan->request.results ? plan->request.results : "results",
+                                     name, error)) &&
            run_describe(run, error);
 }
 
@@ -50,7 +52,8 @@ static gboolean experiment(Run *run, GError **error) {
     if (!run_boot(run, error))
         return FALSE;
     Micros start = clock_now();
-    gboolean ok = run_start_clients(run, error) && steps_run(run, error) && nemesis_heal_all(run->plan->nemesis, error);
+    gboolean ok = run_start_clients(run, error) && steps_run(run, error) &&
+                  nemesis_heal_all(run->plan->nemesis, error);
     note_time(run, "timing.steps_s", start);
     start = clock_now();
     ok = ok && run_finish(run, error) && txn_merge(rundir_path(run->dir), error);
@@ -95,8 +98,10 @@ static json_t *judge(Run *run, ExitStatus *status, GError **error) {
     if (!report)
         return NULL;
     *status = expect_judge(run->plan->expect, report, run->mismatches);
-    json_object_update_new(report, json_pack("{so sO* sb sO}", "run_dir", json_text(rundir_path(run->dir)), "timing",
-                                             json_at(run->description, "timing"), "expected", *status == STATUS_OK, "mismatches", run->mismatches));
+    json_object_update_new(report,
+                           json_pack("{so sO* sb sO}", "run_dir", json_text(rundir_path(run->dir)),
+                                     "timing", json_at(run->description, "timing"), "expected",
+                                     *status == STATUS_OK, "mismatches", run->mismatches));
     g_autoptr(GError) unsaved = NULL;
     if (!report_write(rundir_path(run->dir), report, &unsaved)) {
         progress_say("the report could not be saved: %s", unsaved->message);
@@ -106,7 +111,8 @@ static json_t *judge(Run *run, ExitStatus *status, GError **error) {
 }
 
 static gboolean is_callers(const GError *error) {
-    return g_error_matches(error, PGLAB_ERROR, ERROR_INPUT) || g_error_matches(error, PGLAB_ERROR, ERROR_UNSUPPORTED);
+    return g_error_matches(error, PGLAB_ERROR, ERROR_INPUT) ||
+           g_error_matches(error, PGLAB_ERROR, ERROR_UNSUPPORTED);
 }
 
 json_t *runner_run(Plan *plan, ExitStatus *status, GError **error) {
@@ -138,7 +144,8 @@ json_t *runner_run(Plan *plan, ExitStatus *status, GError **error) {
     return report;
 }
 
-gboolean runner_with_cluster(const PlanRequest *request, RunnerUse use, gpointer data, GError **error) {
+gboolean runner_with_cluster(const PlanRequest *request, RunnerUse use, gpointer data,
+                             GError **error) {
     g_autoptr(Plan) plan = plan_create(request, error);
     if (!plan)
         return FALSE;
@@ -146,7 +153,8 @@ gboolean runner_with_cluster(const PlanRequest *request, RunnerUse use, gpointer
     if (!open_run(&run, error))
         return FALSE;
     Forward *forward = NULL;
-    g_autofree char *conninfo = run_boot(&run, error) ? run_forward_to_primary(&run, &forward, error) : NULL;
+    g_autofree char *conninfo =
+        run_boot(&run, error) ? run_forward_to_primary(&run, &forward, error) : NULL;
     gboolean ok = conninfo && use(conninfo, data, error);
     g_clear_pointer(&forward, forward_free);
     loop_clear_interrupt();
