@@ -1,7 +1,3 @@
-#include <stdio.h>
-#include <unistd.h>
-
-#include "common/progress.h"
 #include "lab/command.h"
 #include "lab/runner.h"
 #include "report/run.h"
@@ -14,14 +10,6 @@ static gboolean read_seed(const char *text, guint32 *seed, GError **error) {
                          text);
     *seed = (guint32)number;
     return TRUE;
-}
-
-static void print_report(const json_t *report, gboolean as_json) {
-    g_autofree char *text =
-        as_json ? json_pretty(report)
-                : report_text(report, isatty(STDOUT_FILENO) && !g_getenv("NO_COLOR"));
-    progress_clear();
-    printf(as_json ? "%s\n" : "\n%s", text);
 }
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
@@ -85,7 +73,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     ExitStatus status = STATUS_BAD_INPUT;
     g_autoptr(json_t) report = plan ? runner_run(plan, &status, error) : NULL;
     if (report)
-        print_report(report, as_json);
+        report_print(report, as_json);
     return status;
 }
 

@@ -31,7 +31,8 @@ static void on_reply(Pq *pq, const PqReply *reply, gpointer data) {
         pq_send(pq, watch->sql, NULL, PATIENCE, on_reply, watch);
     } else if (reply->status == PQ_OK && PQntuples(row) == 1 && PQnfields(row) == 4) {
         json_t *state = ledger_identity_read(row);
-        json_object_set_new(state, "sync_names", json_text(PQgetvalue(row, 0, 3)));
+        if (!PQgetisnull(row, 0, 3))
+            json_object_set_new(state, "sync_names", json_text(PQgetvalue(row, 0, 3)));
         conclude(watch, state);
     } else {
         g_clear_pointer(&watch->pq, pq_close);

@@ -7,6 +7,7 @@
 
 /* Standbys get at least this long to replay the last writes, however late the cluster was whole. */
 #define LEAST_CATCH_UP SECONDS(30)
+#define CATCH_UP_WHEN_BROKEN SECONDS(5)
 
 enum { DUMP_TRIES = 3 };
 
@@ -48,11 +49,14 @@ static gboolean rows_agree(gpointer data, GError **why_not) {
         g_autofree char *conninfo = observer_conninfo(run, observer_claims(run->observer), i);
         if (!conninfo)
             return error_set(why_not, ERROR_FAILED, "%s has no instance", node_at(run, i)->name);
-        g_autoptr(json_t) digest = node_sql(node_at(run, i), conninfo, "SELECT count(*), sum(seq) FROM " LEDGER_TABLE, SECONDS(20), why_not);
+        g_autoptr(json_t) digest =
+            node_sql(node_at(run, i), conninfo, "SELECT count(*), sum(seq) FROM " LEDGER_TABLE,
+                     SECONDS(20), why_not);
         if (!digest)
             return FALSE;
         if (first && !json_equal(first, digest))
-            return error_set(why_not, ERROR_FAILED, "%s and %s have different rows", node_at(run, 0)->name, node_at(run, i)->name);
+            return error_set(why_not, ERROR_FAILED, "%s and %s have different rows",
+                             node_at(run, 0)->name, node_at(run, i)->name);
         if (!first)
             first = g_steal_pointer(&digest);
     }
@@ -60,8 +64,9 @@ static gboolean rows_agree(gpointer data, GError **why_not) {
 }
 
 /* A time-out is the stack's doing and goes into *why; any other failure is the run's. */
-static gboolean wait_on_stack(Run *run, LoopCondition condition, gpointer data, Micros timeout, GError **why, GError **error) {
-    if (*why || run_wait(run, condition, data, timeout, why) || (*why)->code == ERROR_TIMEOUT)
+static gboolean wait_on_stack(Run *run, LoopCondition condition, gpointer data, Micros timeout,
+                              GError **why, GError **error) {
+    if (run_wait(run, condition, data, timeout, why) || (*why)->code == ERROR_TIMEOUT)
         return TRUE;
     g_propagate_error(error, g_steal_pointer(why));
     return FALSE;
@@ -85,8 +90,10 @@ static gboolean dump_all(Ending *ending) {
     for (guint i = 0; i < run->databases->len; i++) {
         g_autoptr(GError) error = NULL;
         json_t *dump = call_finish(calls[i], SECONDS(180), &error);
-        json_array_append_new(ending->dumps, dump ? dump : json_pack("{so}", "err", json_text(error->message)));
-        alike &= json_equal(json_at(dump, "rows"), json_at(json_array_get(ending->dumps, 0), "rows"));
+        json_array_append_new(ending->dumps,
+                              dump ? dump : json_pack("{so}", "err", json_text(error->message)));
+        alike &=
+            json_equal(json_at(dump, "rows"), json_at(json_array_get(ending->dumps, 0), "rows"));
     }
     return alike;
 }
@@ -102,7 +109,8 @@ static int choose_final(const Ending *ending, GError **error) {
         gint64 timeline = json_integer_value(json_at(dump, "timeline"));
         all_answered &= !json_at(dump, "err");
         if (g_strcmp0(json_text_at(dump, "role"), "primary") == 0 &&
-            (timeline > highest || (timeline == highest && node_at(run, i) == observer_claims(run->observer)->primary))) {
+            (timeline > highest ||
+             (timeline == highest && node_at(run, i) == observer_claims(run->observer)->primary))) {
             best = (int)i;
             highest = timeline;
         }
@@ -110,7 +118,9 @@ static int choose_final(const Ending *ending, GError **error) {
     if (best < 0)
         error_set(error, ERROR_FAILED, "no instance answered as a primary");
     else if (!all_answered && highest < observer_highest_timeline(run->observer))
-        error_set(error, ERROR_FAILED, "the primary that answered is on an old timeline, and another instance gave no rows");
+        error_set(
+            error, ERROR_FAILED,
+            "the primary that answered is on an old timeline, and another instance gave no rows");
     else
         return best;
     return -1;
@@ -122,7 +132,8 @@ static gboolean record_dumps(Ending *ending, GError **error) {
     int final = choose_final(ending, &doubt);
     if (final >= 0) {
         g_autofree char *file = dump_file(node_at(run, final));
-        if (!rundir_choose_final(run->dir, file, error) || !node_do(node_at(run, final), "final_read", NULL, error))
+        if (!rundir_choose_final(run->dir, file, error) ||
+            !node_do(node_at(run, final), "final_read", NULL, error))
             return FALSE;
         json_object_set_new(json_array_get(ending->dumps, final), "final", json_true());
     } else {
@@ -143,22 +154,28 @@ gboolean run_finish(Run *run, GError **error) {
     Ending ending = {run, clock_now(), dumps};
     g_autoptr(GError) why = NULL;
     progress_say("waiting for the cluster to be whole");
-    if (!wait_on_stack(run, has_recovered, &ending, run->timers.recovery, &why, error) || !run_stop_clients(run, error))
+    if (!wait_on_stack(run, has_recovered, &ending, run->timers.recovery, &why, error) ||
+        !run_stop_clients(run, error))
         return FALSE;
     rundir_event(run->dir, "collect_start", NULL);
 
     /* A write that was under way when its client stopped may land between two dumps. */
-    Micros left = MAX(ending.healed + run->timers.recovery - clock_now(), LEAST_CATCH_UP);
+    Micros left = why ? CATCH_UP_WHEN_BROKEN
+                      : MAX(ending.healed + run->timers.recovery - clock_now(), LEAST_CATCH_UP);
+    g_autoptr(GError) differs = NULL;
     for (int tries = 1;; tries++) {
-        if (!wait_on_stack(run, rows_agree, run, left, &why, error))
+        if (!wait_on_stack(run, rows_agree, run, left, &differs, error))
             return FALSE;
-        if (dump_all(&ending) || why || tries == DUMP_TRIES)
+        if (dump_all(&ending) || differs || tries == DUMP_TRIES)
             break;
     }
-    if (!run_wait(run, NULL, NULL, 0, error) || (loop_interrupted() && !loop_sleep(0, error)))
+    if (!why)
+        why = g_steal_pointer(&differs);
+    if (!run_wait(run, NULL, NULL, 0, error))
         return FALSE;
     rundir_event(run->dir, "recovery_wait",
-                 json_pack("{sb so sf}", "converged", !why, "why", json_text(why ? why->message : NULL), "waited_s",
+                 json_pack("{sb so sf}", "converged", !why, "why",
+                           json_text(why ? why->message : NULL), "waited_s",
                            IN_SECONDS(clock_now() - ending.healed)));
     return record_dumps(&ending, error);
 }

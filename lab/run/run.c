@@ -4,7 +4,8 @@
 
 #define POLL MILLIS(100)
 
-gboolean run_wait(Run *run, LoopCondition condition, gpointer data, Micros timeout, GError **error) {
+gboolean run_wait(Run *run, LoopCondition condition, gpointer data, Micros timeout,
+                  GError **error) {
     Micros deadline = run->until = clock_now() + timeout;
     gboolean ok = TRUE;
     while (ok) {
@@ -12,10 +13,13 @@ gboolean run_wait(Run *run, LoopCondition condition, gpointer data, Micros timeo
         if (run->failure) {
             g_propagate_error(error, g_error_copy(run->failure));
             ok = FALSE;
+        } else if (loop_interrupted()) {
+            ok = error_set(error, ERROR_INTERRUPTED, "interrupted");
         } else if (condition ? condition(data, &why_not) : clock_now() >= deadline) {
             break;
         } else if (condition && clock_now() >= deadline && !loop_interrupted()) {
-            ok = error_set(error, ERROR_TIMEOUT, "%s", why_not ? why_not->message : "it did not come");
+            ok = error_set(error, ERROR_TIMEOUT, "%s",
+                           why_not ? why_not->message : "it did not come");
         } else {
             ok = loop_sleep(MIN(POLL, deadline - clock_now()), error);
         }
