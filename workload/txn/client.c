@@ -19,7 +19,7 @@ struct TxnClient {
     GRand *rand;
     Pq *pq;
     guint timer;
-    Plan *plan; /* while its invocation is open */
+    TxnPlan *plan; /* while its invocation is open */
     gboolean committing;
     /* How long a COMMIT may take. It doubles, because each one that is abandoned while it waits for
      * a standby keeps one of the server's connections. */
@@ -73,7 +73,7 @@ static void record(TxnClient *client, const char *type, const PqReply *reply) {
                     now, type, client->process);
     json_append_string(line, group->place.node);
     g_string_append_c(line, ',');
-    plan_append(client->plan, g_str_equal(type, "ok"), line);
+    txn_plan_append(client->plan, g_str_equal(type, "ok"), line);
     if (reply && client->committing && reply->warned && g_str_equal(type, "info"))
         g_string_append(line, ",\"pglab\":{\"cancelled_sync\":true}");
     if (reply && (reply->error || reply->notices->len)) {
@@ -93,7 +93,7 @@ static void conclude(TxnClient *client, Outcome outcome, const PqReply *reply) {
     /* In Jepsen's histories, a process that does not know its outcome never returns. */
     if (!known)
         client->process += (gint64)group->place.count * (group->options.clients + 1);
-    g_clear_pointer(&client->plan, plan_free);
+    g_clear_pointer(&client->plan, txn_plan_free);
     client->committing = FALSE;
 }
 
@@ -103,7 +103,7 @@ static void on_commit(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer data)
     Outcome outcome = outcome_of_commit(reply);
     if (reply->status == PQ_LATE)
         client->patience *= 2;
-    else if (outcome == OUTCOME_OK && plan_writes(client->plan))
+    else if (outcome == OUTCOME_OK && txn_plan_writes(client->plan))
         client->patience = FIRST_PATIENCE;
     conclude(client, outcome, reply);
     if (outcome_keeps_connection(reply))
@@ -150,7 +150,7 @@ static gboolean abandoned(TxnClient *client, const PqReply *reply) {
 static void on_statement(Pq *pq, const PqReply *reply, gpointer data);
 
 static void proceed(TxnClient *client) {
-    g_autofree char *sql = plan_next_sql(client->plan);
+    g_autofree char *sql = txn_plan_next_sql(client->plan);
     if (sql)
         pq_send(client->pq, sql, NULL, ANSWER_TIMEOUT, on_statement, client);
     else
@@ -161,7 +161,7 @@ static void on_statement(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer da
     TxnClient *client = data;
     if (abandoned(client, reply))
         return;
-    plan_advance(client->plan, pq_last(reply));
+    txn_plan_advance(client->plan, pq_last(reply));
     proceed(client);
 }
 
@@ -172,7 +172,8 @@ static void on_begin(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer client
 
 static void begin(TxnClient *client) {
     TxnGroup *group = client->group;
-    client->plan = plan_new(&group->planner, client->rand, first_key(group), client->on_standby);
+    client->plan =
+        txn_plan_new(&group->planner, client->rand, first_key(group), client->on_standby);
     record(client, "invoke", NULL);
     pq_send(client->pq, client->on_standby ? group->options.begin_on_standby : group->options.begin,
             NULL, ANSWER_TIMEOUT, on_begin, client);

@@ -15,25 +15,25 @@ typedef struct {
     char *answer; /* of a READ that found its row */
 } Statement;
 
-struct Plan {
+struct TxnPlan {
     const Planner *planner;
     gboolean writes;
     int count, done;
     Statement statements[];
 };
 
-static void add(Plan *plan, Verb verb, gint64 key, gint64 value) {
+static void add(TxnPlan *plan, Verb verb, gint64 key, gint64 value) {
     plan->statements[plan->count++] = (Statement){verb, key, value, NULL};
 }
 
-static void add_write(Plan *plan, Planner *planner, gint64 key) {
+static void add_write(TxnPlan *plan, Planner *planner, gint64 key) {
     add(plan, WRITE, key, planner->next_value);
     planner->next_value += planner->value_step;
     plan->writes = TRUE;
 }
 
 /* Rows are locked in the order of their keys: a deadlock would idle the clients for a second. */
-static void sort_writes(Plan *plan) {
+static void sort_writes(TxnPlan *plan) {
     for (Statement *a = plan->statements; a < plan->statements + plan->count; a++) {
         for (Statement *b = plan->statements; b < a; b++) {
             gint64 key = a->key;
@@ -45,7 +45,7 @@ static void sort_writes(Plan *plan) {
     }
 }
 
-static void draw_mixture(Plan *plan, Planner *planner, GRand *rand, gint64 first_key,
+static void draw_mixture(TxnPlan *plan, Planner *planner, GRand *rand, gint64 first_key,
                          gboolean read_only) {
     for (int left = g_rand_int_range(rand, 1, MOST_OPERATIONS + 1); left > 0; left--) {
         gint64 key = first_key + g_rand_int_range(rand, 0, planner->keys);
@@ -58,7 +58,7 @@ static void draw_mixture(Plan *plan, Planner *planner, GRand *rand, gint64 first
 }
 
 /* Balances cannot show a lost transfer, so each is also appended to its payer's journal. */
-static void draw_bank(Plan *plan, Planner *planner, GRand *rand, gint64 first_key,
+static void draw_bank(TxnPlan *plan, Planner *planner, GRand *rand, gint64 first_key,
                       gboolean read_only) {
     int payer = g_rand_int_range(rand, 0, planner->keys);
     if (read_only || g_rand_boolean(rand)) {
@@ -76,27 +76,28 @@ static void draw_bank(Plan *plan, Planner *planner, GRand *rand, gint64 first_ke
     add_write(plan, planner, first_key + payer);
 }
 
-Plan *plan_new(Planner *planner, GRand *rand, gint64 first_key, gboolean read_only) {
-    Plan *plan = g_malloc0(sizeof(Plan) + sizeof(Statement) * (planner->keys + MOST_OPERATIONS));
+TxnPlan *txn_plan_new(Planner *planner, GRand *rand, gint64 first_key, gboolean read_only) {
+    TxnPlan *plan =
+        g_malloc0(sizeof(TxnPlan) + sizeof(Statement) * (planner->keys + MOST_OPERATIONS));
     plan->planner = planner;
     (planner->kind == PLAN_BANK ? draw_bank : draw_mixture)(plan, planner, rand, first_key,
                                                             read_only);
     return plan;
 }
 
-void plan_free(Plan *plan) {
+void txn_plan_free(TxnPlan *plan) {
     for (int i = 0; i < plan->count; i++)
         g_free(plan->statements[i].answer);
     g_free(plan);
 }
 
-gboolean plan_writes(const Plan *plan) {
+gboolean txn_plan_writes(const TxnPlan *plan) {
     return plan->writes;
 }
 
 #define NUMBER "%" G_GINT64_FORMAT
 
-char *plan_next_sql(const Plan *plan) {
+char *txn_plan_next_sql(const TxnPlan *plan) {
     if (plan->done == plan->count)
         return NULL;
     const Statement *next = &plan->statements[plan->done];
@@ -118,7 +119,7 @@ char *plan_next_sql(const Plan *plan) {
     }
 }
 
-void plan_advance(Plan *plan, const PGresult *result) {
+void txn_plan_advance(TxnPlan *plan, const PGresult *result) {
     Statement *statement = &plan->statements[plan->done++];
     if (!PQntuples(result) || !PQnfields(result))
         return;
@@ -138,7 +139,7 @@ static void append_element(const char *text, GString *out) {
         json_append_string(out, text);
 }
 
-void plan_append_value(PlanKind kind, const char *value, GString *out) {
+void txn_plan_append_value(PlanKind kind, const char *value, GString *out) {
     if (kind == PLAN_RW_REGISTER) {
         append_element(value, out);
         return;
@@ -151,7 +152,7 @@ void plan_append_value(PlanKind kind, const char *value, GString *out) {
     g_string_append_c(out, ']');
 }
 
-static void append_audit(const Plan *plan, GString *out) {
+static void append_audit(const TxnPlan *plan, GString *out) {
     int accounts = plan->planner->keys;
     g_string_append_printf(out, ",\"pglab\":{\"total\":%d,\"balances\":[",
                            accounts * OPENING_BALANCE);
@@ -160,7 +161,7 @@ static void append_audit(const Plan *plan, GString *out) {
     g_string_append(out, "]}");
 }
 
-void plan_append(const Plan *plan, gboolean committed, GString *out) {
+void txn_plan_append(const TxnPlan *plan, gboolean committed, GString *out) {
     PlanKind kind = plan->planner->kind;
     const char *comma = "";
     g_string_append(out, "\"value\":[");
@@ -172,7 +173,7 @@ void plan_append(const Plan *plan, gboolean committed, GString *out) {
         if (s->verb == WRITE)
             g_string_append_printf(out, NUMBER, s->value);
         else if (committed && s->answer)
-            plan_append_value(kind, s->answer, out);
+            txn_plan_append_value(kind, s->answer, out);
         else
             g_string_append(out, "null");
         g_string_append_c(out, ']');
@@ -183,7 +184,7 @@ void plan_append(const Plan *plan, gboolean committed, GString *out) {
         append_audit(plan, out);
 }
 
-char *plan_setup_sql(PlanKind kind, const char *schema, int keys) {
+char *txn_plan_setup_sql(PlanKind kind, const char *schema, int keys) {
     GString *sql = g_string_new(NULL);
     g_string_printf(sql, "CREATE TABLE %s.items (k bigint PRIMARY KEY, v text NOT NULL)", schema);
     if (kind == PLAN_BANK) {
@@ -197,6 +198,6 @@ char *plan_setup_sql(PlanKind kind, const char *schema, int keys) {
     return g_string_free(sql, FALSE);
 }
 
-char *plan_final_sql(const char *schema) {
+char *txn_plan_final_sql(const char *schema) {
     return g_strdup_printf("SELECT k, v FROM %s.items", schema);
 }

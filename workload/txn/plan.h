@@ -13,28 +13,28 @@ typedef struct {
     gint64 next_value, value_step; /* no two nodes write the same value */
 } Planner;
 
-typedef struct Plan Plan;
+typedef struct TxnPlan TxnPlan;
 
 /* It uses the keys from `first_key` on. */
-Plan *plan_new(Planner *planner, GRand *rand, gint64 first_key, gboolean read_only);
-void plan_free(Plan *plan);
+TxnPlan *txn_plan_new(Planner *planner, GRand *rand, gint64 first_key, gboolean read_only);
+void txn_plan_free(TxnPlan *plan);
 
-gboolean plan_writes(const Plan *plan);
+gboolean txn_plan_writes(const TxnPlan *plan);
 
 /* The next statement, or NULL when only COMMIT is left. */
-char *plan_next_sql(const Plan *plan);
+char *txn_plan_next_sql(const TxnPlan *plan);
 
 /* Takes that statement's result. */
-void plan_advance(Plan *plan, const PGresult *result);
+void txn_plan_advance(TxnPlan *plan, const PGresult *result);
 
 /* Appends the record's fields from `value` on. */
-void plan_append(const Plan *plan, gboolean committed, GString *out);
+void txn_plan_append(const TxnPlan *plan, gboolean committed, GString *out);
 
-char *plan_setup_sql(PlanKind kind, const char *schema, int keys);
+char *txn_plan_setup_sql(PlanKind kind, const char *schema, int keys);
 
 /* Gives every key and its value. */
-char *plan_final_sql(const char *schema);
+char *txn_plan_final_sql(const char *schema);
 
 /* Appends a value that the server sent as JSON. What is no number becomes a string, which nobody
  * wrote. */
-void plan_append_value(PlanKind kind, const char *value, GString *out);
+void txn_plan_append_value(PlanKind kind, const char *value, GString *out);

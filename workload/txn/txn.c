@@ -39,7 +39,7 @@ static gboolean check(json_t *given, GError **error) {
 static char *setup_sql(const char *schema, json_t *given) {
     TxnOptions options;
     txn_options_read(given, &options, NULL);
-    return plan_setup_sql(kind_of(given), schema, options.keys);
+    return txn_plan_setup_sql(kind_of(given), schema, options.keys);
 }
 
 /* `names` is for the ledger's clients, whose histories the ledger's checker asks for. */
@@ -96,7 +96,7 @@ static void write_rows(const WorkloadPlace *place, const PGresult *rows) {
     for (int i = 0; i < PQntuples(rows); i++) {
         g_string_printf(line, "{\"mark\":\"row\",\"key\":%" G_GINT64_FORMAT ",\"value\":",
                         g_ascii_strtoll(PQgetvalue(rows, i, 0), NULL, 10));
-        plan_append_value(kind_of(place->options), PQgetvalue(rows, i, 1), line);
+        txn_plan_append_value(kind_of(place->options), PQgetvalue(rows, i, 1), line);
         g_string_append_c(line, '}');
         place->sink(TXN_FINAL_FILE, line->str, line->len);
     }
@@ -122,7 +122,7 @@ static void on_final_rows(Pq *pq, const PqReply *reply, gpointer data) {
 
 static void on_final_connect(Pq *pq, const PqReply *reply, gpointer data) {
     FinalRead *read = data;
-    g_autofree char *sql = plan_final_sql(read->place.schema);
+    g_autofree char *sql = txn_plan_final_sql(read->place.schema);
     if (reply->status == PQ_OK)
         pq_send(pq, sql, NULL, SECONDS(60), on_final_rows, read);
     else
