@@ -152,7 +152,7 @@ static gboolean is_replicating(gpointer data, GError **why_not) {
     Deployment *deployment = data;
     Claims claims;
     const Instance *primary =
-        read_claims(deployment, &claims, why_not) ? pods_primary(&claims, why_not) : NULL;
+        read_claims(deployment, &claims, why_not) ? claims_primary(&claims, why_not) : NULL;
     return primary && instance_replicating(deployment, primary, claims.count - 1,
                                            cnpg_spec_synchronous(spec_of(deployment)), why_not);
 }
@@ -195,7 +195,7 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     json_put(settings, "parameters", json_object());
     Claims claims;
     const Instance *primary =
-        read_claims(deployment, &claims, error) ? pods_primary(&claims, error) : NULL;
+        read_claims(deployment, &claims, error) ? claims_primary(&claims, error) : NULL;
     return primary && cnpg_spec_settings(state->spec, live, settings, error) &&
            instance_check_parameters(deployment, primary,
                                      json_at(state->spec, "postgresql.parameters"),

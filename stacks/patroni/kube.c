@@ -171,7 +171,7 @@ static gboolean has_settled(gpointer data, GError **why_not) {
 static gboolean create_login(Deployment *deployment, GError **error) {
     Claims claims;
     const Instance *primary =
-        read_claims(deployment, &claims, error) ? pods_primary(&claims, error) : NULL;
+        read_claims(deployment, &claims, error) ? claims_primary(&claims, error) : NULL;
     if (!primary)
         return FALSE;
     g_autofree char *password = pods_new_password();
