@@ -2,24 +2,27 @@
 #include "common/error.h"
 #include "stacks/described/described.h"
 
-extern const Stack stack_patroni_kube __attribute__((weak));
-
-extern const Stack stack_patroni_local, stack_cnpg, stack_postgres, stack_repmgr,
-    stack_pg_auto_failover;
+extern const Stack stack_patroni_local, stack_patroni_kube, stack_cnpg, stack_postgres,
+    stack_repmgr, stack_pg_auto_failover;
 
 const Stack *const stack_table[] = {
-    &stack_patroni_local,       &stack_cnpg,         &stack_repmgr,
-    &stack_pg_auto_failover,    &stack_postgres,     &described_rupg_local.stack,
-    &described_rupg_kind.stack, &stack_patroni_kube, NULL,
+    &stack_patroni_local,
+    &stack_patroni_kube,
+    &stack_cnpg,
+    &stack_repmgr,
+    &stack_pg_auto_failover,
+    &stack_postgres,
+    /* Shipped descriptions. */
+    &described_rupg_local.stack,
+    &described_rupg_kind.stack,
+    NULL,
 };
 
 const Stack *stack_find(const char *name, const char *site, GError **error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     const Stack *elsewhere = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(stack_table); i++) {
-        const Stack *stack = stack_table[i];
-        if (!stack)
-            continue;
+    for (const Stack *const *row = stack_table; *row; row++) {
+        const Stack *stack = *row;
         if (!g_ptr_array_find_with_equal_func(names, stack->name, g_str_equal, NULL))
             g_ptr_array_add(names, (gpointer)stack->name);
         if (!g_str_equal(stack->name, name))

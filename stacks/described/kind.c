@@ -167,7 +167,7 @@ static gboolean deploy(Deployment *deployment, GError **error) {
     if (deployment->any_node_acks)
         return TRUE;
     server_claims(deployment, &found, error);
-    const Instance *primary = pods_primary(&found, error);
+    const Instance *primary = claims_primary(&found, error);
     return primary && point_service(deployment, primary->node, error) &&
            pods_use_service(deployment, SERVICE, error);
 }

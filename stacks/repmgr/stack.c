@@ -49,7 +49,7 @@ static gboolean plan(Deployment *deployment, GError **error) {
     repmgr->streaming.survey.sql =
         "SELECT type = 'primary' AND active AS leads, " SURVEY_TIMELINE
         " AS term, " SURVEY_SYNCHRONOUS " AS synchronous FROM repmgr.nodes WHERE conninfo LIKE "
-                                        "'host=' || host(inet_server_addr()) || ' %'";
+        "'host=' || host(inet_server_addr()) || ' %'";
     if (!cluster_read(deployment, STRV(STREAMING_KEYS, "witness", "repmgr"), read_cluster, repmgr,
                       error))
         return FALSE;
@@ -115,12 +115,25 @@ static gboolean start_daemon(const Repmgr *repmgr, Node *node, GError **error) {
     return node_start_service(node, "repmgrd", PART_AGENT, &daemon, error);
 }
 
+typedef struct {
+    const Repmgr *repmgr;
+    Node *node;
+    const Node *primary;
+} Registration;
+
+static gboolean try_to_register(gpointer data, GError **why_not) {
+    const Registration *wanted = data;
+    return command(wanted->repmgr, wanted->node,
+                   STRV("standby", "register", "--force", "--wait-sync=30", "--upstream-node-id",
+                        id_of(wanted->primary)),
+                   why_not);
+}
+
+/* A standby finds the primary in its own copy of the records, which may not have come yet. */
 static gboolean register_standby(const Repmgr *repmgr, Node *node, const Node *primary,
                                  GError **error) {
-    return command(repmgr, node,
-                   STRV("standby", "register", "--force", "--wait-sync=30", "--upstream-node-id",
-                        id_of(primary)),
-                   error);
+    return loop_until("the standby to register", try_to_register,
+                      &(Registration){repmgr, node, primary}, MILLIS(200), SECONDS(60), error);
 }
 
 static gboolean add_witness(Deployment *deployment, const Node *primary, GError **error) {
