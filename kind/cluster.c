@@ -2,14 +2,11 @@
 
 #include "common/error.h"
 #include "common/file.h"
-#include "common/progress.h"
 #include "common/text.h"
 #include "kind/tools.h"
-#include "kind/wait.h"
 
 #define TOPOLOGY "kind/topology.yaml"
 #define MARK "/kind/made-by-pglab"
-#define CORDON_MARK "pglab/cordoned"
 
 const Option kind_options[] = {
     {"kind-cluster", "NAME", "Use this kind cluster, not the lab's own"},
@@ -47,7 +44,7 @@ static char *address_of(const json_t *container, const char *key) {
     return g_strdup(address ? address : "");
 }
 
-static gboolean read_nodes(KindCluster *cluster, GError **error) {
+gboolean kind_cluster_refresh(KindCluster *cluster, GError **error) {
     g_ptr_array_set_size(cluster->nodes, 0);
     g_auto(GStrv) ids = tool_containers("io.x-k8s.kind.cluster", cluster->name, error);
     if (!ids || !*ids)
@@ -80,7 +77,7 @@ KindCluster *kind_cluster_find(json_t *options, GError **error) {
     *cluster = (KindCluster){.name = g_strdup(named ? named : KIND_DEFAULT_NAME),
                              .nodes = g_ptr_array_new_with_free_func(node_free),
                              .options = json_incref(options)};
-    if (!read_nodes(cluster, error))
+    if (!kind_cluster_refresh(cluster, error))
         return NULL;
     if (named || cluster->made_here || !cluster->nodes->len)
         return g_steal_pointer(&cluster);
@@ -106,143 +103,6 @@ gboolean kind_cluster_check_up(const KindCluster *cluster, GError **error) {
                    error_hint(error, "make a new cluster: 'pglab kind down', 'pglab kind up'");
     }
     return TRUE;
-}
-
-static Yaml *load_kubeconfig(const KindCluster *cluster, GError **error) {
-    const char *path = json_text_at(cluster->options, "kubeconfig");
-    if (path) {
-        Yaml *file = yaml_load(path, error);
-        if (!file)
-            error_hint(error, "leave out --kubeconfig, and pglab asks kind for one");
-        return file;
-    }
-    ProcessSpec spec = {.argv = STRV("kind", "get", "kubeconfig", "--name", cluster->name)};
-    g_autofree char *text = tool_output(&spec, SECONDS(60), error);
-    return text ? yaml_parse("kind's kubeconfig", text, strlen(text), error) : NULL;
-}
-
-static Kube *new_client(const KindCluster *cluster, GError **error) {
-    const char *named = json_text_at(cluster->options, "kube-context");
-    g_autofree char *context = named ? g_strdup(named) : g_strconcat("kind-", cluster->name, NULL);
-    g_autoptr(Yaml) kubeconfig = load_kubeconfig(cluster, error);
-    return kubeconfig ? kube_new(kubeconfig, context, error) : NULL;
-}
-
-gboolean kind_cluster_check_access(const KindCluster *cluster, GError **error) {
-    /* kind cannot read its kubeconfig out of a paused node. */
-    if (((KindNode *)cluster->nodes->pdata[0])->paused)
-        return TRUE;
-    g_autoptr(Kube) kube = new_client(cluster, error);
-    return kube != NULL;
-}
-
-/* A kubeconfig's context may lead anywhere, whatever it is called. */
-static gboolean check_same_cluster(const KindCluster *cluster, const json_t *nodes,
-                                   GError **error) {
-    for (guint i = 0; i < cluster->nodes->len; i++) {
-        const KindNode *own = cluster->nodes->pdata[i];
-        json_t *known = json_at(kube_find(nodes, "metadata.name", own->name), "status.addresses");
-        if (!kube_find(known, "address", own->ipv4))
-            return error_set(error, ERROR_INPUT, "the API server has no node %s at %s", own->name,
-                             own->ipv4) ||
-                   error_hint(error,
-                              "the kubeconfig must lead to the kind cluster '%s', whose "
-                              "nodes must have IPv4 addresses",
-                              cluster->name);
-    }
-    return TRUE;
-}
-
-/* The API server may be starting, after a run that stopped its node. */
-static json_t *await_nodes(Kube *kube, GError **error) {
-    Micros deadline = clock_now() + SECONDS(90);
-    for (;;) {
-        g_autoptr(GError) cause = NULL;
-        json_t *nodes = kube_list(kube, "/api/v1/nodes", SECONDS(10), &cause);
-        if (nodes)
-            return nodes;
-        if (cause->code == ERROR_INPUT || clock_now() > deadline) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return NULL;
-        }
-        progress_live("waiting for %s", cause->message);
-        if (!loop_sleep(SECONDS(1), error))
-            return NULL;
-    }
-}
-
-gboolean kind_cluster_connect(KindCluster *cluster, GError **error) {
-    if (!kind_cluster_check_up(cluster, error))
-        return FALSE;
-    g_autoptr(Kube) kube =
-        cluster->kube ? g_steal_pointer(&cluster->kube) : new_client(cluster, error);
-    g_autoptr(json_t) nodes = kube ? await_nodes(kube, error) : NULL;
-    if (nodes && check_same_cluster(cluster, nodes, error))
-        cluster->kube = g_steal_pointer(&kube);
-    return cluster->kube != NULL;
-}
-
-/* An agent is given time to lift its own faults. */
-static void remove_agents(const KindCluster *cluster) {
-    g_auto(GStrv) ids = tool_containers(KIND_AGENT_LABEL, cluster->name, NULL);
-    if (!ids || !*ids)
-        return;
-    g_free(tool_output_on(STRV("docker", "wait"), ids, SECONDS(15), NULL));
-    g_free(tool_output_on(STRV("docker", "rm", "--force"), ids, SECONDS(60), NULL));
-}
-
-static gboolean uncordon(KindCluster *cluster, GError **error) {
-    g_autoptr(json_t) nodes = kube_list(cluster->kube, "/api/v1/nodes", KUBE_TIMEOUT, error);
-    size_t i;
-    json_t *node;
-    json_array_foreach (nodes, i, node)
-        if (kube_annotation(node, CORDON_MARK) &&
-            !kind_cluster_cordon(cluster, kube_name(node), FALSE, error))
-            return FALSE;
-    return nodes != NULL;
-}
-
-gboolean kind_cluster_cordon(KindCluster *cluster, const char *node, gboolean cordoned,
-                             GError **error) {
-    g_autofree char *path = g_strconcat("/api/v1/nodes/", node, NULL);
-    return kube_patch(cluster->kube, path,
-                      json_pack("{s{s{ss?}} s{sb}}", "metadata", "annotations", CORDON_MARK,
-                                cordoned ? "true" : NULL, "spec", "unschedulable", cordoned),
-                      error);
-}
-
-gboolean kind_node_services(const char *node, const char *verb, GError **error) {
-    return tool_run(STRV("docker", "exec", node, "systemctl", verb, "kubelet", "containerd"),
-                    error);
-}
-
-gboolean kind_cluster_restore(KindCluster *cluster, GError **error) {
-    if (!read_nodes(cluster, error) || !kind_cluster_check_up(cluster, error))
-        return FALSE;
-    for (guint i = 0; i < cluster->nodes->len; i++) {
-        const KindNode *node = cluster->nodes->pdata[i];
-        if ((node->paused && !tool_run(STRV("docker", "unpause", node->name), error)) ||
-            !kind_node_services(node->name, "start", error))
-            return FALSE;
-    }
-    remove_agents(cluster);
-    return kind_cluster_connect(cluster, error) && uncordon(cluster, error);
-}
-
-static gboolean nodes_are_ready(gpointer kube, GError **why_not) {
-    g_autoptr(json_t) nodes = kube_list(kube, "/api/v1/nodes", SECONDS(10), why_not);
-    size_t i;
-    json_t *node;
-    json_array_foreach (nodes, i, node)
-        if (!kube_condition(node, "Ready"))
-            return error_set(why_not, ERROR_FAILED, "%s is not ready", kube_name(node));
-    return nodes != NULL;
-}
-
-gboolean kind_cluster_wait(KindCluster *cluster, GError **error) {
-    return kind_cluster_connect(cluster, error) &&
-           kube_wait(cluster->kube, "default", "the nodes", nodes_are_ready, cluster->kube,
-                     SECONDS(300), error);
 }
 
 char *kind_cluster_kubeconfig(const KindCluster *cluster, GError **error) {
@@ -271,7 +131,7 @@ gboolean kind_cluster_create(KindCluster *cluster, int workers, const char *imag
         (*error)->code = ERROR_INPUT;
         error_hint(error, "without a registry, 'docker load' a node image and give --node-image");
     }
-    return out && read_nodes(cluster, error);
+    return out && kind_cluster_refresh(cluster, error);
 }
 
 gboolean kind_cluster_delete(KindCluster *cluster, GError **error) {

@@ -8,9 +8,6 @@
 #define KIND_DEFAULT_NAME "pglab"
 enum { KIND_DEFAULT_WORKERS = 5 };
 
-/* An agent's container has this label, with the cluster's name. */
-#define KIND_AGENT_LABEL "pglab.agent"
-
 /* The options that choose the cluster and its kubeconfig. */
 extern const Option kind_options[];
 
@@ -33,6 +30,9 @@ KindCluster *kind_cluster_find(json_t *options, GError **error);
 void kind_cluster_free(KindCluster *cluster);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KindCluster, kind_cluster_free)
 
+/* Asks Docker again about its nodes. */
+gboolean kind_cluster_refresh(KindCluster *cluster, GError **error);
+
 /* Fails, with the remedy, unless it exists and every node is running. */
 gboolean kind_cluster_check_up(const KindCluster *cluster, GError **error);
 
@@ -42,15 +42,6 @@ gboolean kind_cluster_check_access(const KindCluster *cluster, GError **error);
 
 /* Sets `kube`, once the API server has shown that it is this cluster's. */
 gboolean kind_cluster_connect(KindCluster *cluster, GError **error);
-
-/* Undoes what a run may have left: paused, stopped and cordoned nodes, and agents. It connects. */
-gboolean kind_cluster_restore(KindCluster *cluster, GError **error);
-
-gboolean kind_cluster_cordon(KindCluster *cluster, const char *node, gboolean cordoned,
-                             GError **error);
-
-/* Starts or stops a node's kubelet and container runtime: `verb` is "start" or "stop". */
-gboolean kind_node_services(const char *node, const char *verb, GError **error);
 
 /* Waits until every node is ready. */
 gboolean kind_cluster_wait(KindCluster *cluster, GError **error);

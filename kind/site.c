@@ -5,8 +5,6 @@
 #include <unistd.h>
 
 #include "common/error.h"
-#include "common/file.h"
-#include "common/loop.h"
 #include "common/text.h"
 #include "kind/image.h"
 #include "kind/tools.h"
@@ -24,11 +22,6 @@ KindCluster *kind_site_cluster(const Site *site) {
 
 Micros kind_site_started(const Site *site) {
     return ((State *)site->state)->started;
-}
-
-int kind_site_lock(const KindCluster *cluster, GError **error) {
-    g_autofree char *name = g_strconcat("kind-", cluster->name, NULL);
-    return file_cache_lock(name, error);
 }
 
 static gboolean check_size(const Site *site, const KindCluster *cluster, GError **error) {
@@ -74,11 +67,7 @@ gboolean kind_site_guard(KindCluster *cluster, GError **error) {
     prctl(PR_SET_PDEATHSIG, 0);
     while (getchar() != EOF)
         continue;
-    int lock = kind_site_lock(cluster, error);
-    gboolean restored = lock >= 0 && kind_cluster_restore(cluster, error);
-    if (lock >= 0)
-        close(lock);
-    return restored;
+    return kind_cluster_with_lock(cluster, kind_cluster_restore, error);
 }
 
 /* Kubernetes' own traffic may use IPv6, and packets of pods keep the pods' addresses. */
@@ -148,7 +137,7 @@ static gboolean start(Site *site, GError **error) {
     if (!cluster)
         return FALSE;
     State *state = site->state = g_new(State, 1);
-    *state = (State){.cluster = cluster, .lock = kind_site_lock(cluster, error)};
+    *state = (State){.cluster = cluster, .lock = kind_cluster_lock(cluster, error)};
     state->started = clock_now();
     return state->lock >= 0 && kind_cluster_restore(cluster, error) &&
            start_guard(site, state, error) && kind_cluster_wait(cluster, error) &&

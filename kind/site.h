@@ -2,7 +2,7 @@
  * from the client image, in the same network and with the same processes. */
 #pragma once
 
-#include "kind/cluster.h"
+#include "kind/restore.h"
 #include "site/agent.h"
 
 extern const SiteKind site_kind;
@@ -12,9 +12,6 @@ KindCluster *kind_site_cluster(const Site *site);
 
 /* When this run got the cluster: what happened there earlier is another run's. */
 Micros kind_site_started(const Site *site);
-
-/* One run at a time has a cluster. Gives a descriptor to close, or -1. */
-int kind_site_lock(const KindCluster *cluster, GError **error);
 
 /* What `pglab kind guard` does: it outlives the runner that holds its standard input, and then
  * restores the cluster. */

@@ -1,12 +1,11 @@
 /* The lab's kind cluster: making it, filling it and removing it. */
 #include <stdio.h>
-#include <unistd.h>
 
-#include "common/loop.h"
 #include "common/progress.h"
 #include "kind/image.h"
 #include "kind/site.h"
 #include "lab/command.h"
+#include "lab/options.h"
 #include "stacks/cnpg/operator.h"
 #include "stacks/stack.h"
 
@@ -20,7 +19,7 @@ typedef struct {
     const char *name;
     gboolean takes_files;
     gboolean exclusive; /* waits for a run that has the cluster */
-    gboolean (*act)(KindCluster *cluster, char **files, GError **error);
+    KindAction act;
 } Verb;
 
 static gboolean create(KindCluster *cluster, GError **error) {
@@ -35,7 +34,7 @@ static gboolean create(KindCluster *cluster, GError **error) {
                                error);
 }
 
-static gboolean up(KindCluster *cluster, char **files G_GNUC_UNUSED, GError **error) {
+static gboolean up(KindCluster *cluster, GError **error) {
     if (!(cluster->nodes->len ? kind_cluster_restore(cluster, error) : create(cluster, error)) ||
         !kind_cluster_wait(cluster, error))
         return FALSE;
@@ -47,7 +46,7 @@ static gboolean up(KindCluster *cluster, char **files G_GNUC_UNUSED, GError **er
     return TRUE;
 }
 
-static gboolean install_cnpg(KindCluster *cluster, char **files G_GNUC_UNUSED, GError **error) {
+static gboolean install_cnpg(KindCluster *cluster, GError **error) {
     g_autofree char *image = cnpg_operator_install(cluster, cluster->options, error)
                                  ? cnpg_operator_image(cluster->kube, error)
                                  : NULL;
@@ -56,8 +55,7 @@ static gboolean install_cnpg(KindCluster *cluster, char **files G_GNUC_UNUSED, G
     return image != NULL;
 }
 
-static gboolean client_image(KindCluster *cluster G_GNUC_UNUSED, char **files G_GNUC_UNUSED,
-                             GError **error) {
+static gboolean client_image(KindCluster *cluster G_GNUC_UNUSED, GError **error) {
     g_autofree char *image = kind_image_ensure(error);
     if (!image)
         return FALSE;
@@ -66,16 +64,17 @@ static gboolean client_image(KindCluster *cluster G_GNUC_UNUSED, char **files G_
     return TRUE;
 }
 
-static gboolean load(KindCluster *cluster, char **files, GError **error) {
-    for (; *files; files++) {
-        progress_say("Loading %s", *files);
-        if (!kind_cluster_load(cluster, *files, error))
+static gboolean load(KindCluster *cluster, GError **error) {
+    g_auto(GStrv) archives = json_to_strv(json_at(cluster->options, "archives"));
+    for (char **file = archives; *file; file++) {
+        progress_say("Loading %s", *file);
+        if (!kind_cluster_load(cluster, *file, error))
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean down(KindCluster *cluster, char **files G_GNUC_UNUSED, GError **error) {
+static gboolean down(KindCluster *cluster, GError **error) {
     if (cluster->nodes->len && !kind_cluster_delete(cluster, error))
         return FALSE;
     kind_image_prune(NULL);
@@ -83,16 +82,12 @@ static gboolean down(KindCluster *cluster, char **files G_GNUC_UNUSED, GError **
     return TRUE;
 }
 
-static gboolean status(KindCluster *cluster, char **files G_GNUC_UNUSED, GError **error) {
+static gboolean status(KindCluster *cluster, GError **error) {
     if (!kind_cluster_check_up(cluster, error))
         return FALSE;
     printf("The kind cluster '%s' is up, with %u workers\n", cluster->name,
            cluster->nodes->len - 1);
     return TRUE;
-}
-
-static gboolean guard(KindCluster *cluster, char **files G_GNUC_UNUSED, GError **error) {
-    return kind_site_guard(cluster, error);
 }
 
 /* The last is not for people to call. */
@@ -103,7 +98,7 @@ static const Verb verbs[] = {
     {"load", TRUE, FALSE, load},
     {"status", FALSE, FALSE, status},
     {"down", FALSE, TRUE, down},
-    {"guard", FALSE, FALSE, guard},
+    {"guard", FALSE, FALSE, kind_site_guard},
 };
 
 static const Verb *find_verb(int argc, char **argv, GError **error) {
@@ -122,39 +117,17 @@ static const Verb *find_verb(int argc, char **argv, GError **error) {
     return NULL;
 }
 
-static json_t *parse(const Command *self, int *argc, char ***argv, GError **error) {
-    const Option *const tables[] = {kind_options, up_options, cnpg_operator_options};
-    char *values[16] = {NULL};
-    GOptionEntry entries[G_N_ELEMENTS(values)] = {{0}};
-    size_t count = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const Option *o = tables[i]; o->name; o++, count++)
-            entries[count] = (GOptionEntry){
-                o->name, 0, 0, G_OPTION_ARG_FILENAME, &values[count], o->help, o->value_name};
-    if (!command_parse(self, entries, 1, G_MAXINT, argc, argv, error))
-        return NULL;
-    json_t *options = json_object();
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *upper = g_strdelimit(g_ascii_strup(entries[i].long_name, -1), "-", '_');
-        g_autofree char *variable = g_strconcat("PGLAB_", upper, NULL);
-        const char *value = values[i] ? values[i] : g_getenv(variable);
-        if (value && *value)
-            json_object_set_new(options, entries[i].long_name, json_text(value));
-        g_free(values[i]);
-    }
-    return options;
-}
-
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
-    g_autoptr(json_t) options = parse(self, &argc, &argv, error);
-    const Verb *verb = options ? find_verb(argc, argv, error) : NULL;
-    g_autoptr(KindCluster) cluster = verb ? kind_cluster_find(options, error) : NULL;
-    if (!cluster)
+    g_autoptr(json_t) options = json_object();
+    const Option *const tables[] = {kind_options, up_options, cnpg_operator_options, NULL};
+    g_autofree GOptionEntry *entries = option_entries(NULL, tables, options);
+    if (!command_parse(self, entries, 1, G_MAXINT, &argc, &argv, error))
         return STATUS_BAD_INPUT;
-    int lock = verb->exclusive ? kind_site_lock(cluster, error) : -1;
-    gboolean done = (lock >= 0 || !verb->exclusive) && verb->act(cluster, argv + 2, error);
-    if (lock >= 0)
-        close(lock);
+    json_put(options, "archives", json_from_strv((const char *const *)argv + 2));
+    const Verb *verb = find_verb(argc, argv, error);
+    g_autoptr(KindCluster) cluster = verb ? kind_cluster_find(options, error) : NULL;
+    gboolean done = cluster && (verb->exclusive ? kind_cluster_with_lock(cluster, verb->act, error)
+                                                : verb->act(cluster, error));
     return done ? STATUS_OK : STATUS_BAD_INPUT;
 }
 

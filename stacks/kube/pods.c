@@ -6,7 +6,6 @@
 #include "common/progress.h"
 #include "kind/site.h"
 
-#define MANAGED_BY "app.kubernetes.io/managed-by"
 #define ID_POD PODS_CORE "/pods/image-user"
 #define PODS_INSTANCES PODS_CORE "/pods?fieldSelector=spec.restartPolicy%3DAlways"
 
@@ -19,46 +18,13 @@ void pods_plan(Deployment *deployment, int instances) {
     site_add_node(deployment->site, "control", FALSE, TRUE);
 }
 
-/* The pods get a second's grace: with their own, an open session holds them for minutes. */
-static gboolean remove_namespace(Kube *kube, GError **error) {
-    g_autoptr(json_t) old = kube_get(kube, PODS_CORE, KUBE_TIMEOUT, error);
-    if (!old || json_is_null(old))
-        return old != NULL;
-    if (g_strcmp0(kube_label(old, MANAGED_BY), "pglab") != 0)
-        return error_set(error, ERROR_INPUT, "pglab did not make the namespace " PODS_NAMESPACE) ||
-               error_hint(error, "delete it yourself, or use another cluster");
-    return (json_at(old, "metadata.deletionTimestamp") || kube_delete(kube, PODS_CORE, error)) &&
-           kube_delete(kube, PODS_CORE "/pods?gracePeriodSeconds=1", error);
-}
-
-static gboolean exists(Kube *kube, const char *path, gboolean wanted, GError **why_not) {
-    g_autoptr(json_t) object = kube_get(kube, path, SECONDS(10), why_not);
-    return object && json_is_object(object) == wanted;
-}
-
-static gboolean namespace_is_gone(gpointer kube, GError **why_not) {
-    return exists(kube, PODS_CORE, FALSE, why_not);
-}
-
-static gboolean namespace_takes_pods(gpointer kube, GError **why_not) {
-    return exists(kube, PODS_CORE "/serviceaccounts/default", TRUE, why_not);
-}
-
 gboolean pods_begin(Deployment *deployment, GError **error) {
     Kube *kube = pods_kube(deployment);
     g_autoptr(json_t) version = kube_get(kube, "/version", KUBE_TIMEOUT, error);
     if (!version)
         return FALSE;
     json_object_set(deployment->versions, "kubernetes", json_at(version, "gitVersion"));
-    g_autoptr(json_t) namespace =
-        json_pack("{ss ss s{ss s{ss}}}", "apiVersion", "v1", "kind", "Namespace", "metadata",
-                  "name", PODS_NAMESPACE, "labels", MANAGED_BY, "pglab");
-    return remove_namespace(kube, error) &&
-           loop_until("the last run's namespace to go", namespace_is_gone, kube, MILLIS(250),
-                      SECONDS(300), error) &&
-           kube_apply(kube, namespace, PODS_NAMESPACE, error) &&
-           loop_until("the namespace's service account", namespace_takes_pods, kube, MILLIS(100),
-                      SECONDS(120), error);
+    return kind_namespace_create(kube, error);
 }
 
 gboolean pods_begun(const Deployment *deployment) {
@@ -92,7 +58,7 @@ void pods_destroy(Deployment *deployment, gboolean keep) {
                      " stays until the next run; its kubeconfig is %s",
                      kubeconfig);
     else
-        remove_namespace(pods_kube(deployment), NULL);
+        kind_namespace_remove(pods_kube(deployment), NULL, NULL);
 }
 
 json_t *pods_node_affinity(const Deployment *deployment) {

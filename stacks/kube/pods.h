@@ -3,12 +3,13 @@
  * whose restart policy is Always. */
 #pragma once
 
+#include "kind/namespace.h"
 #include "kind/wait.h"
 #include "stacks/stack.h"
 
-#define PODS_NAMESPACE "pglab"
+#define PODS_NAMESPACE KIND_NAMESPACE
 /* Paths in that namespace: PODS_CORE "/secrets/NAME", PODS_IN("apps/v1") "/statefulsets". */
-#define PODS_CORE "/api/v1/namespaces/" PODS_NAMESPACE
+#define PODS_CORE KIND_NAMESPACE_PATH
 #define PODS_IN(group) "/apis/" group "/namespaces/" PODS_NAMESPACE
 
 /* For a Stack's `store_pattern`, and its `options`. */
