@@ -47,12 +47,13 @@ static void record_change(Fault *fault, gboolean applied, Micros began) {
     fault->nemesis->record(event, fields, fault->nemesis->record_data);
 }
 
-/* An operation with may_fail is an attempt: the stack's refusal is recorded, and the run goes on.
- */
-static gboolean forgive(Fault *fault, const GError *failure) {
+gboolean fault_may_fail(const Fault *fault) {
     gboolean may_fail = FALSE;
-    yaml_bool(yaml_get(fault->args, "may_fail"), &may_fail, NULL);
-    if (!may_fail || g_error_matches(failure, PGLAB_ERROR, ERROR_INTERRUPTED))
+    return yaml_bool(yaml_get(fault->args, "may_fail"), &may_fail, NULL) && may_fail;
+}
+
+static gboolean forgive(Fault *fault, const GError *failure) {
+    if (!fault_may_fail(fault) || g_error_matches(failure, PGLAB_ERROR, ERROR_INTERRUPTED))
         return FALSE;
     json_object_set_new(fault->fields, "err", json_text(failure->message));
     g_string_append(fault->text, " (failed)");
@@ -116,14 +117,37 @@ gboolean faults_heal(GPtrArray *faults, GError **error) {
     return ok;
 }
 
-json_t *fault_call(Fault *fault, Node *node, json_t *args, GError **error) {
-    json_object_set_new(args, "kind", json_string(fault->kind->name));
-    return node_call(node, "fault", args, FAULT_CALL_TIMEOUT, error);
+gboolean fault_has_twin(const Fault *fault) {
+    for (guint i = 0; i < fault->nemesis->active->len; i++) {
+        const Fault *other = fault->nemesis->active->pdata[i];
+        if (other != fault && other->kind == fault->kind && other->node == fault->node)
+            return TRUE;
+    }
+    return FALSE;
 }
 
-gboolean fault_do(Fault *fault, Node *node, json_t *args, GError **error) {
-    g_autoptr(json_t) result = fault_call(fault, node, args, error);
+static Call *begin(const Fault *fault, Node *node, const char *action, json_t *args) {
+    json_t *all = json_pack("{s:s, s:s, s:s?}", "kind", fault->kind->name, "action", action, "dir",
+                            node->dir);
+    json_object_update_new(all, args);
+    return node_begin(node, "fault", all);
+}
+
+gboolean fault_do(Fault *fault, const char *action, json_t *args, GError **error) {
+    g_autoptr(json_t) result =
+        call_finish(begin(fault, fault->node, action, args), FAULT_CALL_TIMEOUT, error);
     return result != NULL;
+}
+
+gboolean fault_do_everywhere(Fault *fault, const char *action, GError **error) {
+    g_autofree char *key = g_strjoin(" ", fault->kind->name, action, NULL);
+    if (!nemesis_first_time(fault->nemesis, key))
+        return TRUE;
+    GPtrArray *nodes = fault->deployment->site->nodes;
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    for (guint i = 0; i < nodes->len; i++)
+        g_ptr_array_add(calls, begin(fault, nodes->pdata[i], action, NULL));
+    return calls_finish(calls, FAULT_CALL_TIMEOUT, error);
 }
 
 gboolean fault_refuse(const Fault *fault, GError **error, const char *why, ...) {
@@ -145,20 +169,13 @@ gboolean nemesis_first_time(Nemesis *nemesis, const char *key) {
     return g_hash_table_add(nemesis->done, g_strdup(key));
 }
 
-guint nemesis_ended_on(const Nemesis *nemesis, const Node *node) {
-    guint ended = 0;
+NodeHarm nemesis_harm_to(const Nemesis *nemesis, const Node *node) {
+    NodeHarm harm = {0};
     for (guint i = 0; i < nemesis->active->len; i++) {
         const Fault *fault = nemesis->active->pdata[i];
-        ended |= fault->node == node ? fault->ended : 0;
+        if (fault->node == node)
+            harm = (NodeHarm){harm.ended | fault->ended, harm.frozen | fault->frozen,
+                              harm.off || fault->off};
     }
-    return ended;
-}
-
-gboolean nemesis_is_off(const Nemesis *nemesis, const Node *node) {
-    for (guint i = 0; i < nemesis->active->len; i++) {
-        const Fault *fault = nemesis->active->pdata[i];
-        if (fault->node == node && fault->off)
-            return TRUE;
-    }
-    return FALSE;
+    return harm;
 }

@@ -35,7 +35,7 @@ typedef struct {
      */
     gboolean (*probe)(Fault *fault, gboolean applied, GString *seen, GError **error);
 
-    /* Optional: its part in a node's agent, reached through fault_call. */
+    /* Optional: its part in a node's agent, reached through fault_do. */
     void (*on_node)(Request *request, json_t *args);
 } FaultKind;
 
@@ -55,9 +55,11 @@ struct Fault {
     gpointer state;   /* state_size zeroed bytes */
 
     /* What other faults must reckon with. */
-    NetEffect *net; /* points into `state` */
-    guint ended;    /* the ProcessKinds that it has ended on `node` */
-    gboolean off;   /* `node` has no agent meanwhile */
+    NetEffect *net;          /* points into `state` */
+    guint ended;             /* the ProcessKinds that it has ended on `node` */
+    guint frozen;            /* and those that it has frozen */
+    gboolean defers_revival; /* what another fault's heal would have started waits for this one's */
+    gboolean off;            /* `node` has no agent meanwhile */
 };
 
 struct Nemesis {
@@ -88,9 +90,18 @@ gboolean fault_probe(Fault *fault, gboolean applied, GError **error);
 /* Heals these active faults in order, going on after a failure, then probes and frees them. */
 gboolean faults_heal(GPtrArray *faults, GError **error);
 
-/* Calls the kind's on_node in this node's agent. Takes `args`. */
-json_t *fault_call(Fault *fault, Node *node, json_t *args, GError **error);
-gboolean fault_do(Fault *fault, Node *node, json_t *args, GError **error);
+/* Whether another active fault of the same kind is on its node. */
+gboolean fault_has_twin(const Fault *fault);
+
+/* Whether it is an operation with `may_fail`: an attempt, whose failure ends nothing. */
+gboolean fault_may_fail(const Fault *fault);
+
+/* Has the kind's on_node do `action` on the fault's node. Takes `args`, which may be NULL, and adds
+ * the node's `dir`. */
+gboolean fault_do(Fault *fault, const char *action, json_t *args, GError **error);
+
+/* The same on all nodes at once, the first time that it is asked for. */
+gboolean fault_do_everywhere(Fault *fault, const char *action, GError **error);
 
 /* Fails with ERROR_UNSUPPORTED at the step's line. */
 gboolean fault_refuse(const Fault *fault, GError **error, const char *why, ...) G_GNUC_PRINTF(3, 4);
@@ -102,8 +113,11 @@ gboolean fault_needs_local_site(const Fault *fault, const char *because, GError 
 gboolean nemesis_first_time(Nemesis *nemesis, const char *key);
 
 /* What the active faults have done to a node. */
-guint nemesis_ended_on(const Nemesis *nemesis, const Node *node);
-gboolean nemesis_is_off(const Nemesis *nemesis, const Node *node);
+typedef struct {
+    guint ended, frozen;
+    gboolean off;
+} NodeHarm;
+NodeHarm nemesis_harm_to(const Nemesis *nemesis, const Node *node);
 
 /* How long a node's agent may take over one request. */
 #define FAULT_CALL_TIMEOUT SECONDS(30)

@@ -115,7 +115,7 @@ static gboolean send_rules(const Fault *fault, json_t *(*make)(const Fault *, gu
     GPtrArray *nodes = fault->deployment->site->nodes;
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < nodes->len; i++)
-        if (!nemesis_is_off(fault->nemesis, nodes->pdata[i]))
+        if (!nemesis_harm_to(fault->nemesis, nodes->pdata[i]).off)
             g_ptr_array_add(calls, node_begin(nodes->pdata[i], "firewall", make(fault, i)));
     return calls_finish(calls, FAULT_CALL_TIMEOUT, error);
 }
@@ -124,9 +124,14 @@ gboolean network_update(Fault *fault, GError **error) {
     return send_rules(fault, rules_of, error);
 }
 
+static const char *const method_keys[] = {"can drop", "can reject", "can netem", "can nfqueue"};
+
+gboolean network_can(const Nemesis *nemesis, NetMethod method) {
+    return g_hash_table_contains(nemesis->done, method_keys[method]);
+}
+
 gboolean network_prepare(Fault *fault, GError **error) {
-    g_autofree char *key = g_strdup_printf("network method %d", fault->net->method);
-    if (g_hash_table_contains(fault->nemesis->done, key))
-        return TRUE;
-    return send_rules(fault, trial_rules_of, error) && nemesis_first_time(fault->nemesis, key);
+    return network_can(fault->nemesis, fault->net->method) ||
+           (send_rules(fault, trial_rules_of, error) &&
+            nemesis_first_time(fault->nemesis, method_keys[fault->net->method]));
 }

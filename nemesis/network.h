@@ -35,6 +35,12 @@ LinkState network_link_state(const Nemesis *nemesis, guint from, guint to, int p
  * and text. */
 gboolean network_read_shape(Fault *fault, Roles *roles, const char *const *shapes, GError **error);
 
+/* Makes the fault cut its node off, and lists that among its `cuts`. */
+void network_cut_off(Fault *fault);
+
+/* Whether network_prepare has succeeded for this method. */
+gboolean network_can(const Nemesis *nemesis, NetMethod method);
+
 /* Fails unless every node's kernel takes this fault's kind of rule. */
 gboolean network_prepare(Fault *fault, GError **error);
 

@@ -129,6 +129,12 @@ static void describe(Fault *fault, NodeSet hit) {
     json_object_set_new(fault->fields, "cuts", pairs);
 }
 
+void network_cut_off(Fault *fault) {
+    NodeSet node = 1U << node_index(site_of(fault), fault->node);
+    fault->net->links = shape_groups((NodeSet[]){node, everyone(fault) & ~node}, 2);
+    describe(fault, 0);
+}
+
 gboolean network_read_shape(Fault *fault, Roles *roles, const char *const *shapes, GError **error) {
     size_t chosen = 0, given = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {

@@ -49,11 +49,20 @@ static void add(GPtrArray *nodes, Node *node) {
         g_ptr_array_add(nodes, node);
 }
 
-static gboolean ask_stack(gpointer data, GError **why_not) {
-    Roles *roles = data;
-    Deployment *deployment = roles->nemesis->deployment;
-    roles->claims = (Claims){0};
-    return deployment->stack->claims(deployment, &roles->claims, why_not);
+typedef struct {
+    Deployment *deployment;
+    Claims *claims;
+} Asking;
+
+static gboolean ask_once(gpointer data, GError **why_not) {
+    Asking *asking = data;
+    *asking->claims = (Claims){0};
+    return asking->deployment->stack->claims(asking->deployment, asking->claims, why_not);
+}
+
+gboolean roles_ask_stack(Deployment *deployment, Claims *claims, GError **error) {
+    return loop_until("the stack to say who holds which role", ask_once,
+                      &(Asking){deployment, claims}, MILLIS(200), SECONDS(10), error);
 }
 
 static void guess_claims(Roles *roles) {
@@ -68,14 +77,14 @@ static void guess_claims(Roles *roles) {
 static gboolean learn_claims(Roles *roles, GError **error) {
     if (roles->checking)
         guess_claims(roles);
-    else if (!roles->asked && !loop_until("the stack to say who holds which role", ask_stack, roles,
-                                          MILLIS(200), SECONDS(10), error))
+    else if (!roles->asked && !roles_ask_stack(roles->nemesis->deployment, &roles->claims, error))
         return FALSE;
     return roles->asked = TRUE;
 }
 
 static gboolean is_up(const Roles *roles, const Instance *instance) {
-    return instance->address[0] && nemesis_ended_on(roles->nemesis, instance->node) != PROCESS_ALL;
+    return instance->address[0] &&
+           nemesis_harm_to(roles->nemesis, instance->node).ended != PROCESS_ALL;
 }
 
 /* The first, or for OTHER_STANDBY the second, standby that is up and fits the role. */

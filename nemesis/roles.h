@@ -27,6 +27,9 @@ Node *roles_resolve_one(Roles *roles, const Yaml *words, GError **error);
 /* The `label` step: gives names to today's holders of roles. */
 gboolean roles_label(Roles *roles, const Yaml *args, GError **error);
 
+/* The stack's claims, trying for a few seconds. */
+gboolean roles_ask_stack(Deployment *deployment, Claims *claims, GError **error);
+
 /* A node's place in the site's order. */
 guint node_index(const Site *site, const Node *node);
 

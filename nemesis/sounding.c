@@ -12,7 +12,7 @@ typedef struct {
 } Taking;
 
 static gboolean is_on(const Taking *taking, guint index) {
-    return !nemesis_is_off(taking->nemesis, taking->nodes->pdata[index]);
+    return !nemesis_harm_to(taking->nemesis, taking->nodes->pdata[index]).off;
 }
 
 /* Its IPv4 address, and its IPv6 ones. */

@@ -3,11 +3,24 @@
 #include "nemesis/fault.h"
 
 /* A row is the NAME of a `const FaultKind fault_NAME` in faults/. */
+// clang-format off
 #define FAULTS(ROW) \
-    ROW(partition)  \
-    ROW(pause)      \
-    ROW(kill)       \
-    ROW(stop)
+    ROW(partition) \
+    ROW(link) \
+    ROW(pause) \
+    ROW(kill) \
+    ROW(stop) \
+    ROW(clock) \
+    ROW(disk_full) \
+    ROW(power_loss) \
+    ROW(cordon) \
+    ROW(switchover) \
+    ROW(synchronous) \
+    ROW(recreate) \
+    ROW(delete_pod) \
+    ROW(place_operator) \
+    ROW(sql)
+// clang-format on
 
 #define DECLARE(name) extern const FaultKind fault_##name;
 #define ADDRESS(name) &fault_##name,

@@ -15,6 +15,10 @@ gboolean victims_plan(Fault *fault, Roles *roles, const char *verb, GError **err
     if (!process_kinds_read(yaml_get(fault->args, "process"), &kinds, error))
         return FALSE;
     victims->kinds = kinds;
+    /* PostgreSQL is sure to stay out of action only if nothing is left that could restart it. */
+    guint total = PROCESS_POSTGRES | (stack->agent_pattern ? PROCESS_AGENT : 0);
+    if (kinds == PROCESS_ALL || ((kinds & total) == total && !fault->deployment->site->kind->power))
+        json_object_set_new(fault->fields, "whole", json_true());
     if (kinds == PROCESS_ALL) {
         g_string_printf(fault->text, "%s %s", verb, node->name);
         return TRUE;
@@ -31,19 +35,22 @@ gboolean victims_plan(Fault *fault, Roles *roles, const char *verb, GError **err
     return TRUE;
 }
 
+json_t *victims_wanted(const Fault *fault, guint kinds) {
+    const Stack *stack = fault->deployment->stack;
+    return json_pack("{s:i, s:i, s:s*, s:s*}", "fault", fault->number, "kinds", (int)kinds, "agent",
+                     stack->agent_pattern, "store",
+                     fault->node->control ? stack->store_pattern : NULL);
+}
+
 gboolean victims_act(Fault *fault, const char *action, guint kinds, Census *census,
                      GError **error) {
-    const Stack *stack = fault->deployment->stack;
-    if (nemesis_is_off(fault->nemesis, fault->node)) {
+    if (nemesis_harm_to(fault->nemesis, fault->node).off) {
         *census = (Census){0};
         return TRUE;
     }
-    g_autoptr(json_t) result =
-        node_call(fault->node, "signal",
-                  json_pack("{s:s, s:i, s:i, s:s*, s:s*}", "action", action, "fault", fault->number,
-                            "kinds", (int)kinds, "agent", stack->agent_pattern, "store",
-                            fault->node->control ? stack->store_pattern : NULL),
-                  FAULT_CALL_TIMEOUT, error);
+    json_t *args = victims_wanted(fault, kinds);
+    json_object_set_new(args, "action", json_string(action));
+    g_autoptr(json_t) result = node_call(fault->node, "signal", args, FAULT_CALL_TIMEOUT, error);
     *census = (Census){(int)arg_int(result, "count"), (int)arg_int(result, "alive"),
                        (int)arg_int(result, "frozen"), (int)arg_int(result, "held"),
                        (guint)arg_int(result, "kinds")};
@@ -85,13 +92,17 @@ gboolean victims_found(const Fault *fault, GError **error) {
            error_set(error, ERROR_FAILED, "no such process runs on %s", fault->node->name);
 }
 
-/* What it ended, and no other fault keeps down. */
-static guint freed_kinds(const Fault *fault) {
-    return fault->ended & ~nemesis_ended_on(fault->nemesis, fault->node);
+static guint kept_down(const Fault *fault) {
+    NodeHarm harm = nemesis_harm_to(fault->nemesis, fault->node);
+    return harm.ended | harm.frozen;
 }
 
-/* Everything that no other fault keeps down: one part's end may have taken others along. */
-static gboolean revive_services(Fault *fault, GError **error) {
+/* What it ended, and no other fault keeps down. */
+static guint freed_kinds(const Fault *fault) {
+    return fault->ended & ~kept_down(fault);
+}
+
+gboolean victims_revive_services(Fault *fault, GError **error) {
     static const struct {
         guint kind;
         const char *part;
@@ -99,7 +110,11 @@ static gboolean revive_services(Fault *fault, GError **error) {
                  {PROCESS_POSTMASTER, PART_POSTGRES},
                  {PROCESS_AGENT, PART_AGENT},
                  {PROCESS_ROUTER, PART_ROUTER}};
-    guint down = nemesis_ended_on(fault->nemesis, fault->node);
+    guint down = kept_down(fault);
+    for (guint i = 0; i < fault->nemesis->active->len; i++) {
+        Fault *other = fault->nemesis->active->pdata[i];
+        other->defers_revival |= other->node == fault->node;
+    }
     if (!down)
         return node_revive(fault->node, NULL, error);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
@@ -110,12 +125,12 @@ static gboolean revive_services(Fault *fault, GError **error) {
 
 gboolean victims_revive(Fault *fault, GError **error) {
     Site *site = fault->deployment->site;
-    if (nemesis_is_off(fault->nemesis, fault->node))
+    if (nemesis_harm_to(fault->nemesis, fault->node).off)
         return TRUE;
     /* A node that was off comes back without its rules. */
     if (fault->off)
         return site->kind->power(site, fault->node, TRUE, error) && network_update(fault, error);
-    return revive_services(fault, error);
+    return victims_revive_services(fault, error);
 }
 
 /* Whether an HA agent starts PostgreSQL again is for the verdict to say, not for a probe. */
@@ -133,7 +148,7 @@ static gboolean runs_again(gpointer data, GError **why_not) {
     if (!victims_act(fault, "find", due_kinds(fault), &census, why_not))
         return FALSE;
     g_autofree char *missing = process_kinds_text(due_kinds(fault) & ~census.kinds);
-    return !*missing || (revive_services(fault, why_not) &&
+    return !*missing || (victims_revive_services(fault, why_not) &&
                          error_set(why_not, ERROR_FAILED, "there is no %s", missing));
 }
 

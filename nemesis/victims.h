@@ -21,6 +21,9 @@ typedef struct {
 /* Reads `process`, and writes "VERB the agent on n1". */
 gboolean victims_plan(Fault *fault, Roles *roles, const char *verb, GError **error);
 
+/* The arguments by which the node's agent finds processes of `kinds`. */
+json_t *victims_wanted(const Fault *fault, guint kinds);
+
 /* Has the node's agent act on the fault's victims, and counts them.
  *   freeze, terminate, kill: processes of `kinds` join them and get the signal
  *   note: processes of `kinds` become the victims, unharmed
@@ -36,6 +39,9 @@ gboolean victims_gone(const Census *census);
 
 /* Fails if the fault found nothing to hit, unless another had ended it already. */
 gboolean victims_found(const Fault *fault, GError **error);
+
+/* Starts whatever has ended on the fault's node, but for what an active fault keeps down. */
+gboolean victims_revive_services(Fault *fault, GError **error);
 
 /* The `heal` and `probe` of every fault that ends processes. */
 gboolean victims_revive(Fault *fault, GError **error);

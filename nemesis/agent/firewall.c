@@ -1,6 +1,7 @@
 /* Keeps a node's rules as the runner wants them, and makes cuts flap. */
 #include "common/process.h"
 #include "common/text.h"
+#include "nemesis/agent/degrade.h"
 #include "nemesis/agent/ops.h"
 #include "nemesis/agent/rules.h"
 
@@ -99,8 +100,13 @@ static void lift(void) {
 }
 
 static void handle_firewall(Request *request, json_t *args) {
-    if (!firewall.wanted)
-        agent_at_exit(lift);
+    GError *error = NULL;
+    if (!netem_update(json_object_get(args, "netem"), json_text_at(args, "address"), &error) ||
+        !nfqueue_update(json_object_get(args, "nfqueue"), (guint32)arg_int(args, "seed"), &error)) {
+        agent_fail(request, error);
+        return;
+    }
+    agent_at_exit(lift);
     json_decref(firewall.wanted);
     firewall.wanted = json_incref(args);
     firewall.waiting = g_slist_append(firewall.waiting, request);

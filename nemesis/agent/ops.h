@@ -10,19 +10,14 @@
 extern const AgentOp firewall_ops[], datagram_ops[], signal_ops[];
 
 /* Whether the node is a set of namespaces made for this agent, as on the local site. */
-static inline gboolean agent_owns_node(void) {
-    return getpid() == 2 && getppid() == 1;
-}
+gboolean agent_owns_node(void);
 
 /* A number among an operation's arguments; 0 if it is absent. */
-static inline gint64 arg_int(const json_t *args, const char *key) {
-    return json_integer_value(json_object_get(args, key));
-}
+gint64 arg_int(const json_t *args, const char *key);
 
 /* Ends a request with `error` (taken) if there is one, else with an empty result. */
-static inline void agent_finish(Request *request, GError *error) {
-    if (error)
-        agent_fail(request, error);
-    else
-        agent_reply(request, NULL);
-}
+void agent_finish(Request *request, GError *error);
+
+/* Answers a request by work that may block, from a thread. */
+typedef gboolean (*BlockingWork)(const json_t *args, GError **error);
+void agent_in_thread(Request *request, json_t *args, BlockingWork work);

@@ -75,8 +75,10 @@ static void add_degraded(GString *out, const json_t *wanted, gboolean ipv6) {
     const json_t *shaped = json_object_get(wanted, "netem");
     for (size_t i = 0; i < json_array_size(queued); i++) {
         const json_t *rule = json_array_get(queued, i);
-        g_autofree char *rest = g_strdup_printf("-j NFQUEUE --queue-bypass --queue-num %d",
-                                                RULES_FIRST_QUEUE + (int)arg_int(rule, "peer"));
+        int queue = RULES_FIRST_QUEUE + (int)arg_int(rule, "peer");
+        if (json_number_value(json_object_get(rule, "duplicate")) > 0)
+            queue += RULES_QUEUES_IN_RANGE;
+        g_autofree char *rest = g_strdup_printf("-j NFQUEUE --queue-bypass --queue-num %d", queue);
         /* Duplicates come in over lo, and must not be queued again. */
         add_lines(out, rule, ipv6, ARRIVING " ! -i lo -s", rest);
     }

@@ -3,9 +3,11 @@
 
 #include "common/clock.h"
 #include "common/json.h"
+#include "nemesis/shapes.h"
 
-/* NFQUEUE's queue for a peer is this plus the peer's number. */
-enum { RULES_FIRST_QUEUE = 7600 };
+/* NFQUEUE's queue for a peer is the first plus the peer's number. Packets that may be duplicated
+ * go to a second range, whose queues copy them whole. */
+enum { RULES_FIRST_QUEUE = 7600, RULES_QUEUES_IN_RANGE = SHAPE_MAX_NODES };
 
 /* netem's class for a peer is RULES_QDISC:(this plus the peer's number). Class 1 is unimpaired. */
 enum { RULES_QDISC = 0x7600, RULES_FIRST_CLASS = 2 };

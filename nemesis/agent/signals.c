@@ -1,16 +1,9 @@
-/* Finding, freezing and ending a node's processes. Each fault has its set of victims. */
+/* Freezing and ending a node's processes. Each fault has its set of victims. */
 #include <signal.h>
 
-#include "common/file.h"
 #include "nemesis/agent/ops.h"
+#include "nemesis/agent/procfs.h"
 #include "nemesis/processes.h"
-
-typedef struct {
-    pid_t pid, parent;
-    guint64 born; /* with the pid, it tells a process from a later one */
-    char state;
-    guint kinds;
-} Process;
 
 typedef struct {
     GArray *processes;
@@ -18,67 +11,6 @@ typedef struct {
 } Victims;
 
 static GHashTable *victims_by_fault;
-
-static char *read_proc(pid_t pid, const char *name, gsize *length) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, length, NULL) ? text : NULL;
-}
-
-/* FALSE if it has ended, or is a firewall change of the lab's own. */
-static gboolean read_process(pid_t pid, Process *process) {
-    enum { STATE, PARENT, BORN = 19, FIELDS };
-    g_autofree char *stat = read_proc(pid, "stat", NULL);
-    const char *name_end = stat ? strrchr(stat, ')') : NULL;
-    if (!name_end)
-        return FALSE;
-    g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", FIELDS + 1);
-    if (g_strv_length(fields) < FIELDS || strchr("ZX", fields[STATE][0]))
-        return FALSE;
-    *process = (Process){.pid = pid,
-                         .parent = (pid_t)g_ascii_strtoll(fields[PARENT], NULL, 10),
-                         .born = g_ascii_strtoull(fields[BORN], NULL, 10),
-                         .state = fields[STATE][0]};
-    return process->parent != getpid() ||
-           !(strstr(stat, "(iptables") || strstr(stat, "(ip6tables"));
-}
-
-static gboolean refresh(Process *process) {
-    Process now;
-    if (!read_process(process->pid, &now) || now.born != process->born)
-        return FALSE;
-    process->state = now.state;
-    return TRUE;
-}
-
-static GRegex *pattern_of(const json_t *args, const char *key) {
-    const char *pattern = json_text_at(args, key);
-    return pattern ? g_regex_new(pattern, G_REGEX_RAW, 0, NULL) : NULL;
-}
-
-/* The node's processes of the wanted kinds, but for this agent and the node's init. */
-static GArray *find(const json_t *args) {
-    GArray *found = g_array_new(FALSE, FALSE, sizeof(Process));
-    g_autoptr(GRegex) agent = pattern_of(args, "agent");
-    g_autoptr(GRegex) store = pattern_of(args, "store");
-    g_auto(GStrv) names = file_list("/proc");
-    for (char **name = names; *name; name++) {
-        pid_t pid = (pid_t)g_ascii_strtoll(*name, NULL, 10);
-        Process process;
-        gsize length = 0;
-        if (pid <= 1 || pid == getpid() || !read_process(pid, &process))
-            continue;
-        g_autofree char *command = read_proc(pid, "cmdline", &length);
-        if (!command)
-            continue;
-        for (gsize i = 0; i < length; i++)
-            command[i] = command[i] ? command[i] : ' ';
-        process.kinds = process_classify(g_strchomp(command), agent, store);
-        if (process.kinds & arg_int(args, "kinds"))
-            g_array_append_val(found, process);
-    }
-    return found;
-}
 
 static const Process *member(const GArray *processes, pid_t pid) {
     for (guint i = 0; i < processes->len; i++)
@@ -102,7 +34,7 @@ static gboolean is_held_frozen(const Process *process) {
 static void signal_all(const GArray *processes, int signal) {
     for (guint i = 0; i < processes->len; i++) {
         Process *process = &g_array_index(processes, Process, i);
-        if (refresh(process) && (signal != SIGCONT || !is_held_frozen(process)))
+        if (procfs_refresh(process) && (signal != SIGCONT || !is_held_frozen(process)))
             kill(process->pid, signal);
     }
 }
@@ -141,7 +73,7 @@ static void freeze(Victims *victims, const json_t *args) {
     for (guint pass = 0, before = G_MAXUINT; pass < MAX_PASSES && before != victims->processes->len;
          pass++) {
         before = victims->processes->len;
-        g_autoptr(GArray) found = find(args);
+        g_autoptr(GArray) found = procfs_find(args);
         signal_all(found, SIGSTOP);
         for (guint i = 0; i < found->len; i++)
             if (!member(victims->processes, g_array_index(found, Process, i).pid))
@@ -151,7 +83,7 @@ static void freeze(Victims *victims, const json_t *args) {
 
 /* Asks only the topmost, which end their children. SIGINT is PostgreSQL's fast shutdown. */
 static void terminate(Victims *victims, const json_t *args) {
-    g_autoptr(GArray) found = find(args);
+    g_autoptr(GArray) found = procfs_find(args);
     for (guint i = 0; i < found->len; i++) {
         const Process *process = &g_array_index(found, Process, i);
         if (!member(found, process->parent))
@@ -167,7 +99,7 @@ static json_t *census(const GArray *processes) {
     for (guint i = 0; i < processes->len; i++) {
         Process *process = &g_array_index(processes, Process, i);
         kinds |= process->kinds;
-        if (!refresh(process))
+        if (!procfs_refresh(process))
             continue;
         alive++;
         frozen += process->state == 'T';
@@ -190,7 +122,7 @@ static void act(Victims *victims, const char *action, const json_t *args) {
         signal_all(victims->processes, SIGKILL);
     } else if (g_str_equal(action, "note")) {
         g_array_unref(victims->processes);
-        victims->processes = find(args);
+        victims->processes = procfs_find(args);
     }
 }
 
@@ -204,7 +136,7 @@ static void handle_signal(Request *request, json_t *args) {
         return;
     }
     Victims *victims = victims_of(args);
-    g_autoptr(GArray) found = g_str_equal(action, "find") ? find(args) : NULL;
+    g_autoptr(GArray) found = g_str_equal(action, "find") ? procfs_find(args) : NULL;
     act(victims, action, args);
     agent_reply(request, census(found ? found : victims->processes));
 }

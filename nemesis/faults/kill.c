@@ -21,9 +21,11 @@ static gboolean site_switches_off(const Fault *fault) {
 
 static gboolean switch_off(Fault *fault, GError **error) {
     Site *site = fault->deployment->site;
-    gboolean already = nemesis_is_off(fault->nemesis, fault->node);
+    NodeHarm harm = nemesis_harm_to(fault->nemesis, fault->node);
+    if (harm.frozen == PROCESS_ALL)
+        return error_set(error, ERROR_FAILED, "on this site, heal the node's pause first");
     fault->off = TRUE;
-    return already || site->kind->power(site, fault->node, FALSE, error);
+    return harm.off || site->kind->power(site, fault->node, FALSE, error);
 }
 
 static gboolean apply_kill(Fault *fault, GError **error) {

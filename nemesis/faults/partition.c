@@ -83,6 +83,8 @@ static gboolean plan(Fault *fault, Roles *roles, GError **error) {
         return FALSE;
     fault->net->method = reject ? NET_REJECT : NET_DROP;
     g_string_append(fault->text, reject ? ", with resets" : "");
+    if (!fault->net->ports[0] && !fault->net->flap_cut)
+        json_object_set_new(fault->fields, "whole", json_true());
     return TRUE;
 }
 

@@ -6,31 +6,33 @@ static gboolean plan(Fault *fault, Roles *roles, GError **error) {
 }
 
 static gboolean site_freezes(const Fault *fault) {
-    return fault->kind->plan == plan && ((Victims *)fault->state)->kinds == PROCESS_ALL &&
-           fault->deployment->site->kind->freeze;
+    return ((Victims *)fault->state)->kinds == PROCESS_ALL && fault->deployment->site->kind->freeze;
 }
 
 /* The site hears only of the first pause of a node, and of the last heal. */
 static gboolean tell_site(Fault *fault, gboolean frozen, GError **error) {
     Site *site = fault->deployment->site;
-    for (guint i = 0; i < fault->nemesis->active->len; i++) {
-        const Fault *other = fault->nemesis->active->pdata[i];
-        if (other != fault && other->node == fault->node && (other->off || site_freezes(other)))
-            return TRUE;
-    }
-    return site->kind->freeze(site, fault->node, frozen, error);
+    NodeHarm harm = nemesis_harm_to(fault->nemesis, fault->node);
+    if (harm.off)
+        return !frozen || error_set(error, ERROR_FAILED, "the node is switched off");
+    return harm.frozen == PROCESS_ALL || site->kind->freeze(site, fault->node, frozen, error);
 }
 
 static gboolean apply(Fault *fault, GError **error) {
     Victims *victims = fault->state;
-    return site_freezes(fault) ? tell_site(fault, TRUE, error)
-                               : victims_act(fault, "freeze", victims->kinds, &victims->hit, error);
+    gboolean ok = site_freezes(fault)
+                      ? tell_site(fault, TRUE, error)
+                      : victims_act(fault, "freeze", victims->kinds, &victims->hit, error);
+    fault->frozen = victims->kinds;
+    return ok;
 }
 
 static gboolean heal(Fault *fault, GError **error) {
     Census census;
-    return site_freezes(fault) ? tell_site(fault, FALSE, error)
-                               : victims_act(fault, "thaw", 0, &census, error);
+    if (site_freezes(fault))
+        return tell_site(fault, FALSE, error);
+    return victims_act(fault, "thaw", 0, &census, error) &&
+           (!fault->defers_revival || victims_revive(fault, error));
 }
 
 static gboolean all_frozen(const Census *census) {

@@ -1,0 +1,12 @@
+/* The two ways in which a node degrades links. Each is given a list of impairments, with the `peer`
+ * that each is for. The firewall steers packets to them, so a peer that is no longer listed needs
+ * nothing done, and what is held for it still arrives. */
+#pragma once
+
+#include "common/json.h"
+
+/* A netem for each receiver, under a prio qdisc on the interface that has `address`. */
+gboolean netem_update(json_t *links, const char *address, GError **error);
+
+/* A thread that holds each sender's packets in an NFQUEUE queue until they are due. */
+gboolean nfqueue_update(json_t *links, guint32 seed, GError **error);

@@ -1,0 +1,154 @@
+/* `clock`: a node's wall clock steps or drifts. Nodes share a kernel and so its clock; instead,
+ * their programs get a preloaded library. */
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "common/file.h"
+#include "nemesis/agent/ops.h"
+#include "nemesis/agent/procfs.h"
+#include "nemesis/clock_shift.h"
+#include "nemesis/quantity.h"
+#include "nemesis/victims.h"
+
+#define LIBRARY "/run/pglab-clock.so"
+#define WEEK SECONDS(7 * 24 * 3600)
+
+static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
+    ClockShift *shift = fault->state;
+    const char *store = fault->deployment->stack->store_pattern;
+    if (!quantity_duration(yaml_get(fault->args, "step"), -WEEK, WEEK, &shift->offset, error) ||
+        !quantity_percent(yaml_get(fault->args, "drift"), -99, 1000, &shift->drift, error))
+        return FALSE;
+    if (!shift->offset && shift->drift == 0)
+        return yaml_error(fault->args, error,
+                          "give a step, such as -120s, or a drift, such as 10%%");
+    if (!fault->node->database && (!store || strstr(store, "etcd")))
+        return fault_refuse(fault, error, "nothing on %s reads the time through the C library",
+                            fault->node->name);
+    g_string_printf(fault->text, "shift the clock of %s", fault->node->name);
+    if (shift->offset)
+        g_string_append_printf(fault->text, " by %+g s", IN_SECONDS(shift->offset));
+    if (shift->drift != 0)
+        g_string_append_printf(fault->text, " at %+g%%", 100 * shift->drift);
+    return fault_needs_local_site(fault, "programs cannot be given another clock", error);
+}
+
+static gboolean prepare(Fault *fault, GError **error) {
+    if (!nemesis_first_time(fault->nemesis, "clock"))
+        return TRUE;
+    GPtrArray *nodes = fault->deployment->site->nodes;
+    gboolean ok = fault_do_everywhere(fault, "install", error);
+    for (guint i = 0; ok && i < nodes->len; i++)
+        ok = node_set_env(nodes->pdata[i], "LD_PRELOAD=" LIBRARY, error);
+    return ok;
+}
+
+/* What the node's active clock faults add up to. */
+static ClockShift sum_of_shifts(const Fault *fault) {
+    ClockShift sum = {.since = g_get_monotonic_time()};
+    for (guint i = 0; i < fault->nemesis->active->len; i++) {
+        const Fault *other = fault->nemesis->active->pdata[i];
+        if (other->kind == fault->kind && other->node == fault->node) {
+            sum.offset += clock_shift_at(other->state, sum.since);
+            sum.drift += ((ClockShift *)other->state)->drift;
+        }
+    }
+    return sum;
+}
+
+static gboolean update(Fault *fault, GError **error) {
+    ClockShift sum = sum_of_shifts(fault);
+    return fault_do(fault, "set",
+                    json_pack("{s:I, s:I, s:f}", "since", (json_int_t)sum.since, "offset",
+                              (json_int_t)sum.offset, "drift", sum.drift),
+                    error);
+}
+
+static gboolean apply(Fault *fault, GError **error) {
+    ((ClockShift *)fault->state)->since = g_get_monotonic_time();
+    return update(fault, error);
+}
+
+static Micros shifted_now(const ClockShift *shift) {
+    return g_get_real_time() + clock_shift_at(shift, g_get_monotonic_time());
+}
+
+/* A new program must tell the shifted time, and those that matter must have the same library. */
+static gboolean probe(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen, GError **error) {
+    ClockShift sum = sum_of_shifts(fault);
+    Micros before = shifted_now(&sum);
+    g_autofree char *out = node_exec(fault->node, &(NodeCommand){.argv = STRV("date", "+%s%N")},
+                                     FAULT_CALL_TIMEOUT, error);
+    if (!out)
+        return FALSE;
+    Micros told = g_ascii_strtoll(out, NULL, 10) / 1000, after = shifted_now(&sum);
+    g_string_printf(seen, "its clock is off by %+.1f s", IN_SECONDS(told - g_get_real_time()));
+    if (told < MIN(before, after) - MILLIS(5) || told > MAX(before, after) + MILLIS(5))
+        return error_set(error, ERROR_FAILED, "%s", seen->str);
+    return fault_do(fault, "check", victims_wanted(fault, PROCESS_AGENT | PROCESS_POSTMASTER),
+                    error);
+}
+
+/* On the node. */
+
+static ClockShiftFile *shared;
+
+static gboolean install(GError **error) {
+    static const char zeroes[sizeof(ClockShiftFile)];
+    g_autoptr(GBytes) library = shipped_read("nemesis/clock_preload.so");
+    if (!file_write(LIBRARY, g_bytes_get_data(library, NULL), (gssize)g_bytes_get_size(library),
+                    error) ||
+        !file_write(CLOCK_SHIFT_FILE, zeroes, sizeof zeroes, error))
+        return FALSE;
+    int fd = open(CLOCK_SHIFT_FILE, O_RDWR | O_CLOEXEC);
+    void *mapped = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    shared = mapped == MAP_FAILED ? NULL : mapped;
+    gboolean ok = shared || error_from_errno(error, "cannot map %s", CLOCK_SHIFT_FILE);
+    close(fd);
+    return ok;
+}
+
+static void set(const json_t *args) {
+    unsigned next = (atomic_load(&shared->current) + 1) % CLOCK_SHIFT_SLOTS;
+    shared->slots[next] = (ClockShift){arg_int(args, "since"), arg_int(args, "offset"),
+                                       json_number_value(json_object_get(args, "drift"))};
+    atomic_store(&shared->current, next);
+}
+
+static gboolean check_preloaded(const json_t *args, GError **error) {
+    g_autoptr(GArray) found = procfs_find(args);
+    for (guint i = 0; i < found->len; i++) {
+        pid_t pid = g_array_index(found, Process, i).pid;
+        g_autofree char *maps = procfs_read(pid, "maps", NULL);
+        g_autofree char *command = procfs_read(pid, "cmdline", NULL);
+        if (maps && *maps && command && !strstr(maps, CLOCK_SHIFT_FILE))
+            return error_set(error, ERROR_FAILED, "%s runs without the clock's library", command);
+    }
+    return TRUE;
+}
+
+static void on_node(Request *request, json_t *args) {
+    const char *action = json_text_at(args, "action");
+    GError *error = NULL;
+    if (g_str_equal(action, "install"))
+        install(&error);
+    else if (g_str_equal(action, "set"))
+        set(args);
+    else
+        check_preloaded(args, &error);
+    agent_finish(request, error);
+}
+
+const FaultKind fault_clock = {
+    .name = "clock",
+    .summary = "step a node's wall clock, or make it drift",
+    .keys = STRV("step", "drift"),
+    .state_size = sizeof(ClockShift),
+    .each_node = TRUE,
+    .plan = plan,
+    .prepare = prepare,
+    .apply = apply,
+    .heal = update,
+    .probe = probe,
+    .on_node = on_node,
+};

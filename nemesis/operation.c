@@ -1,0 +1,64 @@
+#include "nemesis/operation.h"
+
+#include "common/loop.h"
+
+gboolean operation_possible(const Fault *fault, gboolean able, GError **error) {
+    const Stack *stack = fault->deployment->stack;
+    if (!able)
+        return fault_refuse(fault, error, "the %s stack on the %s site has no such operation",
+                            stack->name, fault->deployment->site->kind->name);
+    return !fault->node || fault->node->database ||
+           yaml_error(fault->args, error, "%s hosts no instance", fault->node->name);
+}
+
+json_t *operation_sql(const Fault *fault, Node *node, const char *account, const char *sql,
+                      Micros timeout, GError **error) {
+    Claims claims = {0};
+    if (!roles_ask_stack(fault->deployment, &claims, error))
+        return NULL;
+    for (const Instance *one = claims.instances; one < claims.instances + claims.count; one++) {
+        if (one->node == (node ? node : claims.primary) && one->address[0]) {
+            g_autofree char *conninfo = deployment_conninfo(account, one->address);
+            return node_sql(one->node, conninfo, sql, timeout, error);
+        }
+    }
+    error_set(error, ERROR_FAILED, "%s has no address now", node ? node->name : "the primary");
+    return NULL;
+}
+
+gboolean operation_effect_is_due(const Fault *fault, GString *seen) {
+    gboolean due = !fault->nemesis->active->len && !fault_may_fail(fault);
+    if (!due)
+        g_string_assign(seen, "the stack accepted it; its effect is not waited for");
+    return due;
+}
+
+typedef struct {
+    const Fault *fault;
+    Node *node;
+    const char *sql;
+} Question;
+
+static gboolean holds(gpointer data, GError **why_not) {
+    const Question *question = data;
+    g_autoptr(json_t) rows =
+        operation_sql(question->fault, question->node, question->fault->deployment->admin,
+                      question->sql, SECONDS(5), why_not);
+    return json_array_size(rows) > 0;
+}
+
+gboolean operation_await(const Fault *fault, Node *node, const char *what, const char *condition,
+                         GString *seen, GError **error) {
+    if (!operation_effect_is_due(fault, seen))
+        return TRUE;
+    g_autofree char *sql = g_strconcat("SELECT 1 AS yes WHERE ", condition, NULL);
+    g_string_printf(seen, "SQL shows %s", what);
+    return loop_until(what, holds, &(Question){fault, node, sql}, MILLIS(200), OPERATION_TIMEOUT,
+                      error);
+}
+
+gboolean operation_confirmed(Fault *fault G_GNUC_UNUSED, gboolean applied G_GNUC_UNUSED,
+                             GString *seen, GError **error G_GNUC_UNUSED) {
+    g_string_assign(seen, "the stack confirmed it");
+    return TRUE;
+}

@@ -1,0 +1,25 @@
+/* What the steps that ask something of the stack have in common. */
+#pragma once
+
+#include "nemesis/fault.h"
+
+/* Refuses the step unless the stack has the ability, and the fault's node, if any, an instance. */
+gboolean operation_possible(const Fault *fault, gboolean able, GError **error);
+
+/* Runs SQL on the instance of `node` (NULL for the primary), from that node, as `account`. */
+json_t *operation_sql(const Fault *fault, Node *node, const char *account, const char *sql,
+                      Micros timeout, GError **error);
+
+/* Whether a probe should wait for the effect. In mid-fault, what comes of a request is the
+ * experiment's question; then `seen` says so. */
+gboolean operation_effect_is_due(const Fault *fault, GString *seen);
+
+/* The probe that waits until an instance (NULL for the primary) finds `condition` true. */
+gboolean operation_await(const Fault *fault, Node *node, const char *what, const char *condition,
+                         GString *seen, GError **error);
+
+/* The probe of a stack's function that itself returns only once it has worked. */
+gboolean operation_confirmed(Fault *fault, gboolean applied, GString *seen, GError **error);
+
+/* Longer than a pod's default smart shutdown. */
+#define OPERATION_TIMEOUT SECONDS(240)

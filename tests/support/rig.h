@@ -1,0 +1,42 @@
+/* A nemesis without the runner, driven by steps written as in a scenario. Everything lasts until
+ * the end of the test case. */
+#pragma once
+
+#include "nemesis/nemesis.h"
+#include "tests/support/testing.h"
+
+typedef struct {
+    Deployment deployment;
+    Site *site;
+    Nemesis *nemesis;
+    json_t *events;
+
+    /* What rig_bare_stack claims: bits by the nodes' order. */
+    guint primaries, synchronous;
+} Rig;
+
+/* A stack that runs nothing, with n1 as its primary. Its agent and its store are whatever a test
+ * starts with those words on the command line. */
+extern const Stack rig_bare_stack;
+
+/* The nodes n1, n2, ... and control, planned but not started. */
+Rig *rig_new(const Stack *stack, const SiteKind *kind, int databases, guint32 seed);
+
+/* Checks the steps that the test will use, and starts the local site for the bare stack. */
+Rig *rig_start(int databases, const char *const *steps);
+
+/* The same with the `postgres` stack deployed from this cluster file. */
+Rig *rig_start_postgres(const char *cluster, const char *const *steps);
+
+gboolean rig_check(Rig *rig, const char *step, GError **error);
+gboolean rig_try(Rig *rig, const char *step, GError **error);
+void rig_step(Rig *rig, const char *step);
+
+/* A text field of the newest event of this name. */
+const char *rig_last(const Rig *rig, const char *event, const char *field);
+
+/* Runs a shell command as the node's root; NULL if it fails. */
+const char *rig_shell(Rig *rig, const char *node, const char *command);
+
+/* Under root, runs these cases of this program again as an ordinary user; otherwise skips. */
+void rig_repeat_unprivileged(gconstpointer cases);
