@@ -7,7 +7,7 @@
 #include "common/process.h"
 #include "common/text.h"
 
-enum { OLDEST_MAJOR = 12, NEWEST_MAJOR = 30 };
+enum { OLDEST_MAJOR = 13, NEWEST_MAJOR = 30 };
 
 void postgres_free(Postgres *postgres) {
     g_free(postgres->bindir);

@@ -1,3 +1,4 @@
+#include "common/progress.h"
 #include "lab/command.h"
 #include "lab/runner.h"
 #include "report/run.h"
@@ -72,6 +73,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
         read_seed(seed, &request.seed, error) ? plan_create(&request, error) : NULL;
     ExitStatus status = STATUS_BAD_INPUT;
     g_autoptr(json_t) report = plan ? runner_run(plan, &status, error) : NULL;
+    progress_clear();
     if (report)
         report_print(report, as_json);
     return status;

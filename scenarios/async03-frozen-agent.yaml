@@ -3,7 +3,8 @@ cluster: async-3
 steps:
   - wait: 3s
   - pause: {node: primary, process: agent}
-  - wait: horizon
+  - wait: {until: takeover, at_most: 120s}
+  - wait: 8s
   - heal: all
 expect:
   durability: violated

@@ -43,7 +43,8 @@ static gboolean prepare(Deployment *deployment, GError **error) {
         choice = state->config.version ? state->config.version : PATRONI_DEFAULT_VERSION;
     if (!(state->postgres = instance_prepare(deployment, error)) ||
         !(state->etcd = etcd_find(deployment->site, deployment->versions, error)) ||
-        !patroni_program_find(choice, json_at(deployment->site->options, OPTION_DRY_RUN) != NULL, &state->program, error))
+        !patroni_program_find(choice, json_at(deployment->site->options, OPTION_DRY_RUN) != NULL,
+                              &state->program, error))
         return FALSE;
     for (char **folder = state->program.folders; *folder; folder++)
         site_expose(deployment->site, *folder);
@@ -180,8 +181,10 @@ static gboolean deploy(Deployment *deployment, GError **error) {
     State *state = deployment->state;
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     Node *first = nodes->pdata[0];
-    /* Patroni would otherwise ask for a restart to set these. */
-    g_autoptr(json_t) parameters = json_pack("{ss}", "cluster_name", SCOPE);
+    /* What Patroni sets beyond PostgreSQL's defaults on a server that it starts, but not on one
+     * that it adopts. Without the kept WAL, pg_rewind fails where it would not in production. */
+    g_autoptr(json_t) parameters =
+        json_pack("{ss ss}", "cluster_name", SCOPE, "wal_keep_size", "128MB");
     json_object_update(parameters, json_at(state->config.dynamic, "postgresql.parameters"));
     /* Patroni removes slots of members that it does not know, so it starts after the copies. */
     gboolean ok = etcd_start(deployment->site, state->etcd, error) &&

@@ -45,8 +45,9 @@ char *ledger_identity_sql(const char *server_sql, const char *timeline_sql) {
 
 json_t *ledger_identity_read(const PGresult *row) {
     gint64 timeline = g_ascii_strtoll(PQgetvalue(row, 0, 2), NULL, 10);
-    return json_pack("{ss so so*}", "role", *PQgetvalue(row, 0, 0) == 't' ? "standby" : "primary", "server",
-                     json_text(PQgetvalue(row, 0, 1)), "timeline", timeline ? json_integer(timeline) : NULL);
+    return json_pack("{ss so so*}", "role", *PQgetvalue(row, 0, 0) == 't' ? "standby" : "primary",
+                     "server", json_text(PQgetvalue(row, 0, 1)), "timeline",
+                     timeline ? json_integer(timeline) : NULL);
 }
 
 static gboolean read_options(json_t *options, Micros *pause, int *writers, GError **error) {
@@ -55,6 +56,8 @@ static gboolean read_options(json_t *options, Micros *pause, int *writers, GErro
     if (*writers < 1 || *writers > MOST_WRITERS)
         return error_set(error, ERROR_INPUT, "writers must be a whole number from 1 to %d",
                          MOST_WRITERS);
+    if (json_at(options, "cancel") && !json_is_boolean(json_at(options, "cancel")))
+        return error_set(error, ERROR_INPUT, "cancel must be true or false");
     *pause = DEFAULT_PAUSE;
     given = json_at(options, "pause");
     g_autofree char *text =
@@ -114,8 +117,10 @@ static gpointer start(const WorkloadPlace *place, json_t *names) {
         add_client(ledger, names, rand, &clean, number, pause);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(beside_the_writers); i++)
-        add_client(ledger, names, rand, beside_the_writers[i].mode,
-                   beside_the_writers[i].fresh ? "-fresh" : "", beside_the_writers[i].pause);
+        if (beside_the_writers[i].mode != &cancel ||
+            !json_is_false(json_at(place->options, "cancel")))
+            add_client(ledger, names, rand, beside_the_writers[i].mode,
+                       beside_the_writers[i].fresh ? "-fresh" : "", beside_the_writers[i].pause);
     return ledger;
 }
 
@@ -161,7 +166,7 @@ json_t *ledger_reigns(gconstpointer running) {
 const Workload workload_ledger = {
     .name = "ledger",
     .summary = "one row for each write; finds lost writes, two primaries and outages",
-    .option_keys = STRV("pause", "writers"),
+    .option_keys = STRV("pause", "writers", "cancel"),
     .check = check,
     .setup_sql = setup_sql,
     .start = start,
