@@ -70,6 +70,11 @@ static void order_appends(Builder *builder) {
     }
 }
 
+static gboolean reads_own_write(const TxnHistory *history, Id read, Id version) {
+    Id write = version_write(history, version);
+    return write != NO_ID && txn_of(history, write) == txn_of(history, read);
+}
+
 /* Every write follows nil, and follows what its transaction had read. */
 static void order_registers(Builder *builder) {
     const Analysis *analysis = builder->analysis;
@@ -77,9 +82,10 @@ static void order_registers(Builder *builder) {
     for (Id op = 0; op < history->ops.count; op++) {
         Id version = analysis_read(analysis, op);
         if (may_have_written(history, op))
-            chain(builder, &builder->successors[history->keys.at[history->ops.at[op].key].root], op);
+            chain(builder, &builder->successors[history->keys.at[history->ops.at[op].key].root],
+                  op);
         else if (version != NO_ID && analysis->next_write[op] != NO_ID &&
-                 analysis->sound[version] == version)
+                 !reads_own_write(history, op, version))
             chain(builder, &builder->successors[version], analysis->next_write[op]);
     }
 }

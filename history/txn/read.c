@@ -95,16 +95,17 @@ static Found next_record(Reader *reader, Atoms *atoms, GError **error) {
         if (found)
             txn_record_scan(&reader->record, &scan, layout.edn, atoms);
         gboolean cut = scan.problem ? scan.end - scan.problem_at < CUT_MARGIN : !found;
-        if (cut && !reader->ended) {
+        gboolean too_long = (scan.problem ? scan.problem_at : scan.at) - begin > SOURCE_MAX_LINE;
+        if (cut && !too_long && !reader->ended) {
             if (!extend(reader, error))
                 return FOUND_PROBLEM;
             continue;
         }
         reader->record_line = line_at(reader, begin);
+        if (too_long)
+            return refuse(reader, SOURCE_TOO_LONG, reader->record_line, error);
         if (scan.problem)
             return refuse(reader, scan.problem, line_at(reader, scan.problem_at), error);
-        if (scan.at - begin > SOURCE_MAX_LINE)
-            return refuse(reader, SOURCE_TOO_LONG, reader->record_line, error);
         reader->line = reader->record_line + source_count_lines(begin, (size_t)(scan.at - begin));
         reader->layout = layout;
         window->at = (size_t)(scan.at - window->data);

@@ -21,6 +21,7 @@ struct TxnClient {
     guint timer;
     TxnPlan *plan; /* while its invocation is open */
     gboolean committing;
+    gboolean cancelled; /* the COMMIT was, by this client or with a warning */
     /* How long a COMMIT may take. It doubles, because each one that is abandoned while it waits for
      * a standby keeps one of the server's connections. */
     Micros patience;
@@ -74,7 +75,7 @@ static void record(TxnClient *client, const char *type, const PqReply *reply) {
     json_append_string(line, group->place.node);
     g_string_append_c(line, ',');
     txn_plan_append(client->plan, g_str_equal(type, "ok"), line);
-    if (reply && client->committing && reply->warned && g_str_equal(type, "info"))
+    if (client->cancelled && g_str_equal(type, "info"))
         g_string_append(line, ",\"pglab\":{\"cancelled_sync\":true}");
     if (reply && (reply->error || reply->notices->len)) {
         g_string_append(line, ",\"error\":");
@@ -94,13 +95,14 @@ static void conclude(TxnClient *client, Outcome outcome, const PqReply *reply) {
     if (!known)
         client->process += (gint64)group->place.count * (group->options.clients + 1);
     g_clear_pointer(&client->plan, txn_plan_free);
-    client->committing = FALSE;
+    client->committing = client->cancelled = FALSE;
 }
 
 static void on_commit(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer data) {
     TxnClient *client = data;
     g_clear_handle_id(&client->timer, g_source_remove);
     Outcome outcome = outcome_of_commit(reply);
+    client->cancelled |= reply->warned;
     if (reply->status == PQ_LATE)
         client->patience *= 2;
     else if (outcome == OUTCOME_OK && txn_plan_writes(client->plan))
@@ -115,6 +117,7 @@ static void on_commit(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer data)
 static gboolean on_cancel(gpointer data) {
     TxnClient *client = data;
     client->timer = 0;
+    client->cancelled = TRUE;
     pq_cancel(client->pq);
     return G_SOURCE_REMOVE;
 }
