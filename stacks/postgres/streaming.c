@@ -62,7 +62,9 @@ static gboolean reached(gpointer data, GError **why_not) {
 gboolean streaming_deploy(Deployment *deployment, Streaming *streaming, GError **error) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     Node *first = nodes->pdata[0];
-    g_autoptr(json_t) parameters = json_copy(streaming->parameters);
+    /* A standby gets its slot on a new primary only after the promotion. */
+    g_autoptr(json_t) parameters = json_pack("{ss}", "wal_keep_size", "128MB");
+    json_object_update(parameters, streaming->parameters);
     g_autofree char *names = standby_names(streaming);
     json_object_set_new(parameters, "synchronous_standby_names", json_string(names));
     if (!instance_create(deployment, streaming->postgres, first, parameters, PART_POSTGRES, error))
