@@ -46,11 +46,12 @@ static const char *written(Writer *writer, Id write) {
     return atom_text(writer, value_of(writer, write));
 }
 
-static const char *version_text(Writer *writer, Id version) {
+/* The end of a version. `whole` is the list that it is the start of. */
+static const char *version_text(Writer *writer, Id version, Id whole) {
     const TxnVersion *versions = writer->history->versions.at;
     if (writer->history->kind == TXN_REGISTERS)
         return atom_text(writer, versions[version].atom);
-    const char *text = "";
+    const char *text = version == whole ? "" : " ...";
     for (int i = 0; i < ELEMENTS_SHOWN && versions[version].length; i++) {
         text = say(writer, "%s%s%s", atom_text(writer, versions[version].atom), i ? " " : "", text);
         version = versions[version].parent;
@@ -68,7 +69,7 @@ static const char *deed(Writer *writer, Id id) {
                    key);
     if (op->version == NO_ID)
         return say(writer, "read key %s", key);
-    return say(writer, "read key %s as %s", key, version_text(writer, op->version));
+    return say(writer, "read key %s as %s", key, version_text(writer, op->version, op->version));
 }
 
 static const char *event(Writer *writer, Id op) {
@@ -115,11 +116,11 @@ static const char *rw_text(Writer *writer, const Step *step) {
     Id seen = version_write(history, history->ops.at[step->from_op].version);
     if (history->kind == TXN_LISTS || seen == NO_ID)
         return say(writer, "%s, without %s's %s", read, second, value);
-    const char *why = step->kind == EDGE_RW ? "after reading that"
-                      : step->kind == EDGE_RW_PROCESS
-                          ? say(writer, "after its process wrote that in %s", who(writer, seen))
-                          : say(writer, "after that was committed by %s", who(writer, seen));
-    return say(writer, "%s, and %s wrote %s %s", read, second, value, why);
+    if (step->kind == EDGE_RW)
+        return say(writer, "%s, and %s wrote %s after reading the same", read, second, value);
+    return say(writer, "%s, and %s wrote %s after %s%s had committed %s", read, second, value,
+               who(writer, seen), step->kind == EDGE_RW_PROCESS ? ", of its own process," : "",
+               written(writer, seen));
 }
 
 static const char *step_text(Writer *writer, const Step *step) {
@@ -144,13 +145,14 @@ static gboolean has_operations(const Step *step) {
 }
 
 static json_t *step_json(Writer *writer, const Step *step) {
-    static const char *const KINDS[] = {
-        [EDGE_WW] = "ww", [EDGE_WR] = "wr", [EDGE_PROCESS] = "process", [EDGE_REALTIME] = "realtime"};
+    static const char *const KINDS[] = {[EDGE_WW] = "ww",
+                                        [EDGE_WR] = "wr",
+                                        [EDGE_PROCESS] = "process",
+                                        [EDGE_REALTIME] = "realtime"};
     const Atoms *atoms = &writer->history->atoms;
-    json_t *json =
-        json_pack("{ss ss ss ss}", "from", txn_name(writer, step->from), "to",
-                  txn_name(writer, step->to), "kind",
-                  edge_is_rw(step->kind) ? "rw" : KINDS[step->kind], "text", step_text(writer, step));
+    json_t *json = json_pack(
+        "{ss ss ss ss}", "from", txn_name(writer, step->from), "to", txn_name(writer, step->to),
+        "kind", edge_is_rw(step->kind) ? "rw" : KINDS[step->kind], "text", step_text(writer, step));
     if (has_operations(step)) {
         Id write = step->kind == EDGE_WR ? step->from_op : step->to_op;
         json_object_set_new(json, "key", atom_json(atoms, key_of(writer, write)));
@@ -170,7 +172,9 @@ static json_t *cycle_json(Writer *writer, const GArray *cycle) {
                                        has_operations(out) ? out->from_op : NO_ID));
         json_array_append_new(edges, step_json(writer, out));
     }
-    const char *text = say(writer, "Each of these %u transactions must precede the next, and the last the first.", cycle->len);
+    const char *text =
+        say(writer, "Each of these %u transactions must precede the next, and the last the first.",
+            cycle->len);
     return json_pack("{ss so so}", "text", text, "transactions", txns, "edges", edges);
 }
 
@@ -188,7 +192,10 @@ static const char *fork_text(Writer *writer, const Case *found) {
 
 /* The cases that are about one element of a read. */
 static const char *element_text(Writer *writer, Anomaly anomaly, const Case *found) {
-    const char *read = event(writer, found->op);
+    const char *read =
+        say(writer, "%s read key %s as %s", who(writer, found->op),
+            atom_text(writer, key_of(writer, found->op)),
+            version_text(writer, found->version, writer->history->ops.at[found->op].version));
     const char *element = atom_text(writer, writer->history->versions.at[found->version].atom);
     if (anomaly == ANOMALY_GARBAGE_READ)
         return say(writer, "%s, but nobody wrote %s to it.", read, element);
@@ -196,7 +203,8 @@ static const char *element_text(Writer *writer, Anomaly anomaly, const Case *fou
     Id later = writer->analysis->next_write[found->other];
     switch (anomaly) {
     case ANOMALY_DUPLICATE_ELEMENTS:
-        return say(writer, "%s, with %s twice, though %s appended it once.", read, element, other);
+        return say(writer, "%s, with %s for the second time, though %s appended it once.", read,
+                   element, other);
     case ANOMALY_REORDERED_APPENDS:
         return say(writer, "%s, with %s after %s, though %s appended %s first.", read, element,
                    written(writer, later), other, element);
@@ -238,8 +246,9 @@ static json_t *case_json(Writer *writer, Anomaly anomaly, const Case *found) {
     if (found->other != NO_ID && history->ops.at[found->other].txn != reader)
         json_array_append_new(
             txns, txn_json(writer, history->ops.at[found->other].txn, found->other, NO_ID));
-    json_t *json = json_pack("{ss so so}", "text", case_text(writer, anomaly, found), "key",
-                             atom_json(&history->atoms, key_of(writer, found->op)), "transactions", txns);
+    json_t *json =
+        json_pack("{ss so so}", "text", case_text(writer, anomaly, found), "key",
+                  atom_json(&history->atoms, key_of(writer, found->op)), "transactions", txns);
     if (found->version != NO_ID || anomaly == ANOMALY_LOST_WRITE) {
         Atom value = found->version != NO_ID ? history->versions.at[found->version].atom
                                              : value_of(writer, found->other);
