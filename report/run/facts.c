@@ -1,6 +1,7 @@
 #include "report/run/facts.h"
 
 #include "checker/ledger/judge.h"
+#include "common/text.h"
 
 double facts_number(const json_t *root, const char *path) {
     return json_number_value(json_at(root, path));
@@ -14,6 +15,20 @@ const char *facts_text(const json_t *root, const char *path) {
 char *facts_join(const json_t *array, const char *separator) {
     g_auto(GStrv) strings = json_to_strv(array);
     return g_strjoinv(separator, strings);
+}
+
+char *facts_clip(const char *text, glong most) {
+    g_autofree char *safe = text_printable(text);
+    if (g_utf8_strlen(safe, -1) <= most)
+        return g_steal_pointer(&safe);
+    *g_utf8_offset_to_pointer(safe, MAX(most - 1, 0)) = 0;
+    return g_strconcat(safe, "…", NULL);
+}
+
+char *facts_count(guint64 count, const char *one, const char *many) {
+    GString *text = g_string_new(NULL);
+    append_count(text, count, one, many);
+    return g_string_free(text, FALSE);
 }
 
 Tone facts_tone(const char *outcome) {
@@ -170,7 +185,7 @@ static void say_failovers(GString *text, const json_t *report) {
             g_string_append_printf(text, "; the old primary answered for %.1f s more",
                                    facts_number(failover, "old_primary_serving_seconds"));
         if (json_is_true(json_at(failover, "needless")))
-            g_string_append(text, "; needless, as the old primary was sound and in the majority");
+            g_string_append(text, "; needless: the old one ran, and reached most instances");
     }
     if (count > 4)
         g_string_append_printf(text, "\nand %zu more", count - 4);

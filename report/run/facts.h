@@ -33,3 +33,9 @@ const char *facts_text(const json_t *root, const char *path);
 
 /* The strings of an array, joined. */
 char *facts_join(const json_t *array, const char *separator);
+
+/* Printable text of at most `most` characters, ending in "…" if it was longer. */
+char *facts_clip(const char *text, glong most);
+
+/* "1,200 rows". */
+char *facts_count(guint64 count, const char *one, const char *many);

@@ -1,0 +1,70 @@
+/* `pglab report`: one run's page, or the comparison of many runs. */
+#include <stdio.h>
+
+#include "checker/run.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "lab/command.h"
+#include "lab/run/expect.h"
+#include "report/run.h"
+
+/* What the runner adds to a report, so that writing it again loses nothing. */
+static void add_runners_part(json_t *report, const char *run_dir) {
+    g_autofree char *path = g_build_filename(run_dir, "run.json", NULL);
+    g_autoptr(json_t) run = json_read_file(path, NULL);
+    json_put(report, "run_dir", json_text(run_dir));
+    json_object_set(report, "timing", json_at(run, "timing"));
+    if (!json_at(run, "expect"))
+        return;
+    json_t *mismatches = json_array();
+    ExitStatus status = expect_judge(json_at(run, "expect"), report, mismatches);
+    json_put(report, "expected", json_boolean(status == STATUS_OK));
+    json_put(report, "mismatches", mismatches);
+}
+
+static gboolean report_one(const char *run_dir, const char *out, gboolean json, GError **error) {
+    g_autoptr(json_t) report = checker_judge_run(run_dir, error);
+    if (!report)
+        return FALSE;
+    add_runners_part(report, run_dir);
+    const char *folder = out ? out : run_dir;
+    if (!file_make_dir(folder, error) || !report_write_into(folder, run_dir, report, error))
+        return error_hint(error, "--out DIR writes the report somewhere else");
+    if (json) {
+        report_print(report, TRUE);
+        return TRUE;
+    }
+    g_autofree char *page = g_build_filename(folder, "report.html", NULL);
+    g_autofree char *shown = text_printable(page);
+    puts(shown);
+    return TRUE;
+}
+
+static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
+    g_autofree char *out = NULL;
+    gboolean json = FALSE;
+    const GOptionEntry options[] = {
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "The folder to write into", "DIR"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print the report as JSON", NULL},
+        {0},
+    };
+    if (!command_parse(self, options, 1, 1, &argc, &argv, error))
+        return STATUS_BAD_INPUT;
+    return report_one(argv[1], out, json, error) ? STATUS_OK : STATUS_BAD_INPUT;
+}
+
+const Command command_report = {
+    .name = "report",
+    .arguments = "RUN_DIR...",
+    .summary = "Write the HTML page of one run, or compare many",
+    .details = "One run is judged again, its report.html, report.json and report.txt are written,\n"
+               "and the page's path is printed. The exit status is then 0, whatever the verdict.\n"
+               "\n"
+               "Several runs, matrices, shards or folders of them are merged into one comparison,\n"
+               "with the exit status of 'pglab matrix'.\n"
+               "\n"
+               "Examples:\n"
+               "  pglab report results/latest\n"
+               "  pglab report shard-1 shard-2 --out merged\n",
+    .run = run,
+};

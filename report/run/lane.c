@@ -1,0 +1,153 @@
+/* One server's lane of the timeline. */
+#include "report/run/plot.h"
+
+enum { MOST_ROLES = 200, SYMBOL_SLICES = 8, LEAST_BREAK = 4 };
+
+void plot_symbol(GString *svg, Deed deed, double x, double y) {
+    static const char *const shapes[DEED_COUNT][2] = {
+        [DEED_KEPT] = {"kept", "m-10-6h20v12h-20z"},
+        [DEED_ERASED] = {"erased", "m-10-6h20v12h-20z"},
+        [DEED_WARNED] = {"warned", "m0-4l4 8h-8z"},
+        [DEED_WARNED_ERASED] = {"warned-erased", "m0 4l4-8h-8z"},
+        [DEED_READ] = {"read", "m0-3v6"},
+        [DEED_STALE_READ] = {"stale", "m-2.5 0a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0"},
+        [DEED_ERASED_READ] = {"read-erased", "m-2.7-2.7l5.4 5.4m0-5.4l-5.4 5.4"},
+    };
+    page_printf(svg, "<path class=\"%s\" d=\"M%.0f %.0f%s\"/>", shapes[deed][0], x, y,
+                shapes[deed][1]);
+}
+
+static guint64 count_of(const Lane *lane, Deed deed, guint first, guint end) {
+    guint64 count = 0;
+    for (guint slice = first; slice < end; slice++)
+        count += lane->deeds[deed][slice];
+    return count;
+}
+
+static gboolean has(const Lane *lane, Deed first, Deed last) {
+    for (Deed deed = first; deed <= last; deed++)
+        if (count_of(lane, deed, 0, SLICES))
+            return TRUE;
+    return FALSE;
+}
+
+static void plot_role(const Plot *plot, const Event *event, Micros end) {
+    const char *role = event_text(event, "role");
+    gboolean primary = strcmp(role, "primary") == 0;
+    json_int_t timeline = json_integer_value(json_at(event->fields, "timeline"));
+    g_autofree char *label =
+        primary && timeline ? g_strdup_printf("primary, timeline %lld", timeline) : g_strdup(role);
+    const char *style = primary ? "primary" : strcmp(role, "standby") == 0 ? "standby" : "down";
+    plot_bar(plot, style, (Span){MAX(event->time, plot->sheet->run->start), end}, label, role);
+}
+
+static gboolean same_role(const Event *a, const Event *b) {
+    return strcmp(event_text(a, "role"), event_text(b, "role")) == 0 &&
+           json_integer_value(json_at(a->fields, "timeline")) ==
+               json_integer_value(json_at(b->fields, "timeline"));
+}
+
+static void plot_roles(Plot *plot, const Lane *lane) {
+    const Evidence *run = plot->sheet->run;
+    const Event *current = NULL;
+    int count = 0;
+    ARRAY_EACH(const Event, event, run->events.list) {
+        if (!event_is(event, "role") || strcmp(event_text(event, "node"), lane->name) != 0 ||
+            event->time > run->end || (current && same_role(current, event)))
+            continue;
+        if (current && count++ < MOST_ROLES)
+            plot_role(plot, current, event->time);
+        current = event;
+    }
+    if (!current)
+        return;
+    plot_role(plot, current, run->end);
+    plot->y += BAR_HEIGHT + 3;
+}
+
+static void plot_stretch(Plot *plot, const Lane *lane, Deed deed, guint first, guint end) {
+    const Activity *activity = plot->sheet->activity;
+    const char *fate = deed == DEED_ERASED ? "erased" : "kept";
+    const char *words = deed == DEED_ERASED             ? "acknowledged, then erased"
+                        : plot->sheet->run->final_doubt ? "acknowledged"
+                                                        : "acknowledged and kept";
+    guint64 count = count_of(lane, deed, first, end);
+    g_autofree char *label = facts_count(count, words, words);
+    const char *word = plot->sheet->run->final_doubt ? "" : fate;
+    g_autofree char *brief = facts_count(count, word, word);
+    Span span = {activity_slice_time(activity, first), activity_slice_time(activity, end)};
+    plot_bar(plot, fate, span, label, brief);
+    plot->drawn |= 1U << deed;
+}
+
+/* Acks less than an outage apart make one bar. */
+static void plot_acks(Plot *plot, const Lane *lane, Deed deed) {
+    Span span = plot->sheet->activity->span;
+    guint longest_break = MAX(LEAST_BREAK, (guint)(SECONDS(1) * SLICES / (span.end - span.start)));
+    for (guint first = 0; first < SLICES; first++) {
+        if (!lane->deeds[deed][first])
+            continue;
+        guint last = first;
+        for (guint next = first + 1; next < SLICES && next - last <= longest_break; next++)
+            if (lane->deeds[deed][next])
+                last = next;
+        plot_stretch(plot, lane, deed, first, last + 1);
+        first = last;
+    }
+}
+
+/* One symbol for each few slices: that of the worst deed in them. */
+static void plot_symbols(Plot *plot, const Lane *lane, Deed mildest, Deed worst, int y) {
+    for (guint first = 0; first < SLICES; first += SYMBOL_SLICES) {
+        Deed deed = worst;
+        while (deed > mildest && !count_of(lane, deed, first, first + SYMBOL_SLICES))
+            deed--;
+        if (!count_of(lane, deed, first, first + SYMBOL_SLICES))
+            continue;
+        plot_symbol(plot->svg, deed, PLOT_LEFT + first + SYMBOL_SLICES / 2.0, y);
+        plot->drawn |= 1U << deed;
+    }
+}
+
+/* A log is named NODE-PROGRAM. */
+static gboolean is_log_of(const LogLine *line, const Lane *lane) {
+    size_t length = strlen(lane->name);
+    return strncmp(line->file, lane->name, length) == 0 &&
+           (line->file[length] == '-' || !line->file[length]);
+}
+
+static void plot_log_lines(const Plot *plot, const Lane *lane, int y) {
+    const GArray *logs = plot->sheet->logs;
+    double taken = 0;
+    for (guint i = 0; i < logs->len; i++) {
+        const LogLine *line = &g_array_index(logs, LogLine, i);
+        double x = plot_x(plot, line->time);
+        if (!is_log_of(line, lane) || x < taken)
+            continue;
+        taken = x + 8;
+        page_printf(plot->svg,
+                    "<a href=\"#log%u\"><title>%s</title>"
+                    "<path class=\"logged\" d=\"M%.1f %dl5 5-5 5-5-5z\"/></a>\n",
+                    i, line->text, x, y - 5);
+    }
+}
+
+void plot_lane(Plot *plot, const Lane *lane) {
+    page_printf(plot->svg, "<path class=\"rule\" d=\"M0 %dH%d\"/>\n", plot->y, PLOT_RIGHT);
+    plot->y += 10;
+    int top = plot->y;
+    plot_title(plot, lane->name, lane->address);
+    plot_roles(plot, lane);
+    if (has(lane, DEED_KEPT, DEED_WARNED_ERASED)) {
+        plot_acks(plot, lane, DEED_KEPT);
+        plot_acks(plot, lane, DEED_ERASED);
+        plot_symbols(plot, lane, DEED_WARNED, DEED_WARNED_ERASED, plot->y + BAR_HEIGHT / 2);
+        plot->y += BAR_HEIGHT + 3;
+    }
+    if (has(lane, DEED_READ, DEED_ERASED_READ)) {
+        plot_symbols(plot, lane, DEED_READ, DEED_ERASED_READ, plot->y + 6);
+        plot->y += 12;
+    }
+    plot_log_lines(plot, lane, top - 2);
+    plot->y = MAX(plot->y, top + 34) + 6;
+}

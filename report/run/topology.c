@@ -1,0 +1,109 @@
+/* The cluster at each fault, with what the fault cut or struck. */
+#include "report/run/ring.h"
+#include "report/run/sheet.h"
+
+enum { MOST_PICTURES = 6, MOST_NODES = 10 };
+
+static void add_names(GPtrArray *nodes, const json_t *names) {
+    for (size_t i = 0; i < json_array_size(names) && nodes->len <= MOST_NODES; i++) {
+        const json_t *item = json_array_get(names, i);
+        const char *name =
+            json_is_object(item) ? json_text_at(item, "name") : json_string_value(item);
+        if (name && *name && !g_ptr_array_find_with_equal_func(nodes, name, g_str_equal, NULL))
+            g_ptr_array_add(nodes, (char *)name);
+    }
+}
+
+/* pg-ha-lab lists no nodes, so there they are those that the fault names. */
+static GPtrArray *list_nodes(const Evidence *run, const Fault *fault) {
+    GPtrArray *nodes = g_ptr_array_new();
+    add_names(nodes, json_at(run->meta, "nodes"));
+    for (size_t i = 0; i < json_array_size(fault->cuts); i++)
+        add_names(nodes, json_array_get(fault->cuts, i));
+    return nodes;
+}
+
+static const char *role_before(const Evidence *run, const char *node, Micros time) {
+    const char *role = "";
+    ARRAY_EACH(const Event, event, run->events.list) {
+        if (event->time <= time && event_is(event, "role") &&
+            strcmp(event_text(event, "node"), node) == 0)
+            role = event_text(event, "role");
+    }
+    return role;
+}
+
+static gboolean cuts_from(const Fault *fault, const char *from, const char *to) {
+    for (size_t i = 0; i < json_array_size(fault->cuts); i++) {
+        const json_t *cut = json_array_get(fault->cuts, i);
+        if (g_strcmp0(json_string_value(json_array_get(cut, 0)), from) == 0 &&
+            g_strcmp0(json_string_value(json_array_get(cut, 1)), to) == 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void draw_link(GString *page, const Fault *fault, const GPtrArray *nodes, guint a, guint b) {
+    gboolean forth = cuts_from(fault, nodes->pdata[a], nodes->pdata[b]);
+    gboolean back = cuts_from(fault, nodes->pdata[b], nodes->pdata[a]);
+    Point from = ring_point(back && !forth ? b : a, nodes->len);
+    Point to = ring_point(back && !forth ? a : b, nodes->len);
+    Point middle = ring_edge(page, forth || back ? "cut" : "", from, to, 0, forth != back);
+    if (!forth && !back)
+        return;
+    /* Off the middle, where the diagonals cross, and towards the node that the fault is about. */
+    Point near =
+        fault_names(fault, nodes->pdata[b]) ? ring_point(b, nodes->len) : ring_point(a, nodes->len);
+    gboolean neighbours = b - a == 1 || b - a == nodes->len - 1;
+    double pull = neighbours ? 0 : 0.3;
+    page_printf(page,
+                "<g class=\"snip\" transform=\"translate(%.1f %.1f)\"><circle r=\"9\"/>"
+                "<path d=\"%s\"/></g>\n",
+                middle.x + (near.x - middle.x) * pull, middle.y + (near.y - middle.y) * pull,
+                strcmp(fault->kind, "partition") == 0 ? "M-4-4l8 8m0-8l-8 8"
+                                                      : "M-5 0q2.5-6 5 0t5 0");
+}
+
+static void draw_fault(const Sheet *sheet, const Fault *fault, const GPtrArray *nodes) {
+    GString *page = sheet->page;
+    page_printf(page, "<figure class=\"card\">");
+    ring_begin(page, fault->text);
+    for (guint a = 0; a < nodes->len; a++)
+        for (guint b = a + 1; b < nodes->len; b++)
+            draw_link(page, fault, nodes, a, b);
+    for (guint i = 0; i < nodes->len; i++) {
+        const char *role = role_before(sheet->run, nodes->pdata[i], fault->began);
+        gboolean struck = !json_array_size(fault->cuts) && fault_names(fault, nodes->pdata[i]);
+        g_autofree char *name = g_strconcat(struck ? "✗ " : "", nodes->pdata[i], NULL);
+        ring_box(page,
+                 struck                         ? "struck"
+                 : strcmp(role, "primary") == 0 ? "primary"
+                                                : "",
+                 ring_point(i, nodes->len), name, role);
+    }
+    page_printf(page, "</svg><figcaption><b>%+.1f s</b> ", sheet_offset(sheet, fault->applied));
+    sheet_text(sheet, fault->text);
+    if (json_array_size(fault->cuts))
+        page_printf(page, "<br><small class=\"muted\">Dashed links are %s.</small>",
+                    strcmp(fault->kind, "partition") == 0 ? "cut" : "degraded");
+    page_printf(page, "</figcaption></figure>\n");
+}
+
+void sheet_topology(const Sheet *sheet) {
+    g_autoptr(GHashTable) drawn = g_hash_table_new(g_str_hash, g_str_equal);
+    ARRAY_EACH(const Fault, fault, sheet->run->faults) {
+        if (g_hash_table_size(drawn) == MOST_PICTURES || g_hash_table_contains(drawn, fault->text))
+            continue;
+        g_autoptr(GPtrArray) nodes = list_nodes(sheet->run, fault);
+        if (nodes->len < 2 || nodes->len > MOST_NODES)
+            continue;
+        if (!g_hash_table_size(drawn))
+            page_printf(sheet->page,
+                        "<section class=\"%s\"><h2>What was broken</h2>\n<div class=\"figures\">\n",
+                        sheet->run->faults->len > 1 ? "several" : "single");
+        g_hash_table_add(drawn, fault->text);
+        draw_fault(sheet, fault, nodes);
+    }
+    if (g_hash_table_size(drawn))
+        page_printf(sheet->page, "</div></section>\n");
+}
