@@ -66,11 +66,19 @@ static gboolean drop_schema(const char *schema, GError **error) {
     return error_hint(error, "run: %s", sql);
 }
 
+/* A server that cannot be reached or used is a missing prerequisite. Returns FALSE. */
+static gboolean unusable(GError **error) {
+    if (!error || g_error_matches(*error, PGLAB_ERROR, ERROR_INTERRUPTED))
+        return FALSE;
+    (*error)->code = ERROR_INPUT;
+    return error_hint(error, "give the URL of a running server, as a user who may create a schema");
+}
+
 static gboolean run_in_schema(GError **error) {
     const SoloSpec *spec = solo.spec;
     g_autoptr(Pq) pq = target_open(spec->target, error);
     if (!pq)
-        return FALSE;
+        return unusable(error);
     g_autofree char *schema = g_strdup_printf("pglab_%08x%08x", g_random_int(), g_random_int());
     g_autofree char *tables = spec->workload->setup_sql(schema, spec->options);
     g_autofree char *sql = g_strdup_printf("CREATE SCHEMA %s; %s", schema, tables);
@@ -81,7 +89,7 @@ static gboolean run_in_schema(GError **error) {
     if (made)
         progress_say("%s for %g s on %s, in the schema %s", spec->workload->name,
                      IN_SECONDS(spec->duration), target_label(spec->target), schema);
-    gboolean ran = made && run_clients(schema, error);
+    gboolean ran = made ? run_clients(schema, error) : unusable(error);
     /* A schema that is left behind is no reason to lose the verdict. */
     g_autoptr(GError) left = NULL;
     if (!drop_schema(schema, &left) && !refused)
@@ -105,7 +113,9 @@ static gboolean finish(FILE *file) {
 gboolean solo_run(const SoloSpec *spec, const char *dir, GError **error) {
     g_autofree char *folder = g_build_filename(dir, TXN_FOLDER, NULL);
     g_autoptr(Pq) standby = spec->standby ? target_open(spec->standby, error) : NULL;
-    if ((spec->standby && !standby) || !file_make_dir(folder, error))
+    if (spec->standby && !standby)
+        return unusable(error);
+    if (!file_make_dir(folder, error))
         return FALSE;
     solo.spec = spec;
     solo.operations = create(folder, "client.jsonl", error);

@@ -12,12 +12,12 @@ static void append_list(GString *out, const json_t *report, const char *field, c
         return;
     g_auto(GStrv) strings = json_to_strv(names);
     g_autofree char *joined = g_strjoinv(", ", strings);
-    g_string_append_printf(out, "  %-14s%s\n", label, joined);
+    g_string_append_printf(out, "  %-16s%s\n", label, joined);
 }
 
 static void append_field(GString *out, const json_t *report, const char *field, const char *label) {
     if (json_text_at(report, field))
-        g_string_append_printf(out, "  %-14s%s\n", label, json_text_at(report, field));
+        g_string_append_printf(out, "  %-16s%s\n", label, json_text_at(report, field));
 }
 
 static void append_summary(GString *out, const json_t *report) {
@@ -25,12 +25,12 @@ static void append_summary(GString *out, const json_t *report) {
     g_string_append_printf(out, "%s: %s\n", json_text_at(report, "model"),
                            json_text_at(report, "verdict"));
     g_string_append_printf(
-        out, "  %-14s%lld committed, %lld failed, %lld unknown\n",
+        out, "  %-16s%lld committed, %lld failed, %lld unknown\n",
         workload ? workload : "transactions", number_at(report, "transactions.ok"),
         number_at(report, "transactions.fail"), number_at(report, "transactions.info"));
     if (number_at(report, "cancelled_sync.commits"))
         g_string_append_printf(out,
-                               "  %-14s%lld commits, not blamed on the stack; %lld of their "
+                               "  %-16s%lld commits, not blamed on the stack; %lld of their "
                                "readers set aside\n",
                                "cancelled sync", number_at(report, "cancelled_sync.commits"),
                                number_at(report, "cancelled_sync.readers_set_aside"));
@@ -78,7 +78,7 @@ static void append_models(GString *out, const json_t *report, const char *field)
     size_t i;
     const json_t *name;
     json_array_foreach (json_object_get(report, field), i, name) {
-        g_string_append_printf(out, "  %-14s%s\n", i ? "" : field, json_string_value(name));
+        g_string_append_printf(out, "  %-16s%s\n", i ? "" : field, json_string_value(name));
     }
 }
 

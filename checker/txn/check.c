@@ -75,7 +75,7 @@ static void add_counts(const Analysis *analysis, json_t *report) {
                         json_pack("{sI sI}", "commits", cancelled, "readers_set_aside", set_aside));
 }
 
-static void add_survey(const Analysis *analysis, const TxnModel *asked, json_t *report) {
+static void add_survey(const Analysis *analysis, json_t *report) {
     gboolean doubtful = json_array_size(json_object_get(report, "reasons")) > 0;
     json_t *satisfies = json_array();
     json_t *violates = json_array();
@@ -85,7 +85,6 @@ static void add_survey(const Analysis *analysis, const TxnModel *asked, json_t *
             json_array_append_new(json_array_size(types) ? violates : satisfies,
                                   json_string(model->name));
     }
-    json_object_set_new(report, "allowed_types", types_found(analysis, asked, FALSE, NULL));
     json_object_set_new(report, "satisfies", satisfies);
     json_object_set_new(report, "violates", violates);
 }
@@ -93,14 +92,16 @@ static void add_survey(const Analysis *analysis, const TxnModel *asked, json_t *
 static const char *workload_name(const TxnHistory *history) {
     if (history->kind == TXN_UNDECIDED)
         return NULL;
-    return history->audits.count ? "bank" : history->kind == TXN_LISTS ? "list-append" : "rw-register";
+    return history->audits.count        ? "bank"
+           : history->kind == TXN_LISTS ? "list-append"
+                                        : "rw-register";
 }
 
 json_t *txn_check(const TxnHistory *history, const TxnQuestion *question) {
     Analysis analysis = {.history = history};
     analysis_trace_versions(&analysis);
     analysis_check_reads(&analysis);
-    analysis_find_cycles(&analysis, question->survey ? NULL : question->model);
+    analysis_find_cycles(&analysis, question->survey || question->allowed ? NULL : question->model);
     if (question->partial)
         analysis.findings[ANOMALY_GARBAGE_READ][ORDER_NONE].count = 0;
 
@@ -110,12 +111,15 @@ json_t *txn_check(const TxnHistory *history, const TxnQuestion *question) {
     const char *verdict = json_array_size(types)     ? "violated"
                           : json_array_size(reasons) ? "inconclusive"
                                                      : "holds";
-    json_t *report = json_pack("{ss ss ss? so so}", "verdict", verdict, "model",
-                               question->model->name, "workload", workload_name(history), "reasons",
-                               reasons, "anomaly_types", types);
+    json_t *report =
+        json_pack("{ss ss ss? so so}", "verdict", verdict, "model", question->model->name,
+                  "workload", workload_name(history), "reasons", reasons, "anomaly_types", types);
     add_counts(&analysis, report);
     if (question->survey)
-        add_survey(&analysis, question->model, report);
+        add_survey(&analysis, report);
+    if (question->allowed)
+        json_object_set_new(report, "allowed_types",
+                            types_found(&analysis, question->model, FALSE, NULL));
     json_object_set_new(report, "anomalies", anomalies);
     analysis_clear(&analysis);
     return report;

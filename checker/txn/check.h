@@ -7,8 +7,9 @@
 
 typedef struct {
     const TxnModel *model;
-    gboolean survey;  /* also say which models hold, and what this one allowed */
-    gboolean partial; /* records are missing, so a value with no writer proves nothing */
+    gboolean survey;   /* also say which models hold */
+    gboolean allowed;  /* also list the types found that the model allows */
+    gboolean partial;  /* records are missing, so a value with no writer proves nothing */
     GPtrArray *doubts; /* reasons why the history cannot support "holds"; may be NULL */
 } TxnQuestion;
 

@@ -41,7 +41,7 @@ json_t *txn_judge_run(const char *run_dir, const json_t *workload, GError **erro
     txn_record_clear(&loader.record);
     g_autoptr(TxnHistory) history = loader.history;
     txn_history_seal(history);
-    TxnQuestion question = {.survey = TRUE, .partial = folder.partial, .doubts = folder.doubts};
+    TxnQuestion question = {.allowed = TRUE, .partial = folder.partial, .doubts = folder.doubts};
     /* Where no client said what it was promised, only what every level forbids is a violation. */
     question.model = txn_model_find(folder.model ? folder.model : "read-uncommitted", error);
     if (!question.model)

@@ -142,6 +142,15 @@ static void test_refusals(void) {
     }
 }
 
+static void test_read_only_server(void) {
+    g_autoptr(Target) target =
+        target_with(server, "options", "-c default_transaction_read_only=on");
+    g_auto(ProcessResult) result = testing_pglab(
+        STRV("workload", "bank", "--url", target_conninfo(target), "--results", testing_dir()));
+    g_assert_cmpint(result.status, ==, STATUS_BAD_INPUT);
+    assert_contains(result.err, "cannot make a schema");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_autoptr(GError) error = NULL;
@@ -158,5 +167,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/workload/lost-row", test_lost_row);
     g_test_add_func("/workload/interrupt", test_interrupt);
     g_test_add_func("/workload/refusals", test_refusals);
+    g_test_add_func("/workload/read-only-server", test_read_only_server);
     return g_test_run();
 }

@@ -98,11 +98,20 @@ static void conclude(TxnClient *client, Outcome outcome, const PqReply *reply) {
     client->committing = client->cancelled = FALSE;
 }
 
+/* A shutdown that cuts the wait warns and hangs up, so the commit gets no ack. */
+static gboolean sync_wait_was_cut(const PqReply *reply) {
+    for (guint i = 0; i < reply->notices->len; i++) {
+        if (strstr(reply->notices->pdata[i], "synchronous replication"))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void on_commit(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer data) {
     TxnClient *client = data;
     g_clear_handle_id(&client->timer, g_source_remove);
     Outcome outcome = outcome_of_commit(reply);
-    client->cancelled |= reply->warned;
+    client->cancelled |= outcome == OUTCOME_WARNING || sync_wait_was_cut(reply);
     if (reply->status == PQ_LATE)
         client->patience *= 2;
     else if (outcome == OUTCOME_OK && txn_plan_writes(client->plan))
