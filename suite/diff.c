@@ -3,7 +3,7 @@
 #include "common/file.h"
 #include "common/process.h"
 #include "common/text.h"
-#include "suite/tempdir.h"
+#include "common/tempdir.h"
 
 enum { MOST_BYTES = 24 << 10, QUOTED_BYTES = 160 };
 

@@ -32,6 +32,7 @@ typedef struct {
     json_t *facts; /* top-level keys of the YAML and JSON reports: "target", "run" and others */
     json_t *tables;
     gboolean verbose; /* say each result as it comes */
+    gboolean interrupted; /* Ctrl-C was taken in hand, so the loop no longer shows it */
     Micros started;
     GStringChunk *strings;
 } Results;
@@ -73,6 +74,9 @@ char *results_html(const Results *results);
 
 /* Writes the YAML report to `path`, and beside it the same name with .json, .xml and .html. */
 gboolean results_write(const Results *results, const char *path, GError **error);
+
+/* Refuses, before the run, a path that cannot be written or whose neighbours are not a report's. */
+gboolean results_check_path(const char *path, GError **error);
 
 /* For the reports: the tests of each topic, as arrays in an array, sorted by domain and topic. */
 GPtrArray *results_by_topic(const Results *results);

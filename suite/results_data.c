@@ -1,5 +1,8 @@
 /* The reports for programs: postgres-compat's schema 2 with some more keys, and JUnit. */
+#include <unistd.h>
+
 #include "common/file.h"
+#include "common/text.h"
 #include "common/yaml.h"
 #include "report/junit.h"
 #include "suite/results.h"
@@ -95,13 +98,37 @@ char *results_junit(const Results *results) {
     return junit_render(junit);
 }
 
-static gboolean write_beside(const char *path, const char *extension, char *text, GError **error) {
-    g_autofree char *owned = text;
+static char *beside(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     gboolean is_yaml = dot && (g_str_equal(dot, ".yaml") || g_str_equal(dot, ".yml"));
-    g_autofree char *stem = is_yaml ? g_strndup(path, dot - path) : g_strdup(path);
-    g_autofree char *name = g_strconcat(stem, extension, NULL);
-    return file_write(name, text, -1, error);
+    return g_strdup_printf("%.*s%s", (int)(is_yaml ? (size_t)(dot - path) : strlen(path)), path,
+                           extension);
+}
+
+static gboolean write_beside(const char *path, const char *extension, char *text, GError **error) {
+    g_autofree char *owned = text;
+    g_autofree char *name = beside(path, extension);
+    return file_write(name, owned, -1, error);
+}
+
+gboolean results_check_path(const char *path, GError **error) {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return error_set(error, ERROR_INPUT, "%s is a folder; name the report's file", path);
+    gboolean exists = g_file_test(path, G_FILE_TEST_EXISTS);
+    if (exists && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return TRUE;
+    for (const char *const *extension = STRV(".json", ".xml", ".html"); !exists && *extension;
+         extension++) {
+        g_autofree char *name = beside(path, *extension);
+        if (g_file_test(name, G_FILE_TEST_EXISTS)) {
+            error_set(error, ERROR_INPUT, "%s would be overwritten, and is of no earlier %s", name, path);
+            return error_hint(error, "give the report another name with --out");
+        }
+    }
+    g_autofree char *folder = g_path_get_dirname(path);
+    return file_make_dir(folder, error) &&
+           (access(folder, W_OK) == 0 ||
+            error_set(error, ERROR_INPUT, "cannot write the report in %s; choose a place with --out", folder));
 }
 
 gboolean results_write(const Results *results, const char *path, GError **error) {

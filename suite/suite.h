@@ -14,13 +14,15 @@ typedef struct {
     const char *category;    /* part of a domain's or topic's name */
     const char *const *only; /* ids of tests, with * and ? */
     const Target *primary;   /* for what writes, when the target is a replica */
-    const char *container;   /* Docker's name for the target, to restart it by */
     gboolean core_only, no_regress, no_isolation, no_probes;
     gboolean allow_dirty; /* run in a database that has user objects */
     gboolean force;       /* run upstream's tests even where session state is not kept */
     int parallel;         /* probes at once */
     int shards;           /* databases for the isolation specs */
     Micros timeout;       /* of each test */
+    /* Restarts the server, so that it loads the libraries that probes need. */
+    gboolean (*restart)(gpointer data, GError **error);
+    gpointer restart_data;
 } SuiteOptions;
 
 /* Adds to the results; the regression tests' ids begin "regress-", the specs' "isolation-". Fails
@@ -28,3 +30,10 @@ typedef struct {
  * something that could not run. */
 gboolean suite_run(const SuiteOptions *options, const Target *target, Results *results,
                    GError **error);
+
+/* The same in a new database, which is dropped afterwards. `conninfo` reaches a superuser. */
+gboolean suite_run_in_lab(const SuiteOptions *options, const char *conninfo, Results *results,
+                          GError **error);
+
+/* Refuses what suite_run would, as far as can be told without a server. */
+gboolean suite_check(const SuiteOptions *options, GError **error);

@@ -9,7 +9,7 @@
 #include "common/process.h"
 #include "common/progress.h"
 #include "common/text.h"
-#include "suite/tempdir.h"
+#include "common/tempdir.h"
 #include "suite/upstream/download.h"
 
 void corpus_free(Corpus *corpus) {

@@ -82,9 +82,7 @@ static char *apt(const char *folder, const char *const *argv, GError **error) {
         error);
 }
 
-/* Each of Debian's releases has one major; the newest is in sid. */
-static char *source_lines(int major, GError **error) {
-    const char *release = major == 15 ? "bookworm" : major == 17 ? "trixie" : "sid";
+static char *source_lines(const char *release, GError **error) {
     g_autofree char *listed =
         apt("/", STRV("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"),
             error);
@@ -105,8 +103,8 @@ static char *source_lines(int major, GError **error) {
     return NULL;
 }
 
-static gboolean update_private_apt(int major, const char *folder, GError **error) {
-    g_autofree char *sources = source_lines(major, error);
+static gboolean update_private_apt(const char *release, const char *folder, GError **error) {
+    g_autofree char *sources = source_lines(release, error);
     g_autofree char *settings = g_strdup_printf(
         "Dir::Etc::SourceList \"%1$s/sources.list\";\nDir::Etc::SourceParts \"%1$s/partial\";\n"
         "Dir::State::Lists \"%1$s/lists\";\nDir::Cache \"%1$s\";\nAcquire::Retries \"1\";\n"
@@ -121,6 +119,23 @@ static gboolean update_private_apt(int major, const char *folder, GError **error
     /* One mirror may fail; what the others offer is still good. */
     g_free(apt(folder, STRV("apt-get", "-c", "apt.conf", "update"), NULL));
     return loop_sleep(0, error);
+}
+
+static char *fetch_source(const char *package, const char *folder, GError **error) {
+    g_autofree char *said = apt(folder,
+        STRV("apt-get", "-c", "apt.conf", "source", "--only-source", "--download-only", package), error);
+    if (!said)
+        return NULL;
+    g_auto(GStrv) names = file_list(folder);
+    for (char **name = names; *name; name++)
+        if (strstr(*name, ".orig.tar.") && !g_str_has_suffix(*name, ".asc"))
+            return g_build_filename(folder, *name, NULL);
+    error_set(error, ERROR_FAILED, "%s has no upstream tarball", package);
+    return NULL;
+}
+
+char *download_debian_source(const char *package, const char *release, const char *folder, GError **error) {
+    return update_private_apt(release, folder, error) ? fetch_source(package, folder, error) : NULL;
 }
 
 /* "postgresql-15=15.18-0+deb12u1" */
@@ -144,20 +159,10 @@ static char *choose_package(const char *version, gboolean exact, const char *fol
 }
 
 char *download_debian(const char *version, gboolean exact, const char *folder, GError **error) {
-    if (!update_private_apt((int)g_ascii_strtoll(version, NULL, 10), folder, error))
+    /* Each of Debian's releases has one major; the newest is in sid. */
+    gint64 major = g_ascii_strtoll(version, NULL, 10);
+    if (!update_private_apt(major == 15 ? "bookworm" : major == 17 ? "trixie" : "sid", folder, error))
         return NULL;
     g_autofree char *package = choose_package(version, exact, folder, error);
-    g_autofree char *said = !package ? NULL
-                                     : apt(folder,
-                                           STRV("apt-get", "-c", "apt.conf", "source",
-                                                "--only-source", "--download-only", package),
-                                           error);
-    if (!said)
-        return NULL;
-    g_auto(GStrv) names = file_list(folder);
-    for (char **name = names; *name; name++)
-        if (strstr(*name, ".orig.tar.") && !g_str_has_suffix(*name, ".asc"))
-            return g_build_filename(folder, *name, NULL);
-    error_set(error, ERROR_FAILED, "%s has no upstream tarball", package);
-    return NULL;
+    return package ? fetch_source(package, folder, error) : NULL;
 }

@@ -9,7 +9,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "suite/diff.h"
-#include "suite/tempdir.h"
+#include "common/tempdir.h"
 #include "suite/upstream/rewrite.h"
 
 #define RECOVERY_TIMEOUT SECONDS(60)
@@ -124,6 +124,18 @@ static char **environment(const Driver *driver, const Target *target) {
     g_strv_builder_add_many(builder, database_entry, bindir_entry, "PG_REGRESS_DIFF_OPTS=-a -U3",
                             NULL);
     return g_strv_builder_end(builder);
+}
+
+gboolean driver_check(const Driver *driver, const Target *target, GError **error) {
+    const char *options = target_get(target, "options");
+    g_autofree char *all = g_strconcat("-c intervalstyle=postgres_verbose ", options, NULL);
+    g_autoptr(Target) with_options = target_with(target, "options", all);
+    g_auto(GStrv) env = target_env(with_options);
+    g_autofree char *psql = g_build_filename(driver->bindir, "psql", NULL);
+    g_autofree char *said = process_output(&(ProcessSpec){.argv = STRV(psql, "-Xwc", "SELECT 1"),
+                                                          .env = (const char *const *)env},
+                                           SECONDS(60), error);
+    return said != NULL;
 }
 
 static gboolean start(Driver *driver, Lane *lane, DriverTest *test, GError **error) {

@@ -37,6 +37,9 @@ const char *driver_folder(const Driver *driver);
 /* Starts the progress line afresh: "WHAT: 3 of TOTAL". */
 void driver_announce(Driver *driver, const char *what, guint total);
 
+/* Fails unless the server takes a connection with the settings that pg_regress asks for. */
+gboolean driver_check(const Driver *driver, const Target *target, GError **error);
+
 /* Runs the tests in order, one at a time in each lane. A lane is an existing database, and may be
  * given more than once. Fails if interrupted, or if the server does not come back after a test. */
 gboolean driver_run(Driver *driver, DriverTest *tests, guint count, const Target *const *lanes,

@@ -1,4 +1,4 @@
-#include "suite/tempdir.h"
+#include "common/tempdir.h"
 
 #include <fcntl.h>
 #include <gio/gunixinputstream.h>

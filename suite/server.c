@@ -1,0 +1,116 @@
+#include "suite/server.h"
+
+#include "common/loop.h"
+#include "common/text.h"
+
+enum { ASSUMED_CONNECTIONS = 20 };
+
+/* Left out: what initdb or pg_regress sets, and what no test can see. */
+static const char odd_settings[] =
+    "SELECT string_agg(name || ' = ' || current_setting(name), ', ' ORDER BY name)"
+    " FROM pg_settings WHERE source NOT IN ('default', 'override') AND setting <> boot_val"
+    " AND (category ~ '^(Query Tuning|Client Connection|Version and Platform|Lock Man|Developer)'"
+    "  OR name ~ '^(work_mem|hash_mem_multiplier|track_counts|max_parallel_workers.*)$')"
+    " AND name !~ '^(lc_|DateStyle|TimeZone|IntervalStyle|client_enc|default_text|shared_prel)'";
+
+void server_free(Server *server) {
+    g_free(server->version);
+    g_free(server->release);
+    g_free(server->user);
+    g_free(server->database);
+    g_free(server->odd_settings);
+    g_free(server->session_fault);
+    g_free(server);
+}
+
+char *server_value(Pq *pq, const char *sql, const char *const *params) {
+    const PGresult *rows = pq_query(pq, sql, params, SERVER_TIMEOUT, NULL);
+    return rows && PQntuples(rows) && PQnfields(rows) && !PQgetisnull(rows, 0, 0)
+               ? g_strdup(PQgetvalue(rows, 0, 0))
+               : NULL;
+}
+
+char *server_quote(const char *text, char quote) {
+    GString *out = g_string_append_c(g_string_new(NULL), quote);
+    for (; *text; text++) {
+        if (*text == quote)
+            g_string_append_c(out, quote);
+        g_string_append_c(out, *text);
+    }
+    return g_string_free(g_string_append_c(out, quote), FALSE);
+}
+
+gboolean server_run(Pq *pq, const char *format, const char *const *names, GError **error) {
+    g_auto(GStrv) parts = g_strsplit(format, "%s", -1);
+    g_autoptr(GString) sql = g_string_new(parts[0]);
+    for (guint i = 1; parts[i]; i++) {
+        g_autofree char *name = server_quote(names[i - 1], '"');
+        g_string_append_printf(sql, "%s%s", name, parts[i]);
+    }
+    return pq_query(pq, sql->str, NULL, SERVER_TIMEOUT, error) != NULL;
+}
+
+static int number(Pq *pq, const char *sql, int otherwise) {
+    g_autofree char *text = server_value(pq, sql, NULL);
+    return text ? (int)CLAMP(g_ascii_strtoll(text, NULL, 10), 0, G_MAXINT) : otherwise;
+}
+
+static gboolean gives(Pq *pq, const char *sql, const char *expected) {
+    g_autofree char *text = server_value(pq, sql, NULL);
+    return g_strcmp0(text, expected) == 0;
+}
+
+static char *value_or(Pq *pq, const char *sql, const char *otherwise) {
+    char *text = server_value(pq, sql, NULL);
+    return text ? text : g_strdup(otherwise);
+}
+
+/* A pooler hands the second client the connection that the first has just used, and the first a new
+ * one while the second holds it. */
+static void check_session(Server *server, Pq *first, const Target *target) {
+    g_autofree char *token = g_uuid_string_random();
+    g_autofree char *set = g_strdup_printf("SET pglab.session = '%s'", token);
+    if (!server_run(first, set, NULL, NULL))
+        return;
+    g_autoptr(Pq) second = target_open(target, NULL);
+    const char *fault = NULL;
+    if (second && gives(second, "SHOW pglab.session", token))
+        fault = "a SET in one connection showed up in another";
+    else if (second && server_run(second, "BEGIN", NULL, NULL) &&
+             !gives(first, "SHOW pglab.session", token))
+        fault = "a SET was gone by the connection's next statement";
+    if (second)
+        server_run(second, "ROLLBACK", NULL, NULL);
+    server_run(first, "RESET pglab.session", NULL, NULL);
+    server->session_checked = second != NULL;
+    server->session_fault = g_strdup(fault);
+}
+
+Server *server_inspect(const Target *target, GError **error) {
+    g_autoptr(Pq) pq = target_open(target, error);
+    if (!pq || !pq_query(pq, "SELECT 1", NULL, SERVER_TIMEOUT, error))
+        return NULL;
+    g_autoptr(Server) server = g_new0(Server, 1);
+    const char *announced = PQparameterStatus(pq_raw(pq), "server_version");
+    server->version = value_or(pq, "SHOW server_version", announced ? announced : "unknown");
+    server->version_num = number(pq, "SHOW server_version_num", PQserverVersion(pq_raw(pq)));
+    server->major = server->version_num / 10000;
+    server->release = g_strdup_printf("%d.%d", server->major, server->version_num % 10000);
+    server->user = value_or(pq, "SELECT current_user", target_get(target, "user"));
+    server->database = value_or(pq, "SELECT current_database()", target_get(target, "dbname"));
+    server->superuser = gives(pq, "SHOW is_superuser", "on");
+    server->read_only = gives(pq, "SHOW transaction_read_only", "on");
+    server->max_prepared = number(pq, "SHOW max_prepared_transactions", 0);
+    server->free_connections = number(
+        pq,
+        "SELECT least(current_setting('max_connections')::int"
+        "  - current_setting('superuser_reserved_connections')::int"
+        "  - (SELECT count(datid) FROM pg_stat_activity),"
+        " (SELECT nullif(rolconnlimit, -1) - 1 FROM pg_roles WHERE rolname = session_user),"
+        " (SELECT nullif(datconnlimit, -1) - 1 FROM pg_database"
+        "  WHERE datname = current_database()))",
+        ASSUMED_CONNECTIONS);
+    server->odd_settings = server_value(pq, odd_settings, NULL);
+    check_session(server, pq, target);
+    return loop_sleep(0, error) ? g_steal_pointer(&server) : NULL;
+}

@@ -1,0 +1,182 @@
+/* Upstream's isolation specs, dealt over several databases. Specs can disturb each other through
+ * the server that they share, so a failure counts only once it has happened alone. */
+#include "common/file.h"
+#include "common/loop.h"
+#include "common/text.h"
+#include "suite/run.h"
+#include "suite/upstream/schedule.h"
+
+#define UPSTREAM_DATABASE "isolation_regression"
+#define UNSCHEDULED_PREFIX "prepared-transactions"
+enum { DEFAULT_SHARDS = 8, CONNECTIONS_EACH = 8, PREPARED_NEEDED = 3, MOST_BYTES = 64 << 20 };
+
+static TestResult place(const char *id) {
+    return (TestResult){.domain = SUITE_DOMAIN,
+                        .topic = "transaction_isolation",
+                        .id = id,
+                        .optional = g_str_has_prefix(id, "isolation-" UNSCHEDULED_PREFIX)};
+}
+
+gboolean isolation_wanted(const SuiteOptions *options) {
+    TestResult any = place("");
+    return !options->no_isolation && suite_may_select(options, &any, "isolation-");
+}
+
+static gboolean is_selected(guint index G_GNUC_UNUSED, const char *name, gpointer data) {
+    const SuiteRun *run = data;
+    g_autofree char *id = g_strconcat("isolation-", name, NULL);
+    TestResult test = place(id);
+    if (!suite_selects(run->options, &test))
+        return FALSE;
+    if (!test.optional || run->server->max_prepared >= PREPARED_NEEDED)
+        return TRUE;
+    test.status = TEST_SKIPPED;
+    test.reason = "it needs max_prepared_transactions of 3 or more, so upstream leaves it out too";
+    results_add(run->results, &test);
+    return FALSE;
+}
+
+static gboolean is_scheduled(const Schedule *schedule, const char *name) {
+    for (guint i = 0; i < schedule->tests->len; i++)
+        if (g_str_equal(schedule_test(schedule, i)->name, name))
+            return TRUE;
+    return FALSE;
+}
+
+static Schedule *choose_specs(const SuiteRun *run, const char *folder, GError **error) {
+    g_autoptr(Schedule) all = schedule_read(folder, "isolation_schedule", error);
+    if (!all)
+        return NULL;
+    for (const char *const *name = STRV(UNSCHEDULED_PREFIX, UNSCHEDULED_PREFIX "-cic"); *name;
+         name++) {
+        g_autofree char *path = g_strdup_printf("%s/specs/%s.spec", folder, *name);
+        if (g_file_test(path, G_FILE_TEST_EXISTS) && !is_scheduled(all, *name))
+            schedule_add(all, *name);
+    }
+    return schedule_filter(all, is_selected, (gpointer)run);
+}
+
+static char *read_part(const Driver *driver, const char *folder, const char *name,
+                       const char *suffix, char **path) {
+    *path = g_strdup_printf("%s/%s/%s%s", driver_folder(driver), folder, name, suffix);
+    return file_read_text(*path, MOST_BYTES, NULL);
+}
+
+/* A spec that names upstream's database gets the first lane's, and runs there. */
+static gboolean rename_database(const Driver *driver, DriverTest *test, const char *database,
+                                GError **error) {
+    g_autofree char *quoted = server_quote(database, '"');
+    for (int i = 0; i < 2; i++) {
+        g_autofree char *path = NULL;
+        g_autofree char *text =
+            read_part(driver, i ? "expected" : "specs", test->name, i ? ".out" : ".spec", &path);
+        g_autoptr(GString) edited = g_string_new(text);
+        if (!g_string_replace(edited, UPSTREAM_DATABASE, quoted, 0))
+            continue;
+        test->first_lane = TRUE;
+        if (!file_write(path, edited->str, -1, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Long specs go first. Steps that wait take the time, and so do specs that sleep on purpose. */
+static Micros estimate(const Driver *driver, const char *name) {
+    g_autofree char *path = NULL;
+    g_autofree char *text = read_part(driver, "expected", name, ".out", &path);
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    Micros total = 0;
+    for (char **line = lines; *line; line++)
+        total += g_str_has_prefix(*line, "starting permutation") ? MILLIS(10)
+                 : strstr(*line, "<waiting ...>")                ? MILLIS(15)
+                 : strstr(*line, "deadlock detected")            ? MILLIS(100)
+                                                                 : 0;
+    return total;
+}
+
+static int longest_first(gconstpointer a, gconstpointer b) {
+    Micros difference = ((const DriverTest *)b)->duration - ((const DriverTest *)a)->duration;
+    return (difference > 0) - (difference < 0);
+}
+
+static const Target *make_lane(const SuiteRun *run, guint index) {
+    g_autofree char *name = g_strdup_printf("%s_%u", footprint_id(run->footprint), index);
+    return footprint_database(run->footprint, name, index == 0);
+}
+
+static gboolean is_given(const SuiteRun *run, const Target *lane) {
+    return !g_str_has_prefix(target_get(lane, "dbname"), footprint_id(run->footprint));
+}
+
+static GPtrArray *make_lanes(const SuiteRun *run, guint specs) {
+    int wanted = run->options->shards ? run->options->shards : DEFAULT_SHARDS;
+    wanted = CLAMP(MIN(run->server->free_connections / CONNECTIONS_EACH, (int)specs / 2), 1, wanted);
+    GPtrArray *lanes = g_ptr_array_new();
+    for (const Target *lane; (int)lanes->len < wanted && (lane = make_lane(run, lanes->len));) {
+        g_ptr_array_add(lanes, (gpointer)lane);
+        if (is_given(run, lane)) {
+            results_note(run->results, "No database of the run's own could be made and reached, so "
+                                       "the isolation specs ran one at a time.");
+            break;
+        }
+    }
+    return lanes;
+}
+
+static gboolean run_together(const SuiteRun *run, Driver *driver, Schedule *specs, GError **error) {
+    g_autoptr(GPtrArray) lanes = make_lanes(run, specs->tests->len);
+    if (!loop_sleep(0, error) || !driver_check(driver, lanes->pdata[0], error))
+        return FALSE;
+    json_put(run->results->facts, "run.isolation_shards", json_integer(lanes->len));
+    const Target *first = lanes->pdata[0];
+    const char *database = is_given(run, first) ? run->server->database : target_get(first, "dbname");
+    for (guint i = 0; i < specs->tests->len; i++) {
+        DriverTest *test = schedule_test(specs, i);
+        test->duration = estimate(driver, test->name);
+        if (!rename_database(driver, test, database, error))
+            return FALSE;
+    }
+    if (lanes->len > 1)
+        g_array_sort(specs->tests, longest_first);
+    driver_announce(driver, "isolation specs", specs->tests->len);
+    return driver_run(driver, schedule_test(specs, 0), specs->tests->len,
+                      (const Target *const *)lanes->pdata, lanes->len, error);
+}
+
+static gboolean run_alone(const SuiteRun *run, Driver *driver, DriverTest *test, GError **error) {
+    test->outcome = DRIVER_NOT_RUN;
+    if (!footprint_clean(run->footprint, error))
+        return FALSE;
+    const Target *lane = make_lane(run, 0);
+    return loop_sleep(0, error) && driver_run(driver, test, 1, &lane, 1, error);
+}
+
+gboolean isolation_run(const SuiteRun *run, GError **error) {
+    g_autofree char *folder = g_build_filename(run->corpus->root, "src/test/isolation", NULL);
+    g_autoptr(Schedule) specs = choose_specs(run, folder, error);
+    if (!specs || !specs->tests->len)
+        return specs != NULL;
+    Micros timeout = run->options->timeout ? run->options->timeout : SCHEDULE_TIMEOUT;
+    g_autoptr(Driver) driver = driver_new(DRIVER_ISOLATION, run->bindir, folder, timeout, error);
+    if (!driver)
+        return FALSE;
+    gboolean ok = run_together(run, driver, specs, error);
+    guint failures = 0;
+    for (guint i = 0; i < specs->tests->len; i++)
+        failures += schedule_test(specs, i)->outcome > DRIVER_SAME;
+    driver_announce(driver, "isolation specs that failed, again alone", failures);
+    for (guint i = 0; i < specs->tests->len; i++) {
+        DriverTest *test = schedule_test(specs, i);
+        g_autofree char *id = g_strconcat("isolation-", test->name, NULL);
+        TestResult about = place(id);
+        if (test->outcome > DRIVER_SAME && specs->tests->len > 1) {
+            if (!ok)
+                continue;
+            ok = run_alone(run, driver, test, error);
+            about.description = "It failed among the others, and this is how it went alone.";
+        }
+        if (test->outcome != DRIVER_NOT_RUN)
+            driver_report(driver, test, about, run->results);
+    }
+    return ok;
+}

@@ -1,0 +1,248 @@
+/* Upstream's regression tests: which to run, in what database, and how each is judged. */
+#include "common/file.h"
+#include "common/loop.h"
+#include "common/text.h"
+#include "common/yaml.h"
+#include "suite/diff.h"
+#include "suite/upstream/stock.h"
+
+#define DATABASE "regression"
+#define FIXTURE "test_setup"
+#define EXCLUSIONS "Exclusions: tests that a stock server fails as a remote target"
+enum { MOST_AT_ONCE = 20, MOST_OUTPUT_BYTES = 64 << 20 };
+
+typedef struct {
+    const SuiteRun *run;
+    Yaml *list; /* suite/data/regress.yaml */
+    char *folder;
+    Schedule *schedule;
+    Driver *driver;
+    char *database;
+    char *stock; /* the folder of a stock server's outputs, or NULL */
+    guint last_selected;
+} Regress;
+
+static void regress_clear(Regress *regress) {
+    g_clear_pointer(&regress->list, yaml_unref);
+    g_clear_pointer(&regress->schedule, schedule_free);
+    g_clear_pointer(&regress->driver, driver_free);
+    g_free(regress->folder);
+    g_free(regress->database);
+    g_free(regress->stock);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Regress, regress_clear)
+
+static Yaml *load_list(void) {
+    return yaml_load_named("list", "suite/data", "regress", NULL);
+}
+
+static gboolean lists(const Yaml *names, const char *name) {
+    for (guint i = 0; i < names->count; i++)
+        if (g_str_equal(names->items[i]->text, name))
+            return TRUE;
+    return FALSE;
+}
+
+static TestResult place(const Yaml *list, const char *name) {
+    const Yaml *domains = yaml_get(list, "optional");
+    for (guint i = 0; i < domains->count; i++)
+        for (guint j = 0; j < domains->items[i]->count; j++)
+            if (lists(domains->items[i]->items[j], name))
+                return (TestResult){.domain = domains->keys[i]->text,
+                                    .topic = domains->items[i]->keys[j]->text,
+                                    .optional = TRUE};
+    return (TestResult){.domain = SUITE_DOMAIN, .topic = "sql_regression"};
+}
+
+gboolean regress_wanted(const SuiteOptions *options) {
+    g_autoptr(Yaml) list = load_list();
+    TestResult core = place(list, "");
+    gboolean wanted = suite_may_select(options, &core, "regress-");
+    const Yaml *domains = yaml_get(list, "optional");
+    for (guint i = 0; i < domains->count; i++) {
+        for (guint j = 0; j < domains->items[i]->count; j++) {
+            TestResult optional = place(list, domains->items[i]->items[j]->items[0]->text);
+            wanted |= suite_may_select(options, &optional, "regress-");
+        }
+    }
+    return wanted && !options->no_regress;
+}
+
+static gboolean is_selected(const Regress *regress, const char *name) {
+    g_autofree char *id = g_strconcat("regress-", name, NULL);
+    TestResult test = place(regress->list, name);
+    test.id = id;
+    return suite_selects(regress->run->options, &test);
+}
+
+/* Tests build on earlier ones, so all that come before a selected one run, unless named singly. */
+static gboolean is_needed(guint index, const char *name, gpointer data) {
+    const Regress *regress = data;
+    if (index >= regress->last_selected)
+        return FALSE;
+    return !regress->run->options->only || g_str_equal(name, FIXTURE) || is_selected(regress, name);
+}
+
+static gboolean choose_tests(Regress *regress, GError **error) {
+    g_autoptr(Schedule) all = schedule_read(regress->folder, "parallel_schedule", error);
+    if (!all)
+        return FALSE;
+    for (guint i = 0; i < all->tests->len; i++)
+        if (is_selected(regress, schedule_test(all, i)->name))
+            regress->last_selected = i + 1;
+    regress->schedule = schedule_filter(all, is_needed, regress);
+    return TRUE;
+}
+
+static const char *exclusion(const Regress *regress, const char *name) {
+    const Yaml *entries = yaml_get(regress->list, "exclusions");
+    for (guint i = 0; i < entries->count; i++) {
+        const Yaml *entry = entries->items[i];
+        int up_to_major = G_MAXINT;
+        yaml_int(yaml_get(entry, "up_to_major"), 0, G_MAXINT, &up_to_major, NULL);
+        if (lists(yaml_get(entry, "tests"), name) && regress->run->major <= up_to_major &&
+            !(yaml_get(entry, "other_name") && g_str_equal(regress->database, DATABASE)))
+            return yaml_get(entry, "reason")->text;
+    }
+    return NULL;
+}
+
+static const Target *choose_database(Regress *regress, GError **error) {
+    const SuiteRun *run = regress->run;
+    g_autoptr(Pq) pq = target_open(run->writer, error);
+    if (!pq)
+        return NULL;
+    g_autofree char *taken = server_value(pq,
+                                          "SELECT 1 FROM pg_database WHERE datname = '" DATABASE
+                                          "' AND datname <> current_database()",
+                                          NULL);
+    if (taken) {
+        error_set(error, ERROR_FAILED,
+                  "the server has a database named " DATABASE ", which the tests would alter; if a "
+                  "run that was killed left it, drop it");
+        return NULL;
+    }
+    const Target *target = footprint_database(run->footprint, DATABASE, TRUE);
+    if (!loop_sleep(0, error))
+        return NULL;
+    g_free(regress->database);
+    regress->database = g_strdup(
+        g_str_equal(target_get(target, "dbname"), DATABASE) ? DATABASE : run->server->database);
+    return target;
+}
+
+static gboolean attempt(Regress *regress, guint width, gboolean *tangled, GError **error) {
+    const Target *target = choose_database(regress, error);
+    driver_announce(regress->driver, "regression tests", regress->schedule->tests->len);
+    return target && driver_check(regress->driver, target, error) &&
+           schedule_run(regress->schedule, regress->driver, target, width,
+                        width > 1 ? tangled : NULL, error);
+}
+
+static gboolean run_tests(Regress *regress, GError **error) {
+    const SuiteRun *run = regress->run;
+    /* A test that reconnects has two connections for a moment. */
+    int width = CLAMP(run->server->free_connections / 2, 1, MOST_AT_ONCE);
+    if (run->options->parallel)
+        width = MIN(width, run->options->parallel);
+    gboolean tangled = FALSE;
+    if (!attempt(regress, run->server->session_fault ? 1 : width, &tangled, error))
+        return FALSE;
+    if (!tangled)
+        return TRUE;
+    results_note(run->results, "Several regression tests broke off or hung at once, so all were "
+                               "run again, one at a time, to find those at fault.");
+    return footprint_clean(run->footprint, error) && attempt(regress, 1, NULL, error);
+}
+
+static gboolean find_stock(Regress *regress, GError **error) {
+    gboolean needed = FALSE;
+    for (guint i = 0; i < regress->schedule->tests->len; i++) {
+        const DriverTest *test = schedule_test(regress->schedule, i);
+        needed |= test->outcome == DRIVER_DIFFERENT && is_selected(regress, test->name);
+    }
+    g_autoptr(GError) cause = NULL;
+    if (needed)
+        regress->stock = stock_outputs(regress->run, regress->folder, regress->schedule,
+                                       regress->database, &cause);
+    if (!g_error_matches(cause, PGLAB_ERROR, ERROR_UNSUPPORTED) && cause) {
+        g_propagate_prefixed_error(error, g_steal_pointer(&cause), "the stock server: ");
+        return FALSE;
+    }
+    if (cause)
+        results_note(regress->run->results,
+                     "The tests on the list of exclusions are not scored: %s to compare with.",
+                     cause->message);
+    return TRUE;
+}
+
+/* "" if the target printed what the stock server did; NULL if that cannot be told. */
+static char *stock_diff(const Regress *regress, const char *name) {
+    g_autofree char *stock_path = g_strdup_printf("%s/%s.out", regress->stock, name);
+    g_autofree char *actual_path = driver_output(regress->driver, name);
+    g_autofree char *stock = file_read_text(stock_path, MOST_OUTPUT_BYTES, NULL);
+    g_autofree char *actual = file_read_text(actual_path, MOST_OUTPUT_BYTES, NULL);
+    return stock && actual && stock_matches(stock, actual)
+               ? g_strdup("")
+               : diff_files(stock_path, actual_path, NULL);
+}
+
+static void publish(const Regress *regress, const char *name, const char *handling,
+                    const char *reason) {
+    Results *results = regress->run->results;
+    if (!json_object_get(results->facts, "exclusions")) {
+        json_put(results->facts, "exclusions", json_array());
+        results_row(results, EXCLUSIONS, STRV("test", "handling", "reason"));
+    }
+    results_row(results, EXCLUSIONS, STRV(name, handling, reason));
+    json_array_append_new(json_object_get(results->facts, "exclusions"),
+                          json_pack("{ss ss ss}", "test", name, "handling", handling, "reason", reason));
+}
+
+static void report(const Regress *regress, const DriverTest *test) {
+    g_autofree char *id = g_strconcat("regress-", test->name, NULL);
+    TestResult about = place(regress->list, test->name);
+    about.id = id;
+    const char *reason = exclusion(regress, test->name);
+    gboolean differs = test->outcome == DRIVER_DIFFERENT;
+    g_autofree char *diff = differs && regress->stock ? stock_diff(regress, test->name) : NULL;
+    if (diff && (reason || !*diff)) {
+        about.diff = diff;
+        about.description = "Compared with a stock server run the same way.";
+        publish(regress, test->name, "compared with stock",
+                reason ? reason : "not on the list, but a stock server printed just the same");
+    } else if (reason && differs) {
+        about.status = TEST_SKIPPED;
+        about.reason = reason;
+        publish(regress, test->name, "not scored", reason);
+        results_add(regress->run->results, &about);
+        return;
+    } else if (reason) {
+        publish(regress, test->name, "scored as usual", reason);
+    }
+    driver_report(regress->driver, test, about, regress->run->results);
+}
+
+gboolean regress_run(const SuiteRun *run, GError **error) {
+    g_auto(Regress) regress = {
+        .run = run,
+        .list = load_list(),
+        .folder = g_build_filename(run->corpus->root, "src/test/regress", NULL),
+        .database = g_strdup(DATABASE)};
+    if (!choose_tests(&regress, error))
+        return FALSE;
+    if (!regress.schedule->tests->len)
+        return TRUE;
+    Micros timeout = run->options->timeout ? run->options->timeout : SCHEDULE_TIMEOUT;
+    regress.driver = driver_new(DRIVER_REGRESS, run->bindir, regress.folder, timeout, error);
+    if (!regress.driver)
+        return FALSE;
+    gboolean ran = run_tests(&regress, error);
+    gboolean ok = (loop_interrupted() || find_stock(&regress, ran ? error : NULL)) && ran;
+    for (guint i = 0; i < regress.schedule->tests->len; i++) {
+        const DriverTest *test = schedule_test(regress.schedule, i);
+        if (test->outcome != DRIVER_NOT_RUN && is_selected(&regress, test->name))
+            report(&regress, test);
+    }
+    return ok;
+}
