@@ -19,13 +19,13 @@ typedef struct {
     json_t *stack_options;
     char **restart_argv;
     Results *results;
-} Call;
+} Invocation;
 
-static void call_clear(Call *call) {
-    char *texts[] = {call->url,       call->primary_url, call->out,       call->timeout,
-                     call->category,  call->log_level,   call->container, call->restart_command,
-                     call->bindir,    call->corpus,      call->probes,    call->stack,
-                     call->site,      call->cluster};
+static void invocation_clear(Invocation *call) {
+    char *texts[] = {call->url,      call->primary_url, call->out,       call->timeout,
+                     call->category, call->log_level,   call->container, call->restart_command,
+                     call->bindir,   call->corpus,      call->probes,    call->stack,
+                     call->site,     call->cluster};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(call->only);
@@ -34,7 +34,7 @@ static void call_clear(Call *call) {
     json_decref(call->stack_options);
     results_free(call->results);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 
 /* Go's flags, which postgres-compat has, take one dash, and "=true" or "=false" on a switch. */
 static char **from_go_style(int argc, char **argv, const GOptionEntry *entries) {
@@ -55,30 +55,37 @@ static char **from_go_style(int argc, char **argv, const GOptionEntry *entries) 
     return g_strv_builder_end(builder);
 }
 
-#define TEXT(name, field, help, value) {name, 0, 0, G_OPTION_ARG_FILENAME, &call->field, help, value}
+#define TEXT(name, field, help, value) \
+    { name, 0, 0, G_OPTION_ARG_FILENAME, &call->field, help, value }
 #define LIST(name, field, help, value) \
-    {name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &call->field, help, value}
-#define NUMBER(name, field, help) {name, 0, 0, G_OPTION_ARG_INT, &call->options.field, help, "N"}
-#define SWITCH(name, field, help) {name, 0, 0, G_OPTION_ARG_NONE, &call->field, help, NULL}
+    { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &call->field, help, value }
+#define NUMBER(name, field, help) \
+    { name, 0, 0, G_OPTION_ARG_INT, &call->options.field, help, "N" }
+#define SWITCH(name, field, help) \
+    { name, 0, 0, G_OPTION_ARG_NONE, &call->field, help, NULL }
 
-static gboolean parse(const Command *self, int argc, char **argv, Call *call, GError **error) {
+static gboolean parse(const Command *self, int argc, char **argv, Invocation *call,
+                      GError **error) {
     const GOptionEntry own[] = {
         TEXT("url", url, "The target (default: $PGURL, or else a scratch server)", "URL"),
         TEXT("primary-url", primary_url, "Where to write, if the target is a replica", "URL"),
-        TEXT("out", out, "The report (default: report.yaml); .json, .xml and .html go beside it", "FILE"),
+        TEXT("out", out, "The report (default: report.yaml); .json, .xml and .html go beside it",
+             "FILE"),
         NUMBER("pg-version", major, "The major to be compatible with (default: the target's)"),
         TEXT("category", category, "Only domains and topics whose name has this", "TEXT"),
         LIST("only", only, "Only tests with this id, in which * matches anything", "ID"),
         SWITCH("core-only", options.core_only, "Leave out the Optional tests"),
         SWITCH("no-pg-regress", options.no_regress, "Leave out upstream's regression tests"),
-        SWITCH("no-isolation-regress", options.no_isolation, "Leave out upstream's isolation specs"),
+        SWITCH("no-isolation-regress", options.no_isolation,
+               "Leave out upstream's isolation specs"),
         SWITCH("no-probes", options.no_probes, "Leave out the probes"),
         TEXT("probes", probes, "Your own probes, in place of the shipped ones", "DIR|FILE"),
         TEXT("corpus", corpus, "debian, postgresql.org, or a source tree or tarball", "SOURCE"),
         TEXT("pg-bindir", bindir, "The folder of that major's programs", "DIR"),
         NUMBER("parallel", parallel, "Tests at once (default: 50 probes, 20 regression tests)"),
         NUMBER("shards", shards, "Databases for the isolation specs (default: 8)"),
-        TEXT("timeout", timeout, "For each test (default: 30s a probe, 5m an upstream test)", "DURATION"),
+        TEXT("timeout", timeout, "For each test (default: 30s a probe, 5m an upstream test)",
+             "DURATION"),
         SWITCH("allow-dirty", options.allow_dirty, "Run in a database that has user objects"),
         SWITCH("force", options.force, "Run upstream's tests though session state is not kept"),
         TEXT("docker-container", container, "Restart this container to preload libraries", "NAME"),
@@ -101,7 +108,8 @@ static gboolean parse(const Command *self, int argc, char **argv, Call *call, GE
         return FALSE;
     /* Not quoted: it is likely a URL, with its password. */
     if (count > 1)
-        return error_set(error, ERROR_INPUT, "suite takes only options; give the target with --url");
+        return error_set(error, ERROR_INPUT,
+                         "suite takes only options; give the target with --url");
     return TRUE;
 }
 
@@ -124,7 +132,7 @@ static gboolean restart_scratch(gpointer scratch, GError **error) {
     return scratch_restart(scratch, error);
 }
 
-static gboolean read_restart(Call *call, GError **error) {
+static gboolean read_restart(Invocation *call, GError **error) {
     if (call->container && !text_is_name(call->container))
         return error_set(error, ERROR_INPUT, "'%s' is not a container's name", call->container);
     if (call->container)
@@ -137,11 +145,12 @@ static gboolean read_restart(Call *call, GError **error) {
     g_autofree char *program = g_find_program_in_path(call->restart_argv[0]);
     call->options.restart = run_restart_command;
     call->options.restart_data = call->restart_argv;
-    return program || error_set(error, ERROR_INPUT, "%s, which is to restart the server, was not found",
-                                call->restart_argv[0]);
+    return program ||
+           error_set(error, ERROR_INPUT, "%s, which is to restart the server, was not found",
+                     call->restart_argv[0]);
 }
 
-static gboolean read_options(Call *call, GError **error) {
+static gboolean read_options(Invocation *call, GError **error) {
     SuiteOptions *options = &call->options;
     options->bindir = call->bindir;
     options->corpus = call->corpus;
@@ -168,11 +177,11 @@ static gboolean read_options(Call *call, GError **error) {
 }
 
 static gboolean use_cluster(const char *conninfo, gpointer data, GError **error) {
-    Call *call = data;
+    Invocation *call = data;
     return suite_run_in_lab(&call->options, conninfo, call->results, error);
 }
 
-static gboolean run_on_cluster(Call *call, GError **error) {
+static gboolean run_on_cluster(Invocation *call, GError **error) {
     if (call->bindir)
         json_put(call->stack_options, "pg-bindir", json_text(call->bindir));
     PlanRequest request = {.stack = call->stack,
@@ -183,7 +192,7 @@ static gboolean run_on_cluster(Call *call, GError **error) {
     return runner_with_cluster(&request, use_cluster, call, error);
 }
 
-static gboolean run_on_scratch(Call *call, GError **error) {
+static gboolean run_on_scratch(Invocation *call, GError **error) {
     g_autoptr(Postgres) postgres = postgres_find(call->bindir, call->options.major, error);
     if (!postgres)
         return FALSE;
@@ -202,7 +211,7 @@ static const char *given_or(const char *given, const char *variable) {
     return given ? given : value && *value ? value : NULL;
 }
 
-static gboolean run_on_url(Call *call, const char *url, GError **error) {
+static gboolean run_on_url(Invocation *call, const char *url, GError **error) {
     /* As from an unset shell variable; libpq would take it for the default server. */
     if (!*url)
         return error_set(error, ERROR_INPUT, "--url is empty");
@@ -216,7 +225,8 @@ static gboolean run_on_url(Call *call, const char *url, GError **error) {
 }
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
-    g_auto(Call) call = {.stack_options = json_object(), .results = results_new("pglab suite")};
+    g_auto(Invocation) call = {.stack_options = json_object(),
+                               .results = results_new("pglab suite")};
     if (!parse(self, argc, argv, &call, error))
         return STATUS_BAD_INPUT;
     if (call.version) {
@@ -234,7 +244,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     g_autoptr(json_t) report = results_json(call.results);
     g_autofree char *text = call.json ? json_pretty(report) : results_text(call.results);
     progress_clear();
-    fputs(text, stdout);
+    puts(g_strchomp(text));
     fflush(stdout);
     if (results_write(call.results, call.out, error))
         progress_say("the report is in %s", call.out);

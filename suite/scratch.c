@@ -10,8 +10,8 @@
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/process.h"
-#include "common/text.h"
 #include "common/tempdir.h"
+#include "common/text.h"
 
 #define START_TIMEOUT SECONDS(180)
 enum { LOG_TAIL = 600 };
@@ -86,15 +86,11 @@ static gboolean configure(const Scratch *scratch, const ScratchSpec *spec, GErro
            run_as_server(scratch, STRV("tee", "-a", "data/postgresql.conf"), lines->str, error);
 }
 
-static const char *superuser(const ScratchSpec *spec) {
-    return spec->user ? spec->user : "postgres";
-}
-
 static gboolean initialise(Scratch *scratch, const ScratchSpec *spec, const char *password,
                            GError **error) {
     g_autofree char *initdb = g_build_filename(spec->postgres->bindir, "initdb", NULL);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, initdb, "-D", "data", "-U", superuser(spec), "-A", "scram-sha-256",
+    g_strv_builder_add_many(builder, initdb, "-D", "data", "-U", "postgres", "-A", "scram-sha-256",
                             "--pwfile=password", "--no-sync", "--no-locale", "-E", "UTF8", NULL);
     if (spec->initdb)
         g_strv_builder_addv(builder, (const char **)spec->initdb);
@@ -150,7 +146,7 @@ static gboolean launch(Scratch *scratch, GError **error) {
                      log ? log + length - MIN(length, LOG_TAIL) : "");
 }
 
-static gboolean launch_on_free_port(Scratch *scratch, const char *user, const char *password, GError **error) {
+static gboolean launch_on_free_port(Scratch *scratch, const char *password, GError **error) {
     g_autoptr(GSocket) socket = g_socket_new(G_SOCKET_FAMILY_IPV4, G_SOCKET_TYPE_STREAM, 0, error);
     g_autoptr(GSocketAddress) any = g_inet_socket_address_new_from_string("127.0.0.1", 0);
     if (!socket || !g_socket_bind(socket, any, TRUE, error))
@@ -158,14 +154,13 @@ static gboolean launch_on_free_port(Scratch *scratch, const char *user, const ch
     /* Bound but not listening, so the port stays reserved until the server has it. */
     g_autoptr(GSocketAddress) bound = g_socket_get_local_address(socket, NULL);
     g_autofree char *conninfo = g_strdup_printf(
-        "host=127.0.0.1 hostaddr=127.0.0.1 port=%u dbname=postgres password=%s "
+        "host=127.0.0.1 hostaddr=127.0.0.1 port=%u user=postgres dbname=postgres password=%s "
         "sslmode=prefer gssencmode=disable channel_binding=prefer options=''",
         g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound)), password);
     g_autoptr(Target) parsed = target_parse(conninfo, error);
     if (!parsed)
         return FALSE;
-    g_autoptr(Target) named = target_with(parsed, "user", user);
-    scratch->target = target_with(named, "hostaddr", g_getenv("PGHOSTADDR") ? "127.0.0.1" : NULL);
+    scratch->target = target_with(parsed, "hostaddr", g_getenv("PGHOSTADDR") ? "127.0.0.1" : NULL);
     return launch(scratch, error);
 }
 
@@ -182,7 +177,7 @@ Scratch *scratch_start(const ScratchSpec *spec, GError **error) {
     RAND_bytes(random, sizeof random);
     g_autofree char *password = g_compute_checksum_for_data(G_CHECKSUM_SHA1, random, sizeof random);
     return initialise(scratch, spec, password, error) &&
-                   launch_on_free_port(scratch, superuser(spec), password, error)
+                   launch_on_free_port(scratch, password, error)
                ? g_steal_pointer(&scratch)
                : NULL;
 }

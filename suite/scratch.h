@@ -8,13 +8,12 @@ typedef struct {
     const Postgres *postgres;
     const char *const *settings; /* "name=value", put in postgresql.conf */
     const char *const *initdb;   /* options after --no-locale -E UTF8, which they may override */
-    const char *user; /* the superuser; by default "postgres" */
     gboolean tls;                /* with a self-signed certificate */
 } ScratchSpec;
 
 typedef struct Scratch Scratch;
 
-/* It has fsync off, no Unix socket, and a superuser with a random SCRAM password. */
+/* It has fsync off, no Unix socket, and a superuser "postgres" with a random SCRAM password. */
 Scratch *scratch_start(const ScratchSpec *spec, GError **error);
 void scratch_free(Scratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
