@@ -11,6 +11,10 @@
 #define CLUSTER CLUSTERS "/" NAME
 #define HEALTHY "Cluster in healthy state"
 
+/* An instance closes the operator's idle connection after 20 s. A cut before then leaves it hanging
+ * and delays the failover by 30 s, which a cluster at rest would not see. */
+#define TIME_TO_REST SECONDS(22)
+
 typedef struct {
     json_t *spec; /* as asked for */
     json_t *left_out;
@@ -177,7 +181,8 @@ static gboolean deploy(Deployment *deployment, GError **error) {
                      PODS_START_TIMEOUT, error) &&
            read_logins(deployment, error) && pods_use_service(deployment, NAME "-rw", error) &&
            kube_wait(kube, PODS_NAMESPACE, "replication", is_replicating, deployment, SECONDS(120),
-                     error);
+                     error) &&
+           loop_sleep(TIME_TO_REST, error);
 }
 
 static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,

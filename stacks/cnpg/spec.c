@@ -152,10 +152,10 @@ gboolean cnpg_spec_settings(const json_t *asked, const json_t *live, json_t *set
 }
 
 /* Two chains run side by side. An isolated primary fails its liveness probe and then shuts down,
- * smartly at first. The operator learns that the node is gone, and its successor waits out the
- * primary's lease and its own WAL receiver. */
+ * smartly at first. The operator learns that the node is gone, may wait 30 s for its status, and
+ * then the successor waits out the primary's lease and its own WAL receiver. */
 Timers cnpg_spec_timers(const json_t *live, Micros node_grace) {
-    enum { SLACK = 15, PROMOTION = 30 };
+    enum { SLACK = 15, PROMOTION = 45 };
     int period = number_at(live, "probes.liveness.periodSeconds", 10);
     int liveness = period * number_at(live, "probes.liveness.failureThreshold", 0);
     if (liveness == 0)

@@ -145,14 +145,6 @@ json_t *pods_instance_on(const Deployment *deployment, const Node *node, GError 
     return json_incref(pod);
 }
 
-const Instance *pods_primary(const Claims *claims, GError **error) {
-    for (int i = 0; i < claims->count; i++)
-        if (claims->instances[i].node == claims->primary)
-            return &claims->instances[i];
-    error_set(error, ERROR_FAILED, "there is no primary");
-    return NULL;
-}
-
 gboolean pods_ready(const Deployment *deployment, GError **why_not) {
     Claims claims;
     g_autoptr(json_t) pods = pods_instances(deployment, &claims, why_not);

@@ -51,9 +51,6 @@ json_t *pods_instances(const Deployment *deployment, Claims *claims, GError **er
 /* A node's instance pod; it is a failure if there is none. */
 json_t *pods_instance_on(const Deployment *deployment, const Node *node, GError **error);
 
-/* The instance of the claimed primary; it is a failure if there is none. */
-const Instance *pods_primary(const Claims *claims, GError **error);
-
 /* Whether every database node has a ready instance pod. */
 gboolean pods_ready(const Deployment *deployment, GError **why_not);
 

@@ -98,11 +98,11 @@ static void test_horizon(void) {
         int seconds;
     } cases[] = {
         {"{}", 225},
-        {"{smartShutdownTimeout: 0}", 110},
-        {"{stopDelay: 180}", 110},
+        {"{smartShutdownTimeout: 0}", 125},
+        {"{stopDelay: 180}", 125},
         {"{livenessProbeTimeout: 100}", 295},
         {"{probes: {liveness: {periodSeconds: 20, failureThreshold: 6}}}", 315},
-        {"{failoverDelay: 300}", 410},
+        {"{failoverDelay: 300}", 425},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) spec = parsed(cases[i].spec);
