@@ -59,7 +59,7 @@ struct Fault {
     guint ended;             /* the ProcessKinds that it has ended on `node` */
     guint frozen;            /* and those that it has frozen */
     gboolean defers_revival; /* what another fault's heal would have started waits for this one's */
-    gboolean off;            /* `node` has no agent meanwhile */
+    gboolean off;            /* the site has switched `node` off */
 };
 
 struct Nemesis {

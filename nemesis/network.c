@@ -115,8 +115,7 @@ static gboolean send_rules(const Fault *fault, json_t *(*make)(const Fault *, gu
     GPtrArray *nodes = fault->deployment->site->nodes;
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < nodes->len; i++)
-        if (!nemesis_harm_to(fault->nemesis, nodes->pdata[i]).off)
-            g_ptr_array_add(calls, node_begin(nodes->pdata[i], "firewall", make(fault, i)));
+        g_ptr_array_add(calls, node_begin(nodes->pdata[i], "firewall", make(fault, i)));
     return calls_finish(calls, FAULT_CALL_TIMEOUT, error);
 }
 

@@ -4,16 +4,11 @@
 #include "nemesis/agent/ops.h"
 
 typedef struct {
-    Nemesis *nemesis;
     const Sounding *sounding;
     GPtrArray *nodes;
     GArray *echoes; /* an Echo's place is its number in the datagrams */
     int round;
 } Taking;
-
-static gboolean is_on(const Taking *taking, guint index) {
-    return !nemesis_harm_to(taking->nemesis, taking->nodes->pdata[index]).off;
-}
 
 /* Its IPv4 address, and its IPv6 ones. */
 static void add_targets(Taking *taking, guint from, guint to, json_t *targets) {
@@ -34,9 +29,8 @@ static void add_targets(Taking *taking, guint from, guint to, json_t *targets) {
 static gboolean listen_all(Taking *taking, GError **error) {
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < taking->nodes->len; i++)
-        if (is_on(taking, i))
-            g_ptr_array_add(calls, node_begin(taking->nodes->pdata[i], "datagrams_listen",
-                                              json_pack("{s:i}", "round", taking->round)));
+        g_ptr_array_add(calls, node_begin(taking->nodes->pdata[i], "datagrams_listen",
+                                          json_pack("{s:i}", "round", taking->round)));
     return calls_finish(calls, FAULT_CALL_TIMEOUT, error);
 }
 
@@ -46,7 +40,7 @@ static gboolean send_all(Taking *taking, GError **error) {
     for (guint from = 0; from < taking->nodes->len; from++) {
         g_autoptr(json_t) targets = json_array();
         for (guint to = 0; to < taking->nodes->len; to++)
-            if (links_has(&sounding->links, from, to) && is_on(taking, from) && is_on(taking, to))
+            if (links_has(&sounding->links, from, to))
                 add_targets(taking, from, to, targets);
         if (json_array_size(targets))
             g_ptr_array_add(
@@ -74,8 +68,7 @@ static void read_echo(Taking *taking, const json_t *report) {
 
 static gboolean gather(Taking *taking, GError **error) {
     for (guint i = 0; i < taking->nodes->len; i++) {
-        if (!is_on(taking, i))
-            continue;
+
         g_autoptr(json_t) result =
             node_call(taking->nodes->pdata[i], "datagrams_heard", NULL, FAULT_CALL_TIMEOUT, error);
         if (!result)
@@ -96,8 +89,7 @@ static gboolean all_heard(const GArray *echoes) {
 
 GArray *sounding_take(Nemesis *nemesis, const Sounding *sounding, GError **error) {
     g_autoptr(GArray) echoes = g_array_new(FALSE, TRUE, sizeof(Echo));
-    Taking taking = {nemesis, sounding, nemesis->deployment->site->nodes, echoes,
-                     ++nemesis->soundings};
+    Taking taking = {sounding, nemesis->deployment->site->nodes, echoes, ++nemesis->soundings};
     if (!listen_all(&taking, error) || !send_all(&taking, error))
         return NULL;
     Micros deadline = clock_now() + sounding->patience;

@@ -20,7 +20,7 @@ typedef struct {
     Micros patience; /* how long to wait after the last has left, unless all have come */
 } Sounding;
 
-/* An Echo for each address of each link between nodes that are on. */
+/* An Echo for each address of each link. */
 GArray *sounding_take(Nemesis *nemesis, const Sounding *sounding, GError **error);
 
 /* "n1 -> n2" */

@@ -2,7 +2,6 @@
 
 #include "common/loop.h"
 #include "nemesis/agent/ops.h"
-#include "nemesis/network.h"
 
 /* Long enough for a kubelet's back-off. */
 #define RESTART_TIMEOUT SECONDS(180)
@@ -44,10 +43,7 @@ json_t *victims_wanted(const Fault *fault, guint kinds) {
 
 gboolean victims_act(Fault *fault, const char *action, guint kinds, Census *census,
                      GError **error) {
-    if (nemesis_harm_to(fault->nemesis, fault->node).off) {
-        *census = (Census){0};
-        return TRUE;
-    }
+
     json_t *args = victims_wanted(fault, kinds);
     json_object_set_new(args, "action", json_string(action));
     g_autoptr(json_t) result = node_call(fault->node, "signal", args, FAULT_CALL_TIMEOUT, error);
@@ -127,9 +123,8 @@ gboolean victims_revive(Fault *fault, GError **error) {
     Site *site = fault->deployment->site;
     if (nemesis_harm_to(fault->nemesis, fault->node).off)
         return TRUE;
-    /* A node that was off comes back without its rules. */
     if (fault->off)
-        return site->kind->power(site, fault->node, TRUE, error) && network_update(fault, error);
+        return site->kind->power(site, fault->node, TRUE, error);
     return victims_revive_services(fault, error);
 }
 
@@ -138,6 +133,9 @@ static guint due_kinds(const Fault *fault) {
     guint due = PROCESS_AGENT | PROCESS_STORE | PROCESS_ROUTER;
     if (!fault->deployment->stack->agent_pattern)
         due |= PROCESS_POSTMASTER;
+    /* Nor is it certain which pods come back to a node. */
+    if (fault->off)
+        due = PROCESS_STORE;
     return due & freed_kinds(fault) & ((const Victims *)fault->state)->hit.kinds;
 }
 
@@ -166,11 +164,8 @@ gboolean victims_probe_ended(Fault *fault, gboolean applied, GString *seen, GErr
     const Victims *victims = fault->state;
     if (!applied)
         return probe_revived(fault, seen, error);
-    if (fault->off) {
-        g_string_assign(seen, "the site has switched the node off");
-        return TRUE;
-    }
+
     g_string_printf(seen, "%d processes ended", victims->hit.count);
-    return victims_found(fault, error) &&
+    return (fault->off || victims_found(fault, error)) &&
            victims_await(fault, "the processes to end", victims_gone, SECONDS(20), error);
 }

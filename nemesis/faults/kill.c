@@ -32,8 +32,8 @@ static gboolean apply_kill(Fault *fault, GError **error) {
     Victims *victims = fault->state;
     if (!site_switches_off(fault))
         return victims_act(fault, "kill", victims->kinds, &victims->hit, error);
-    /* Only the store is sure to come back: where pods run is for the stack to decide. */
-    return victims_act(fault, "find", PROCESS_STORE, &victims->hit, error) &&
+    return victims_act(fault, "note", PROCESS_AGENT | PROCESS_POSTGRES | PROCESS_STORE,
+                       &victims->hit, error) &&
            switch_off(fault, error);
 }
 

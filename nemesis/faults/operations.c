@@ -85,12 +85,16 @@ static gboolean note_postmaster(Fault *fault, GError **error) {
     return victims_act(fault, "note", PROCESS_POSTMASTER, &((Victims *)fault->state)->hit, error);
 }
 
-/* Whether a new instance comes up is for the verdict to say. */
+/* Whether a new instance comes up is for the verdict to say. A kubelet that is cut off learns of
+ * the request only after the heal; on the local site nothing stands between. */
 static gboolean probe_replaced(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen,
                                GError **error) {
-    g_string_assign(seen, "the old postmaster has ended");
-    return !operation_effect_is_due(fault, seen) ||
-           victims_await(fault, "the old postmaster to end", victims_gone, OPERATION_TIMEOUT,
+    gboolean direct = fault->deployment->site->kind == &site_local && !fault_may_fail(fault);
+    if (!direct && !operation_effect_is_due(fault, seen))
+        return TRUE;
+    g_string_assign(seen, ((Victims *)fault->state)->hit.count ? "the old postmaster has ended"
+                                                               : "no postmaster was running");
+    return victims_await(fault, "the old postmaster to end", victims_gone, OPERATION_TIMEOUT,
                          error);
 }
 

@@ -1,0 +1,37 @@
+description: Every fault that works on both sites, briefly and in turn. It tests the lab more than the stack.
+cluster: sync-q-3
+steps:
+  - wait: 2s
+  - label: {a: standby, b: other-standby}
+  - partition: {isolate: a}
+  - link: {between: [primary, b], delay: 50ms, jitter: 10ms, loss: 5%}
+  - wait: 2s
+  - heal: partition
+  - link: {from: primary, to: a, delay: 10ms, duplicate: 10%, reorder: 25%, rate: 10mbit}
+  - wait: 2s
+  - heal: all
+  - partition: {from: a, to: primary, ports: replication, reject: true, name: resets}
+  - partition: {between: [b, control], ports: store, flap: {cut: 1s, whole: 1s}}
+  - wait: 3s
+  - heal: resets
+  - partition: {bridge: primary}
+  - heal: all
+  - partition: {ring: all}
+  - heal: all
+  - pause: {node: primary, process: [agent, walsender]}
+  - pause: {node: a}
+  - pause: {node: control, process: store}
+  - wait: 1s
+  - heal: all
+  - kill: {node: primary, process: walsender}
+  - kill: {node: a, process: postgres}
+  - wait: 2s
+  - heal: all
+  - stop: {node: b, process: agent}
+  - start: {node: b}
+  - wait: 15s
+  - kill: {node: a}
+  - wait: 2s
+  - heal: all
+  - sql: {node: primary, run: SELECT version()}
+  - wait: 3s
