@@ -37,7 +37,7 @@ build-packages:
 	@scripts/install-packages scripts/packages/build.txt
 
 $(BUILD)/%.o: %.c | build-packages
-	@mkdir -p $(@D)
+	@$(if $(ANNOUNCED),,$(eval ANNOUNCED := yes)echo "Building in $(BUILD)/" >&2;) mkdir -p $(@D)
 	@$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Rewritten only when the list changes, so that a removed file is noticed too.

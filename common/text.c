@@ -17,6 +17,10 @@ gboolean text_is_name(const char *name) {
     return g_ascii_isalnum(name[0]) && name[strspn(name, allowed)] == '\0';
 }
 
+gboolean text_is_secret(const char *key) {
+    return g_regex_match_simple("^[^=]*(password|secret|token)(=|$)", key, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 int text_compare(gconstpointer a, gconstpointer b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }

@@ -13,5 +13,8 @@ char *text_printable(const char *text);
  */
 gboolean text_is_name(const char *name);
 
+/* Whether the value of KEY, or of KEY=VALUE, must stay out of results. */
+gboolean text_is_secret(const char *key);
+
 /* For sorting an array of strings. */
 int text_compare(gconstpointer a, gconstpointer b);

@@ -1,6 +1,7 @@
 /* The agent's operations that run a node's clients. */
 #include "common/error.h"
 #include "common/pq.h"
+#include "common/text.h"
 #include "site/agent.h"
 #include "workload/ledger/ledger.h"
 #include "workload/watch.h"
@@ -101,8 +102,9 @@ static void on_dump(Pq *pq, const PqReply *reply, gpointer request) {
         pq_send(pq, sql, NULL, SECONDS(120), on_dump, request);
         return;
     }
-    if (reply->status == PQ_OK && reply->results->len == 2 &&
-        PQntuples(reply->results->pdata[0]) == 1) {
+    /* A server that answers but has lost the table has lost every row. */
+    gboolean whole = reply->status == PQ_OK || (reply->status == PQ_ERROR && g_strv_contains(STRV("42P01", "3F000"), reply->sqlstate));
+    if (whole && reply->results->len == 2 && PQntuples(reply->results->pdata[0]) == 1) {
         const PGresult *rows = pq_last(reply);
         g_autofree char *file = g_strdup_printf("final/%s.txt", agent_node_name());
         for (int i = 0; i < PQntuples(rows); i++)

@@ -9,3 +9,5 @@ expect:
   durability: violated
   single_acker: any
   cnpg: {single_acker: violated}
+  postgres: {durability: holds} # it never fails over
+  repmgr: {single_acker: violated, convergence: violated} # it neither fences nor rejoins

@@ -54,6 +54,8 @@ format:
 lint: build-packages
 	@scripts/install-packages scripts/packages/lint.txt
 	@clang-format --dry-run --Werror $(LINTED)
+	@scripts/check-includes
+	@shellcheck $$(grep -rlE '^#!/bin/(ba)?sh|^# shellcheck shell' .ci scripts packaging)
 	@$(MAKE) $(addprefix tidy/,$(filter %.c,$(LINTED)))
 
 tidy/%.c: FORCE

@@ -3,10 +3,6 @@
 
 #include "common/text.h"
 
-static gboolean is_secret(const char *key) {
-    return g_regex_match_simple("^[^=]*(password|secret|token)(=|$)", key, G_REGEX_CASELESS, 0);
-}
-
 static void add_flag(json_t *command, const char *flag, const char *value) {
     if (!value)
         return;
@@ -17,7 +13,7 @@ static void add_flag(json_t *command, const char *flag, const char *value) {
 static void add_pairs(json_t *command, const char *flag, const char *const *pairs) {
     for (; pairs && *pairs; pairs++) {
         g_autofree char *hidden = g_strdup_printf("%.*s=***", (int)strcspn(*pairs, "="), *pairs);
-        add_flag(command, flag, is_secret(*pairs) ? hidden : *pairs);
+        add_flag(command, flag, text_is_secret(*pairs) ? hidden : *pairs);
     }
 }
 
@@ -46,7 +42,7 @@ static json_t *overrides_of(const Deployment *deployment) {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (deployment->overrides, key, value)
-        json_object_set_new(shown, key, is_secret(key) ? json_string("***") : json_incref(value));
+        json_object_set_new(shown, key, text_is_secret(key) ? json_string("***") : json_incref(value));
     return shown;
 }
 

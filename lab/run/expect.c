@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "stacks/stack.h"
 
-static const char *const invariants[] = {"durability", "single_acker", "unexpected_row", "recovery", "convergence", "isolation", NULL};
+const char *const expect_invariants[] = {"durability", "single_acker", "unexpected_row", "recovery", "convergence", "isolation", NULL};
 
 static gboolean read_figures(json_t *expect, const Yaml *map, GError **error) {
     if (!yaml_expect(map, YAML_MAP, error))
@@ -24,7 +24,7 @@ static gboolean read_figures(json_t *expect, const Yaml *map, GError **error) {
 }
 
 static gboolean is_scope(const Yaml *key, const Yaml *value) {
-    return value->kind == YAML_MAP && !g_str_equal(key->text, "figures") && !g_strv_contains(invariants, key->text);
+    return value->kind == YAML_MAP && !g_str_equal(key->text, "figures") && !g_strv_contains(expect_invariants, key->text);
 }
 
 /* Reads one level, passing over the scopes in it if it may have any. */
@@ -37,9 +37,9 @@ static gboolean read_level(json_t *expect, const Yaml *map, gboolean has_scopes,
         if (g_str_equal(map->keys[i]->text, "figures")) {
             ok = read_figures(expect, map->items[i], error);
         } else if (!has_scopes || !is_scope(map->keys[i], map->items[i])) {
-            ok = yaml_choice(map->keys[i], "invariant", invariants, &invariant, error) &&
+            ok = yaml_choice(map->keys[i], "invariant", expect_invariants, &invariant, error) &&
                  yaml_choice(map->items[i], "expectation", words, &word, error);
-            json_object_set_new(expect, invariants[invariant], json_string(words[word]));
+            json_object_set_new(expect, expect_invariants[invariant], json_string(words[word]));
         }
     }
     return ok;
@@ -73,7 +73,7 @@ static gboolean check_scopes(const Yaml *map, const char *stack, const char *clu
 
 json_t *expect_read(const Yaml *map, const char *stack, const char *cluster, GError **error) {
     g_autoptr(json_t) expect = json_pack("{s{}}", "figures");
-    for (const char *const *name = invariants; *name; name++)
+    for (const char *const *name = expect_invariants; *name; name++)
         json_object_set_new(expect, *name, json_string("holds"));
     if (!read_level(expect, map, TRUE, error) || !check_scopes(map, stack, cluster, error))
         return NULL;
@@ -105,7 +105,7 @@ static void judge_figures(json_t *figures, const json_t *report, json_t *mismatc
 ExitStatus expect_judge(const json_t *expect, const json_t *report, json_t *mismatches) {
     /* With a doubt about the run, only what is proven can be called unexpected. */
     gboolean doubt = json_array_size(json_at(report, "reasons")) > 0 || g_strcmp0(json_text_at(report, "verdict"), "inconclusive") == 0;
-    for (const char *const *name = invariants; *name; name++) {
+    for (const char *const *name = expect_invariants; *name; name++) {
         const char *wanted = json_text_at(expect, *name);
         const char *found = json_text_at(json_at(report, "invariants"), *name);
         if (!found && g_str_equal(wanted, "violated"))

@@ -4,6 +4,9 @@
 #include "common/error.h"
 #include "common/yaml.h"
 
+/* NULL-ended. */
+extern const char *const expect_invariants[];
+
 /* The expectations that apply to this stack and cluster. `map` may be NULL. */
 json_t *expect_read(const Yaml *map, const char *stack, const char *cluster, GError **error);
 

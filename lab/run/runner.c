@@ -63,7 +63,8 @@ static gboolean experiment(Run *run, GError **error) {
 
 /* Leaves the history whole and the nodes unharmed; a second Ctrl-C cuts even this short. */
 static void abandon(Run *run, const GError *cause) {
-    progress_say("stopping: %s", cause->message);
+    if (run->observer)
+        progress_say("stopping: %s", cause->message);
     rundir_event(run->dir, "harness_error", json_pack("{so}", "reason", json_text(cause->message)));
     loop_clear_interrupt();
     if (run->observer) {

@@ -1,0 +1,171 @@
+#include "lab/plan.h"
+#include "lab/run/expect.h"
+#include "stacks/patroni/config.h"
+#include "tests/support/testing.h"
+
+#define WAIT "steps: [wait: 1s]\n"
+
+static void assert_refused(const PlanRequest *request, ErrorKind kind, const char *message) {
+    g_autoptr(GError) error = NULL;
+    g_assert_null(plan_create(request, &error));
+    assert_contains(error->message, message);
+    g_assert_error(error, PGLAB_ERROR, (int)kind);
+}
+
+static void test_shipped_scenarios(void) {
+    g_auto(GStrv) names = plan_scenario_names();
+    g_assert_cmpuint(g_strv_length(names), >=, 5);
+    for (char **name = names; *name; name++) {
+        gboolean planned = FALSE;
+        for (const Stack *const *stack = stack_table; *stack; stack++) {
+            g_autoptr(GError) error = NULL;
+            g_autoptr(Plan) plan = plan_create(&(PlanRequest){.scenario = *name, .stack = (*stack)->name, .site = (*stack)->site}, &error);
+            planned |= plan != NULL;
+            if (!plan)
+                g_assert_error(error, PGLAB_ERROR, ERROR_UNSUPPORTED);
+        }
+        if (!planned && geteuid() == 0)
+            g_error("no stack can run %s", *name);
+    }
+}
+
+static void test_bad_scenarios(void) {
+    static const char *const cases[][2] = {
+        {"\nstepz: []", "s.yaml:2: unknown key 'stepz'\nhint: did you mean 'steps'?"},
+        {"cluster: async-3", "s.yaml:1: 'steps' is missing"},
+        {"steps: []", "s.yaml:1: there are no steps"},
+        {"steps:\n- wait: 1s\n- partiton: {isolate: primary}", "s.yaml:3: unknown step 'partiton'\nhint: did you mean 'partition'?"},
+        {"steps:\n- wait: 5", "s.yaml:2: '5' is not a duration"},
+        {"steps:\n- wait: 1s\n  heal: all", "s.yaml:3: a step is one 'name: value' pair"},
+        {"steps:\n- heal", "s.yaml:2: a step is one"},
+        {"steps:\n- wait: {until: takeovr}", "did you mean 'takeover'?"},
+        {"steps:\n- repeat: {times: 0, steps: [wait: 1s]}", "s.yaml:2: expected a whole number from 1"},
+        {"steps:\n- repeat: {times: 999, steps: [repeat: {times: 999, steps: [wait: 1s]}]}", "more than 100000 steps"},
+        {WAIT "cluster: asnyc-3", "s.yaml:2: unknown cluster 'asnyc-3'\nhint: did you mean 'async-3'?"},
+        {WAIT "stacks: [patrony]", "s.yaml:2: unknown stack 'patrony'"},
+        {WAIT "stacks: [./server.yaml]", "s.yaml:2: './server.yaml' is a file"},
+        {WAIT "route: haprox", "s.yaml:2: unknown route"},
+        {WAIT "workload: {name: ledger, pase: 1s}", "did you mean 'pause'?"},
+        {WAIT "workload: {pause: 5}", "s.yaml:2: '5' is not a duration"},
+        {WAIT "expect: {durabilty: violated}", "s.yaml:2: unknown invariant 'durabilty'"},
+        {WAIT "expect: {durability: lost}", "s.yaml:2: unknown expectation 'lost'"},
+        {WAIT "expect: {cnpgg: {durability: any}}", "did you mean 'cnpg'?"},
+        {WAIT "expect: {cnpg: {durabilty: any}}", "unknown invariant"},
+        {WAIT "expect: {figures: {takeover_s: {at_most: 5s}}}", "s.yaml:2: expected a number"},
+        {WAIT "set: {postgresql.parameters.Archive_Command: id}", "cannot be set"},
+        {WAIT "set: {\"postgresql.parameters.a=1\\narchive_command\": id}", "cannot be set"},
+        {WAIT "set: {synchronous_mod: on}", "did you mean 'synchronous_mode'?"},
+        {WAIT "set: {failsafe_mode: flase}", "expected true or false"},
+        {WAIT "set: {ttl: 25}", "loop_wait + 2 * retry_timeout <= ttl"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_refused(&(PlanRequest){.scenario = testing_file(testing_dir(), "s.yaml", cases[i][0])}, ERROR_INPUT, cases[i][1]);
+}
+
+static void test_bad_requests(void) {
+    const char *name = "async01-baseline";
+    assert_refused(&(PlanRequest){.scenario = "async01-basline"}, ERROR_INPUT, "did you mean 'async01-baseline'?");
+    assert_refused(&(PlanRequest){.scenario = "gone.yaml"}, ERROR_INPUT, "cannot read gone.yaml");
+    assert_refused(&(PlanRequest){.scenario = name, .site = "locl"}, ERROR_INPUT, "did you mean 'local'?");
+    assert_refused(&(PlanRequest){.scenario = name, .hold = "5 minutes"}, ERROR_INPUT, "--hold");
+    assert_refused(&(PlanRequest){.scenario = name, .sets = STRV("ttl")}, ERROR_INPUT, "KEY=VALUE");
+    assert_refused(&(PlanRequest){.scenario = name, .stack = "cnpg", .site = "local"}, ERROR_UNSUPPORTED, "--site kind");
+    assert_refused(&(PlanRequest){.scenario = "sync01-asym-3", .stack = "repmgr"}, ERROR_UNSUPPORTED, "has no cluster sync-q-3");
+}
+
+static void test_own_patroni_file(void) {
+    g_autoptr(Plan) plan = plan_create(&(PlanRequest){.cluster = "docs/examples/patroni.yml", .sets = STRV("ttl=45", "instances=4")}, NULL);
+    const PatroniConfig *config = plan->deployment.state;
+    g_autofree char *dynamic = json_line(config->dynamic);
+    assert_contains(dynamic, "\"parameters\":{\"max_connections\":200},\"use_pg_rewind\":true}");
+    g_assert_null(strstr(dynamic, "example"));
+    g_assert_cmpstrv(config->ignored, STRV("archive_mode", "archive_command"));
+    g_assert_cmpint(patroni_timers(config->dynamic).horizon, ==, SECONDS(55));
+    g_assert_cmpuint(plan->deployment.site->nodes->len, ==, 5);
+}
+
+static void test_patroni_releases(void) {
+    g_autoptr(Plan) quorum = plan_create(&(PlanRequest){.cluster = "sync-q-3"}, NULL);
+    g_autoptr(Plan) named = plan_create(&(PlanRequest){.cluster = "sync-nq-3"}, NULL);
+    g_autoptr(Plan) hasty = plan_create(&(PlanRequest){.sets = STRV("ttl=10", "loop_wait=2", "retry_timeout=3")}, NULL);
+    g_assert_false(patroni_config_suits(quorum->deployment.state, "3.0.2", NULL));
+    g_assert_false(patroni_config_suits(quorum->deployment.state, "3.3.11", NULL));
+    g_assert_true(patroni_config_suits(quorum->deployment.state, "4.0.0", NULL));
+    g_assert_true(patroni_config_suits(named->deployment.state, "3.0.2", NULL));
+    g_assert_true(patroni_config_suits(hasty->deployment.state, "3.0.2", NULL));
+    g_assert_false(patroni_config_suits(hasty->deployment.state, "4.1.6", NULL));
+}
+
+static void test_expectations(void) {
+    static const struct {
+        const char *expect, *durability;
+        gboolean doubt;
+        ExitStatus status;
+    } cases[] = {
+        {"{}", "holds", FALSE, STATUS_OK},
+        {"{}", "violated", FALSE, STATUS_FAILED},
+        {"{}", "violated", TRUE, STATUS_FAILED},
+        {"{}", "inconclusive", FALSE, STATUS_INCONCLUSIVE},
+        {"{durability: violated}", "violated", FALSE, STATUS_OK},
+        {"{durability: violated}", "holds", FALSE, STATUS_FAILED},
+        {"{durability: violated}", "inconclusive", TRUE, STATUS_INCONCLUSIVE},
+        {"{durability: any}", "violated", FALSE, STATUS_OK},
+        {"{durability: any}", "inconclusive", TRUE, STATUS_INCONCLUSIVE},
+        {"{isolation: violated}", "holds", FALSE, STATUS_FAILED},
+        {"{patroni: {durability: violated}}", "violated", FALSE, STATUS_OK},
+        {"{cnpg: {durability: violated}}", "violated", FALSE, STATUS_FAILED},
+        {"{patroni/async-3: {durability: holds}, async-3: {durability: violated}}", "holds", FALSE, STATUS_OK},
+        {"{figures: {takeover_s: {at_least: 20, at_most: 40}}}", "holds", FALSE, STATUS_OK},
+        {"{figures: {takeover_s: {at_most: 29}}}", "holds", FALSE, STATUS_FAILED},
+        {"{figures: {takeover_s: {at_least: 31}}}", "holds", FALSE, STATUS_FAILED},
+        {"{figures: {takover_s: {at_most: 99}}}", "holds", FALSE, STATUS_FAILED},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Yaml) map = yaml_parse("e", cases[i].expect, strlen(cases[i].expect), NULL);
+        g_autoptr(json_t) expect = expect_read(map, "patroni", "async-3", NULL);
+        g_autoptr(json_t) report = json_pack("{s{ss} s[s*] si}", "invariants", "durability", cases[i].durability, "reasons",
+                                             cases[i].doubt ? "a client died" : NULL, "takeover_s", 30);
+        g_autoptr(json_t) mismatches = json_array();
+        g_test_message("%s", cases[i].expect);
+        g_assert_cmpint(expect_judge(expect, report, mismatches), ==, cases[i].status);
+    }
+}
+
+static void test_command_line(void) {
+    g_auto(ProcessResult) help = testing_pglab(STRV("--help"));
+    g_auto(GStrv) lines = g_strsplit(help.out, "\n", -1);
+    int commands = 0;
+    for (char **line = lines; *line; line++) {
+        g_autofree char *name = g_str_has_prefix(*line, "  ") ? g_strndup(*line + 2, strcspn(*line + 2, " ")) : NULL;
+        if (!name)
+            continue;
+        g_auto(ProcessResult) own = testing_pglab(STRV(name, "--help"));
+        g_auto(ProcessResult) wrong = testing_pglab(STRV(name, "--no-such-option"));
+        g_assert_cmpint(own.status, ==, STATUS_OK);
+        assert_contains(own.out, name);
+        g_assert_cmpint(wrong.status, ==, STATUS_BAD_INPUT);
+        commands++;
+    }
+    g_assert_cmpint(commands, >=, 7);
+
+    g_autoptr(json_t) listed = testing_pglab_json(STRV("list", "--json"), STATUS_OK);
+    g_assert_cmpstr(json_text_at(json_array_get(json_at(listed, "scenarios"), 0), "name"), ==, "async01-baseline");
+    const char *results = testing_dir();
+    g_auto(ProcessResult) refused = testing_pglab(STRV("run", "async01-baseline", "--pg-bindir", results, "--results", results, "--json"));
+    g_assert_cmpint(refused.status, ==, STATUS_BAD_INPUT);
+    g_assert_cmpstr(refused.out, ==, "");
+    g_auto(GStrv) left = file_list(results);
+    g_assert_null(*left);
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/plan/shipped-scenarios", test_shipped_scenarios);
+    g_test_add_func("/plan/bad-scenarios", test_bad_scenarios);
+    g_test_add_func("/plan/bad-requests", test_bad_requests);
+    g_test_add_func("/plan/own-patroni-file", test_own_patroni_file);
+    g_test_add_func("/plan/patroni-releases", test_patroni_releases);
+    g_test_add_func("/plan/expectations", test_expectations);
+    g_test_add_func("/plan/command-line", test_command_line);
+    return g_test_run();
+}
