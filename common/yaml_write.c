@@ -7,8 +7,9 @@
 static int add_string(yaml_document_t *document, const char *text) {
     const Yaml plain = {.kind = YAML_SCALAR, .text = (char *)text, .plain = TRUE};
     g_autoptr(json_t) read_back = yaml_to_json(&plain);
-    yaml_scalar_style_t style =
-        json_is_string(read_back) ? YAML_ANY_SCALAR_STYLE : YAML_DOUBLE_QUOTED_SCALAR_STYLE;
+    yaml_scalar_style_t style = json_is_string(read_back) && !g_str_equal(text, "<<")
+                                    ? YAML_ANY_SCALAR_STYLE
+                                    : YAML_DOUBLE_QUOTED_SCALAR_STYLE;
     return yaml_document_add_scalar(document, NULL, (yaml_char_t *)text, -1, style);
 }
 

@@ -6,8 +6,10 @@
 #include "lab/command.h"
 #include "lab/plan.h"
 
-static void add_finding(json_t *findings, const char *subject, const char *detail, const GError *lack) {
-    json_array_append_new(findings, json_pack("{ss sb so}", "subject", subject, "ok", !lack, "detail", json_text(lack ? lack->message : detail)));
+static void add_finding(json_t *findings, const char *subject, const char *detail,
+                        const GError *lack) {
+    json_array_append_new(findings, json_pack("{ss sb so}", "subject", subject, "ok", !lack,
+                                              "detail", json_text(lack ? lack->message : detail)));
 }
 
 static char *versions_text(json_t *versions) {
@@ -15,16 +17,19 @@ static char *versions_text(json_t *versions) {
     const char *program = NULL;
     json_t *version = NULL;
     json_object_foreach (versions, program, version)
-        g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", program, json_string_value(version));
+        g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", program,
+                               json_string_value(version));
     return g_string_free(text, FALSE);
 }
 
 static void examine_stack(json_t *findings, const Stack *stack, json_t *options) {
     g_autoptr(GError) lack = NULL;
-    g_autoptr(Plan) plan = plan_create(&(PlanRequest){.stack = stack->name, .site = stack->site, .options = options}, &lack);
+    g_autoptr(Plan) plan = plan_create(
+        &(PlanRequest){.stack = stack->name, .site = stack->site, .options = options}, &lack);
     Deployment *deployment = plan ? &plan->deployment : NULL;
-    if (plan && deployment->site->kind->check(deployment->site, &lack) && stack->prepare)
-        stack->prepare(deployment, &lack);
+    /* In this order, --install works where a lab cannot run, as when an image is built. */
+    if (plan && (!stack->prepare || stack->prepare(deployment, &lack)))
+        deployment->site->kind->check(deployment->site, &lack);
     g_autofree char *subject = g_strdup_printf("%s on the %s site", stack->name, stack->site);
     g_autofree char *versions = plan ? versions_text(deployment->versions) : NULL;
     add_finding(findings, subject, versions, lack);
@@ -32,7 +37,8 @@ static void examine_stack(json_t *findings, const Stack *stack, json_t *options)
 
 static void examine_route(json_t *findings, const Route *route, json_t *options) {
     g_autoptr(GError) lack = NULL;
-    g_autoptr(Plan) plan = plan_create(&(PlanRequest){.route = route->name, .options = options}, &lack);
+    g_autoptr(Plan) plan =
+        plan_create(&(PlanRequest){.route = route->name, .options = options}, &lack);
     if (plan)
         route->prepare(&plan->deployment, &lack);
     g_autofree char *subject = g_strdup_printf("the route %s", route->name);
@@ -45,25 +51,36 @@ static void print_findings(const json_t *findings) {
         g_autofree char *printable = text_printable(json_text_at(finding, "detail"));
         g_autoptr(GString) detail = g_string_new(printable);
         g_string_replace(detail, "\n", "\n          ", 0);
-        printf("%-8s%s%s%s\n", json_is_true(json_at(finding, "ok")) ? "ready" : "lacking", json_text_at(finding, "subject"),
-               detail->len ? ": " : "", detail->str);
+        printf("%-8s%s%s%s\n", json_is_true(json_at(finding, "ok")) ? "ready" : "lacking",
+               json_text_at(finding, "subject"), detail->len ? ": " : "", detail->str);
     }
 }
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
     gboolean as_json = FALSE;
-    const GOptionEntry own[] = {{"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL}, {0}};
-    g_autoptr(json_t) values = json_pack("{sb}", OPTION_DRY_RUN, TRUE);
+    gboolean install = FALSE;
+    const GOptionEntry own[] = {
+        {"install", 0, 0, G_OPTION_ARG_NONE, &install,
+         "Also fetch what a first run would, such as Patroni", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
+        {0},
+    };
+    g_autoptr(json_t) values = json_object();
     g_autofree GOptionEntry *options = plan_option_entries(own, values);
     if (!command_parse(self, options, 0, 0, &argc, &argv, error))
         return STATUS_BAD_INPUT;
+    if (!install)
+        json_object_set_new(values, OPTION_DRY_RUN, json_true());
     g_autoptr(json_t) findings = json_array();
     for (const Stack *const *stack = stack_table; *stack; stack++)
         examine_stack(findings, *stack, values);
     for (const Route *const *route = route_table; *route; route++)
         if ((*route)->prepare)
             examine_route(findings, *route, values);
-    g_autoptr(GError) not_root = geteuid() == 0 ? NULL : g_error_new_literal(PGLAB_ERROR, ERROR_UNSUPPORTED, "it needs root, for a loop device");
+    g_autoptr(GError) not_root = geteuid() == 0
+                                     ? NULL
+                                     : g_error_new_literal(PGLAB_ERROR, ERROR_UNSUPPORTED,
+                                                           "it needs root, for a loop device");
     add_finding(findings, "the fault power_loss", "", not_root);
 
     g_autofree char *text = as_json ? json_pretty(findings) : NULL;

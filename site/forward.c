@@ -3,12 +3,13 @@
 #include <gio/gunixsocketaddress.h>
 #include <unistd.h>
 
-#include "common/file.h"
+#include "common/tempdir.h"
 #include "site/channel.h"
 
 struct Forward {
     Node *node;
-    char *address, *folder;
+    char *address;
+    TempDir *folder;
     GSocketService *service;
 };
 
@@ -39,12 +40,12 @@ static gboolean on_incoming(GSocketService *service G_GNUC_UNUSED, GSocketConnec
 }
 
 Forward *forward_new(Node *node, const char *address, GError **error) {
-    char *folder = g_dir_make_tmp("pglab-socket-XXXXXX", error);
+    TempDir *folder = tempdir_new(error);
     if (!folder)
         return NULL;
     g_autoptr(Forward) forward = g_new(Forward, 1);
     *forward = (Forward){node, g_strdup(address), folder, g_socket_service_new()};
-    g_autofree char *path = g_build_filename(folder, ".s.PGSQL.5432", NULL);
+    g_autofree char *path = g_build_filename(folder->path, ".s.PGSQL.5432", NULL);
     g_autoptr(GSocketAddress) socket = g_unix_socket_address_new(path);
     g_signal_connect(forward->service, "incoming", G_CALLBACK(on_incoming), forward);
     g_socket_listener_set_backlog(G_SOCKET_LISTENER(forward->service), 256);
@@ -59,12 +60,11 @@ void forward_free(Forward *forward) {
     g_socket_service_stop(forward->service);
     g_socket_listener_close(G_SOCKET_LISTENER(forward->service));
     g_object_unref(forward->service);
-    file_remove_tree(forward->folder);
-    g_free(forward->folder);
+    tempdir_free(forward->folder);
     g_free(forward->address);
     g_free(forward);
 }
 
 const char *forward_host(const Forward *forward) {
-    return forward->folder;
+    return forward->folder->path;
 }

@@ -6,9 +6,6 @@
 #include "lab/run/observer.h"
 #include "suite/step.h"
 
-#pragma weak suite_step_run
-#pragma weak suite_step_check
-
 enum { MOST_REPEATS = 1000, MOST_STEPS = 100000 };
 
 /* What conditions are measured from: the cluster just before the latest fault. */
@@ -28,7 +25,8 @@ static gboolean has_taken_over(gpointer data, GError **why_not G_GNUC_UNUSED) {
 
 static gboolean is_demoted(gpointer data, GError **why_not G_GNUC_UNUSED) {
     const Progress *progress = data;
-    return progress->primary < 0 || !g_str_equal(observer_role(progress->run->observer, progress->primary), "primary");
+    return progress->primary < 0 ||
+           !g_str_equal(observer_role(progress->run->observer, progress->primary), "primary");
 }
 
 static gboolean has_rewound(gpointer data, GError **why_not G_GNUC_UNUSED) {
@@ -45,8 +43,10 @@ static gboolean has_converged(gpointer data, GError **why_not) {
     return has_acked(data, why_not) && run_is_whole(((Progress *)data)->run, why_not);
 }
 
-static const char *const condition_names[] = {"takeover", "demotion", "rewind", "converged", "ack", NULL};
-static const LoopCondition conditions[] = {has_taken_over, is_demoted, has_rewound, has_converged, has_acked};
+static const char *const condition_names[] = {"takeover",  "demotion", "rewind",
+                                              "converged", "ack",      NULL};
+static const LoopCondition conditions[] = {has_taken_over, is_demoted, has_rewound, has_converged,
+                                           has_acked};
 
 typedef struct {
     int condition; /* -1 for none */
@@ -58,23 +58,31 @@ static gboolean read_wait(const Yaml *args, Wait *wait, GError **error) {
     *wait = (Wait){.condition = -1, .length = -1, .optional = TRUE};
     const Yaml *length = args->kind == YAML_MAP ? yaml_get(args, "at_most") : args;
     if (args->kind == YAML_MAP &&
-        !(yaml_check_keys(args, STRV("until", "at_most", "optional"), error) && yaml_require(args, "until", error) &&
-          yaml_choice(yaml_get(args, "until"), "condition", condition_names, &wait->condition, error) &&
+        !(yaml_check_keys(args, STRV("until", "at_most", "optional"), error) &&
+          yaml_require(args, "until", error) &&
+          yaml_choice(yaml_get(args, "until"), "condition", condition_names, &wait->condition,
+                      error) &&
           yaml_bool(yaml_get(args, "optional"), &wait->optional, error)))
         return FALSE;
-    return (length && g_strcmp0(length->text, "horizon") == 0) || yaml_duration(length, &wait->length, error) ||
+    return (length && g_strcmp0(length->text, "horizon") == 0) ||
+           yaml_duration(length, &wait->length, error) ||
            error_hint(error, "a wait can also be 'horizon', or {until: takeover, at_most: 120s}");
 }
 
 static gboolean read_repeat(const Yaml *args, int *times, const Yaml **steps, GError **error) {
-    return yaml_check_keys(args, STRV("times", "steps"), error) && yaml_require(args, "times", error) &&
-           yaml_int(yaml_get(args, "times"), 1, MOST_REPEATS, times, error) && (*steps = yaml_require(args, "steps", error));
+    return yaml_check_keys(args, STRV("times", "steps"), error) &&
+           yaml_require(args, "times", error) &&
+           yaml_int(yaml_get(args, "times"), 1, MOST_REPEATS, times, error) &&
+           (*steps = yaml_require(args, "steps", error));
 }
 
 static gboolean check_name(const Yaml *step, GError **error) {
     if (step->kind != YAML_MAP || step->count != 1) {
-        yaml_error(step->count > 1 && step->keys ? step->keys[1] : step, error, "a step is one 'name: value' pair");
-        return error_hint(error, "begin each step with '- ', as in '- heal: all', and indent its options below it");
+        yaml_error(step->count > 1 && step->keys ? step->keys[1] : step, error,
+                   "a step is one 'name: value' pair");
+        return error_hint(
+            error,
+            "begin each step with '- ', as in '- heal: all', and indent its options below it");
     }
     g_auto(GStrv) faults = nemesis_step_names();
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -92,7 +100,8 @@ static int count_steps(const Yaml *steps) {
         const Yaml *inner = NULL;
         int times = 0;
         const Yaml *repeat = yaml_get(steps->items[i], "repeat");
-        total += repeat && read_repeat(repeat, &times, &inner, NULL) ? times * count_steps(inner) : 1;
+        total +=
+            repeat && read_repeat(repeat, &times, &inner, NULL) ? times * count_steps(inner) : 1;
     }
     return MIN(total, MOST_STEPS + 1);
 }
@@ -111,12 +120,15 @@ static gboolean check_step(Plan *plan, const char *name, const Yaml *args, GErro
 }
 
 gboolean steps_check(Plan *plan, const Yaml *steps, GError **error) {
-    gboolean ok = yaml_expect(steps, YAML_LIST, error) && (steps->count || yaml_error(steps, error, "there are no steps; add one"));
+    gboolean ok = yaml_expect(steps, YAML_LIST, error) &&
+                  (steps->count || yaml_error(steps, error, "there are no steps; add one"));
     for (guint i = 0; ok && i < steps->count; i++) {
         const Yaml *step = steps->items[i];
-        ok = check_name(step, error) && check_step(plan, step->keys[0]->text, step->items[0], error);
+        ok =
+            check_name(step, error) && check_step(plan, step->keys[0]->text, step->items[0], error);
     }
-    return ok && (count_steps(steps) <= MOST_STEPS || yaml_error(steps, error, "more than %d steps, repeats included", MOST_STEPS));
+    return ok && (count_steps(steps) <= MOST_STEPS ||
+                  yaml_error(steps, error, "more than %d steps, repeats included", MOST_STEPS));
 }
 
 /* A value as it would be written on one line. */
@@ -149,14 +161,16 @@ static gboolean run_wait_step(Progress *progress, const Yaml *args, GError **err
     read_wait(args, &wait, NULL);
     Micros horizon = run->plan->hold >= 0 ? run->plan->hold : run->timers.horizon;
     g_autoptr(GError) cause = NULL;
-    if (run_wait(run, wait.condition < 0 ? NULL : conditions[wait.condition], progress, wait.length < 0 ? horizon : wait.length, &cause))
+    if (run_wait(run, wait.condition < 0 ? NULL : conditions[wait.condition], progress,
+                 wait.length < 0 ? horizon : wait.length, &cause))
         return TRUE;
     if (cause->code == ERROR_TIMEOUT && wait.optional) {
         progress_say("    no %s in that time; going on", condition_names[wait.condition]);
         return TRUE;
     }
     if (cause->code == ERROR_TIMEOUT)
-        error_context(&cause, "%s:%d: waiting for %s", args->file, args->line, condition_names[wait.condition]);
+        error_context(&cause, "%s:%d: waiting for %s", args->file, args->line,
+                      condition_names[wait.condition]);
     g_propagate_error(error, g_steal_pointer(&cause));
     return FALSE;
 }
@@ -169,7 +183,8 @@ static gboolean run_suite_step(Run *run, const Yaml *args, GError **error) {
         return FALSE;
     progress_say("    %s", json_text_at(result, "summary"));
     if (!json_is_true(json_at(result, "passed")))
-        json_array_append_new(run->mismatches, json_sprintf("the suite failed: %s", json_text_at(result, "summary")));
+        json_array_append_new(
+            run->mismatches, json_sprintf("the suite failed: %s", json_text_at(result, "summary")));
     rundir_event(run->dir, "suite", result);
     return TRUE;
 }

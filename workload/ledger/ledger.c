@@ -22,11 +22,11 @@ static const struct {
     gboolean fresh;
     Micros pause;
 } beside_the_writers[] = {
-    {&clean, TRUE, SECONDS(1)},      {&cancel, FALSE, DEFAULT_PAUSE},
-    {&cancel, TRUE, SECONDS(2)},     {&disconnect, FALSE, DEFAULT_PAUSE},
-    {&disconnect, TRUE, SECONDS(2)}, {&probe, FALSE, MILLIS(100)},
-    {&reader, FALSE, MILLIS(500)},   {&reader, TRUE, SECONDS(2)},
-    {&standby, FALSE, MILLIS(500)},
+    {&clean, TRUE, SECONDS(2)},      {&cancel, FALSE, MILLIS(500)},
+    {&cancel, TRUE, SECONDS(5)},     {&disconnect, FALSE, MILLIS(500)},
+    {&disconnect, TRUE, SECONDS(5)}, {&probe, FALSE, MILLIS(100)},
+    {&reader, FALSE, SECONDS(1)},    {&reader, TRUE, SECONDS(5)},
+    {&standby, FALSE, SECONDS(1)},
 };
 
 typedef struct {
