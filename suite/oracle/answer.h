@@ -12,8 +12,12 @@ typedef struct {
     Exclusions used;
     gboolean broken;    /* the server hung, could not be reached or spoke out of turn: no answer */
     Exclusion withheld; /* why the question was not asked */
+    int status; /* of the program that gave it */
     Micros took;
 } Answer;
+
+/* The text of a test that judges itself, when it passes. */
+#define ANSWER_PASSED "passed\n"
 
 /* Takes `text`. */
 Answer *answer_new(char *text);
