@@ -5,6 +5,8 @@
 #include "suite/oracle/wire/message.h"
 
 #define REDACTED "redacted"
+/* In the set of secret statements, under a name that no text can have. */
+#define LAST_STATEMENT "\xff"
 
 enum { OID_TYPE = 26 };
 
@@ -12,11 +14,11 @@ static gboolean speaks_of_passwords(const char *text) {
     return strcasestr(text, "passw") || strcasestr(text, "crypt(");
 }
 
-/* In connection strings and URLs, as SCRAM or MD5 verifiers, and in SQL inside a string. */
+/* In connection strings and URLs, and as SCRAM or MD5 verifiers. */
 static char *redact_patterns(const char *text) {
     static GRegex *pattern;
     if (!pattern)
-        pattern = g_regex_new("(password\\s*=\\s*)(?!\\$\\d)(?:''.*?''|[^\\s'&]+)|"
+        pattern = g_regex_new("(password\\s*=\\s*)(?!\\$\\d)[^\\s'&]+|"
                               "(://[^:/@\\s]*:)[^@\\s]+(?=@)|"
                               "SCRAM-SHA-256\\$[\\w:$+/=]+|\\bmd5[0-9a-f]{32}\\b",
                               G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
@@ -24,56 +26,29 @@ static char *redact_patterns(const char *text) {
     return clean ? clean : g_strdup(REDACTED);
 }
 
-static gboolean is_password_word(const Token *token) {
-    g_autofree char *word = g_strndup(token->start, token->length);
-    return token->kind != TOKEN_STRING && speaks_of_passwords(word);
-}
-
-static char *redact_sql(const char *sql, int nesting);
-
-/* A string may hold SQL in its turn: the body of a DO block, or what it EXECUTEs. */
-static void append_string(GString *out, const Token *token, int nesting) {
-    g_autofree char *text = g_strndup(token->start, token->length);
-    char *body = *text == '$' ? strchr(text + 1, '$') + 1 : strchr(text, '\'') + 1;
-    size_t opening = body - text, closing = *text == '$' ? opening : 1;
-    if (!speaks_of_passwords(text) || opening + closing > token->length) {
-        g_autofree char *clean = redact_patterns(text);
-        g_string_append(out, clean);
-        return;
-    }
-    g_autoptr(GString) inner = g_string_new_len(body, (gssize)(token->length - opening - closing));
-    if (*text != '$')
-        g_string_replace(inner, "''", "'", 0);
-    g_autofree char *once = nesting < 4 ? redact_sql(inner->str, nesting + 1) : g_strdup(REDACTED);
-    g_autofree char *twice = *text == '$' ? g_strdup(once) : redact_patterns(once);
-    g_string_assign(inner, twice);
-    if (*text != '$')
-        g_string_replace(inner, "'", "''", 0);
-    g_string_append_len(out, text, (gssize)opening);
-    g_string_append_printf(out, "%s%s", inner->str, text + token->length - closing);
-}
-
-/* A string after a word such as PASSWORD, with or without "=" between, is one. */
-static char *redact_sql(const char *sql, int nesting) {
-    GString *out = g_string_new(NULL);
+/* Which of its strings is the password cannot be told, so in such a statement all are. */
+static void append_statement(GString *out, const char *sql) {
+    gboolean secret = speaks_of_passwords(sql);
     const char *copied = sql;
-    gboolean expected = FALSE;
-    for (Token token = {0}; sql_next(&sql, &token);) {
-        if (token.kind != TOKEN_STRING) {
-            expected = is_password_word(&token) ||
-                       (expected && (token.kind == TOKEN_SYMBOL ? strchr("=&", *token.start) != NULL
-                                                                : token_is(&token, "u")));
+    for (Token token = {0}; secret && sql_next(&sql, &token);) {
+        if (token.kind != TOKEN_STRING)
             continue;
-        }
         g_string_append_len(out, copied, token.start - copied);
+        g_string_append(out, "'" REDACTED "'");
         copied = sql;
-        if (expected)
-            g_string_append(out, "'" REDACTED "'");
-        else
-            append_string(out, &token, nesting);
-        expected = FALSE;
     }
-    return g_string_free(g_string_append(out, copied), FALSE);
+    g_string_append(out, copied);
+}
+
+static char *redact_sql(const char *sql) {
+    g_autoptr(GString) out = g_string_new(NULL);
+    const char *copied = sql, *start = NULL;
+    for (char *statement = NULL; (statement = sql_take_statement(&sql, &start)); g_free(statement)) {
+        g_string_append_len(out, copied, start - copied);
+        append_statement(out, statement);
+        copied = start + strlen(statement);
+    }
+    return redact_patterns(g_string_append(out, copied)->str);
 }
 
 /* Takes `text`. */
@@ -91,15 +66,21 @@ static char *text_of(const json_t *value) {
     return (char *)g_byte_array_free(g_byte_array_append(bytes, (const guint8 *)"", 1), FALSE);
 }
 
-/* Numbers stay, so that the statement still runs. */
 static void redact_values(json_t *values, const char *password, gboolean all) {
     for (size_t i = 0; i < json_array_size(values); i++) {
         const char *text = json_string_value(json_array_get(values, i));
-        if (text && all && text[strspn(text, "0123456789.-")])
+        if (all && !json_is_null(json_array_get(values, i)))
             json_array_set_new(values, i, json_string(REDACTED));
         else if (text)
             json_array_set_new(values, i, without(redact_patterns(text), password));
     }
+}
+
+static void note_secret(GHashTable *secret, const char *name, const char *sql) {
+    if (speaks_of_passwords(sql))
+        g_hash_table_add(secret, g_strdup(name));
+    else
+        g_hash_table_remove(secret, name);
 }
 
 json_t *redact_sent(const json_t *message, const char *password, GHashTable *secret) {
@@ -107,14 +88,15 @@ json_t *redact_sent(const json_t *message, const char *password, GHashTable *sec
     size_t sql_at = message_is(copy, "Query") ? 1 : message_is(copy, "Parse") ? 2 : 0;
     if (sql_at) {
         g_autofree char *sql = text_of(json_array_get(copy, sql_at));
-        json_array_set_new(copy, sql_at, without(redact_sql(sql, 0), password));
-        if (sql_at == 2 && speaks_of_passwords(sql))
-            g_hash_table_add(secret, g_strdup(message_text(copy, 1)));
-        else if (sql_at == 2)
-            g_hash_table_remove(secret, message_text(copy, 1));
+        json_array_set_new(copy, sql_at, without(redact_sql(sql), password));
+        note_secret(secret, LAST_STATEMENT, sql);
+        if (sql_at == 2)
+            note_secret(secret, message_text(copy, 1), sql);
     } else if (message_is(copy, "Bind")) {
         redact_values(json_array_get(copy, 4), password,
                       g_hash_table_contains(secret, message_text(copy, 2)));
+    } else if (message_is(copy, "CopyData") && g_hash_table_contains(secret, LAST_STATEMENT)) {
+        json_array_set_new(copy, 1, json_string(""));
     } else if (message_is(copy, "CopyData") && json_is_string(json_array_get(copy, 1))) {
         json_array_set_new(copy, 1, without(redact_patterns(message_text(copy, 1)), password));
     } else if (message_is(copy, "Startup")) {
