@@ -4,9 +4,9 @@
 #include "common/file.h"
 #include "common/process.h"
 #include "common/progress.h"
+#include "common/tempdir.h"
 #include "common/text.h"
 #include "suite/oracle/input.h"
-#include "suite/tempdir.h"
 #include "suite/upstream/download.h"
 
 #define CLIENTS ORACLE_DATA "clients"
@@ -74,7 +74,8 @@ static gboolean check_pair(const Yaml *map, const char *first, const char *secon
 
 static gboolean read_part(ClientFolder *client, const Yaml *part, GError **error) {
     const Yaml *build = yaml_get(part, "build"), *source = yaml_get(part, "source");
-    return part && yaml_check_keys(part, STRV("check", "install", "source", "build", "run"), error) &&
+    return part &&
+           yaml_check_keys(part, STRV("check", "install", "source", "build", "run"), error) &&
            yaml_require(part, "run", error) && check_pair(build, "run", "makes", error) &&
            check_pair(source, "package", "release", error) &&
            read_command(yaml_get(part, "run"), &client->run, error) &&
@@ -119,8 +120,10 @@ static gboolean fetch_source(const ClientFolder *client, GError **error) {
     g_autofree char *tarball =
         dir ? download_debian_source(client->package, client->release, dir->path, error) : NULL;
     return tarball &&
-           run_in(client, STRV("tar", "--extract", "--no-same-owner", "--strip-components=1",
-                               "--one-top-level=source.part", "--file", tarball), error) &&
+           run_in(client,
+                  STRV("tar", "--extract", "--no-same-owner", "--strip-components=1",
+                       "--one-top-level=source.part", "--file", tarball),
+                  error) &&
            run_in(client, STRV("mv", "source.part", "source"), error);
 }
 

@@ -1,12 +1,12 @@
 /* gate and client: real drivers describe a schema, and run their own tests. */
 #include "common/file.h"
 #include "common/loop.h"
+#include "common/tempdir.h"
 #include "common/text.h"
 #include "suite/oracle/client_folder.h"
 #include "suite/oracle/input.h"
 #include "suite/oracle/junit_reader.h"
 #include "suite/oracle/verbs/verbs.h"
-#include "suite/tempdir.h"
 
 /* Times the deadline of one answer. */
 enum { GATE_PATIENCE = 4, SUITE_PATIENCE = 60 };
@@ -18,11 +18,11 @@ static gboolean ask_gate(Turn *turn, gpointer data, GError **error) {
     const ClientFolder *client = data;
     g_autofree char *queries = input_shipped("gate-queries.sql");
     g_autofree char *entry = g_strconcat("PGLAB_GATE_QUERIES=", queries, NULL);
-    ProcessSpec spec = {.argv = (const char *const *)client->run,
-                        .env = STRV(entry),
-                        .directory = client->folder};
+    ProcessSpec spec = {
+        .argv = (const char *const *)client->run, .env = STRV(entry), .directory = client->folder};
     for (int run = 1; run <= 2; run++) {
-        Answer *answer = side_run(turn->side, &spec, GATE_PATIENCE * turn->side->door.timeout, error);
+        Answer *answer =
+            side_run(turn->side, &spec, GATE_PATIENCE * turn->side->door.timeout, error);
         if (!answer)
             return FALSE;
         if (!*answer->text) {
@@ -77,7 +77,8 @@ typedef gboolean (*Run)(Oracle *oracle, ClientFolder *client, GError **error);
 static gboolean run_gate(Oracle *oracle, ClientFolder *client, GError **error) {
     g_autoptr(Script) gate = oracle_read_schema("gate", error);
     return oracle_compare(
-        oracle, &(Suite){"L2", "gate", ask_gate, client, gate, client->folder, client->name}, error);
+        oracle, &(Suite){"L2", "gate", ask_gate, client, gate, client->folder, client->name},
+        error);
 }
 
 static gboolean run_suite(Oracle *oracle, ClientFolder *client, GError **error) {

@@ -1,9 +1,9 @@
 /* dump: the oracle's pg_dump on each server, and each dump restored into the other. */
 #include "common/file.h"
+#include "common/tempdir.h"
 #include "common/text.h"
 #include "suite/oracle/input.h"
 #include "suite/oracle/verbs/verbs.h"
-#include "suite/tempdir.h"
 
 enum { PATIENCE = 4 }; /* times the deadline of one answer */
 
@@ -28,7 +28,8 @@ static Answer *run_tool(const Tools *tools, const Side *side, const char *progra
     g_strv_builder_addv(builder, (const char **)options);
     g_strv_builder_add_many(builder, last, NULL);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
-    return side_run(side, &(ProcessSpec){.argv = (const char *const *)argv, .directory = tools->folder},
+    return side_run(side,
+                    &(ProcessSpec){.argv = (const char *const *)argv, .directory = tools->folder},
                     PATIENCE * side->door.timeout, error);
 }
 
@@ -46,11 +47,13 @@ static Answer *dump_text(const Tools *tools, const Side *side, const char *optio
 }
 
 /* Restores what was dumped from one side into a fresh database of another, and dumps that. */
-static Answer *restore(const Tools *tools, size_t way, const Side *from, Side *into, GError **error) {
+static Answer *restore(const Tools *tools, size_t way, const Side *from, Side *into,
+                       GError **error) {
     g_autofree char *file = g_strconcat(from->title, ".", ways[way].format, NULL);
     if (!side_enter(into, error))
         return NULL;
-    g_autoptr(Answer) restored = run_tool(tools, into, ways[way].program, ways[way].options, file, error);
+    g_autoptr(Answer) restored =
+        run_tool(tools, into, ways[way].program, ways[way].options, file, error);
     Answer *answer = restored && !restored->broken ? dump_text(tools, into, NULL, error)
                                                    : g_steal_pointer(&restored);
     side_leave(into);
@@ -65,12 +68,13 @@ static gboolean ask_round_trips(Turn *turn, gpointer data, GError **error) {
     const Tools *tools = data;
     Side *side = turn->side, *real = turn->oracle->real;
     if (!keep(turn, dump_text(tools, side, NULL, error), "pg_dump", "") ||
-        !keep(turn, dump_text(tools, side, "--column-inserts", error), "pg_dump --column-inserts", ""))
+        !keep(turn, dump_text(tools, side, "--column-inserts", error), "pg_dump --column-inserts",
+              ""))
         return FALSE;
     for (size_t way = 0; way < G_N_ELEMENTS(ways); way++) {
         g_autofree char *file = g_strconcat(side->title, ".", ways[way].format, NULL);
-        g_autoptr(Answer) saved =
-            run_tool(tools, side, "pg_dump", STRV("--format", ways[way].format, "--file"), file, error);
+        g_autoptr(Answer) saved = run_tool(
+            tools, side, "pg_dump", STRV("--format", ways[way].format, "--file"), file, error);
         if (!saved)
             return FALSE;
         keep(turn, g_steal_pointer(&saved), "pg_dump to a file, ", ways[way].format);
@@ -101,7 +105,10 @@ gboolean verb_dump(Oracle *oracle, const char *const *arguments, GError **error)
         script && oracle_open(oracle, error) ? oracle_programs(oracle, error) : NULL;
     g_autoptr(TempDir) dir = programs ? tempdir_new(error) : NULL;
     return dir && oracle_compare(oracle,
-                                 &(Suite){.level = "L2", .name = "dump", ask_round_trips,
-                                          &(Tools){programs->bindir, dir->path}, script},
+                                 &(Suite){.level = "L2",
+                                          .name = "dump",
+                                          ask_round_trips,
+                                          &(Tools){programs->bindir, dir->path},
+                                          script},
                                  error);
 }

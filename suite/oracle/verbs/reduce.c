@@ -2,6 +2,7 @@
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/progress.h"
+#include "common/text.h"
 #include "suite/oracle/input.h"
 #include "suite/oracle/judge.h"
 #include "suite/oracle/reducer.h"
@@ -16,7 +17,7 @@ typedef struct {
 typedef struct {
     const Script *script, *schema;
     gboolean binary;
-    gboolean rolls_back; /* a trial is a transaction, which is far quicker than a fresh database */
+    gboolean rolls_back;  /* a trial is a transaction, which is far quicker than a fresh database */
     Answer *wanted, *got; /* the difference that is being kept */
     Bench real, target;
     int trials;
@@ -84,7 +85,8 @@ static Answer *ask_last(const Reduction *reduction, Bench *bench, const Script *
     if (reduction->rolls_back)
         answer_free(session_ask_sql(bench->session, "BEGIN"));
     run_script(bench->session, script, last, reduction->binary);
-    Answer *answer = session_ask(bench->session, script->statements->pdata[last], reduction->binary);
+    Answer *answer =
+        session_ask(bench->session, script->statements->pdata[last], reduction->binary);
     if (reduction->rolls_back)
         answer_free(session_ask_sql(bench->session, "ROLLBACK"));
     return answer;
@@ -111,7 +113,8 @@ static gboolean still_differs(const Script *script, gpointer data) {
 
 static gboolean outlives_rollback(const Script *script) {
     for (guint i = 0; i < script->statements->len; i++)
-        for (const char *const *word = STRV("commit", "end", "rollback", "abort", "prepare"); *word; word++)
+        for (const char *const *word = STRV("commit", "end", "rollback", "abort", "prepare"); *word;
+             word++)
             if (sql_starts_with(((Statement *)script->statements->pdata[i])->sql, *word))
                 return TRUE;
     return FALSE;
@@ -146,7 +149,9 @@ static gboolean reduce(Oracle *oracle, Reduction *reduction, Script *script, con
     }
     if (place < 0) {
         results_add(oracle->results,
-                    &(TestResult){.domain = suite->level, .topic = suite->name, .id = script->name,
+                    &(TestResult){.domain = suite->level,
+                                  .topic = suite->name,
+                                  .id = script->name,
                                   .status = firm ? TEST_PASSED : TEST_SKIPPED,
                                   .reason = firm ? NULL : "the oracle's own answers are unstable"});
         return TRUE;
@@ -167,7 +172,8 @@ static gboolean reduce(Oracle *oracle, Reduction *reduction, Script *script, con
              json_pack("{sosisb}", "script", json_text(text), "trials", reduction->trials, "binary",
                        reduction->binary));
     g_free(reduction->wanted->name);
-    reduction->wanted->name = g_strconcat(script->name, reduction->binary ? " in binary" : "", NULL);
+    reduction->wanted->name =
+        g_strconcat(script->name, reduction->binary ? " in binary" : "", NULL);
     reduction->wanted->question = g_strchomp(g_strdup(text));
     judge_answer(oracle, suite, lists, reduction->wanted, reduction->got, reduction->wanted);
     return !oracle->options->out || file_write(oracle->options->out, text, -1, error);

@@ -2,11 +2,11 @@
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/progress.h"
+#include "common/tempdir.h"
 #include "common/text.h"
 #include "suite/oracle/input.h"
 #include "suite/oracle/verbs/verbs.h"
 #include "suite/suite.h"
-#include "suite/tempdir.h"
 #include "suite/upstream/corpus.h"
 #include "suite/upstream/driver.h"
 
@@ -46,7 +46,8 @@ static gboolean find_upstream(Oracle *oracle, Upstream *upstream, GError **error
 
 static char *configured(const Upstream *upstream, const char *option, GError **error) {
     g_autofree char *pg_config = g_build_filename(upstream->programs->bindir, "pg_config", NULL);
-    char *said = process_output(&(ProcessSpec){.argv = STRV(pg_config, option)}, SECONDS(60), error);
+    char *said =
+        process_output(&(ProcessSpec){.argv = STRV(pg_config, option)}, SECONDS(60), error);
     return said ? g_strchomp(said) : NULL;
 }
 
@@ -118,8 +119,8 @@ gboolean verb_pipeline(Oracle *oracle, const char *const *arguments, GError **er
     upstream.folder = dir->path;
     return (build_pipeline(&upstream, error) || lacks(error)) &&
            check_chosen(arguments, "test", (const char *const *)upstream.names, error) &&
-           oracle_compare(oracle, &(Suite){.level = "L1", .name = "pipeline", ask_pipeline, &upstream},
-                          error);
+           oracle_compare(
+               oracle, &(Suite){.level = "L1", .name = "pipeline", ask_pipeline, &upstream}, error);
 }
 
 /* The tests in a module's Makefile; NULL if it has none that can run on an installed server. */
@@ -210,8 +211,8 @@ gboolean verb_contrib(Oracle *oracle, const char *const *arguments, GError **err
     g_autofree char *folder = g_build_filename(upstream.corpus->root, "contrib", NULL);
     upstream.names = file_list(folder);
     return check_chosen(arguments, "module", (const char *const *)upstream.names, error) &&
-           oracle_confirm(oracle, &(Suite){.level = "L3", .name = "contrib", ask_contrib, &upstream},
-                          error);
+           oracle_confirm(
+               oracle, &(Suite){.level = "L3", .name = "contrib", ask_contrib, &upstream}, error);
 }
 
 /* pglab suite runs and judges these; here they are only counted at their level. */
@@ -239,10 +240,12 @@ static gboolean run_standard(Oracle *oracle, Suite suite, SuiteOptions options, 
 
 gboolean verb_regress(Oracle *oracle, const char *const *arguments, GError **error) {
     return run_standard(oracle, (Suite){.level = "L3", .name = "regress"},
-                        (SuiteOptions){.no_isolation = TRUE, .only = *arguments ? arguments : NULL}, error);
+                        (SuiteOptions){.no_isolation = TRUE, .only = *arguments ? arguments : NULL},
+                        error);
 }
 
 gboolean verb_isolation(Oracle *oracle, const char *const *arguments, GError **error) {
     return run_standard(oracle, (Suite){.level = "L4", .name = "isolation"},
-                        (SuiteOptions){.no_regress = TRUE, .only = *arguments ? arguments : NULL}, error);
+                        (SuiteOptions){.no_regress = TRUE, .only = *arguments ? arguments : NULL},
+                        error);
 }
