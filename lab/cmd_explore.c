@@ -1,0 +1,179 @@
+#include <stdio.h>
+
+#include "common/progress.h"
+#include "common/text.h"
+#include "lab/command.h"
+#include "lab/explore/expedition.h"
+#include "lab/explore/ground.h"
+#include "lab/explore/schedule.h"
+#include "lab/matrix/cell.h"
+#include "lab/matrix/store.h"
+#include "lab/run/expect.h"
+#include "report/explore.h"
+
+enum { MOST_REPEATS = 1000 };
+
+typedef struct {
+    char *stack, *cluster, *budget, *faults, *stop_at, *results;
+    char **accept;
+    int seed, repeat;
+    gboolean json;
+    PoolLimits limits;
+    Micros budget_length;
+} Arguments;
+
+static void arguments_clear(Arguments *arguments) {
+    g_free(arguments->stack);
+    g_free(arguments->cluster);
+    g_free(arguments->budget);
+    g_free(arguments->faults);
+    g_free(arguments->stop_at);
+    g_free(arguments->results);
+    g_strfreev(arguments->accept);
+    pool_limits_clear(&arguments->limits);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
+
+static gboolean check_invariant(const char *name, GError **error) {
+    return g_strv_contains(expect_invariants, name) ||
+           error_unknown(error, "invariant", name, expect_invariants);
+}
+
+static gboolean check(Arguments *given, GError **error) {
+    if (!duration_parse(given->budget ?: "30m", &given->budget_length, error))
+        return error_context(error, "--budget");
+    if (given->budget_length < SECONDS(1))
+        return error_set(error, ERROR_INPUT, "--budget must be a second or more");
+    if (given->seed < 0 || given->repeat < 1 || given->repeat > MOST_REPEATS)
+        return error_set(error, ERROR_INPUT, "--seed must be 0 or more, and --repeat from 1 to %d",
+                         MOST_REPEATS);
+    return pool_limits_check(&given->limits, error) &&
+           (!given->stop_at || check_invariant(given->stop_at, error));
+}
+
+static gboolean parse(const Command *self, Arguments *given, json_t *request, int argc, char **argv,
+                      GError **error) {
+    const GOptionEntry own[] = {
+        {"stack", 0, 0, G_OPTION_ARG_FILENAME, &given->stack, "The system under test (patroni)",
+         "NAME|FILE"},
+        {"cluster", 0, 0, G_OPTION_ARG_FILENAME, &given->cluster, "Its config (async-3)",
+         "NAME|FILE"},
+        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &given->budget,
+         "Start no run after this long (30m)", "DURATION"},
+        {"accept", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given->accept,
+         "Pass over an invariant, or the violation that a scenario file shows", "NAME|FILE"},
+        {"stop-at", 0, 0, G_OPTION_ARG_FILENAME, &given->stop_at,
+         "End once a violation of this invariant is shrunk", "NAME"},
+        {"faults", 0, 0, G_OPTION_ARG_FILENAME, &given->faults, "Draw from these faults only",
+         "FILE"},
+        {"repeat", 0, 0, G_OPTION_ARG_INT, &given->repeat, "Runs that measure a finding's rate (4)",
+         "N"},
+        {"seed", 0, 0, G_OPTION_ARG_INT, &given->seed, "Decides what is drawn (random)", "N"},
+        {"results", 0, 0, G_OPTION_ARG_FILENAME, &given->results,
+         "Where its folder is made (results)", "DIR"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &given->json, "Print the result as JSON", NULL},
+    };
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(GOptionEntry));
+    g_array_append_vals(entries, own, G_N_ELEMENTS(own));
+    pool_limits_options(&given->limits, entries);
+    g_autofree GOptionEntry *options = cell_option_entries(entries, request);
+    if (!command_parse(self, options, 0, 0, &argc, &argv, error))
+        return FALSE;
+    if (given->stack)
+        json_object_set_new(request, "stack", json_text(given->stack));
+    if (given->cluster)
+        json_object_set_new(request, "cluster", json_text(given->cluster));
+    return check(given, error);
+}
+
+/* Accepts whatever the file does not expect to hold, in schedules that include its faults. */
+static gboolean accept_file(Search *search, const char *path, const json_t *cell, GError **error) {
+    g_autoptr(Yaml) file = yaml_load(path, error);
+    const Yaml *steps = file ? yaml_require(file, "steps", error) : NULL;
+    if (!steps || !yaml_expect(steps, YAML_LIST, error))
+        return FALSE;
+    g_autoptr(json_t) expect = expect_read(yaml_get(file, "expect"), json_text_at(cell, "stack"),
+                                           json_text_at(cell, "config"), error);
+    g_autoptr(json_t) schedule = yaml_to_json(steps);
+    g_autoptr(json_t) episodes = schedule_split(schedule);
+    int accepted = 0;
+    for (const char *const *name = expect_invariants; expect && *name; name++) {
+        if (json_array_size(episodes) && !g_str_equal(json_text_at(expect, *name), "holds")) {
+            search_accept(search, *name, schedule);
+            accepted++;
+        }
+    }
+    return expect && (accepted || yaml_error(file, error,
+                                             "to be accepted, a scenario needs a fault, and a "
+                                             "violation under 'expect'"));
+}
+
+static gboolean accept_all(Search *search, char **names, const json_t *cell, GError **error) {
+    g_autoptr(json_t) always = json_array();
+    for (char **name = names; name && *name; name++) {
+        gboolean is_file = strpbrk(*name, "/.") != NULL;
+        if (is_file ? !accept_file(search, *name, cell, error) : !check_invariant(*name, error))
+            return error_context(error, "--accept");
+        if (!is_file)
+            search_accept(search, *name, always);
+    }
+    return TRUE;
+}
+
+static ExitStatus conclude(const json_t *record, gboolean as_json) {
+    g_autofree char *text = as_json ? json_pretty(record) : explore_text(record);
+    printf(as_json ? "%s\n" : "\n%s", text);
+    if (json_array_size(json_at(record, "findings")))
+        return STATUS_FAILED;
+    return json_integer_value(json_at(record, "totals.inconclusive")) * 2 <
+                   json_integer_value(json_at(record, "totals.runs"))
+               ? STATUS_OK
+               : STATUS_INCONCLUSIVE;
+}
+
+static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
+    g_auto(Arguments) given = {
+        .seed = g_random_int_range(1, 1000000), .repeat = 4, .limits = pool_limits_default()};
+    g_autoptr(json_t) request = json_object();
+    g_autoptr(json_t) cell = NULL;
+    g_autoptr(Vocabulary) vocabulary = parse(self, &given, request, argc, argv, error)
+                                           ? ground_survey(request, given.faults, &cell, error)
+                                           : NULL;
+    if (!vocabulary)
+        return STATUS_BAD_INPUT;
+    double budget_s = IN_SECONDS(given.budget_length);
+    g_autoptr(Search) search = search_new(vocabulary, given.seed, given.repeat, budget_s);
+    g_autofree char *folder = accept_all(search, given.accept, cell, error)
+                                  ? store_new_folder(given.results ?: "results", "explore", error)
+                                  : NULL;
+    if (!folder)
+        return STATUS_BAD_INPUT;
+    g_autoptr(json_t) record = json_pack(
+        "{s:i, s:s, s:o, s:O, s:O, s:O, s:O, s:i, s:f, s:O}", "format", 1, "pglab", PGLAB_VERSION,
+        "folder", json_text(folder), "stack", json_at(cell, "stack"), "site", json_at(cell, "site"),
+        "config", json_at(cell, "config"), "variant", json_at(cell, "variant"), "seed", given.seed,
+        "budget_s", budget_s, "left_out", vocabulary_left_out(vocabulary));
+    progress_say("Exploring %s on %s with seed %d, into %s: %d faults, and %zu that cannot be done "
+                 "here.",
+                 json_text_at(cell, "config"), json_text_at(cell, "stack"), given.seed, folder,
+                 vocabulary_size(vocabulary), json_object_size(vocabulary_left_out(vocabulary)));
+    expedition_run(
+        &(Expedition){search, &given.limits, folder, request, cell, given.stop_at, record}, error);
+    /* What was found stands, even if the search was cut short. */
+    if (json_array_size(json_at(record, "findings")) &&
+        g_error_matches(*error, PGLAB_ERROR, ERROR_INTERRUPTED))
+        g_clear_error(error);
+    return conclude(record, given.json);
+}
+
+const Command command_explore = {
+    .name = "explore",
+    .arguments = "",
+    .summary = "Search random fault schedules for violations, and shrink what fails",
+    .details = "Each finding becomes a scenario file for 'pglab run'.\n\n"
+               "  pglab explore --cluster sync-q-3 --budget 1h\n"
+               "  pglab explore --cluster patroni.yml --accept durability\n\n"
+               "Exit status: 0 nothing found, 1 a violation that is not accepted, 2 bad input, "
+               "3 inconclusive.",
+    .run = run,
+};

@@ -1,0 +1,196 @@
+#include "lab/explore/vocabulary.h"
+
+#include "common/error.h"
+#include "common/text.h"
+#include "lab/explore/schedule.h"
+
+enum { MOST_FAULTS = 4, MOST_VARIANTS = 1000 };
+
+/* Each part is an array of rows, and a row an array of its variants. */
+struct Vocabulary {
+    json_t *faults, *moments, *endings;
+    json_t *deck;     /* the rows of faults that have yet to be dealt */
+    json_t *usable;   /* by text */
+    json_t *left_out; /* text to reason */
+    VocabularyCheck check;
+    gpointer data;
+};
+
+static json_t *expand(const json_t *template);
+
+/* Every combination of a container so far with a variant of its next member. Takes `partial`. */
+static json_t *combine(json_t *partial, const char *key, const json_t *member) {
+    g_autoptr(json_t) starts = partial;
+    g_autoptr(json_t) variants = expand(member);
+    json_t *combined = json_array();
+    size_t count = json_array_size(variants);
+    for (size_t i = 0; i < json_array_size(starts) * count && i <= MOST_VARIANTS; i++) {
+        json_t *container = json_copy(json_array_get(starts, i / count));
+        if (key)
+            json_object_set(container, key, json_array_get(variants, i % count));
+        else
+            json_array_append(container, json_array_get(variants, i % count));
+        json_array_append_new(combined, container);
+    }
+    return combined;
+}
+
+/* The template with each {one_of: [...]} in it replaced in every possible way. */
+static json_t *expand(const json_t *template) {
+    const json_t *choices = json_object_get(template, "one_of");
+    const char *key = NULL;
+    size_t index = 0;
+    json_t *member = NULL;
+    if (json_is_array(choices)) {
+        json_t *variants = json_array();
+        json_array_foreach (choices, index, member) {
+            g_autoptr(json_t) more = expand(member);
+            json_array_extend(variants, more);
+        }
+        return variants;
+    }
+    if (!json_is_object(template) && !json_is_array(template))
+        return json_pack("[O]", template);
+    json_t *variants = json_pack(json_is_object(template) ? "[{}]" : "[[]]");
+    json_object_foreach ((json_t *)template, key, member)
+        variants = combine(variants, key, member);
+    json_array_foreach (template, index, member)
+        variants = combine(variants, NULL, member);
+    return variants;
+}
+
+/* Adds a fault, or a list of steps that follows one, to its row unless the stack cannot do it. */
+static gboolean add_variant(Vocabulary *vocabulary, json_t *part, json_t *row, json_t *variant,
+                            GError **error) {
+    gboolean fault = part == vocabulary->faults;
+    if (fault ? !json_is_object(variant) || !schedule_is_fault(variant) : !json_is_array(variant))
+        return error_set(error, ERROR_INPUT, "expected %s",
+                         fault ? "a fault, such as 'kill: {node: primary}'" : "a list of steps");
+    g_autoptr(json_t) schedule = json_pack(
+        "[O]", fault ? variant : json_array_get(json_array_get(vocabulary->faults, 0), 0));
+    json_array_extend(schedule, variant);
+    g_autofree char *text = schedule_text(schedule, "; ");
+    g_autoptr(GError) refusal = NULL;
+    if (json_object_get(vocabulary->usable, text) ||
+        vocabulary->check(schedule, vocabulary->data, &refusal)) {
+        json_array_append(row, variant);
+        if (fault)
+            json_object_set_new(vocabulary->usable, text, json_true());
+    } else if (g_error_matches(refusal, PGLAB_ERROR, ERROR_UNSUPPORTED)) {
+        json_object_set_new(vocabulary->left_out, text, json_text(refusal->message));
+    } else {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean read_part(Vocabulary *vocabulary, json_t *part, const Yaml *list, GError **error) {
+    if (!yaml_expect(list, YAML_LIST, error))
+        return FALSE;
+    for (guint i = 0; i < list->count; i++) {
+        g_autoptr(json_t) template = yaml_to_json(list->items[i]);
+        g_autoptr(json_t) variants = expand(template);
+        g_autoptr(json_t) row = json_array();
+        if (json_array_size(variants) > MOST_VARIANTS)
+            return yaml_error(list->items[i], error, "this has over %d variants", MOST_VARIANTS);
+        for (size_t j = 0; j < json_array_size(variants); j++)
+            if (!add_variant(vocabulary, part, row, json_array_get(variants, j), error))
+                return yaml_locate(list->items[i], error);
+        if (json_array_size(row))
+            json_array_append(part, row);
+    }
+    return json_array_size(part) ||
+           yaml_error(list, error, "this list has nothing that the stack can do");
+}
+
+Vocabulary *vocabulary_new(const Yaml *file, VocabularyCheck check, gpointer data, GError **error) {
+    const char *const *keys = STRV("faults", "moments", "endings");
+    g_autoptr(Yaml) shipped = yaml_load_named("vocabulary", "lab/explore", "vocabulary", error);
+    if (!shipped || (file && !yaml_check_keys(file, keys, error)))
+        return NULL;
+    g_autoptr(Vocabulary) vocabulary = g_new(Vocabulary, 1);
+    *vocabulary = (Vocabulary){json_array(),  json_array(),  json_array(), json_array(),
+                               json_object(), json_object(), check,        data};
+    json_t *parts[] = {vocabulary->faults, vocabulary->moments, vocabulary->endings};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        const Yaml *list = yaml_get(yaml_get(file, keys[i]) ? file : shipped, keys[i]);
+        if (!read_part(vocabulary, parts[i], list, error))
+            return NULL;
+    }
+    return g_steal_pointer(&vocabulary);
+}
+
+void vocabulary_free(Vocabulary *vocabulary) {
+    json_decref(vocabulary->faults);
+    json_decref(vocabulary->moments);
+    json_decref(vocabulary->endings);
+    json_decref(vocabulary->deck);
+    json_decref(vocabulary->usable);
+    json_decref(vocabulary->left_out);
+    g_free(vocabulary);
+}
+
+int vocabulary_size(const Vocabulary *vocabulary) {
+    return (int)json_object_size(vocabulary->usable);
+}
+
+json_t *vocabulary_left_out(const Vocabulary *vocabulary) {
+    return vocabulary->left_out;
+}
+
+static size_t pick_index(const json_t *array, GRand *rand) {
+    return g_rand_int_range(rand, 0, (int)json_array_size(array));
+}
+
+static json_t *pick(const json_t *array, GRand *rand) {
+    return json_array_get(array, pick_index(array, rand));
+}
+
+/* An episode so far: only its fault. */
+static json_t *deal(Vocabulary *vocabulary, GRand *rand) {
+    if (json_array_size(vocabulary->deck) == 0)
+        json_array_extend(vocabulary->deck, vocabulary->faults);
+    size_t card = pick_index(vocabulary->deck, rand);
+    json_t *episode = json_pack("[O]", pick(json_array_get(vocabulary->deck, card), rand));
+    json_array_remove(vocabulary->deck, card);
+    return episode;
+}
+
+/* Draws anew what follows the fault of an episode. */
+static void draw_moment(const Vocabulary *vocabulary, json_t *episodes, size_t index, GRand *rand) {
+    json_t *episode = json_array_get(episodes, index);
+    gboolean last = index + 1 == json_array_size(episodes);
+    while (json_array_size(episode) > 1)
+        json_array_remove(episode, 1);
+    json_array_extend(episode,
+                      pick(pick(last ? vocabulary->endings : vocabulary->moments, rand), rand));
+}
+
+json_t *vocabulary_draw(Vocabulary *vocabulary, GRand *rand) {
+    static const int lengths[] = {1, 2, 2, 2, 3, 3};
+    g_autoptr(json_t) episodes = json_array();
+    for (int left = lengths[g_rand_int_range(rand, 0, G_N_ELEMENTS(lengths))]; left; left--)
+        json_array_append_new(episodes, deal(vocabulary, rand));
+    for (size_t i = 0; i < json_array_size(episodes); i++)
+        draw_moment(vocabulary, episodes, i, rand);
+    return schedule_join(episodes);
+}
+
+json_t *vocabulary_vary(Vocabulary *vocabulary, const json_t *schedule, GRand *rand) {
+    enum { NEW_MOMENT, NEW_FAULT, ONE_BEFORE, ONE_AFTER, CHANGES };
+    g_autoptr(json_t) episodes = schedule_split(schedule);
+    size_t count = json_array_size(episodes);
+    size_t at = pick_index(episodes, rand);
+    int change = g_rand_int_range(rand, 0, count < MOST_FAULTS ? CHANGES : ONE_BEFORE);
+    g_autoptr(json_t) fresh = change == NEW_MOMENT ? NULL : deal(vocabulary, rand);
+    if (change == NEW_FAULT)
+        json_array_set(json_array_get(episodes, at), 0, json_array_get(fresh, 0));
+    else if (fresh)
+        json_array_insert(episodes, at + (change == ONE_AFTER), fresh);
+    if (change != NEW_FAULT)
+        draw_moment(vocabulary, episodes, at, rand);
+    if (change == ONE_AFTER)
+        draw_moment(vocabulary, episodes, at + 1, rand);
+    return schedule_join(episodes);
+}

@@ -1,0 +1,26 @@
+/* The faults and moments that schedules are drawn from, and the drawing. */
+#pragma once
+
+#include "common/yaml.h"
+
+typedef struct Vocabulary Vocabulary;
+
+/* Refuses a schedule as plan_new does: ERROR_UNSUPPORTED if only this stack cannot do it. */
+typedef gboolean (*VocabularyCheck)(const json_t *schedule, gpointer data, GError **error);
+
+/* The shipped vocabulary, with the parts that the user's `file` has replaced; it may be NULL. What
+ * the stack cannot do is left out. */
+Vocabulary *vocabulary_new(const Yaml *file, VocabularyCheck check, gpointer data, GError **error);
+void vocabulary_free(Vocabulary *vocabulary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Vocabulary, vocabulary_free)
+
+/* How many different faults there are, and an object of those left out, each with the reason. */
+int vocabulary_size(const Vocabulary *vocabulary);
+json_t *vocabulary_left_out(const Vocabulary *vocabulary);
+
+/* A new schedule. Faults are dealt like cards, so that each kind has its turn before any repeats.
+ */
+json_t *vocabulary_draw(Vocabulary *vocabulary, GRand *rand);
+
+/* The schedule with one fault or moment changed or added. */
+json_t *vocabulary_vary(Vocabulary *vocabulary, const json_t *schedule, GRand *rand);

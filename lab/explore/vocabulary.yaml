@@ -1,0 +1,52 @@
+# What `pglab explore` draws from. `{one_of: [A, B]}` stands for either, and a repeat is a weight.
+# Whatever a stack, site or user cannot do is left out.
+
+faults:
+  - partition: {isolate: &database {one_of: [primary, primary, primary, standby]}}
+  - partition: {isolate: {one_of: [[primary, standby], [primary, control], control]}}
+  - partition: {between: [primary, {one_of: [standbys, standby, control]}]}
+  - partition: {one_of: [{from: primary, to: others}, {from: control, to: primary}]}
+  - partition: {isolate: *database, ports: {one_of: [replication, store]}}
+  - partition: {one_of: [{bridge: standby}, {isolate: primary, flap: {cut: 12s, whole: 4s}}]}
+  - link:
+      one_of:
+        - {between: [primary, {one_of: [standbys, control]}], delay: 2s}
+        - {between: [primary, others], loss: 40%}
+  - pause: {node: &any {one_of: [primary, primary, primary, standby, control]}}
+  - pause: {node: *database, process: agent}
+  - pause: {node: *database, process: postgres}
+  - pause:
+      one_of: [{node: primary, process: walsender}, {node: standbys, process: walreceiver}]
+  - kill: {node: *any}
+  - kill: {node: *database, process: agent}
+  - kill: {node: *database, process: postgres}
+  - one_of: [{stop: {node: *any}}, {power_loss: {node: *database}}]
+  - clock: {node: *database, step: {one_of: [-120s, 120s]}}
+  - disk_full: {node: *database}
+  - one_of:
+      - switchover: {to: standby, may_fail: true}
+      - recreate: {node: standby, may_fail: true}
+      - delete_pod: {node: primary, may_fail: true}
+
+# What comes between one fault and the next.
+moments:
+  - []
+  - - wait: {one_of: [3s, 8s, 15s]}
+  # Just after a promotion.
+  - - wait: &takeover {until: takeover, at_most: horizon, optional: true}
+  # The old primary has stepped down, and there may be no new one yet.
+  - - wait: {until: demotion, at_most: horizon, optional: true}
+  # The old primary is coming back.
+  - - wait: *takeover
+    - heal: all
+  # It is being rewound.
+  - - wait: *takeover
+    - heal: all
+    - wait: {until: rewind, at_most: 20s, optional: true}
+  # The first fault was too short for a failover, and the cluster has not settled.
+  - - wait: {one_of: [8s, 15s]}
+    - heal: all
+
+# What comes between the last fault and the heal.
+endings:
+  - - wait: {one_of: [horizon, horizon, horizon, *takeover]}

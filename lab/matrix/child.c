@@ -1,0 +1,152 @@
+#include "lab/matrix/child.h"
+
+#include "common/error.h"
+#include "common/process.h"
+#include "common/text.h"
+
+enum { LAST_LINES = 4, CLEAN_UP_S = 240 };
+
+struct Child {
+    GSubprocess *process;
+    GOutputStream *out;
+    GDataInputStream *err;
+    GCancellable *cancel;
+    GPtrArray *last_words;
+    guint timer;
+    int pending; /* of its exit and the ends of its two pipes */
+    gboolean ready, stopped, timed_out;
+};
+
+static void on_line(GObject *source G_GNUC_UNUSED, GAsyncResult *result, gpointer data) {
+    Child *child = data;
+    g_autofree char *line = g_data_input_stream_read_line_finish(child->err, result, NULL, NULL);
+    if (!line) {
+        child->pending--;
+        return;
+    }
+    child->ready |= g_str_has_prefix(line, "ready");
+    if (g_str_has_prefix(line, "pglab: "))
+        g_ptr_array_set_size(child->last_words, 0);
+    else if (child->last_words->len == LAST_LINES)
+        g_ptr_array_remove_index(child->last_words, 0);
+    g_ptr_array_add(child->last_words, text_printable(line));
+    g_data_input_stream_read_line_async(child->err, 0, child->cancel, on_line, child);
+}
+
+static void on_output(GObject *source, GAsyncResult *result, gpointer data) {
+    g_output_stream_splice_finish(G_OUTPUT_STREAM(source), result, NULL);
+    ((Child *)data)->pending--;
+}
+
+static gboolean stop_reading(gpointer data) {
+    Child *child = data;
+    child->timer = 0;
+    g_cancellable_cancel(child->cancel);
+    return G_SOURCE_REMOVE;
+}
+
+static void set_timer(Child *child, Micros delay, GSourceFunc function) {
+    g_clear_handle_id(&child->timer, g_source_remove);
+    child->timer = g_timeout_add(delay / 1000, function, child);
+}
+
+static void on_exit_status(GObject *source, GAsyncResult *result, gpointer data) {
+    Child *child = data;
+    g_subprocess_wait_finish(G_SUBPROCESS(source), result, NULL);
+    child->pending--;
+    child->stopped = TRUE;
+    /* Something that it started may hold the pipes open. */
+    set_timer(child, SECONDS(5), stop_reading);
+}
+
+static gboolean kill_child(gpointer data) {
+    Child *child = data;
+    child->timer = 0;
+    g_subprocess_force_exit(child->process);
+    return G_SOURCE_REMOVE;
+}
+
+void child_stop(Child *child) {
+    if (child->stopped)
+        return;
+    child->stopped = TRUE;
+    g_subprocess_send_signal(child->process, SIGTERM);
+    set_timer(child, SECONDS(CLEAN_UP_S), kill_child);
+}
+
+static gboolean on_deadline(gpointer data) {
+    Child *child = data;
+    child->timer = 0;
+    child->timed_out = TRUE;
+    child_stop(child);
+    return G_SOURCE_REMOVE;
+}
+
+Child *child_start(const char *const *argv, Micros timeout, GError **error) {
+    GSubprocess *process =
+        process_spawn(&(ProcessSpec){.argv = argv},
+                      G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, error);
+    if (!process)
+        return NULL;
+    Child *child = g_new(Child, 1);
+    *child = (Child){.process = process,
+                     .out = g_memory_output_stream_new_resizable(),
+                     .err = g_data_input_stream_new(g_subprocess_get_stderr_pipe(process)),
+                     .cancel = g_cancellable_new(),
+                     .last_words = g_ptr_array_new_null_terminated(LAST_LINES, g_free, TRUE),
+                     .pending = 3};
+    g_output_stream_splice_async(child->out, g_subprocess_get_stdout_pipe(process),
+                                 G_OUTPUT_STREAM_SPLICE_NONE, 0, child->cancel, on_output, child);
+    g_data_input_stream_read_line_async(child->err, 0, child->cancel, on_line, child);
+    g_subprocess_wait_async(process, NULL, on_exit_status, child);
+    set_timer(child, timeout, on_deadline);
+    return child;
+}
+
+void child_free(Child *child) {
+    g_clear_handle_id(&child->timer, g_source_remove);
+    g_object_unref(child->out);
+    g_object_unref(child->err);
+    g_object_unref(child->cancel);
+    g_object_unref(child->process);
+    g_ptr_array_unref(child->last_words);
+    g_free(child);
+}
+
+gboolean child_booting(const Child *child) {
+    return !child->ready;
+}
+
+gboolean child_ended(const Child *child) {
+    return child->pending == 0;
+}
+
+static char *why_no_report(const Child *child) {
+    g_autofree char *said = g_strjoinv("\n", (char **)child->last_words->pdata);
+    if (child->timed_out)
+        return g_strdup("the run was stopped at --timeout");
+    if (g_subprocess_get_if_signaled(child->process))
+        return g_strdup_printf("the run crashed with signal %d",
+                               g_subprocess_get_term_sig(child->process));
+    if (g_str_has_prefix(said, "pglab: "))
+        return g_strdup(said + strlen("pglab: "));
+    return g_strdup_printf("the run gave no report: %s", said);
+}
+
+json_t *child_report(const Child *child) {
+    GMemoryOutputStream *out = G_MEMORY_OUTPUT_STREAM(child->out);
+    gboolean exited = g_subprocess_get_if_exited(child->process);
+    int status = exited ? g_subprocess_get_exit_status(child->process) : STATUS_INCONCLUSIVE;
+    json_t *report = json_loadb(g_memory_output_stream_get_data(out),
+                                g_memory_output_stream_get_data_size(out), 0, NULL);
+    if (!exited || child->timed_out || !json_text_at(report, "verdict")) {
+        g_autofree char *reason = why_no_report(child);
+        json_decref(report);
+        report = json_pack("{s:s, s:[], s:[o]}", "verdict", "inconclusive", "violations", "reasons",
+                           json_text(reason));
+        if (status != STATUS_BAD_INPUT)
+            status = STATUS_INCONCLUSIVE;
+    }
+    json_object_set_new(report, "exit", json_integer(status));
+    return report;
+}

@@ -1,0 +1,4 @@
+title: Patroni on Kubernetes
+stacks: [patroni]
+site: kind
+scenarios: [async01-baseline, sync01-asym-3, sync02-asym-5, sync03-2node]

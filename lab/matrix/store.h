@@ -1,0 +1,20 @@
+/* A matrix's folder: matrix.json, which is also what a resumed matrix starts from, the same as
+ * Markdown, JUnit XML and HTML, and the run directories under runs/. */
+#pragma once
+
+#include "common/json.h"
+
+/* A name for a new folder, such as "results/matrix-20270102-153000", which is made. */
+char *store_new_folder(const char *parent, const char *kind, GError **error);
+
+/* Keeps other pglabs out of the folder until the descriptor is closed. Returns -1 on failure. */
+int store_lock(const char *folder, GError **error);
+
+/* Reads a matrix.json, and finds its runs again if the folder has moved. */
+json_t *store_read(const char *path, GError **error);
+
+/* Updates the tally, compares it with `baseline` unless that is NULL, and writes every form. */
+gboolean store_write(const char *folder, json_t *matrix, const json_t *baseline, GError **error);
+
+/* Prints the written matrix on standard output. */
+void store_print(const char *folder, const json_t *matrix, gboolean json);

@@ -1,0 +1,77 @@
+/* matrix, report and explore, on real clusters. */
+#include "report/run/facts.h"
+#include "tests/support/testing.h"
+
+/* Plain replication, where a short fault is enough: there are no timers to wait for. */
+#define QUICK "--stack=postgres", "--cluster=sync-q-2", "--max-load=1000"
+
+static void test_matrix(void) {
+    const char *dir = testing_dir();
+    const char *steps = "steps: [{wait: 1s}, {kill: {node: standby}}, {wait: 2s}, {heal: all}]\n";
+    g_autofree char *wrong = g_strconcat(steps, "expect: {durability: violated}\n", NULL);
+    g_autofree char *out = g_build_filename(dir, "my matrix", NULL);
+    g_autoptr(json_t) matrix = testing_pglab_json(
+        STRV("matrix", QUICK, "--scenario", testing_file(dir, "right.yaml", steps), "--scenario",
+             testing_file(dir, "wrong.yaml", wrong), "--scenario=sync04-operator-trapped", "--out",
+             out, "--json"),
+        STATUS_FAILED);
+    g_autofree char *totals = json_line(json_at(matrix, "totals"));
+    g_assert_cmpstr(totals, ==,
+                    "{\"runs\":2,\"as_expected\":1,\"unexpected\":1,\"inconclusive\":0,"
+                    "\"missing\":0,\"unsupported\":1}");
+    const json_t *run = json_array_get(json_at(matrix, "runs"), 0);
+    g_autofree char *page = g_build_filename(out, json_text_at(run, "page"), NULL);
+    g_assert_true(g_file_test(page, G_FILE_TEST_IS_REGULAR));
+
+    /* The run directories alone give the same, and with their matrix each counts once. */
+    g_autofree char *runs = g_build_filename(out, "runs", NULL);
+    g_autofree char *merged = g_build_filename(dir, "merged", NULL);
+    for (const char *const *first = STRV(runs, out); *first; first++) {
+        g_autoptr(json_t) again = testing_pglab_json(
+            STRV("report", *first, runs, "--baseline", out, "--out", merged, "--json"),
+            STATUS_FAILED);
+        g_assert_cmpfloat(facts_number(again, "totals.as_expected"), ==, 1);
+        g_assert_cmpfloat(facts_number(again, "baseline.compared"), ==, 2);
+        g_assert_cmpuint(json_array_size(json_at(again, "baseline.regressions")), ==, 0);
+    }
+}
+
+static void test_explore_finds_nothing(void) {
+    const char *dir = testing_dir();
+    const char *faults =
+        testing_file(dir, "faults.yaml",
+                     "faults: [{link: {between: [primary, standby], delay: 5ms}}]\n"
+                     "moments: [[{heal: all}]]\nendings: [[{wait: 1s}]]\n");
+    g_autoptr(json_t) record = testing_pglab_json(
+        STRV("explore", QUICK, "--faults", faults, "--budget=1s", "--results", dir, "--json"),
+        STATUS_OK);
+    g_assert_cmpfloat(facts_number(record, "totals.holds"), >=, 1);
+    g_assert_cmpfloat(facts_number(record, "totals.sequences"), >=, 1);
+}
+
+static void test_explore_finds_two_ackers(void) {
+    const char *dir = testing_dir();
+    const char *faults = testing_file(dir, "faults.yaml",
+                                      "faults:\n  - pause: {node: primary, process: agent}\n"
+                                      "  - link: {between: [primary, standbys], delay: 5ms}\n"
+                                      "moments: [[{wait: 1s}]]\nendings: [[{wait: horizon}]]\n");
+    g_autoptr(json_t) record = testing_pglab_json(
+        STRV("explore", "--faults", faults, "--accept=durability", "--stop-at=single_acker",
+             "--repeat=1", "--jobs=2", "--seed=1", "--results", dir, "--json"),
+        STATUS_FAILED);
+    const json_t *finding = json_array_get(json_at(record, "findings"), 0);
+    g_assert_cmpstr(json_text_at(finding, "text"), ==,
+                    "pause: {node: primary, process: agent}; wait: horizon");
+    g_autoptr(json_t) report = testing_pglab_json(
+        STRV("run", json_text_at(finding, "file"), "--results", dir, "--json"), STATUS_OK);
+    g_assert_cmpstr(json_text_at(report, "invariants.single_acker"), ==, "violated");
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/labs/matrix", test_matrix);
+    g_test_add_func("/labs/explore-finds-nothing", test_explore_finds_nothing);
+    if (g_test_slow())
+        g_test_add_func("/labs/explore-finds-two-ackers", test_explore_finds_two_ackers);
+    return g_test_run();
+}
