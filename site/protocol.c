@@ -23,8 +23,10 @@ void protocol_send(Wire *wire, char kind, json_t *message) {
     wire_flush(wire);
 }
 
-int protocol_dup(gpointer file_descriptor_based) {
-    return fcntl(g_file_descriptor_based_get_fd(file_descriptor_based), F_DUPFD_CLOEXEC, 3);
+int protocol_dup(gpointer pipe_or_socket) {
+    int fd = G_IS_SOCKET(pipe_or_socket) ? g_socket_get_fd(pipe_or_socket)
+                                         : g_file_descriptor_based_get_fd(pipe_or_socket);
+    return fcntl(fd, F_DUPFD_CLOEXEC, 3);
 }
 
 static void free_tunnel(gpointer tunnel) {

@@ -24,4 +24,4 @@ void tunnels_add(Tunnels *tunnels, int id, int socket);
 void tunnels_receive(Tunnels *tunnels, char *line);
 
 /* A copy, for a wire, of the descriptor behind a GIO pipe or socket. */
-int protocol_dup(gpointer file_descriptor_based);
+int protocol_dup(gpointer pipe_or_socket);
