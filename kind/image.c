@@ -1,10 +1,10 @@
 #include "kind/image.h"
 
-#include <glib/gstdio.h>
 #include <unistd.h>
 
 #include "common/error.h"
 #include "common/file.h"
+#include "common/tempdir.h"
 #include "common/text.h"
 #include "kind/tools.h"
 
@@ -116,13 +116,11 @@ char *kind_image_ensure(GError **error) {
     g_autofree char *image = g_strdup_printf(REPOSITORY ":%.16s", sum);
     if (tool_run(STRV("docker", "image", "inspect", image), NULL))
         return g_steal_pointer(&image);
-    g_autofree char *scratch = g_dir_make_tmp("pglab-image-XXXXXX", error);
-    if (!scratch)
-        return NULL;
-    gboolean built = build_in(scratch, self, image, error) ||
-                     error_context(error, "cannot build the client image");
-    file_remove_tree(scratch);
-    return built ? g_steal_pointer(&image) : NULL;
+    g_autoptr(TempDir) scratch = tempdir_new(error);
+    if (scratch && build_in(scratch->path, self, image, error))
+        return g_steal_pointer(&image);
+    error_context(error, "cannot build the client image");
+    return NULL;
 }
 
 void kind_image_prune(const char *keep) {

@@ -57,7 +57,7 @@ static gboolean choose_image(Deployment *deployment, json_t *spec, GError **erro
     if (chosen)
         json_object_set(spec, "imageName", chosen);
     const char *image = json_text_at(spec, "imageName");
-    if (!image || json_at(spec, "postgresUID"))
+    if (!image || (!chosen && json_at(spec, "postgresUID")))
         return TRUE;
     int uid = 0;
     int gid = 0;
