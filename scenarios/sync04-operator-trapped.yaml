@@ -7,5 +7,5 @@ steps:
   - partition: {isolate: [primary, sync-standby]}
   - wait: horizon
   - heal: all
-  - wait: 60s
+  - wait: {until: converged, at_most: 300s}
   - place_operator: {node: control}
