@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { TRIES = 4, SMALL_BYTES = 70, BURST_BYTES = 1200, BURST_MOST = 40 };
+enum { TRIES = 8, SMALL_BYTES = 70, BURST_BYTES = 1200, BURST_MOST = 40 };
 
 #define SLACK MILLIS(10)
 
@@ -97,7 +97,7 @@ static GArray *measure(Fault *fault, Sounding sounding, Judge judge, gboolean ap
                        GError **error) {
     choose_links(fault, &sounding);
     for (int try = 1; try <= TRIES; try++) {
-        sounding.patience += MILLIS(25) << (2 * try - 1);
+        sounding.patience += MILLIS(50) * try;
         g_autoptr(GArray) echoes = sounding_take(fault->nemesis, &sounding, error);
         if (!echoes || judge_all(fault, echoes, judge, applied, try == TRIES ? error : NULL))
             return g_steal_pointer(&echoes);

@@ -18,14 +18,16 @@ static gboolean read_process(pid_t pid, Process *process) {
     if (!name_end)
         return FALSE;
     g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", FIELDS + 1);
-    if (g_strv_length(fields) < FIELDS || strchr("ZX", fields[STATE][0]))
+    if (g_strv_length(fields) < FIELDS)
         return FALSE;
     *process = (Process){.pid = pid,
                          .parent = (pid_t)g_ascii_strtoll(fields[PARENT], NULL, 10),
                          .born = g_ascii_strtoull(fields[BORN], NULL, 10),
                          .state = fields[STATE][0]};
-    return process->parent != getpid() ||
-           !(strstr(stat, "(iptables") || strstr(stat, "(ip6tables"));
+    if (process->parent != getpid())
+        return !strchr("ZX", process->state);
+    /* The agent's own child counts until it is reaped: only then can it be started again. */
+    return !(strstr(stat, "(iptables") || strstr(stat, "(ip6tables"));
 }
 
 gboolean procfs_refresh(Process *process) {

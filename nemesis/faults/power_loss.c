@@ -23,6 +23,7 @@ enum { EXT4_WITHOUT_FLUSH = 2 };
 typedef struct {
     Victims victims;
     NetEffect net;
+    gboolean disk_is_back;
 } PowerLoss;
 
 static gboolean plan(Fault *fault, Roles *roles, GError **error) {
@@ -55,12 +56,19 @@ static gboolean apply(Fault *fault, GError **error) {
     Census *hit = &((Victims *)fault->state)->hit;
     return victims_act(fault, "freeze", PROCESS_ALL, hit, error) &&
            fault_do(fault, "cut", NULL, error) && network_update(fault, error) &&
-           victims_act(fault, "kill", PROCESS_ALL, hit, error) &&
-           fault_do(fault, "mount_again", NULL, error);
+           victims_act(fault, "kill", PROCESS_ALL, hit, error);
+}
+
+/* It is left until the probe, so that the step's next node need not wait for it. */
+static gboolean bring_disk_back(Fault *fault, GError **error) {
+    PowerLoss *loss = fault->state;
+    loss->disk_is_back = loss->disk_is_back || fault_do(fault, "mount_again", NULL, error);
+    return loss->disk_is_back;
 }
 
 static gboolean heal(Fault *fault, GError **error) {
-    return network_update(fault, error) && victims_revive(fault, error);
+    return network_update(fault, error) && bring_disk_back(fault, error) &&
+           victims_revive(fault, error);
 }
 
 static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **error) {
@@ -68,7 +76,8 @@ static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **er
         return FALSE;
     if (applied)
         g_string_append(seen, ", and an unsynced file was lost");
-    return !applied || fault_do(fault, "expect_loss", NULL, error);
+    return !applied ||
+           (bring_disk_back(fault, error) && fault_do(fault, "expect_loss", NULL, error));
 }
 
 /* On the node. The loop device detaches itself when the agent and its mounts are gone. */

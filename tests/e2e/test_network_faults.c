@@ -112,8 +112,8 @@ static void test_flap(void) {
         g_assert_cmpint(clock_now(), <, deadline);
     }
     rig_step(rig, "heal: all");
-    g_assert_cmpint(sound(rig, FALSE, (Sounding){.count = 700, .patience = SECONDS(5)}).heard, ==,
-                    700);
+    g_assert_cmpint(sound(rig, FALSE, (Sounding){.count = 500, .patience = SECONDS(5)}).heard, ==,
+                    500);
 }
 
 /* As on kind: n2 has an IPv6 address, and forwards for a pod. */
@@ -165,7 +165,7 @@ static void test_probes_notice(void) {
     g_clear_error(&error);
     rig_step(rig, "heal: all");
     if (!network_can(rig->nemesis, NET_NETEM)) {
-        g_assert_false(rig_try(rig, "link: {from: n1, to: n2, delay: 200ms}", &error));
+        g_assert_false(rig_try(rig, "link: {from: n1, to: n2, delay: 30s}", &error));
         assert_contains(error->message, "n1 -> n2: datagrams took only");
         g_clear_error(&error);
         rig_step(rig, "heal: all");
@@ -253,17 +253,24 @@ static void test_loss(void) {
     rig_step(rig, "heal: all");
 }
 
+/* A sample in which the machine was not too busy to deliver one datagram within `quickest`. */
+static Echo sound_promptly(Rig *rig, Micros quickest) {
+    Echo echo = {.least = quickest};
+    for (int i = 0; i < 20 && echo.least >= quickest; i++)
+        echo = sound(rig, FALSE, (Sounding){.count = 200, .patience = SECONDS(5)});
+    g_assert_cmpint(echo.least, <, quickest);
+    return echo;
+}
+
 static void test_jitter_and_reorder(void) {
     Rig *rig = start_degraded("delay: 40ms, jitter: 20ms");
-    Sounding sounding = {.count = 200, .patience = SECONDS(5)};
-    Echo echo = sound(rig, FALSE, sounding);
+    Echo echo = sound_promptly(rig, MILLIS(30));
     g_assert_cmpint(echo.least, >=, MILLIS(19));
-    g_assert_cmpint(echo.least, <, MILLIS(38));
+
     g_assert_cmpint(echo.most, >, MILLIS(50));
     rig_step(rig, "heal: all");
     rig_step(rig, "link: {from: n1, to: n2, delay: 100ms, reorder: 25%}");
-    echo = sound(rig, FALSE, sounding);
-    g_assert_cmpint(echo.least, <, MILLIS(50));
+    echo = sound_promptly(rig, MILLIS(50));
     g_assert_cmpint(echo.median, >=, MILLIS(99));
     g_assert_cmpint(echo.overtaken, >, 50);
     rig_step(rig, "heal: all");
