@@ -1,30 +1,35 @@
 #include "report/explore.h"
 
 #include "common/text.h"
+#include "report/run/facts.h"
 
-static int count(const json_t *object, const char *path) {
-    return (int)json_number_value(json_at(object, path));
+static const char *plural(int number) {
+    return number == 1 ? "" : "s";
 }
 
 char *explore_headline(const json_t *record) {
-    size_t findings = json_array_size(json_at(record, "findings"));
-    return g_strdup_printf("%zu finding%s in %d runs (%d inconclusive), %d sequences of roles",
-                           findings, findings == 1 ? "" : "s", count(record, "totals.runs"),
-                           count(record, "totals.inconclusive"), count(record, "totals.sequences"));
+    int findings = (int)json_array_size(json_at(record, "findings"));
+    int runs = (int)facts_number(record, "totals.runs");
+    int sequences = (int)facts_number(record, "totals.sequences");
+    return g_strdup_printf("%d finding%s in %d run%s (%d inconclusive), %d sequence%s of roles",
+                           findings, plural(findings), runs, plural(runs),
+                           (int)facts_number(record, "totals.inconclusive"), sequences,
+                           plural(sequences));
 }
 
 static void append_finding(GString *out, const json_t *finding) {
-    int found = count(finding, "found_s");
-    int shrunk = count(finding, "shrunk_s");
+    int found = (int)facts_number(finding, "found_s");
+    int shrunk = (int)facts_number(finding, "shrunk_s");
     g_string_append_printf(out, "\n%s, found at %d:%02d", json_text_at(finding, "invariant"),
                            found / 60, found % 60);
     if (json_is_true(json_at(finding, "shrunk")))
         g_string_append_printf(out, ", shrunk by %d:%02d", shrunk / 60, shrunk % 60);
     else
         g_string_append(out, ", not fully shrunk");
-    if (count(finding, "of"))
-        g_string_append_printf(out, ", reproduces in %d of %d runs", count(finding, "reproduced"),
-                               count(finding, "of"));
+    if (facts_number(finding, "of") > 0)
+        g_string_append_printf(out, ", reproduces in %d of %d runs",
+                               (int)facts_number(finding, "reproduced"),
+                               (int)facts_number(finding, "of"));
     g_autoptr(GString) steps = g_string_new(json_text_at(finding, "text"));
     g_string_replace(steps, "; ", "\n  - ", 0);
     g_string_append_printf(out, ":\n  - %s\n  pglab run %s\n", steps->str,
@@ -35,7 +40,7 @@ char *explore_text(const json_t *record) {
     g_autofree char *headline = explore_headline(record);
     g_autoptr(GString) out = g_string_new(NULL);
     g_string_printf(out, "%s on %s, seed %d: %s.\n", json_text_at(record, "config"),
-                    json_text_at(record, "stack"), count(record, "seed"), headline);
+                    json_text_at(record, "stack"), (int)facts_number(record, "seed"), headline);
     size_t index = 0;
     json_t *item = NULL;
     json_array_foreach (json_at(record, "findings"), index, item)

@@ -111,11 +111,19 @@ static gboolean save(const Campaign *campaign, GError **error) {
     return store_write(campaign->folder, campaign->matrix, campaign->baseline, error);
 }
 
+static void add_versions(json_t *report) {
+    const char *run_dir = json_text_at(report, "run_dir");
+    g_autofree char *path = run_dir ? g_build_filename(run_dir, "run.json", NULL) : NULL;
+    g_autoptr(json_t) asked = path ? json_read_file(path, NULL) : NULL;
+    json_object_set(report, "versions", json_at(asked, "versions"));
+}
+
 static gboolean done(const PoolJob *job, json_t *report, gpointer data, GError **error) {
     Campaign *campaign = data;
     campaign->ended++;
     g_autofree char *id = g_uuid_string_random();
     json_object_set_new(report, "id", json_string(id));
+    add_versions(report);
     json_object_set_new(report, "cell", tally_identity(job->cell));
     json_array_append(json_at(campaign->matrix, "runs"), report);
     if (!save(campaign, error))

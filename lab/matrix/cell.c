@@ -109,7 +109,9 @@ void cell_add_options(const json_t *request, gboolean with_secrets, GStrvBuilder
 
 json_t *cell_variant(const json_t *request) {
     g_autoptr(json_t) rest = json_copy((json_t *)request);
-    for (const char *const *key = STRV("stack", "site", "cluster", "seed"); *key; key++)
+    for (const char *const *key =
+             STRV("stack", "site", "cluster", "seed", "kind-cluster", "kubeconfig", "kube-context");
+         *key; key++)
         json_object_del(rest, *key);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     cell_add_options(rest, FALSE, builder);

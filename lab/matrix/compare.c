@@ -9,6 +9,7 @@
 #include "lab/matrix/pool.h"
 #include "lab/matrix/store.h"
 #include "lab/matrix/tally.h"
+#include "lab/run/expect.h"
 
 enum { DEEPEST_FOLDER = 3 };
 
@@ -26,6 +27,11 @@ static gboolean has(const char *folder, const char *name) {
 
 static gboolean is_run(const char *path) {
     return has(path, "run.json") || has(path, "events.jsonl") || has(path, "history");
+}
+
+/* Only a matrix that ran labs has timed them. */
+static gboolean is_comparison(const json_t *matrix) {
+    return !json_at(matrix, "timing");
 }
 
 gboolean compare_wanted(const char *const *paths) {
@@ -72,10 +78,13 @@ static gboolean add_run(Merge *merge, json_t *run, GError **error) {
     return add_cell(merge, json_at(run, "cell"), error);
 }
 
-static gboolean add_matrix(Merge *merge, const char *path, GError **error) {
+static gboolean add_matrix(Merge *merge, const char *path, gboolean named, GError **error) {
     g_autoptr(json_t) matrix = store_read(path, error);
     if (!matrix)
         return FALSE;
+    /* An earlier comparison may hold runs that have since been thrown away. */
+    if (!named && is_comparison(matrix))
+        return TRUE;
     if (!merge->titled)
         json_object_set(merge->matrix, "title", json_at(matrix, "title"));
     merge->titled = TRUE;
@@ -89,8 +98,20 @@ static gboolean add_matrix(Merge *merge, const char *path, GError **error) {
     return ok || error_context(error, "%s", path);
 }
 
-/* The report that `run` wrote, which knows what was expected; or else a fresh judgement. */
-static json_t *report_of(const char *run_dir, GError **error) {
+static ExitStatus status_of(json_t *report, const json_t *expect) {
+    if (!expect)
+        return checker_status(report);
+    /* The runner's own list may hold more, such as a suite that failed. */
+    g_autoptr(json_t) mismatches = json_array();
+    ExitStatus status = expect_judge(expect, report, mismatches);
+    if (json_array_size(json_at(report, "mismatches")))
+        return STATUS_FAILED;
+    json_object_set(report, "mismatches", mismatches);
+    return status;
+}
+
+/* The report that `run` wrote, or else a fresh judgement. */
+static json_t *report_of(const char *run_dir, const json_t *expect, GError **error) {
     g_autofree char *path = g_build_filename(run_dir, "report.json", NULL);
     json_t *report = json_read_file(path, NULL);
     if (!json_text_at(report, "verdict")) {
@@ -99,24 +120,19 @@ static json_t *report_of(const char *run_dir, GError **error) {
     }
     if (!report)
         return NULL;
-    const json_t *mismatches = json_at(report, "mismatches");
-    ExitStatus status = json_array_size(mismatches)                   ? STATUS_FAILED
-                        : json_array_size(json_at(report, "reasons")) ? STATUS_INCONCLUSIVE
-                        : mismatches                                  ? STATUS_OK
-                                                                      : checker_status(report);
-    json_object_set_new(report, "exit", json_integer(status));
+    json_object_set_new(report, "exit", json_integer(status_of(report, expect)));
     json_object_set_new(report, "run_dir", json_text(run_dir));
     pool_set_aside_if_stalled(report);
     return report;
 }
 
 static gboolean add_run_dir(Merge *merge, const char *run_dir, GError **error) {
-    g_autoptr(json_t) run = report_of(run_dir, error);
-    if (!run)
-        return FALSE;
     g_autofree char *path = g_build_filename(run_dir, "run.json", NULL);
     g_autofree char *name = g_path_get_basename(run_dir);
     g_autoptr(json_t) asked = json_read_file(path, NULL);
+    g_autoptr(json_t) run = report_of(run_dir, json_at(asked, "expect"), error);
+    if (!run)
+        return FALSE;
     g_autoptr(json_t) request = cell_request_of(json_at(asked, "command"));
     g_autoptr(json_t) cell = json_pack(
         "{s:o, s:s*, s:s*, s:s*, s:o, s:s*}", "scenario",
@@ -136,7 +152,7 @@ static gboolean add_path(Merge *merge, const char *path, int depth, int *found, 
     if (is_file || has(path, "matrix.json") || is_run(path)) {
         ++*found;
         return is_run(path) ? add_run_dir(merge, path, error)
-                            : add_matrix(merge, is_file ? path : inner, error);
+                            : add_matrix(merge, is_file ? path : inner, depth == 0, error);
     }
     g_auto(GStrv) names = file_list(path);
     for (char **name = names; *name && depth < DEEPEST_FOLDER; name++) {
@@ -187,7 +203,7 @@ static gboolean add_published(json_t *matrix, GError **error) {
 static gboolean check_out(const char *folder, GError **error) {
     g_autofree char *path = g_build_filename(folder, "matrix.json", NULL);
     g_autoptr(json_t) earlier = store_read(path, NULL);
-    if (!json_at(earlier, "timing"))
+    if (is_comparison(earlier))
         return file_make_dir(folder, error);
     error_set(error, ERROR_INPUT, "%s holds a matrix, which this would replace", folder);
     return error_hint(error, "choose another --out");

@@ -80,9 +80,11 @@ gboolean pool_set_aside_if_stalled(json_t *report) {
     json_array_foreach (json_object_get(report, "reasons"), index, reason) {
         if (!json_is_string(reason) || !strstr(json_string_value(reason), "machine stalled"))
             continue;
-        json_object_set_new(report, "verdict", json_string("inconclusive"));
-        json_object_set_new(report, "violations", json_array());
-        json_object_set_new(report, "exit", json_integer(STATUS_INCONCLUSIVE));
+        json_object_update_new(report, json_pack("{s:s, s:O, s:[], s:[], s:b, s:i}", "verdict",
+                                                 "inconclusive", "summary", reason, "violations",
+                                                 "mismatches", "expected", FALSE, "exit",
+                                                 STATUS_INCONCLUSIVE));
+        json_object_del(report, "invariants");
         return TRUE;
     }
     return FALSE;
