@@ -49,7 +49,11 @@ static char **from_go_style(int argc, char **argv, const GOptionEntry *entries) 
         const char *truth = is_flag && entry->arg == G_OPTION_ARG_NONE ? pair[1] : NULL;
         g_autofree char *dashed =
             g_strconcat("--", g_strcmp0(truth, "true") ? argv[i] + dashes : pair[0], NULL);
-        if (g_strcmp0(truth, "false"))
+        /* The refusal of an unknown option quotes it, and its value may be a URL. */
+        if (dashes && !is_flag && pair[0] && pair[1]) {
+            g_autofree char *name = g_strndup(argv[i], strcspn(argv[i], "="));
+            g_strv_builder_add(builder, name);
+        } else if (g_strcmp0(truth, "false"))
             g_strv_builder_add(builder, is_flag ? dashed : argv[i]);
     }
     return g_strv_builder_end(builder);

@@ -22,6 +22,7 @@ struct Footprint {
     char *id;
     GArray *kinds;
     GPtrArray *databases; /* Target: those made */
+    GHashTable *expected; /* names */
     gboolean owns_database, owns_upstream;
 };
 
@@ -65,12 +66,13 @@ Footprint *footprint_new(const Target *target, GError **error) {
     if (!pq)
         return NULL;
     g_autoptr(Footprint) footprint = g_new(Footprint, 1);
-    *footprint = (Footprint){
-        .target = target_with(target, "dbname", target_get(target, "dbname")),
-        .id = g_strdup_printf(RUN_PREFIX "%" G_GINT64_FORMAT "_%04x", clock_now() / SECONDS(1),
-                              g_random_int_range(0, 1 << 16)),
-        .kinds = g_array_new(FALSE, FALSE, sizeof(Kind)),
-        .databases = g_ptr_array_new_with_free_func((GDestroyNotify)target_free)};
+    *footprint =
+        (Footprint){.target = target_with(target, "dbname", target_get(target, "dbname")),
+                    .id = g_strdup_printf(RUN_PREFIX "%" G_GINT64_FORMAT "_%04x",
+                                          clock_now() / SECONDS(1), g_random_int_range(0, 1 << 16)),
+                    .kinds = g_array_new(FALSE, FALSE, sizeof(Kind)),
+                    .expected = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                    .databases = g_ptr_array_new_with_free_func((GDestroyNotify)target_free)};
     g_array_set_clear_func(footprint->kinds, clear_kind);
     for (guint i = 0; i < entries->count; i++) {
         Kind kind = list_kind(pq, entries->items[i]);
@@ -82,6 +84,7 @@ Footprint *footprint_new(const Target *target, GError **error) {
 void footprint_free(Footprint *footprint) {
     target_free(footprint->target);
     g_free(footprint->id);
+    g_hash_table_unref(footprint->expected);
     g_array_unref(footprint->kinds);
     g_ptr_array_unref(footprint->databases);
     g_free(footprint);
@@ -154,6 +157,31 @@ gboolean footprint_check_fresh(Footprint *footprint, GError **error) {
                      target_get(footprint->target, "dbname"), found);
 }
 
+void footprint_share_database(Footprint *footprint) {
+    footprint->owns_database = FALSE;
+}
+
+void footprint_expect(Footprint *footprint, const char *sql) {
+    g_autoptr(GRegex) create = g_regex_new(
+        "\\bcreate\\s+(?:\\w+\\s+){0,4}?(?:table|view|sequence|function|procedure|aggregate|type|"
+        "domain|schema|role|user|extension|publication|subscription|server|trigger|collation|"
+        "database|tablespace)\\s+(?:if\\s+not\\s+exists\\s+)?(?:\\w+\\.)?(\\w+)",
+        G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(create, sql, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        g_hash_table_add(footprint->expected, g_ascii_strdown(name, -1));
+    }
+}
+
+/* `identity` is such as "public.f(integer)". */
+static gboolean is_expected(const Footprint *footprint, const char *identity) {
+    g_autofree char *name = g_strndup(identity, strcspn(identity, "("));
+    return g_hash_table_contains(footprint->expected,
+                                 strchr(name, '.') ? strchr(name, '.') + 1 : name);
+}
+
 gboolean footprint_claim_upstream(Footprint *footprint, GError **error) {
     g_autofree char *found = found_at_first(footprint, is_upstreams);
     footprint->owns_upstream = !found;
@@ -184,7 +212,8 @@ static const Target *make_database(Footprint *footprint, const char *name) {
     if (!pq || taken || !pq_idle(pq))
         return NULL;
     g_autoptr(GError) error = NULL;
-    server_run(pq, "CREATE DATABASE %s TEMPLATE template0 ENCODING 'UTF8' LC_COLLATE 'C' LC_CTYPE 'C'",
+    server_run(pq,
+               "CREATE DATABASE %s TEMPLATE template0 ENCODING 'UTF8' LC_COLLATE 'C' LC_CTYPE 'C'",
                STRV(name), &error);
     /* Unless it was refused, it may come to exist even if the wait was cut short. */
     if (g_error_matches(error, PGLAB_ERROR, ERROR_FAILED))
@@ -194,7 +223,8 @@ static const Target *make_database(Footprint *footprint, const char *name) {
     copy_settings(pq, name);
     /* A pooler may not know the new name, and some servers ignore it. */
     g_autoptr(Pq) inside = target_open(made, NULL);
-    g_autofree char *reached = inside ? server_value(inside, "SELECT current_database()", NULL) : NULL;
+    g_autofree char *reached =
+        inside ? server_value(inside, "SELECT current_database()", NULL) : NULL;
     return g_strcmp0(reached, name) == 0 ? made : NULL;
 }
 
@@ -212,6 +242,8 @@ static gboolean is_ours(const Footprint *footprint, const Kind *kind, const char
             return TRUE;
     if (strstr(name, RUN_PREFIX))
         return strstr(name, footprint->id) != NULL;
+    if (is_expected(footprint, name))
+        return TRUE;
     return kind->shared ? footprint->owns_upstream && is_upstreams(kind, name)
                         : footprint->owns_database;
 }
@@ -265,7 +297,8 @@ gboolean footprint_clean(Footprint *footprint, GError **error) {
         g_ptr_array_set_size(left, 0);
         for (guint i = 0; i < footprint->kinds->len; i++)
             if (g_array_index(footprint->kinds, Kind, i).at_first)
-                sweep(pq, &g_array_index(footprint->kinds, Kind, i), footprint, pass < PASSES, left);
+                sweep(pq, &g_array_index(footprint->kinds, Kind, i), footprint, pass < PASSES,
+                      left);
     }
     g_ptr_array_set_size(footprint->databases, 0);
     g_autofree char *names = name_some(left);

@@ -18,6 +18,12 @@ const char *footprint_id(const Footprint *footprint);
  * passed, all that is new in the database counts as the tests'. */
 gboolean footprint_check_fresh(Footprint *footprint, GError **error);
 
+/* Takes that back: other clients may make things in the database meanwhile. */
+void footprint_share_database(Footprint *footprint);
+
+/* Whatever is new and has a name that a CREATE in `sql` gives counts as the tests'. */
+void footprint_expect(Footprint *footprint, const char *sql);
+
 /* Claims the names of upstream's roles, tablespaces and databases ("regress_..."). Fails if the
  * server has such already. */
 gboolean footprint_claim_upstream(Footprint *footprint, GError **error);

@@ -42,8 +42,9 @@ gboolean suite_may_select(const SuiteOptions *options, const TestResult *place,
 
 static GPtrArray *choose_probes(const SuiteOptions *options, GError **error) {
     if (options->major && (options->major < OLDEST_MAJOR || options->major > NEWEST_MAJOR)) {
-        error_set(error, ERROR_INPUT, "the version to be compatible with is one of %d to %d, not %d",
-                  OLDEST_MAJOR, NEWEST_MAJOR, options->major);
+        error_set(error, ERROR_INPUT,
+                  "the version to be compatible with is one of %d to %d, not %d", OLDEST_MAJOR,
+                  NEWEST_MAJOR, options->major);
         return NULL;
     }
     g_autoptr(GPtrArray) probes = probes_load(options->probes, error);
@@ -91,7 +92,8 @@ static void check_sessions(const SuiteRun *run, const Server *target) {
     const char *fault = target->session_fault ? target->session_fault : run->server->session_fault;
     TestResult test = session_test;
     test.status = fault ? TEST_FAILED : target->session_checked ? TEST_PASSED : TEST_SKIPPED;
-    test.reason = test.status == TEST_SKIPPED ? "the server refused the SET, or a second connection" : fault;
+    test.reason =
+        test.status == TEST_SKIPPED ? "the server refused the SET, or a second connection" : fault;
     if (!run->options->no_probes && !run->options->probes && suite_selects(run->options, &test))
         results_add(run->results, &test);
     if (fault)
@@ -107,7 +109,8 @@ static void explain_failures(const SuiteRun *run, const Server *target) {
     if (tally.core_passed == tally.core_total && !run->results->not_run->len)
         return;
     if (target->odd_settings)
-        results_note(run->results, "Settings that are not at their defaults, and may be the cause: %s.",
+        results_note(run->results,
+                     "Settings that are not at their defaults, and may be the cause: %s.",
                      target->odd_settings);
     if (!run->server->superuser && run->corpus)
         results_note(run->results,
@@ -149,7 +152,8 @@ static gboolean prepare_upstream(SuiteRun *run, GError **error) {
     run->corpus = corpus_find(wanted, run->options->corpus, error);
     if (!run->corpus)
         return FALSE;
-    g_autofree char *corpus = g_strdup_printf("%s, from %s", run->corpus->version, run->corpus->origin);
+    g_autofree char *corpus =
+        g_strdup_printf("%s, from %s", run->corpus->version, run->corpus->origin);
     results_row(run->results, "Run", STRV("corpus", corpus));
     json_put(run->results->facts, "corpus",
              json_pack("{ss ss}", "version", run->corpus->version, "origin", run->corpus->origin));
@@ -179,6 +183,7 @@ static gboolean conclude(const SuiteRun *run, const char *part, const GError *fa
         g_autofree char *what = g_strconcat("the clean-up after ", part, NULL);
         results_not_run(run->results, what, error->message);
     }
+    footprint_share_database(run->footprint);
     return !interrupted;
 }
 
@@ -210,6 +215,7 @@ static gboolean run_parts(SuiteRun *run, const Server *target, const GPtrArray *
                           GError **error) {
     if (!run->options->allow_dirty && !footprint_check_fresh(run->footprint, error))
         return error_hint(error, "make an empty database for the run, or pass --allow-dirty");
+    footprint_share_database(run->footprint);
     describe_target(run, target);
     check_sessions(run, target);
     g_autoptr(GError) failure = NULL;
@@ -232,7 +238,8 @@ gboolean suite_run(const SuiteOptions *options, const Target *target, Results *r
     const Target *writer = options->primary ? options->primary : target;
     g_autoptr(GError) unreached = NULL;
     g_autoptr(Server) server = server_inspect(target, &unreached);
-    g_autoptr(Server) primary = server && options->primary ? server_inspect(writer, &unreached) : NULL;
+    g_autoptr(Server) primary =
+        server && options->primary ? server_inspect(writer, &unreached) : NULL;
     g_autoptr(Footprint) footprint = unreached ? NULL : footprint_new(writer, &unreached);
     if (!server || !footprint) {
         results_not_run(results, "any test", unreached->message);

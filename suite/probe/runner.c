@@ -162,9 +162,18 @@ static gboolean run_queue(Runner *runner, GQueue *queue, guint width, GQueue *al
 static void remove_own(Runner *runner) {
     g_autoptr(Pq) pq = runner->run->server->read_only ? NULL : target_open(runner->writer, NULL);
     for (guint i = 0; pq && i < runner->installed->len; i++)
-        server_run(pq, "DROP EXTENSION IF EXISTS %s CASCADE", STRV(runner->installed->pdata[i]), NULL);
+        server_run(pq, "DROP EXTENSION IF EXISTS %s CASCADE", STRV(runner->installed->pdata[i]),
+                   NULL);
     if (pq)
         server_run(pq, "DROP SCHEMA IF EXISTS %s CASCADE", STRV(runner->values.runid), NULL);
+}
+
+/* For what a probe makes outside the run's schema and does not tear down. */
+static void expect_leftovers(Footprint *footprint, const Probe *probe) {
+    for (char **sql = probe->setup; *sql; sql++)
+        footprint_expect(footprint, *sql);
+    for (char **sql = probe->probe; *sql; sql++)
+        footprint_expect(footprint, *sql);
 }
 
 static void sort_out(Runner *runner, const GPtrArray *probes, GQueue *together, GQueue *alone) {
@@ -172,6 +181,7 @@ static void sort_out(Runner *runner, const GPtrArray *probes, GQueue *together, 
     g_autofree char *other_major = g_strdup_printf("it is not for PostgreSQL %d", run->major);
     for (guint i = 0; i < probes->len; i++) {
         Probe *probe = probes->pdata[i];
+        expect_leftovers(run->footprint, probe);
         if (!probe_supports(probe, run->major))
             skip(runner, probe, other_major);
         else if (probe->alter && run->server->read_only)

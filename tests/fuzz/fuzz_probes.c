@@ -1,0 +1,22 @@
+/* A file of probes, the placeholders in it, and the same bytes as an upstream script. */
+#include <stdint.h>
+
+#include "suite/probe/expand.h"
+#include "suite/probe/probe.h"
+#include "suite/upstream/rewrite.h"
+#include "suite/upstream/stock.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    g_autoptr(Yaml) file = yaml_parse("fuzz.yaml", (const char *)data, size, NULL);
+    g_autoptr(GPtrArray) probes = probes_new();
+    if (file && probes_add(probes, file, "domain", "topic", NULL) && probes->len)
+        probe_supports(probes->pdata[0], 15);
+
+    g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
+    g_free(expand_sql(text, &(Placeholders){"run", "a'\"\\$$", "user"}, NULL));
+    g_autofree char *same = expand_text(text, &(Placeholders){"{runid}", "{dbname}", "{user}"});
+    g_assert_cmpstr(same, ==, text);
+    g_free(rewrite_script(text));
+    g_assert_true(stock_matches(text, text));
+    return 0;
+}
