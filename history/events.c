@@ -32,7 +32,7 @@ static int compare_events(gconstpointer a, gconstpointer b) {
 gboolean events_read(Events *events, const char *run_dir, GError **error) {
     g_autofree char *path = g_build_filename(run_dir, "events.jsonl", NULL);
     events->list = g_array_new(FALSE, FALSE, sizeof(Event));
-    events->present = g_file_test(path, G_FILE_TEST_EXISTS);
+    events->present = g_file_test(path, G_FILE_TEST_IS_REGULAR);
     if (!events->present)
         return TRUE;
     GError *cause = NULL;

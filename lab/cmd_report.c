@@ -5,6 +5,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "lab/command.h"
+#include "lab/matrix/compare.h"
 #include "lab/run/expect.h"
 #include "report/run.h"
 
@@ -42,15 +43,26 @@ static gboolean report_one(const char *run_dir, const char *out, gboolean json, 
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
     g_autofree char *out = NULL;
-    gboolean json = FALSE;
+    g_autofree char *baseline = NULL;
+    gboolean json = FALSE, published = FALSE;
     const GOptionEntry options[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "The folder to write into", "DIR"},
+        {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline,
+         "Compare with an earlier matrix, and fail on a regression", "PATH"},
+        {"published", 0, 0, G_OPTION_ARG_NONE, &published,
+         "Add pg-ha-lab's published figures to the comparison", NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print the report as JSON", NULL},
         {0},
     };
-    if (!command_parse(self, options, 1, 1, &argc, &argv, error))
+    if (!command_parse(self, options, 1, G_MAXINT, &argc, &argv, error))
         return STATUS_BAD_INPUT;
-    return report_one(argv[1], out, json, error) ? STATUS_OK : STATUS_BAD_INPUT;
+    const char *const *paths = (const char *const *)argv + 1;
+    if (baseline || published || compare_wanted(paths)) {
+        CompareOptions how = {
+            .out = out, .baseline = baseline, .json = json, .published = published};
+        return compare_paths(paths, &how, error);
+    }
+    return report_one(paths[0], out, json, error) ? STATUS_OK : STATUS_BAD_INPUT;
 }
 
 const Command command_report = {

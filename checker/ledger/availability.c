@@ -10,6 +10,7 @@ enum { MOST_SIDES = 16 };
 /* The clients of the nodes that the partitions never part from each other. */
 typedef struct {
     json_t *nodes;
+    json_t *cut_off; /* from whom, in which partition */
     Spans acks, surviving;
 } Side;
 
@@ -51,29 +52,24 @@ static const char *node_of(const Client *client) {
     return client->node ? client->node : dash ? dash + 1 : client->name;
 }
 
-static gboolean in_a_cut(const Fault *fault, const char *node) {
-    for (size_t i = 0; i < json_array_size(fault->cuts); i++)
-        if (names_include(json_array_get(fault->cuts, i), node))
-            return TRUE;
-    return FALSE;
-}
-
-/* Two nodes are on one side if every partition cuts them off from the same nodes. Where the cuts
- * name neither, nothing is known, and each is a side of its own. */
-static gboolean same_side(const Evidence *run, const char *a, const char *b) {
-    gboolean named = FALSE;
-    ARRAY_EACH(const Fault, fault, run->faults) {
-        if (strcmp(fault->kind, "partition") != 0)
-            continue;
-        named |= in_a_cut(fault, a) || in_a_cut(fault, b) || run->ours;
-        for (size_t i = 0; i < 2 * json_array_size(fault->cuts); i++) {
-            const char *other =
-                json_string_value(json_array_get(json_array_get(fault->cuts, i / 2), i % 2));
-            if (fault_separates(fault, a, other) != fault_separates(fault, b, other))
-                return FALSE;
+/* The set of "FAULT NODE" that partitions part from `node`. pg-ha-lab's cuts may name the nodes
+ * otherwise than its clients do; then nothing is known, and each node is a side of its own. */
+static json_t *find_cut_off(const Evidence *run, const char *node) {
+    json_t *cut_off = json_object();
+    for (guint number = 0; number < run->faults->len; number++) {
+        const Fault *fault = &g_array_index(run->faults, Fault, number);
+        size_t count = strcmp(fault->kind, "partition") == 0 ? json_array_size(fault->cuts) : 0;
+        for (size_t i = 0; i < count; i++) {
+            const char *from = fault_cut_end(fault, i, 0), *to = fault_cut_end(fault, i, 1);
+            const char *other = strcmp(from, node) == 0 ? to : strcmp(to, node) == 0 ? from : NULL;
+            g_autofree char *key = other ? g_strdup_printf("%u %s", number, other) : NULL;
+            if (key)
+                json_object_set_new(cut_off, key, json_true());
         }
     }
-    return named;
+    if (!run->ours && !json_object_size(cut_off))
+        json_object_set_new_nocheck(cut_off, node, json_true());
+    return cut_off;
 }
 
 static Side *side_of(const Evidence *run, GArray *sides, const char *node) {
@@ -82,20 +78,26 @@ static Side *side_of(const Evidence *run, GArray *sides, const char *node) {
         if (names_include(side->nodes, json_string_value(name)))
             return side;
     }
-    ARRAY_EACH(Side, side, sides) {
-        if (sides->len == MOST_SIDES && side + 1 == side_end) /* the last takes all the rest */
-            return json_array_append(side->nodes, name), side;
-        if (same_side(run, json_string_value(json_array_get(side->nodes, 0)), node))
-            return json_array_append(side->nodes, name), side;
+    g_autoptr(json_t) cut_off = find_cut_off(run, node);
+    guint i = 0;
+    /* The last side takes all the rest. */
+    while (i < MIN(sides->len, MOST_SIDES - 1) &&
+           !json_equal(g_array_index(sides, Side, i).cut_off, cut_off))
+        i++;
+    if (i == sides->len) {
+        Side side = {json_array(), json_incref(cut_off), spans_new(LONGEST_PAUSE),
+                     spans_new(LONGEST_PAUSE)};
+        g_array_append_val(sides, side);
     }
-    Side side = {json_pack("[O]", name), spans_new(LONGEST_PAUSE), spans_new(LONGEST_PAUSE)};
-    g_array_append_val(sides, side);
-    return &g_array_index(sides, Side, sides->len - 1);
+    Side *side = &g_array_index(sides, Side, i);
+    json_array_append(side->nodes, name);
+    return side;
 }
 
 static void side_clear(gpointer data) {
     Side *side = data;
     json_decref(side->nodes);
+    json_decref(side->cut_off);
     spans_clear(&side->acks);
     spans_clear(&side->surviving);
 }

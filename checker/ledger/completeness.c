@@ -119,23 +119,21 @@ static gboolean was_frozen(const Evidence *run, const char *node, Micros start, 
 
 static void check_stalls(Judge *judge) {
     const Evidence *run = judge->run;
-    const Event *longest = NULL;
+    const Event *wait = events_last(&run->events, "recovery_wait");
+    Micros end = wait ? MAX(wait->time, run->end) : run->end;
     double most = LONGEST_HARMLESS_STALL_S;
     ARRAY_EACH(const Event, event, run->events.list) {
         double seconds = json_number_value(json_at(event->fields, "seconds"));
         if (!event_is(event, "stall") || seconds <= LONGEST_HARMLESS_STALL_S)
             continue;
         Micros start = event->time - SECONDS(MIN(seconds, 1e9));
-        if (event->time < run->start || start > run->end ||
+        if (event->time < run->start || start > end ||
             was_frozen(run, event_text(event, "node"), start, event->time))
             continue;
         judge->fair_recovery &= run->faults->len && event->time < run->last_heal;
-        if (seconds > most) {
-            most = seconds;
-            longest = event;
-        }
+        most = MAX(most, seconds);
     }
-    if (longest)
+    if (most > LONGEST_HARMLESS_STALL_S)
         doubt(judge, "the machine stalled for %.1f s, long enough to trip the stack's timers",
               most);
 }

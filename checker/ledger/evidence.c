@@ -1,5 +1,6 @@
 #include "checker/ledger/evidence.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "common/error.h"
@@ -14,7 +15,7 @@ static gboolean holds_file(const char *dir, const char *name) {
 
 static gboolean check_directory(const char *dir, GError **error) {
     if (access(dir, R_OK | X_OK) != 0 && !g_file_test(dir, G_FILE_TEST_IS_REGULAR)) {
-        error_from_errno(error, "cannot open %s", dir);
+        error_set(error, ERROR_INPUT, "cannot open %s: %s", dir, g_strerror(errno));
     } else if (!holds_file(dir, "history") && !holds_file(dir, "events.jsonl") &&
                !holds_file(dir, "run.json")) {
         error_set(error, ERROR_INPUT,
@@ -29,6 +30,8 @@ static gboolean read_meta(Evidence *run, GError **error) {
     if (!holds_file(run->dir, "run.json"))
         return TRUE;
     g_autofree char *path = g_build_filename(run->dir, "run.json", NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return error_set(error, ERROR_INPUT, "%s is not a regular file", path);
     run->meta = json_read_file(path, error);
     if (!run->meta)
         return FALSE;

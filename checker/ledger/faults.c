@@ -1,5 +1,7 @@
 #include "checker/ledger/faults.h"
 
+enum { LARGEST_GROUP = 64 };
+
 static void fault_clear(gpointer data) {
     Fault *fault = data;
     g_free(fault->text);
@@ -10,7 +12,8 @@ static void fault_clear(gpointer data) {
 /* One side of a pg-ha-lab partition: names in a string, or in an array. */
 static char **legacy_group(const Event *event, const char *as_text, const char *as_array) {
     const char *text = event_text(event, as_text);
-    return *text ? g_strsplit_set(text, " ,", 64) : json_to_strv(json_at(event->fields, as_array));
+    return *text ? g_strsplit_set(text, " ,", LARGEST_GROUP)
+                 : json_to_strv(json_at(event->fields, as_array));
 }
 
 static void describe_legacy(Fault *fault, const Event *event) {
@@ -29,8 +32,8 @@ static void describe_legacy(Fault *fault, const Event *event) {
     fault->text =
         *near ? g_strdup_printf("partition %s | %s", near_text, far_text) : g_strdup("partition");
     gboolean one_way = strcmp(event_text(event, "mode"), "one-way") == 0;
-    for (int a = 0; near[a] && a < 64; a++)
-        for (int b = 0; far[b] && b < 64; b++) {
+    for (int a = 0; near[a] && a < LARGEST_GROUP; a++)
+        for (int b = 0; far[b] && b < LARGEST_GROUP; b++) {
             json_array_append_new(fault->cuts, json_pack("[ss]", near[a], far[b]));
             if (!one_way)
                 json_array_append_new(fault->cuts, json_pack("[ss]", far[b], near[a]));
@@ -116,11 +119,19 @@ gboolean fault_names(const Fault *fault, const char *node) {
     return names_include(fault->nodes, node);
 }
 
-gboolean fault_separates(const Fault *fault, const char *a, const char *b) {
-    for (size_t i = 0; g_strcmp0(a, b) != 0 && i < json_array_size(fault->cuts); i++) {
-        const json_t *cut = json_array_get(fault->cuts, i);
-        if (names_include(cut, a) && names_include(cut, b))
+const char *fault_cut_end(const Fault *fault, size_t cut, size_t end) {
+    const char *node = json_string_value(json_array_get(json_array_get(fault->cuts, cut), end));
+    return node ? node : "";
+}
+
+gboolean fault_cuts(const Fault *fault, const char *from, const char *to) {
+    for (size_t i = 0; i < json_array_size(fault->cuts); i++)
+        if (strcmp(fault_cut_end(fault, i, 0), from) == 0 &&
+            strcmp(fault_cut_end(fault, i, 1), to) == 0)
             return TRUE;
-    }
     return FALSE;
+}
+
+gboolean fault_separates(const Fault *fault, const char *a, const char *b) {
+    return fault_cuts(fault, a, b) || fault_cuts(fault, b, a);
 }

@@ -19,6 +19,11 @@ GArray *faults_from_events(const Events *events);
 
 gboolean fault_names(const Fault *fault, const char *node);
 
+/* The node at the start (0) or the end (1) of one of its cuts, or "". */
+const char *fault_cut_end(const Fault *fault, size_t cut, size_t end);
+
+gboolean fault_cuts(const Fault *fault, const char *from, const char *to);
+
 /* Whether it cuts the link between two nodes, in either direction. */
 gboolean fault_separates(const Fault *fault, const char *a, const char *b);
 

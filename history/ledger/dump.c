@@ -44,7 +44,7 @@ static gboolean could_be_name(ScanText name) {
     for (size_t i = 0; i < name.length; i++)
         if ((guchar)name.text[i] <= ' ')
             return FALSE;
-    return TRUE;
+    return name.length <= LONGEST_NAME;
 }
 
 static inline gboolean count_row(Dump *dump, const Ledger *ledger, ScanText id) {
@@ -70,7 +70,7 @@ static void read_dump(gpointer item, gpointer data) {
     Dump *dump = item;
     const Ledger *ledger = data;
     dump->copies = g_malloc0(ledger->writes + 1);
-    dump->present = g_file_test(dump->path, G_FILE_TEST_EXISTS);
+    dump->present = g_file_test(dump->path, G_FILE_TEST_IS_REGULAR);
     g_autoptr(Source) source = dump->present ? source_open(dump->path, &dump->error) : NULL;
     SourceLine line;
     while (source && source_next_line(source, &line, &dump->error)) {

@@ -13,7 +13,7 @@ guint16 names_add(Names *names, ScanText name) {
     g_autoptr(GString) plain = g_string_new(NULL);
     scan_unescape(name, plain);
     guint slot = names_slot(names, (ScanText){plain->str, plain->len});
-    if (!names->slots[slot] && names->count < NAMES_LIMIT) {
+    if (!names->slots[slot] && names->count < NAMES_LIMIT && plain->len <= LONGEST_NAME) {
         names->texts[names->count] = (ScanText){g_memdup2(plain->str, plain->len + 1), plain->len};
         names->slots[slot] = ++names->count;
     }

@@ -3,6 +3,7 @@
 
 #include "history/scan.h"
 
+enum { LONGEST_NAME = 255 };
 enum { NAMES_LIMIT = 4096, NAMES_SLOTS = 4 * NAMES_LIMIT, NAME_NONE = G_MAXUINT16 };
 
 /* Starts zeroed. */
@@ -39,7 +40,7 @@ SCAN_INLINE guint16 names_find(const Names *names, ScanText name) {
 
 guint16 names_find_string(const Names *names, const char *name);
 
-/* Finds or adds a name as JSON spells it. NAME_NONE past the limit. */
+/* Finds or adds a name as JSON spells it. NAME_NONE past either limit. */
 guint16 names_add(Names *names, ScanText name);
 
 void names_clear(Names *names);

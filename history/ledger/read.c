@@ -43,13 +43,21 @@ typedef struct {
     GArray *entries;
 } Batch;
 
+/* A pipe or a device might never end. */
+static Source *open_file(const char *path, GError **error) {
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return source_open(path, error);
+    error_set(error, ERROR_INPUT, "%s is not a regular file", path);
+    return NULL;
+}
+
 static gboolean take_block(Reader *reader, Batch *batch) {
     g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&reader->reading);
     while (!reader->read_error && reader->file < reader->files->len) {
         batch->file = &g_array_index(reader->files, File, reader->file);
         if (!reader->source) {
             g_autofree char *path = g_build_filename(reader->run_dir, batch->file->name, NULL);
-            reader->source = source_open(path, &reader->read_error);
+            reader->source = open_file(path, &reader->read_error);
         } else if (source_next_block(reader->source, &batch->block, &reader->read_error)) {
             batch->ticket = reader->tickets++;
             return TRUE;
@@ -157,8 +165,10 @@ Ledger *ledger_read(const char *run_dir, GError **error) {
         return NULL;
     }
     if (reader.overflowed) {
-        error_set(error, ERROR_INPUT, "%s/%s: a run may have at most %d clients and %d servers",
-                  run_dir, reader.overflowed->name, NAMES_LIMIT, NAMES_LIMIT);
+        error_set(
+            error, ERROR_INPUT,
+            "%s/%s: a run may have %d clients and as many servers, with names of up to %d bytes",
+            run_dir, reader.overflowed->name, NAMES_LIMIT, LONGEST_NAME);
         return NULL;
     }
     ARRAY_EACH(File, file, files) {

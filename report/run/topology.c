@@ -33,19 +33,9 @@ static const char *role_before(const Evidence *run, const char *node, Micros tim
     return role;
 }
 
-static gboolean cuts_from(const Fault *fault, const char *from, const char *to) {
-    for (size_t i = 0; i < json_array_size(fault->cuts); i++) {
-        const json_t *cut = json_array_get(fault->cuts, i);
-        if (g_strcmp0(json_string_value(json_array_get(cut, 0)), from) == 0 &&
-            g_strcmp0(json_string_value(json_array_get(cut, 1)), to) == 0)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static void draw_link(GString *page, const Fault *fault, const GPtrArray *nodes, guint a, guint b) {
-    gboolean forth = cuts_from(fault, nodes->pdata[a], nodes->pdata[b]);
-    gboolean back = cuts_from(fault, nodes->pdata[b], nodes->pdata[a]);
+    gboolean forth = fault_cuts(fault, nodes->pdata[a], nodes->pdata[b]);
+    gboolean back = fault_cuts(fault, nodes->pdata[b], nodes->pdata[a]);
     Point from = ring_point(back && !forth ? b : a, nodes->len);
     Point to = ring_point(back && !forth ? a : b, nodes->len);
     Point middle = ring_edge(page, forth || back ? "cut" : "", from, to, 0, forth != back);
