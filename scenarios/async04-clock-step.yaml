@@ -11,3 +11,4 @@ steps:
 expect:
   durability: violated
   single_acker: any
+  patroni: {single_acker: violated}
