@@ -70,8 +70,9 @@ typedef struct {
 
 static void compare_rows(Survey *survey, const Evidence *run, const Instance *instance,
                          json_t *item) {
-    json_int_t extra = rows_beyond(run->ledger, instance->dump, run->final);
-    json_int_t missing = rows_beyond(run->ledger, run->final, instance->dump);
+    const Dump *dump = instance->dump->like_first ? run->final : instance->dump;
+    json_int_t extra = rows_beyond(run->ledger, dump, run->final);
+    json_int_t missing = rows_beyond(run->ledger, run->final, dump);
     json_put(item, "extra_rows", json_integer(extra));
     json_put(item, "missing_rows", json_integer(missing));
     if (!extra && !missing)

@@ -6,6 +6,7 @@ Dump *dump_new(const char *run_dir, const char *name, gboolean may_be_torn) {
     Dump *dump = g_new0(Dump, 1);
     dump->path = g_build_filename(run_dir, name, NULL);
     dump->may_be_torn = may_be_torn;
+    dump->present = g_file_test(dump->path, G_FILE_TEST_IS_REGULAR);
     dump->strays = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return dump;
 }
@@ -66,27 +67,59 @@ static inline gboolean count_row(Dump *dump, const Ledger *ledger, ScanText id) 
     return TRUE;
 }
 
+static gboolean same_bytes(const char *one, const char *other) {
+    g_autoptr(Source) a = source_open(one, NULL);
+    g_autoptr(Source) b = source_open(other, NULL);
+    g_auto(SourceBlock) left = {0};
+    g_auto(SourceBlock) right = {0};
+    g_autoptr(GError) error = NULL;
+    while (a && b) {
+        gboolean more = source_next_block(a, &left, &error);
+        if (error || source_next_block(b, &right, &error) != more || error)
+            break;
+        if (!more)
+            return TRUE;
+        if (left.length != right.length || memcmp(left.data, right.data, left.length) != 0)
+            break;
+    }
+    return FALSE;
+}
+
+typedef struct {
+    const Ledger *ledger;
+    const Dump *first;
+} Reading;
+
 static void read_dump(gpointer item, gpointer data) {
     Dump *dump = item;
-    const Ledger *ledger = data;
-    dump->copies = g_malloc0(ledger->writes + 1);
-    dump->present = g_file_test(dump->path, G_FILE_TEST_IS_REGULAR);
+    const Reading *reading = data;
+    const Dump *first = reading->first;
+    /* Physical replicas give their rows in the same order, and comparing is far cheaper. */
+    dump->like_first = dump != first && dump->present && first->present &&
+                       dump->may_be_torn == first->may_be_torn &&
+                       same_bytes(dump->path, first->path);
+    if (dump->like_first)
+        return;
+    dump->copies = g_malloc0(reading->ledger->writes + 1);
     g_autoptr(Source) source = dump->present ? source_open(dump->path, &dump->error) : NULL;
+    g_auto(SourceBlock) block = {0};
     SourceLine line;
-    while (source && source_next_line(source, &line, &dump->error)) {
-        ScanText id = trimmed(&line);
-        if (!id.length || (line.torn && dump->may_be_torn))
-            continue;
-        if (count_row(dump, ledger, id))
-            dump->rows++;
-        else if (!dump->damaged_line)
-            dump->damaged_line = line.number;
-    }
+    while (source && source_next_block(source, &block, &dump->error))
+        while (source_block_line(&block, &line)) {
+            ScanText id = trimmed(&line);
+            if (!id.length || (line.torn && dump->may_be_torn))
+                continue;
+            if (count_row(dump, reading->ledger, id))
+                dump->rows++;
+            else if (!dump->damaged_line)
+                dump->damaged_line = line.number;
+        }
 }
 
 gboolean dumps_read(GPtrArray *dumps, const Ledger *ledger, GError **error) {
+    Reading reading = {ledger, dumps->pdata[0]};
     int threads = (int)MIN(g_get_num_processors(), dumps->len);
-    GThreadPool *pool = g_thread_pool_new(read_dump, (gpointer)ledger, threads, TRUE, error);
+    GThreadPool *pool = g_thread_pool_new(read_dump, &reading, threads, TRUE, error);
     if (!pool)
         return FALSE;
     for (guint i = 0; i < dumps->len; i++)
@@ -97,6 +130,10 @@ gboolean dumps_read(GPtrArray *dumps, const Ledger *ledger, GError **error) {
         if (dump->error) {
             g_propagate_error(error, g_steal_pointer(&dump->error));
             return FALSE;
+        }
+        if (dump->like_first) {
+            dump->rows = reading.first->rows;
+            dump->damaged_line = reading.first->damaged_line;
         }
     }
     return TRUE;

@@ -8,8 +8,9 @@ typedef struct {
     gboolean may_be_torn; /* then a last line without its newline is left out */
 
     gboolean present;
-    guint8 *copies;     /* of each write, by its number among all */
-    GHashTable *strays; /* the copies of each id that no record names */
+    gboolean like_first; /* it is the first dump byte for byte, and has no `copies` or `strays` */
+    guint8 *copies;      /* of each write, by its number among all */
+    GHashTable *strays;  /* the copies of each id that no record names */
     guint64 rows;
     guint64 damaged_line; /* the first that is no id, or 0 */
     GError *error;

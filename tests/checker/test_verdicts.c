@@ -250,6 +250,8 @@ static void test_recovery(void) {
 
 static void test_convergence(void) {
     Sample *sample = sample_failover(SAMPLE_OURS);
+    sample_replace(sample, "final/n1.txt", "a-n1-1\na-n1-2\n", "a-n1-2\na-n1-1\n");
+    assert_report(sample_judge(sample), "{'verdict':'holds'}");
     sample_replace(sample, "final/n1.txt", "b-n2-41\n", "a-n1-22\n");
     assert_report(sample_judge(sample),
                   "{'violations':['convergence'],'instances':[{'missing_rows':1,'extra_rows':1},"
