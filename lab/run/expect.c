@@ -4,7 +4,8 @@
 #include "common/text.h"
 #include "stacks/stack.h"
 
-const char *const expect_invariants[] = {"durability", "single_acker", "unexpected_row", "recovery", "convergence", "isolation", NULL};
+const char *const expect_invariants[] = {
+    "durability", "single_acker", "unexpected_row", "recovery", "convergence", "isolation", NULL};
 
 static gboolean read_figures(json_t *expect, const Yaml *map, GError **error) {
     if (!yaml_expect(map, YAML_MAP, error))
@@ -24,7 +25,8 @@ static gboolean read_figures(json_t *expect, const Yaml *map, GError **error) {
 }
 
 static gboolean is_scope(const Yaml *key, const Yaml *value) {
-    return value->kind == YAML_MAP && !g_str_equal(key->text, "figures") && !g_strv_contains(expect_invariants, key->text);
+    return value->kind == YAML_MAP && !g_str_equal(key->text, "figures") &&
+           !g_strv_contains(expect_invariants, key->text);
 }
 
 /* Reads one level, passing over the scopes in it if it may have any. */
@@ -51,7 +53,8 @@ static void add_scopes(GStrvBuilder *scopes, const char *stack, const char *clus
 }
 
 /* A misspelt scope would silently never apply. */
-static gboolean check_scopes(const Yaml *map, const char *stack, const char *cluster, GError **error) {
+static gboolean check_scopes(const Yaml *map, const char *stack, const char *cluster,
+                             GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     add_scopes(builder, stack, cluster);
     for (const Stack *const *row = stack_table; *row; row++) {
@@ -65,7 +68,8 @@ static gboolean check_scopes(const Yaml *map, const char *stack, const char *clu
     for (guint i = 0; ok && map && i < map->count; i++) {
         int index = 0;
         ok = !is_scope(map->keys[i], map->items[i]) ||
-             (yaml_choice(map->keys[i], "stack or cluster", (const char *const *)scopes, &index, error) &&
+             (yaml_choice(map->keys[i], "stack or cluster", (const char *const *)scopes, &index,
+                          error) &&
               read_level(unused, map->items[i], FALSE, error));
     }
     return ok;
@@ -92,34 +96,45 @@ static void judge_figures(json_t *figures, const json_t *report, json_t *mismatc
         const json_t *found = json_at(report, path);
         const json_t *least = json_at(bounds, "at_least");
         const json_t *most = json_at(bounds, "at_most");
-        double value = json_is_array(found) ? (double)json_array_size(found) : json_number_value(found);
+        double value =
+            json_is_array(found) ? (double)json_array_size(found) : json_number_value(found);
         if (!json_is_number(found) && !json_is_array(found))
             json_array_append_new(mismatches, json_sprintf("the report has no figure %s", path));
         else if (least && value < json_number_value(least))
-            json_array_append_new(mismatches, json_sprintf("%s is %g; expected at least %g", path, value, json_number_value(least)));
+            json_array_append_new(mismatches, json_sprintf("%s is %g; expected at least %g", path,
+                                                           value, json_number_value(least)));
         else if (most && value > json_number_value(most))
-            json_array_append_new(mismatches, json_sprintf("%s is %g; expected at most %g", path, value, json_number_value(most)));
+            json_array_append_new(mismatches, json_sprintf("%s is %g; expected at most %g", path,
+                                                           value, json_number_value(most)));
     }
 }
 
 ExitStatus expect_judge(const json_t *expect, const json_t *report, json_t *mismatches) {
-    /* With a doubt about the run, only what is proven can be called unexpected. */
-    gboolean doubt = json_array_size(json_at(report, "reasons")) > 0 || g_strcmp0(json_text_at(report, "verdict"), "inconclusive") == 0;
+    gboolean doubt = g_strcmp0(json_text_at(report, "verdict"), "inconclusive") == 0;
     for (const char *const *name = expect_invariants; *name; name++) {
         const char *wanted = json_text_at(expect, *name);
         const char *found = json_text_at(json_at(report, "invariants"), *name);
         if (!found && g_str_equal(wanted, "violated"))
-            json_array_append_new(mismatches, json_sprintf("%s was not judged; expected it to be violated", *name));
-        if (!found || g_str_equal(wanted, "any") || g_str_equal(found, "not_applicable") || g_str_equal(found, wanted))
+            json_array_append_new(
+                mismatches, json_sprintf("%s was not judged; expected it to be violated", *name));
+        if (!found || g_str_equal(wanted, "any") || g_str_equal(found, "not_applicable") ||
+            g_str_equal(found, wanted))
             continue;
         if (g_str_equal(found, "inconclusive"))
             doubt = TRUE;
         else if (g_str_equal(found, "violated"))
-            json_array_append_new(mismatches, json_sprintf("%s is violated; expected it to hold", *name));
+            json_array_append_new(mismatches,
+                                  json_sprintf("%s is violated; expected it to hold", *name));
         else
-            json_array_append_new(mismatches, json_sprintf("%s holds; expected it to be violated", *name));
+            json_array_append_new(mismatches,
+                                  json_sprintf("%s holds; expected it to be violated", *name));
     }
-    if (!doubt)
-        judge_figures(json_at(expect, "figures"), report, mismatches);
+    /* Figures from incomplete evidence prove no surprise. */
+    g_autoptr(json_t) off = json_array();
+    judge_figures(json_at(expect, "figures"), report, off);
+    if (doubt || json_array_size(json_at(report, "reasons")))
+        doubt |= json_array_size(off) > 0;
+    else
+        json_array_extend(mismatches, off);
     return json_array_size(mismatches) ? STATUS_FAILED : doubt ? STATUS_INCONCLUSIVE : STATUS_OK;
 }

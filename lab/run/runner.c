@@ -94,11 +94,13 @@ static void tear_down(Run *run) {
     deployment->site->kind->stop(deployment->site);
 }
 
-static json_t *judge(Run *run, ExitStatus *status, GError **error) {
+static json_t *judge(Run *run, gboolean cut_short, ExitStatus *status, GError **error) {
     json_t *report = checker_judge_run(rundir_path(run->dir), error);
     if (!report)
         return NULL;
     *status = expect_judge(run->plan->expect, report, run->mismatches);
+    if (cut_short && *status == STATUS_OK)
+        *status = STATUS_INCONCLUSIVE;
     json_object_update_new(report,
                            json_pack("{so sO* sb sO}", "run_dir", json_text(rundir_path(run->dir)),
                                      "timing", json_at(run->description, "timing"), "expected",
@@ -138,7 +140,7 @@ json_t *runner_run(Plan *plan, ExitStatus *status, GError **error) {
     if (!loaded && is_callers(failure))
         g_propagate_error(error, g_steal_pointer(&failure));
     else
-        report = judge(&run, status, error);
+        report = judge(&run, failure != NULL, status, error);
     if (plan->request.keep && loaded && run.deployment->site->kind->shell_hint)
         keep_until_interrupted(&run);
     tear_down(&run);

@@ -19,7 +19,9 @@ static void test_shipped_scenarios(void) {
         gboolean planned = FALSE;
         for (const Stack *const *stack = stack_table; *stack; stack++) {
             g_autoptr(GError) error = NULL;
-            g_autoptr(Plan) plan = plan_create(&(PlanRequest){.scenario = *name, .stack = (*stack)->name, .site = (*stack)->site}, &error);
+            g_autoptr(Plan) plan = plan_create(
+                &(PlanRequest){.scenario = *name, .stack = (*stack)->name, .site = (*stack)->site},
+                &error);
             planned |= plan != NULL;
             if (!plan)
                 g_assert_error(error, PGLAB_ERROR, ERROR_UNSUPPORTED);
@@ -34,14 +36,18 @@ static void test_bad_scenarios(void) {
         {"\nstepz: []", "s.yaml:2: unknown key 'stepz'\nhint: did you mean 'steps'?"},
         {"cluster: async-3", "s.yaml:1: 'steps' is missing"},
         {"steps: []", "s.yaml:1: there are no steps"},
-        {"steps:\n- wait: 1s\n- partiton: {isolate: primary}", "s.yaml:3: unknown step 'partiton'\nhint: did you mean 'partition'?"},
+        {"steps:\n- wait: 1s\n- partiton: {isolate: primary}",
+         "s.yaml:3: unknown step 'partiton'\nhint: did you mean 'partition'?"},
         {"steps:\n- wait: 5", "s.yaml:2: '5' is not a duration"},
         {"steps:\n- wait: 1s\n  heal: all", "s.yaml:3: a step is one 'name: value' pair"},
         {"steps:\n- heal", "s.yaml:2: a step is one"},
         {"steps:\n- wait: {until: takeovr}", "did you mean 'takeover'?"},
-        {"steps:\n- repeat: {times: 0, steps: [wait: 1s]}", "s.yaml:2: expected a whole number from 1"},
-        {"steps:\n- repeat: {times: 999, steps: [repeat: {times: 999, steps: [wait: 1s]}]}", "more than 100000 steps"},
-        {WAIT "cluster: asnyc-3", "s.yaml:2: unknown cluster 'asnyc-3'\nhint: did you mean 'async-3'?"},
+        {"steps:\n- repeat: {times: 0, steps: [wait: 1s]}",
+         "s.yaml:2: expected a whole number from 1"},
+        {"steps:\n- repeat: {times: 999, steps: [repeat: {times: 999, steps: [wait: 1s]}]}",
+         "more than 100000 steps"},
+        {WAIT "cluster: asnyc-3",
+         "s.yaml:2: unknown cluster 'asnyc-3'\nhint: did you mean 'async-3'?"},
         {WAIT "stacks: [patrony]", "s.yaml:2: unknown stack 'patrony'"},
         {WAIT "stacks: [./server.yaml]", "s.yaml:2: './server.yaml' is a file"},
         {WAIT "route: haprox", "s.yaml:2: unknown route"},
@@ -59,22 +65,30 @@ static void test_bad_scenarios(void) {
         {WAIT "set: {ttl: 25}", "loop_wait + 2 * retry_timeout <= ttl"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_refused(&(PlanRequest){.scenario = testing_file(testing_dir(), "s.yaml", cases[i][0])}, ERROR_INPUT, cases[i][1]);
+        assert_refused(
+            &(PlanRequest){.scenario = testing_file(testing_dir(), "s.yaml", cases[i][0])},
+            ERROR_INPUT, cases[i][1]);
 }
 
 static void test_bad_requests(void) {
     const char *name = "async01-baseline";
-    assert_refused(&(PlanRequest){.scenario = "async01-basline"}, ERROR_INPUT, "did you mean 'async01-baseline'?");
+    assert_refused(&(PlanRequest){.scenario = "async01-basline"}, ERROR_INPUT,
+                   "did you mean 'async01-baseline'?");
     assert_refused(&(PlanRequest){.scenario = "gone.yaml"}, ERROR_INPUT, "cannot read gone.yaml");
-    assert_refused(&(PlanRequest){.scenario = name, .site = "locl"}, ERROR_INPUT, "did you mean 'local'?");
+    assert_refused(&(PlanRequest){.scenario = name, .site = "locl"}, ERROR_INPUT,
+                   "did you mean 'local'?");
     assert_refused(&(PlanRequest){.scenario = name, .hold = "5 minutes"}, ERROR_INPUT, "--hold");
     assert_refused(&(PlanRequest){.scenario = name, .sets = STRV("ttl")}, ERROR_INPUT, "KEY=VALUE");
-    assert_refused(&(PlanRequest){.scenario = name, .stack = "cnpg", .site = "local"}, ERROR_UNSUPPORTED, "--site kind");
-    assert_refused(&(PlanRequest){.scenario = "sync01-asym-3", .stack = "repmgr"}, ERROR_UNSUPPORTED, "has no cluster sync-q-3");
+    assert_refused(&(PlanRequest){.scenario = name, .stack = "cnpg", .site = "local"},
+                   ERROR_UNSUPPORTED, "--site kind");
+    assert_refused(&(PlanRequest){.scenario = "sync01-asym-3", .stack = "repmgr"},
+                   ERROR_UNSUPPORTED, "has no cluster sync-q-3");
 }
 
 static void test_own_patroni_file(void) {
-    g_autoptr(Plan) plan = plan_create(&(PlanRequest){.cluster = "docs/examples/patroni.yml", .sets = STRV("ttl=45", "instances=4")}, NULL);
+    g_autoptr(Plan) plan = plan_create(&(PlanRequest){.cluster = "docs/examples/patroni.yml",
+                                                      .sets = STRV("ttl=45", "instances=4")},
+                                       NULL);
     const PatroniConfig *config = plan->deployment.state;
     g_autofree char *dynamic = json_line(config->dynamic);
     assert_contains(dynamic, "\"parameters\":{\"max_connections\":200},\"use_pg_rewind\":true}");
@@ -87,7 +101,8 @@ static void test_own_patroni_file(void) {
 static void test_patroni_releases(void) {
     g_autoptr(Plan) quorum = plan_create(&(PlanRequest){.cluster = "sync-q-3"}, NULL);
     g_autoptr(Plan) named = plan_create(&(PlanRequest){.cluster = "sync-nq-3"}, NULL);
-    g_autoptr(Plan) hasty = plan_create(&(PlanRequest){.sets = STRV("ttl=10", "loop_wait=2", "retry_timeout=3")}, NULL);
+    g_autoptr(Plan) hasty =
+        plan_create(&(PlanRequest){.sets = STRV("ttl=10", "loop_wait=2", "retry_timeout=3")}, NULL);
     g_assert_false(patroni_config_suits(quorum->deployment.state, "3.0.2", NULL));
     g_assert_false(patroni_config_suits(quorum->deployment.state, "3.3.11", NULL));
     g_assert_true(patroni_config_suits(quorum->deployment.state, "4.0.0", NULL));
@@ -111,10 +126,14 @@ static void test_expectations(void) {
         {"{durability: violated}", "inconclusive", TRUE, STATUS_INCONCLUSIVE},
         {"{durability: any}", "violated", FALSE, STATUS_OK},
         {"{durability: any}", "inconclusive", TRUE, STATUS_INCONCLUSIVE},
+        {"{durability: violated}", "violated", TRUE, STATUS_OK},
+        {"{durability: any, figures: {takeover_s: {at_most: 29}}}", "violated", TRUE,
+         STATUS_INCONCLUSIVE},
         {"{isolation: violated}", "holds", FALSE, STATUS_FAILED},
         {"{patroni: {durability: violated}}", "violated", FALSE, STATUS_OK},
         {"{cnpg: {durability: violated}}", "violated", FALSE, STATUS_FAILED},
-        {"{patroni/async-3: {durability: holds}, async-3: {durability: violated}}", "holds", FALSE, STATUS_OK},
+        {"{patroni/async-3: {durability: holds}, async-3: {durability: violated}}", "holds", FALSE,
+         STATUS_OK},
         {"{figures: {takeover_s: {at_least: 20, at_most: 40}}}", "holds", FALSE, STATUS_OK},
         {"{figures: {takeover_s: {at_most: 29}}}", "holds", FALSE, STATUS_FAILED},
         {"{figures: {takeover_s: {at_least: 31}}}", "holds", FALSE, STATUS_FAILED},
@@ -123,8 +142,10 @@ static void test_expectations(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Yaml) map = yaml_parse("e", cases[i].expect, strlen(cases[i].expect), NULL);
         g_autoptr(json_t) expect = expect_read(map, "patroni", "async-3", NULL);
-        g_autoptr(json_t) report = json_pack("{s{ss} s[s*] si}", "invariants", "durability", cases[i].durability, "reasons",
-                                             cases[i].doubt ? "a client died" : NULL, "takeover_s", 30);
+        g_autoptr(json_t) report =
+            json_pack("{ss s{ss} s[s*] si}", "verdict", cases[i].durability, "invariants",
+                      "durability", cases[i].durability, "reasons",
+                      cases[i].doubt ? "a client died" : NULL, "takeover_s", 30);
         g_autoptr(json_t) mismatches = json_array();
         g_test_message("%s", cases[i].expect);
         g_assert_cmpint(expect_judge(expect, report, mismatches), ==, cases[i].status);
@@ -136,7 +157,8 @@ static void test_command_line(void) {
     g_auto(GStrv) lines = g_strsplit(help.out, "\n", -1);
     int commands = 0;
     for (char **line = lines; *line; line++) {
-        g_autofree char *name = g_str_has_prefix(*line, "  ") ? g_strndup(*line + 2, strcspn(*line + 2, " ")) : NULL;
+        g_autofree char *name =
+            g_str_has_prefix(*line, "  ") ? g_strndup(*line + 2, strcspn(*line + 2, " ")) : NULL;
         if (!name)
             continue;
         g_auto(ProcessResult) own = testing_pglab(STRV(name, "--help"));
@@ -149,9 +171,11 @@ static void test_command_line(void) {
     g_assert_cmpint(commands, >=, 7);
 
     g_autoptr(json_t) listed = testing_pglab_json(STRV("list", "--json"), STATUS_OK);
-    g_assert_cmpstr(json_text_at(json_array_get(json_at(listed, "scenarios"), 0), "name"), ==, "async01-baseline");
+    g_assert_cmpstr(json_text_at(json_array_get(json_at(listed, "scenarios"), 0), "name"), ==,
+                    "async01-baseline");
     const char *results = testing_dir();
-    g_auto(ProcessResult) refused = testing_pglab(STRV("run", "async01-baseline", "--pg-bindir", results, "--results", results, "--json"));
+    g_auto(ProcessResult) refused = testing_pglab(
+        STRV("run", "async01-baseline", "--pg-bindir", results, "--results", results, "--json"));
     g_assert_cmpint(refused.status, ==, STATUS_BAD_INPUT);
     g_assert_cmpstr(refused.out, ==, "");
     g_auto(GStrv) left = file_list(results);

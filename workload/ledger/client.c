@@ -37,6 +37,7 @@ struct Client {
     Micros pause;
     gint64 seq, records;
     int abandoned;
+    Micros connecting; /* how long the last answered try to connect took */
     GPtrArray *sessions;
     guint timer;
 };
@@ -230,6 +231,8 @@ static void ask(Session *session) {
 static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
     Session *session = data;
     Client *client = session->client;
+    if (clock_now() - session->called < PROBE_CONNECT_TIMEOUT)
+        client->connecting = clock_now() - session->called;
     if (reply->status != PQ_OK) {
         record_plain(client, "connect", "fail", session, reply->error);
         drop(session);
@@ -282,8 +285,9 @@ static void act(Client *client) {
     gboolean may_connect = conninfo && overdue < client->mode->most_unanswered;
     if (may_connect)
         open_session(client, conninfo);
+    /* A server that is slow to accept would be made slower by tries that pile up. */
     if (!may_connect || client->mode->probe)
-        act_after(client, LEAST_RETRY);
+        act_after(client, CLAMP(4 * client->connecting, LEAST_RETRY, PROBE_CONNECT_TIMEOUT));
 }
 
 Client *client_start(ClientGroup *group, const char *name, const ClientMode *mode, gboolean fresh,
