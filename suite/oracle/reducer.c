@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "suite/oracle/sql.h"
 
-enum { WIDEST_SLIDE = 4 };
+enum { WIDEST_SLIDE = 4, SHORT_ENOUGH = 40, MOST_VALUES = 8 };
 
 typedef struct {
     Script *script;
@@ -102,6 +102,14 @@ static void append_spaced(GString *out, const char *text) {
     g_string_append(out, text);
 }
 
+/* Every step lessens it, so the search ends: fewer tokens, or fewer names, or less text. */
+static guint64 weight(const GArray *tokens, const char *sql) {
+    guint64 names = 0;
+    for (guint i = 0; i < tokens->len; i++)
+        names += g_array_index(tokens, Token, i).kind == TOKEN_WORD;
+    return ((guint64)tokens->len << 40) + (names << 20) + strlen(sql);
+}
+
 static gboolean try_instead(Reducer *reducer, Cutting *cutting, guint from, guint to,
                             const char *replacement) {
     guint count = cutting->tokens->len;
@@ -112,9 +120,7 @@ static gboolean try_instead(Reducer *reducer, Cutting *cutting, guint from, guin
     append_spaced(sql, after);
     g_autoptr(GArray) tokens = sql_tokens(sql->str);
     char *original = cutting->statement->sql;
-    /* Fewer tokens, or as many and less text: so it ends. */
-    if (!tokens->len || tokens->len > count ||
-        (tokens->len == count && sql->len >= strlen(original)))
+    if (!tokens->len || weight(tokens, sql->str) >= weight(cutting->tokens, original))
         return FALSE;
     cutting->statement->sql = sql->str;
     gboolean accepted = accepts(reducer, reducer->script);
@@ -168,9 +174,29 @@ static gboolean try_simplifying(Reducer *reducer, Cutting *cutting, guint from) 
     return try_instead(reducer, cutting, from, to, inside);
 }
 
+/* A column gives way to a value from the statements before, after which its table is needless. */
+static gboolean try_values(Reducer *reducer, Cutting *cutting, guint from) {
+    const GPtrArray *all = reducer->script->statements;
+    if (token_at(cutting, from)->kind != TOKEN_WORD ||
+        cutting->statement != all->pdata[all->len - 1] || cutting->tokens->len > SHORT_ENOUGH)
+        return FALSE;
+    gboolean qualified =
+        from + 2 < cutting->tokens->len && token_is(token_at(cutting, from + 1), ".");
+    for (guint i = 0, tried = 0; i + 1 < all->len; i++) {
+        const char *at = ((Statement *)all->pdata[i])->sql;
+        for (Token token = {0}; tried < MOST_VALUES && sql_next(&at, &token);) {
+            g_autofree char *value = g_strndup(token.start, token.length);
+            if ((token.kind == TOKEN_STRING || token.kind == TOKEN_NUMBER) && ++tried &&
+                try_instead(reducer, cutting, from, from + (qualified ? 3 : 1), value))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 static void cut_statement(Reducer *reducer, Statement *statement) {
     static gboolean (*const steps[])(Reducer *, Cutting *, guint) = {try_alone, try_deleting,
-                                                                     try_simplifying};
+                                                                     try_simplifying, try_values};
     Cutting cutting = {statement, sql_tokens(statement->sql)};
     for (size_t step = 0; step < G_N_ELEMENTS(steps); step++)
         for (guint at = 0; at < cutting.tokens->len && !loop_interrupted();)

@@ -93,10 +93,16 @@ void session_start(Session *session, const json_t *startup) {
     Micros deadline = clock_now() + door->timeout;
     session->channel = endpoint_dial(door->endpoint, deadline, &session->ending);
     send_new(session, endpoint_startup(door->endpoint, startup, door->database));
-    Message first;
-    if (!session->ending &&
-        endpoint_login(door->endpoint, session->channel, &first, deadline, &session->ending))
-        hold(session, &first);
+    Message next;
+    while (!session->ending &&
+           endpoint_login(door->endpoint, session->channel, &next, deadline, &session->ending)) {
+        /* NegotiateProtocolVersion alone comes before authentication. */
+        if (next.type != 'v') {
+            hold(session, &next);
+            break;
+        }
+        transcript_received(session->transcript, &next, &session->ending);
+    }
     note_ending(session);
 }
 
