@@ -1,5 +1,6 @@
 /* Finds cycles. Components decide whether there is one of a kind, in linear time. A breadth-first
- * search then finds a first witness, and spends a bounded effort on shorter ones and other types. */
+ * search then finds a first witness, and spends a bounded effort on shorter ones and other types.
+ */
 #include "checker/txn/graph.h"
 
 /* In edges followed: for each further witness, and for all of one kind. */
@@ -100,11 +101,20 @@ static GArray *simplify(Hunt *hunt, const GArray *walk) {
     return cycle;
 }
 
-/* Adds an edge to a walk, leaving out junctions and the middle of a run of one order. */
-static void extend(GArray *walk, Id from, const Edge *edge) {
+/* Whether the step and the edge after it can be told as one. */
+static gboolean continues(const Analysis *analysis, const Step *step, const Edge *edge) {
+    if (edge->kind != step->kind)
+        return edge->kind == EDGE_ONWARD;
+    if (edge->kind != EDGE_WW)
+        return edge->kind == EDGE_PROCESS || edge->kind == EDGE_REALTIME;
+    /* Three appends in a row, unless different reads show the two pairs. */
+    return step->to_op == edge->from_op && step->from != edge->to &&
+           !analysis->findings[ANOMALY_INCOMPATIBLE_ORDER][ORDER_NONE].count;
+}
+
+static void extend(const Analysis *analysis, GArray *walk, Id from, const Edge *edge) {
     Step *last = walk->len ? step_at(walk, walk->len - 1) : NULL;
-    gboolean ordering = edge->kind == EDGE_PROCESS || edge->kind == EDGE_REALTIME;
-    if (last && (edge->kind == EDGE_ONWARD || (ordering && last->kind == edge->kind))) {
+    if (last && continues(analysis, last, edge)) {
         last->to = edge->to;
         last->to_op = edge->to_op;
     } else {
@@ -123,7 +133,7 @@ static void record_way(Hunt *hunt, Id start, Id visit, const Edge *closing) {
     g_autoptr(GArray) walk = g_array_new(FALSE, FALSE, sizeof(Step));
     for (guint i = edges->len; i-- > 0;) {
         const Edge *edge = edges->pdata[i];
-        extend(walk, start, edge);
+        extend(hunt->analysis, walk, start, edge);
         start = edge->to;
     }
     g_autoptr(GArray) cycle = simplify(hunt, walk);
@@ -153,7 +163,8 @@ static void reach(Hunt *hunt, Id from, Id edge, Id before) {
 /* Looks for the shortest way back to `txn` after its edge, until the effort reaches `limit`. */
 static void close_cycle(Hunt *hunt, Id txn, Id first_edge, gint64 limit) {
     const View *view = &hunt->view;
-    Edge shortcut = {.to = txn, .kind = hunt->order == ORDER_PROCESS ? EDGE_PROCESS : EDGE_REALTIME};
+    Edge shortcut = {.to = txn,
+                     .kind = hunt->order == ORDER_PROCESS ? EDGE_PROCESS : EDGE_REALTIME};
     reach(hunt, txn << view->split, first_edge, NO_ID);
     for (Id i = 0; i < hunt->visits.count && hunt->effort < limit; i++) {
         Id state = hunt->visits.at[i].state;
