@@ -10,9 +10,9 @@ static const char css[] =
     "tr.published td{color:var(--muted);font-style:italic}"
     ".mark{display:inline-block;width:20px;margin:2px 2px 0 0;text-align:center;border-radius:5px;"
     "font-size:13px;font-weight:700;text-decoration:none;background:var(--soft)}"
-    ".range{display:block;margin:3px 0 0 auto;overflow:visible}";
+    ".range{display:block;margin:3px 0 0 auto;max-width:none;overflow:visible}";
 
-enum { RANGE_WIDTH = 90 };
+enum { RANGE_WIDTH = 72 };
 
 typedef struct {
     const char *outcome, *tone, *mark, *words;

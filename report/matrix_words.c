@@ -17,6 +17,7 @@ const MatrixColumn matrix_columns[MATRIX_COLUMNS] = {
     {"Two ackers s", "dual_ack_seconds", "for how long two servers both acknowledged writes."},
     {"Takeover s", "takeover_s", "from the first fault until a new primary acknowledged a write."},
     {"Outage s", "longest_gap_s", "the longest time in which no server acknowledged a write."},
+    {"Fault s", "fault_seconds", "for how long a fault was in force."},
     {"Outage %", "gap_percent_of_fault",
      "the share of the fault's time without an acknowledgment."},
 };
@@ -32,9 +33,12 @@ static char *stack_name(const json_t *cell) {
                : g_strdup_printf("%s (%s)", facts_text(cell, "stack"), site);
 }
 
+/* A path is cut to its last two parts, to keep the table narrow. */
 static char *config_name(const json_t *cell) {
-    return g_strstrip(
-        g_strjoin(" ", facts_text(cell, "config"), facts_text(cell, "variant"), NULL));
+    g_autoptr(GRegex) path = g_regex_new("=(?:/[^/ ]+)+(/[^/ ]+/[^/ ]+)", 0, 0, NULL);
+    g_autofree char *variant =
+        g_regex_replace(path, facts_text(cell, "variant"), -1, 0, "=...\\1", 0, NULL);
+    return g_strstrip(g_strjoin(" ", facts_text(cell, "config"), variant, NULL));
 }
 
 char *matrix_cell_name(const json_t *cell) {

@@ -14,22 +14,32 @@ notes:
 rows:
   - {scenario: async01-baseline, stack: "pg-ha-lab: cnpg", config: async-3, runs: 3 runs,
      violated: "durability, single_acker", lost_clean_acks: about 850, dual_ack_seconds: about 130,
-     takeover_s: "70", gap_percent_of_fault: "0"}
+     takeover_s: "70", gap_percent_of_fault: "0",
+     fault_seconds: "300"}
   - {scenario: async01-baseline, stack: "pg-ha-lab: patroni", config: async-3, runs: 1 run,
-     violated: durability, lost_clean_acks: "74", dual_ack_seconds: "0", takeover_s: "32"}
+     violated: durability, lost_clean_acks: "74", dual_ack_seconds: "0", takeover_s: "32",
+     fault_seconds: "300"}
   - {scenario: async02-operator-trapped, stack: "pg-ha-lab: cnpg", config: async-3, runs: 7 runs,
-     violated: durability 5 of 7, lost_clean_acks: about 840, gap_percent_of_fault: "38"}
+     violated: durability 5 of 7, lost_clean_acks: about 840, gap_percent_of_fault: "38",
+     fault_seconds: "300"}
   - {scenario: sync01-asym-3, stack: "pg-ha-lab: cnpg", config: sync-q-3, runs: 2 runs,
-     violated: none, lost_clean_acks: "0", gap_percent_of_fault: "37"}
+     violated: none, lost_clean_acks: "0", gap_percent_of_fault: "37",
+     fault_seconds: "300"}
   - {scenario: sync01-asym-3, stack: "pg-ha-lab: patroni", config: sync-q-3, runs: 1 run,
-     violated: none, lost_clean_acks: "0", gap_percent_of_fault: "93"}
+     violated: none, lost_clean_acks: "0", gap_percent_of_fault: "93",
+     fault_seconds: "300"}
   - {scenario: sync02-asym-5, stack: "pg-ha-lab: cnpg", config: sync-q-5, runs: 3 runs,
-     violated: none, lost_clean_acks: "0", takeover_s: 80-91, gap_percent_of_fault: "30"}
+     violated: none, lost_clean_acks: "0", takeover_s: 80-91, gap_percent_of_fault: "30",
+     fault_seconds: "300"}
   - {scenario: sync02-asym-5, stack: "pg-ha-lab: patroni", config: sync-q-5, runs: 1 run,
-     violated: none, lost_clean_acks: "0", takeover_s: "28", gap_percent_of_fault: "9"}
+     violated: none, lost_clean_acks: "0", takeover_s: "28", gap_percent_of_fault: "9",
+     fault_seconds: "300"}
   - {scenario: sync03-2node, stack: "pg-ha-lab: cnpg", config: sync-q-2, runs: 2 runs,
-     violated: none, lost_clean_acks: "0", gap_percent_of_fault: "102"}
+     violated: none, lost_clean_acks: "0", gap_percent_of_fault: "102",
+     fault_seconds: "300"}
   - {scenario: sync03-2node, stack: "pg-ha-lab: patroni", config: sync-q-2, runs: 1 run,
-     violated: none, lost_clean_acks: "0", gap_percent_of_fault: "101"}
+     violated: none, lost_clean_acks: "0", gap_percent_of_fault: "101",
+     fault_seconds: "300"}
   - {scenario: sync04-operator-trapped, stack: "pg-ha-lab: cnpg", config: sync-q-3, runs: 4 runs,
-     violated: none, lost_clean_acks: "0", gap_percent_of_fault: 32-36}
+     violated: none, lost_clean_acks: "0", gap_percent_of_fault: 32-36,
+     fault_seconds: "300"}

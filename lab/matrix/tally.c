@@ -14,6 +14,7 @@ static const struct {
     {"old_primary_last_ack_s", "old_primary_last_ack_s"},
     {"old_primary_serving_seconds", "old_primary_serving_seconds"},
     {"reads_of_erased_writes", "reads_of_erased_writes"},
+    {"fault_seconds", "fault_seconds"},
     {"longest_gap_s", "availability.any.longest_gap_s"},
     {"gap_percent_of_fault", "availability.any.percent_of_fault"},
 };
