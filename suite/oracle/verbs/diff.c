@@ -68,6 +68,8 @@ typedef struct {
 static gboolean ask_listed(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
     const Listing *listing = data;
     g_autoptr(Session) session = session_new(&turn->side->door);
+    /* Compiling some views of information_schema takes a hundred times as long as running them. */
+    answer_free(session_ask_sql(session, "SET jit = off"));
     for (int i = 0; i < PQntuples(listing->rows) && !loop_interrupted(); i++) {
         const char *name = PQgetvalue(listing->rows, i, 0), *sql = PQgetvalue(listing->rows, i, 1);
         guint64 exclusion = g_ascii_strtoull(PQgetvalue(listing->rows, i, 2), NULL, 10);

@@ -26,7 +26,7 @@ WITH narrowed(pattern, tail, exclusion) AS (VALUES
     ('pg_(settings|shadow|user|shdepend|shdescription|shseclabel|db_role_setting|parameter_acl|subscription|locks|aios|prepared_xacts)', 'LIMIT 0', NULL),
     ('pg_stat_(activity|ssl|gssapi|archiver|progress_.*|subscription.*)', 'LIMIT 0', NULL),
     ('(applicable|enabled)_roles|administrable_role_authorizations', 'LIMIT 0', NULL),
-    ('sql_implementation_info', 'WHERE implementation_info_name <> ''DBMS VERSION''', 12))
+    ('sql_implementation_info', 'WHERE implementation_info_name NOT IN (''DBMS VERSION'', ''COLLATING SEQUENCE'')', 12))
 SELECT CASE WHEN n.nspname = 'pg_catalog' THEN '' ELSE n.nspname || '.' END || c.relname,
        rtrim(format('SELECT * FROM %I.%I %s', n.nspname, c.relname, narrowed.tail)),
        narrowed.exclusion

@@ -54,7 +54,7 @@ stand_in(pseudo, type) AS (VALUES
     ('"any"', 'int4'), ('anyelement', 'int4'), ('anynonarray', 'int4'), ('anycompatible', 'int4'),
     ('anyarray', 'int4[]'), ('anycompatiblearray', 'int4[]'), ('anyrange', 'int4range'),
     ('anymultirange', 'int4multirange')),
-usable AS (
+usable(oid, type, literals) AS (
     SELECT type::regtype::oid, type, literals FROM sample
     UNION ALL
     SELECT pseudo::regtype::oid, type, literals FROM stand_in JOIN sample USING (type)),
