@@ -208,8 +208,9 @@ static void copy_settings(Pq *pq, const char *name) {
 static const Target *make_database(Footprint *footprint, const char *name) {
     g_autoptr(Pq) pq = target_open(footprint->target, NULL);
     g_autofree char *taken =
-        pq ? server_value(pq, "SELECT 1 FROM pg_database WHERE datname = $1", STRV(name)) : NULL;
-    if (!pq || taken || !pq_idle(pq))
+        pq ? server_value(pq, "SELECT count(*) FROM pg_database WHERE datname = $1", STRV(name))
+           : NULL;
+    if (g_strcmp0(taken, "0") != 0)
         return NULL;
     g_autoptr(GError) error = NULL;
     server_run(pq,
@@ -290,8 +291,13 @@ gboolean footprint_clean(Footprint *footprint, GError **error) {
     if (!pq)
         return FALSE;
     end_sessions(pq, footprint);
-    for (guint i = 0; i < footprint->databases->len; i++)
-        unblock(footprint, footprint->databases->pdata[i]);
+    for (guint i = 0; i < footprint->databases->len; i++) {
+        const Target *database = footprint->databases->pdata[i];
+        unblock(footprint, database);
+        /* The sweep finds it too, but only on a server with PostgreSQL's catalogs. */
+        server_run(pq, "DROP DATABASE IF EXISTS %s WITH (FORCE)",
+                   STRV(target_get(database, "dbname")), NULL);
+    }
     g_autoptr(GPtrArray) left = g_ptr_array_new_with_free_func(g_free);
     for (int pass = 0; pass <= PASSES && (pass == 0 || left->len); pass++) {
         g_ptr_array_set_size(left, 0);

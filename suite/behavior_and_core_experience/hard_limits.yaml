@@ -106,7 +106,7 @@ tests:
     description: A value over 1 GB is refused.
     core: true
     probe:
-      - SELECT repeat('ab', 600000000)
+      - SELECT repeat('ab', 2000000000)
     expect_error: "54000"
 
   - id: limit-btree-entry

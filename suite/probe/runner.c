@@ -18,8 +18,7 @@ typedef struct {
     Placeholders values;
     Target *reader, *writer; /* their sessions are marked as this run's */
     Micros timeout;
-    GPtrArray *installed; /* names of the extensions that this run made */
-    GPtrArray *untidy;    /* probes whose teardown has yet to run */
+    GPtrArray *untidy; /* probes whose teardown has yet to run */
     guint done, total;
 } Runner;
 
@@ -40,7 +39,8 @@ static gboolean install(Runner *runner, Pq *pq, const char *extension, GError **
         server_value(pq, "SELECT 1 FROM pg_extension WHERE extname = $1", STRV(extension));
     if (present)
         return TRUE;
-    g_ptr_array_add(runner->installed, (gpointer)extension);
+    g_autofree char *create = g_strconcat("CREATE EXTENSION ", extension, NULL);
+    footprint_expect(runner->run->footprint, create);
     return server_run(pq, "SET LOCAL search_path TO %s; CREATE EXTENSION %s",
                       STRV(runner->values.runid, extension), error);
 }
@@ -159,11 +159,9 @@ static gboolean run_queue(Runner *runner, GQueue *queue, guint width, GQueue *al
     return TRUE;
 }
 
-static void remove_own(Runner *runner) {
+/* The footprint finds it too, but only on a server with PostgreSQL's catalogs. */
+static void drop_schema(const Runner *runner) {
     g_autoptr(Pq) pq = runner->run->server->read_only ? NULL : target_open(runner->writer, NULL);
-    for (guint i = 0; pq && i < runner->installed->len; i++)
-        server_run(pq, "DROP EXTENSION IF EXISTS %s CASCADE", STRV(runner->installed->pdata[i]),
-                   NULL);
     if (pq)
         server_run(pq, "DROP SCHEMA IF EXISTS %s CASCADE", STRV(runner->values.runid), NULL);
 }
@@ -203,14 +201,12 @@ gboolean probes_run(const SuiteRun *run, const Server *target, const GPtrArray *
     const char *id = footprint_id(run->footprint);
     g_autoptr(Target) reader = target_with(run->target, "application_name", id);
     g_autoptr(Target) writer = target_with(run->writer, "application_name", id);
-    g_autoptr(GPtrArray) installed = g_ptr_array_new();
     g_autoptr(GPtrArray) untidy = g_ptr_array_new();
     Runner runner = {.run = run,
                      .values = {id, target->database, target->user},
                      .reader = reader,
                      .writer = writer,
                      .timeout = run->options->timeout ? run->options->timeout : DEFAULT_TIMEOUT,
-                     .installed = installed,
                      .untidy = untidy};
     g_autoptr(GQueue) together = g_queue_new();
     g_autoptr(GQueue) alone = g_queue_new();
@@ -229,9 +225,10 @@ gboolean probes_run(const SuiteRun *run, const Server *target, const GPtrArray *
         ok = ok && error_set(error, ERROR_INTERRUPTED, "interrupted");
         tidy(&runner, NULL);
     }
-    remove_own(&runner);
+    drop_schema(&runner);
     g_clear_error(&cause);
     if (!settings_restore(settings, &cause))
-        results_not_run(run->results, "putting the server's settings back", cause->message);
+        results_not_run(run->results, "undoing ALTER SYSTEM (look at postgresql.auto.conf)",
+                        cause->message);
     return ok;
 }

@@ -83,7 +83,7 @@ static gboolean restart(const SuiteRun *run, const char *why, GError **error) {
 
 gboolean settings_preload(Settings *settings, GError **error) {
     const SuiteRun *run = settings->run;
-    if (!settings->wants_library || !run->options->restart)
+    if (!settings->wants_library || !run->options->restart || run->options->primary)
         return TRUE;
     g_autoptr(Pq) pq = target_open(run->writer, error);
     if (!pq)
@@ -116,8 +116,8 @@ gboolean settings_restore(Settings *settings, GError **error) {
     for (g_hash_table_iter_init(&iter, settings->saved);
          ok && g_hash_table_iter_next(&iter, &name, &value);) {
         g_autofree char *now = stored_value(pq, name);
-        ok = g_strcmp0(now, value) == 0 ||
-             (store(pq, name, value, error) && server_run(pq, "SELECT pg_reload_conf()", NULL, error));
+        ok = g_strcmp0(now, value) == 0 || (store(pq, name, value, error) &&
+                                            server_run(pq, "SELECT pg_reload_conf()", NULL, error));
     }
     g_clear_pointer(&pq, pq_close);
     return ok && (!settings->restarted || restart(settings->run, "as it was", error));

@@ -110,15 +110,13 @@ static gboolean is_given(const SuiteRun *run, const Target *lane) {
 
 static GPtrArray *make_lanes(const SuiteRun *run, guint specs) {
     int wanted = run->options->shards ? run->options->shards : DEFAULT_SHARDS;
-    wanted = CLAMP(MIN(run->server->free_connections / CONNECTIONS_EACH, (int)specs / 2), 1, wanted);
+    wanted =
+        CLAMP(MIN(run->server->free_connections / CONNECTIONS_EACH, (int)specs / 2), 1, wanted);
     GPtrArray *lanes = g_ptr_array_new();
     for (const Target *lane; (int)lanes->len < wanted && (lane = make_lane(run, lanes->len));) {
         g_ptr_array_add(lanes, (gpointer)lane);
-        if (is_given(run, lane)) {
-            results_note(run->results, "No database of the run's own could be made and reached, so "
-                                       "the isolation specs ran one at a time.");
+        if (is_given(run, lane))
             break;
-        }
     }
     return lanes;
 }
@@ -129,7 +127,11 @@ static gboolean run_together(const SuiteRun *run, Driver *driver, Schedule *spec
         return FALSE;
     json_put(run->results->facts, "run.isolation_shards", json_integer(lanes->len));
     const Target *first = lanes->pdata[0];
-    const char *database = is_given(run, first) ? run->server->database : target_get(first, "dbname");
+    if (is_given(run, first))
+        results_note(run->results, "No database of the run's own could be made and reached, so the "
+                                   "isolation specs ran one at a time.");
+    const char *database =
+        is_given(run, first) ? run->server->database : target_get(first, "dbname");
     for (guint i = 0; i < specs->tests->len; i++) {
         DriverTest *test = schedule_test(specs, i);
         test->duration = estimate(driver, test->name);

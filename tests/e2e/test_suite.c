@@ -104,7 +104,7 @@ static const char *corpus_flag(const char *tests, const char *specs) {
                "\\getenv abs_srcdir PG_ABS_SRCDIR\n\\set filename :abs_srcdir '/data/n.data'\n"
                "CREATE TABLE n (i int); CREATE ROLE regress_left; CREATE TYPE e AS ENUM ();\n"
                "GRANT ALL ON SCHEMA public TO PUBLIC; CREATE AGGREGATE c(*) (sfunc = int8inc, "
-               "stype = int8);\n"
+               "stype = int8, initcond = 0);\n"
                "COPY n FROM :'filename';",
                "");
     add_script(root, "sum",
