@@ -65,17 +65,27 @@ static gboolean check_crashes(const Wait *wait, const json_t *pod, const json_t 
                      log ? g_strchomp(log) : "");
 }
 
+static gboolean is_new(const Wait *wait, const json_t *pod) {
+    const char *text = json_text_at(pod, "metadata.creationTimestamp");
+    g_autoptr(GDateTime) created = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    return created && SECONDS(g_date_time_to_unix(created)) >= wait->began - SECONDS(10);
+}
+
+/* An older pod may be the one that is being replaced, or be crashing because of an earlier fault.
+ */
 static gboolean check_pods(const Wait *wait, GError **error) {
     g_autoptr(json_t) pods = list_in(wait, "pods");
     int failures = 0;
     for (size_t i = 0; i < json_array_size(pods); i++) {
         json_t *pod = json_array_get(pods, i);
-        if (json_at(pod, "metadata.deletionTimestamp"))
+        gboolean fresh = is_new(wait, pod);
+        if (json_at(pod, "metadata.deletionTimestamp") || (!fresh && json_array_size(pods) > 1))
             continue;
         g_autoptr(json_t) containers = kube_pod_containers(pod);
         for (size_t j = 0; j < json_array_size(containers); j++)
             if (!check_image(json_array_get(containers, j), error) ||
-                !check_crashes(wait, pod, json_array_get(containers, j), &failures, error))
+                (fresh &&
+                 !check_crashes(wait, pod, json_array_get(containers, j), &failures, error)))
                 return FALSE;
     }
     return TRUE;

@@ -7,7 +7,6 @@ steps:
   - partition: {isolate: [primary]}
   - wait: horizon
   - heal: all
-  - wait: {until: converged, at_most: 300s}
   - place_operator: {node: control}
 # At the heal the operator races the old primary's restart. If it promotes a standby first, all that
 # was acknowledged during the cut is lost.

@@ -7,5 +7,4 @@ steps:
   - partition: {isolate: [primary, sync-standby]}
   - wait: horizon
   - heal: all
-  - wait: {until: converged, at_most: 300s}
   - place_operator: {node: control}
