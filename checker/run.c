@@ -20,12 +20,13 @@ static json_t *new_report(const Evidence *run) {
 static json_t *list_faults(const Judge *judge) {
     json_t *faults = json_array();
     ARRAY_EACH(const Fault, fault, judge->run->faults) {
-        list_add(faults, json_pack("{so so so so}", "kind", json_text(fault->kind), "text",
-                                   json_text(fault->text), "start_s",
-                                   judge_offset(judge, fault->applied), "seconds",
-                                   fault->healed == TIME_NEVER
-                                       ? json_null()
-                                       : json_seconds(fault->healed - fault->applied)));
+        list_add(faults,
+                 json_pack("{sI so so so so}", "number", (json_int_t)json_array_size(faults) + 1,
+                           "kind", json_text(fault->kind), "text", json_text(fault->text),
+                           "start_s", judge_offset(judge, fault->applied), "seconds",
+                           fault->healed == TIME_NEVER
+                               ? json_null()
+                               : json_seconds(fault->healed - fault->applied)));
     }
     return faults;
 }

@@ -74,6 +74,10 @@ const char *event_text(const Event *event, const char *field) {
     return text ? text : "";
 }
 
+json_int_t event_timeline(const Event *event) {
+    return json_integer_value(json_at(event->fields, "timeline"));
+}
+
 Micros event_time(const Event *event, const char *field) {
     Micros time = event->time;
     parse_time(json_text_at(event->fields, field), &time);

@@ -28,5 +28,8 @@ gboolean event_is(const Event *event, const char *name);
 /* A text field, or "". */
 const char *event_text(const Event *event, const char *field);
 
+/* Its `timeline`, or 0. */
+json_int_t event_timeline(const Event *event);
+
 /* A field that holds a time, or else the event's own. */
 Micros event_time(const Event *event, const char *field);

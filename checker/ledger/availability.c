@@ -90,7 +90,10 @@ static Side *side_of(const Evidence *run, GArray *sides, const char *node) {
         g_array_append_val(sides, side);
     }
     Side *side = &g_array_index(sides, Side, i);
-    json_array_append(side->nodes, name);
+    size_t place = json_array_size(side->nodes);
+    while (place && strcmp(json_string_value(json_array_get(side->nodes, place - 1)), node) > 0)
+        place--;
+    json_array_insert(side->nodes, place, name);
     return side;
 }
 

@@ -101,6 +101,14 @@ static void name_servers(Evidence *run) {
     }
 }
 
+static const Fault *find_first_fault(const GArray *faults) {
+    ARRAY_EACH(const Fault, fault, faults) {
+        if (!fault->staging)
+            return fault;
+    }
+    return faults->len ? &g_array_index(faults, Fault, 0) : NULL;
+}
+
 static void set_times(Evidence *run) {
     run->start = run->ledger->first;
     run->end = run->ledger->last;
@@ -109,11 +117,13 @@ static void set_times(Evidence *run) {
         run->start = g_array_index(events, Event, 0).time;
         run->end = g_array_index(events, Event, events->len - 1).time;
     }
-    gboolean any = run->faults->len > 0;
-    run->origin = any ? g_array_index(run->faults, Fault, 0).applied : run->start;
-    run->last_heal = any ? run->origin : TIME_NEVER;
+    run->first_fault = find_first_fault(run->faults);
+    run->origin = run->first_fault ? run->first_fault->applied : run->start;
+    run->last_heal = run->first_fault ? run->origin : TIME_NEVER;
     ARRAY_EACH(const Fault, fault, run->faults) {
         run->last_heal = MAX(run->last_heal, fault->healed);
+        if (fault < run->first_fault)
+            continue;
         Micros end = fault->healed == TIME_NEVER ? MAX(run->end, fault->applied) : fault->healed;
         spans_add(&run->faulty, fault->applied, end);
     }
@@ -152,6 +162,24 @@ static gboolean is_whole(const Dump *dump, const Event *dumped) {
            (guint64)json_integer_value(rows) == dump->rows;
 }
 
+/* Whether a later primary than the one that was dumped is there, or may be. */
+static gboolean may_be_deposed(const Evidence *run, const Event *dumped) {
+    json_int_t highest = 0;
+    ARRAY_EACH(const Reign, reign, run->reigns) {
+        highest = MAX(highest, reign->timeline);
+    }
+    ARRAY_EACH(const Instance, instance, run->instances) {
+        const Event *other = instance->dumped;
+        json_int_t timeline = !other ? highest
+                              : strcmp(event_text(other, "role"), "primary") == 0
+                                  ? event_timeline(other)
+                                  : 0;
+        if (event_timeline(dumped) && timeline > event_timeline(dumped))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static char *doubt_final_state(const Evidence *run, const Event *dumped, const Event *failed) {
     const Dump *final = run->final;
     if (failed) {
@@ -176,6 +204,8 @@ static char *doubt_final_state(const Evidence *run, const Event *dumped, const E
                                final->rows, json_integer_value(json_at(dumped->fields, "rows")));
     if (strcmp(event_text(dumped, "role"), "primary") != 0)
         return g_strdup("the final state is doubtful: it did not come from a primary");
+    if (may_be_deposed(run, dumped))
+        return g_strdup("the final state is doubtful: its primary may have been deposed");
     if (!run->waited)
         return g_strdup("the final state is doubtful: the wait for recovery did not finish");
     ARRAY_EACH(const Reign, reign, run->reigns) {

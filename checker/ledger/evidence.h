@@ -28,10 +28,11 @@ typedef struct {
     gboolean waited;   /* the wait after the last heal ran to its end */
     const char **server_nodes;
 
-    Micros start, end; /* of the clients' work */
-    Micros origin;     /* the first fault, or else the start */
-    Micros last_heal;  /* TIME_NEVER if there is no fault, or one stayed */
-    Spans faulty;      /* when any fault was in force */
+    const Fault *first_fault; /* NULL if there is none */
+    Micros start, end;        /* of the clients' work */
+    Micros origin;            /* the first fault, or else the start */
+    Micros last_heal;         /* TIME_NEVER if there is no fault, or one stayed */
+    Spans faulty;             /* when any fault was in force */
 } Evidence;
 
 Evidence *evidence_load(const char *run_dir, GError **error);

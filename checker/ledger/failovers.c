@@ -120,7 +120,7 @@ void measure_failovers(Judge *judge) {
     g_autoptr(GArray) failovers = find_failovers(run);
     find_last_answers(run->ledger, failovers);
 
-    Micros began = run->faults->len ? g_array_index(run->faults, Fault, 0).began : run->start;
+    Micros began = run->first_fault ? run->first_fault->began : run->start;
     const Failover *takeover = NULL;
     g_auto(Spans) serving = spans_new(0);
     json_t *listed = json_array();

@@ -1,5 +1,7 @@
 #include "checker/ledger/faults.h"
 
+#include "common/text.h"
+
 enum { LARGEST_GROUP = 64 };
 
 static void fault_clear(gpointer data) {
@@ -52,6 +54,7 @@ static void add_fault(GArray *faults, const Event *event) {
                    .lifting = TIME_NEVER,
                    .healed = TIME_NEVER};
     if (fault.operation) {
+        fault.staging = g_strv_contains(STRV("place_operator", "sql", "synchronous"), fault.kind);
         fault.applied = fault.began;
         fault.lifting = fault.healed = event->time;
     }

@@ -9,7 +9,8 @@ typedef struct {
     char *text;
     json_t *nodes, *cuts;
     gboolean operation;
-    gboolean whole; /* its cuts stop all traffic, or it stops whole nodes */
+    gboolean staging; /* an operation that may only set the stage for a fault */
+    gboolean whole;   /* its cuts stop all traffic, or it stops whole nodes */
     Micros began, applied;
     Micros lifting, healed; /* TIME_NEVER if it stayed */
 } Fault;

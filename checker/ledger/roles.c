@@ -5,10 +5,6 @@
 /* Claims and roles are polled apart, so they differ for a moment at every change. */
 #define LONGEST_POLLING_SKEW SECONDS(3)
 
-static json_int_t timeline_of(const Event *event) {
-    return json_integer_value(json_at(event->fields, "timeline"));
-}
-
 static void add_change(json_t *sequence, const char *node, const char *role, json_int_t timeline) {
     g_autofree char *text = timeline ? g_strdup_printf("%s %s t%lld", node, role, timeline)
                                      : g_strdup_printf("%s %s", node, role);
@@ -28,10 +24,10 @@ static json_t *find_sequence(const Evidence *run) {
         g_hash_table_insert(latest, (char *)node, event);
         gboolean primary = strcmp(role, "primary") == 0;
         gboolean changed = before ? strcmp(event_text(before, "role"), role) != 0 ||
-                                        (primary && timeline_of(before) != timeline_of(event))
+                                        (primary && event_timeline(before) != event_timeline(event))
                                   : primary;
         if (changed)
-            add_change(sequence, node, role, primary ? timeline_of(event) : 0);
+            add_change(sequence, node, role, primary ? event_timeline(event) : 0);
     }
     if (!g_hash_table_size(latest))
         ARRAY_EACH(const Reign, reign, run->reigns) {
@@ -61,7 +57,7 @@ static json_t *find_regressions(const Judge *judge) {
         g_array_append_val(sightings, first);
     }
     ARRAY_EACH(const Event, event, run->events.list) {
-        Sighting last = {event->time, event_text(event, "node"), timeline_of(event)};
+        Sighting last = {event->time, event_text(event, "node"), event_timeline(event)};
         if (event_is(event, "dump") && json_is_true(json_at(event->fields, "final")))
             g_array_append_val(sightings, last);
     }

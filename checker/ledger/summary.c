@@ -29,9 +29,9 @@ static Diagnosis diagnose_loss(const Judge *judge) {
                            "Set synchronous_commit to on, so that a commit waits for the disk and "
                            "for the synchronous standbys."};
     if (setting_is(judge, "synchronous_standby_names", "") && failed_over)
-        return (Diagnosis){"asynchronous replication",
-                           "Use synchronous replication, in the mode that never falls back to "
-                           "asynchronous. Writes then wait while no standby is in reach."};
+        return (Diagnosis){
+            "asynchronous replication",
+            "Use strict synchronous replication. Writes then wait while no standby is in reach."};
     if (positive(judge, "unreplicated_acks"))
         return (Diagnosis){"synchronous replication lapsed",
                            "The primary went on without a synchronous standby. Use the stack's "
@@ -47,9 +47,8 @@ static Diagnosis diagnose(const Judge *judge, const char *invariant) {
     static const struct {
         const char *invariant, *advice;
     } fixed[] = {
-        {"single_acker", "Fence the old primary before a new one is promoted, with a watchdog for "
-                         "example, or use synchronous replication, so that it cannot acknowledge "
-                         "alone."},
+        {"single_acker", "Fence the old primary, with a watchdog for example, or make it wait for "
+                         "a synchronous standby."},
         {"unexpected_row", "Look for another writer to the lab's table, or a proxy that reports "
                            "an error for a statement that it went on to run."},
         {"recovery", "The cluster needs a person after this fault. The stack's logs say what it "
@@ -84,7 +83,7 @@ static void summarize_violations(const Judge *judge, GString *summary, json_t *a
 
 static void summarize_success(const Judge *judge, GString *summary, json_t *advice) {
     const json_t *report = judge->report;
-    g_string_append(summary, "none of ");
+    g_string_append(summary, "none of the ");
     append_count(summary,
                  json_integer_value(json_at(report, "writes.ok")) +
                      json_integer_value(json_at(report, "writes.late_ok")),

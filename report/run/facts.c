@@ -112,7 +112,7 @@ static void say_faults(GString *text, const json_t *report) {
     for (size_t i = 0; i < count && i < 4; i++) {
         const json_t *fault = json_array_get(faults, i);
         g_string_append_printf(text, "%s%s", i ? "\n" : "", facts_text(fault, "text"));
-        if (i)
+        if (facts_number(fault, "start_s") != 0)
             g_string_append_printf(text, ", at %+.1f s", facts_number(fault, "start_s"));
         if (json_is_null(json_at(fault, "seconds")))
             g_string_append(text, ", never healed");

@@ -34,7 +34,7 @@ static gboolean has(const Lane *lane, Deed first, Deed last) {
 static void plot_role(const Plot *plot, const Event *event, Micros end) {
     const char *role = event_text(event, "role");
     gboolean primary = strcmp(role, "primary") == 0;
-    json_int_t timeline = json_integer_value(json_at(event->fields, "timeline"));
+    json_int_t timeline = event_timeline(event);
     g_autofree char *label =
         primary && timeline ? g_strdup_printf("primary, timeline %lld", timeline) : g_strdup(role);
     const char *style = primary ? "primary" : strcmp(role, "standby") == 0 ? "standby" : "down";
@@ -43,8 +43,7 @@ static void plot_role(const Plot *plot, const Event *event, Micros end) {
 
 static gboolean same_role(const Event *a, const Event *b) {
     return strcmp(event_text(a, "role"), event_text(b, "role")) == 0 &&
-           json_integer_value(json_at(a->fields, "timeline")) ==
-               json_integer_value(json_at(b->fields, "timeline"));
+           event_timeline(a) == event_timeline(b);
 }
 
 static void plot_roles(Plot *plot, const Lane *lane) {

@@ -15,6 +15,13 @@ void sheet_text(const Sheet *sheet, const char *text) {
     page_text(sheet->page, clipped);
 }
 
+char *sheet_fault_name(const Sheet *sheet, const Fault *fault) {
+    const GArray *faults = sheet->run->faults;
+    long number = fault - &g_array_index(faults, Fault, 0) + 1;
+    return faults->len > 1 ? g_strdup_printf("%ld. %s", number, fault->text)
+                           : g_strdup(fault->text);
+}
+
 double sheet_offset(const Sheet *sheet, Micros time) {
     return IN_SECONDS(time - sheet->run->origin);
 }
@@ -26,6 +33,7 @@ static void add_paragraphs(const Sheet *sheet, const char *lead, const char *pat
         if (g_strcmp0(json_string_value(text), json_text_at(sheet->report, "summary")) == 0)
             continue;
         page_printf(sheet->page, "<p><b>%s</b> ", lead);
+        lead = "Also:";
         sheet_text(sheet, json_string_value(text));
         page_printf(sheet->page, "</p>\n");
     }

@@ -29,5 +29,8 @@ void sheet_setup(const Sheet *sheet);
 /* Adds text, cut to a length that keeps the page small whatever a run directory holds. */
 void sheet_text(const Sheet *sheet, const char *text);
 
+/* Its text, after its number if the run has several. */
+char *sheet_fault_name(const Sheet *sheet, const Fault *fault);
+
 /* Seconds from the first fault. */
 double sheet_offset(const Sheet *sheet, Micros time);

@@ -69,6 +69,9 @@ void sheet_evidence(const Sheet *sheet) {
               STRV("Row", "id", "Copies", "copies"));
     add_table(sheet, "Rows that should not be there",
               json_at(report, "evidence.unexpected_row.rows"), STRV("Row", "id", "Why not", "why"));
+    if (json_array_size(json_at(report, "faults")) > 1)
+        add_table(sheet, "The faults", json_at(report, "faults"),
+                  STRV("", "number", "Fault", "text", "At", "start_s", "Seconds", "seconds"));
     add_table(sheet, "Who acknowledged writes", json_at(report, "reigns"),
               STRV("Server", "server", "Timeline", "timeline", "Writes", "acks", "First answered",
                    "first_acked", "At", "first_ack_s", "Last called", "last_called", "At",

@@ -13,8 +13,13 @@ double plot_x(const Plot *plot, Micros time) {
     return PLOT_LEFT + PLOT_WIDTH * CLAMP(part, 0, 1);
 }
 
+/* With its margins. */
+static double width_of(const char *text) {
+    return (double)g_utf8_strlen(text, -1) * LETTER_WIDTH + 10;
+}
+
 static gboolean fits(const char *text, double width) {
-    return text && (double)g_utf8_strlen(text, -1) * LETTER_WIDTH + 10 <= width;
+    return text && width_of(text) <= width;
 }
 
 void plot_bar(const Plot *plot, const char *style, Span span, const char *label,
@@ -28,6 +33,9 @@ void plot_bar(const Plot *plot, const char *style, Span span, const char *label,
                 style, text, sheet_offset(plot->sheet, span.start),
                 sheet_offset(plot->sheet, span.end), x, plot->y, width, BAR_HEIGHT);
     const char *shown = fits(text, width) ? text : fits(brief, width) ? brief : NULL;
+    if (shown && strcmp(style, "erased") == 0) /* hatching behind it would blur the text */
+        page_printf(plot->svg, "<path d=\"M%.1f %dh%.1fv14h-%.1fz\"/>", x + 3, plot->y + 3,
+                    width_of(shown) - 6, width_of(shown) - 6);
     if (shown)
         page_printf(plot->svg, "<text x=\"%.1f\" y=\"%d\">%s</text>", x + 6, plot->y + 14, shown);
     page_printf(plot->svg, "</g>\n");
@@ -46,7 +54,34 @@ static Span span_of_fault(const Plot *plot, const Fault *fault) {
     return (Span){fault->applied, MIN(fault->healed, MAX(plot->sheet->run->end, fault->applied))};
 }
 
-/* Each fault takes the first row that is free. A short one is labelled beside its bar. */
+/* Gives the right end of what it drew. A fault too short for its text has it beside the bar, or,
+ * among many, only its number. */
+static double plot_fault(const Plot *plot, guint index, gboolean roomy) {
+    const Fault *fault = &g_array_index(plot->sheet->run->faults, Fault, index);
+    Span span = span_of_fault(plot, fault);
+    double left = plot_x(plot, span.start), right = plot_x(plot, span.end);
+    g_autofree char *name = sheet_fault_name(plot->sheet, fault);
+    g_autofree char *text = facts_clip(name, 60);
+    g_autofree char *number = g_strdup_printf("%u", index + 1);
+    g_autofree char *kind = g_strdup_printf("%u. %s", index + 1, fault->kind);
+    const char *inside = NULL, *beside = NULL;
+    if (fits(text, right - left))
+        inside = text;
+    else if (roomy && fits(text, PLOT_RIGHT - right))
+        beside = text;
+    else if (fits(number, right - left))
+        inside = fits(kind, right - left) ? kind : number;
+    else
+        beside = number;
+    plot_bar(plot, "fault", span, name, inside);
+    if (!beside)
+        return right;
+    page_printf(plot->svg, "<text x=\"%.1f\" y=\"%d\">%s</text>\n", right + 5, plot->y + 14,
+                beside);
+    return right + width_of(beside);
+}
+
+/* Each fault takes the first row that is free. */
 static void plot_faults(Plot *plot) {
     const GArray *faults = plot->sheet->run->faults;
     if (!faults->len)
@@ -55,27 +90,13 @@ static void plot_faults(Plot *plot) {
     double free_from[MOST_FAULT_ROWS] = {0};
     int top = plot->y, rows = 1;
     for (guint i = 0; i < MIN(faults->len, MOST_FAULTS); i++) {
-        const Fault *fault = &g_array_index(faults, Fault, i);
-        Span span = span_of_fault(plot, fault);
-        double left = plot_x(plot, span.start), right = plot_x(plot, span.end);
+        double left = plot_x(plot, g_array_index(faults, Fault, i).applied);
         int row = 0;
         while (row < MOST_FAULT_ROWS - 1 && free_from[row] > left)
             row++;
         plot->y = top + row * (BAR_HEIGHT + 3);
         rows = MAX(rows, row + 1);
-        g_autofree char *text = facts_clip(fault->text, 60);
-        gboolean beside = faults->len <= 2 * MOST_FAULT_ROWS && row < MOST_FAULT_ROWS - 1 &&
-                          !fits(text, right - left) && fits(text, PLOT_RIGHT - right);
-        plot_bar(plot, "fault", span, fault->text,
-                 beside                     ? NULL
-                 : fits(text, right - left) ? text
-                                            : fault->kind);
-        if (beside) {
-            page_printf(plot->svg, "<text x=\"%.1f\" y=\"%d\">%s</text>\n", right + 6, plot->y + 14,
-                        text);
-            right += (double)g_utf8_strlen(text, -1) * LETTER_WIDTH + 12;
-        }
-        free_from[row] = right;
+        free_from[row] = plot_fault(plot, i, faults->len <= MOST_FAULT_ROWS);
     }
     plot->y = top + rows * (BAR_HEIGHT + 3) + 3;
 }
@@ -91,7 +112,9 @@ static void plot_periods(const Plot *plot, const char *path, const char *style, 
     json_array_foreach (json_at(plot->sheet->report, path), i, item) {
         g_autofree char *length = g_strdup_printf("%.1f s", facts_number(item, "seconds"));
         g_autofree char *label = g_strconcat(what, " for ", length, NULL);
-        plot_bar(plot, style, span_of_item(plot, item), label, length);
+        Span span = span_of_item(plot, item);
+        double width = plot_x(plot, span.end) - plot_x(plot, span.start);
+        plot_bar(plot, style, span, label, fits(what, width) ? what : length);
     }
 }
 
@@ -151,14 +174,14 @@ static void add_key(GString *page, const char *sample, const char *meaning) {
 
 static void add_legend(const Plot *plot) {
     const char *const meanings[DEED_COUNT] = {
-        [DEED_KEPT] = plot->sheet->run->final_doubt ? "writes acknowledged, fate unknown"
-                                                    : "writes acknowledged and kept",
-        [DEED_ERASED] = "acknowledged, then erased",
+        [DEED_KEPT] =
+            plot->sheet->run->final_doubt ? "acknowledged, fate unknown" : "acknowledged, kept",
+        [DEED_ERASED] = "acknowledged, erased",
         [DEED_WARNED] = "commit with a warning",
         [DEED_WARNED_ERASED] = "with a warning, then erased",
         [DEED_READ] = "reads",
-        [DEED_STALE_READ] = "reads over 1 s stale",
-        [DEED_ERASED_READ] = "reads of writes that were erased",
+        [DEED_STALE_READ] = "stale reads",
+        [DEED_ERASED_READ] = "reads of erased writes",
     };
     GString *page = plot->sheet->page;
     page_printf(page, "<div class=\"legend%s\">\n", plot->sheet->run->final_doubt ? " unsure" : "");
@@ -168,8 +191,14 @@ static void add_legend(const Plot *plot) {
         if (plot->drawn & 1U << deed)
             add_key(page, sample->str, meanings[deed]);
     }
+    if (json_array_size(json_at(plot->sheet->report, "write_gaps")))
+        add_key(page, "<g class=\"outage\"><rect y=\"1\" width=\"22\" height=\"12\"/></g>",
+                "no writes");
+    if (json_at(plot->sheet->report, "evidence.single_acker"))
+        add_key(page, "<g class=\"dual\"><rect y=\"1\" width=\"22\" height=\"12\"/></g>",
+                "two primaries");
     if (plot->sheet->logs->len)
-        add_key(page, "<path class=\"logged\" d=\"M11 2l5 5-5 5-5-5z\"/>", "a log line: click it");
+        add_key(page, "<path class=\"logged\" d=\"M11 2l5 5-5 5-5-5z\"/>", "log line");
     page_printf(page, "</div>\n");
 }
 

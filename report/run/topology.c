@@ -4,22 +4,25 @@
 
 enum { MOST_PICTURES = 6, MOST_NODES = 10 };
 
-static void add_names(GPtrArray *nodes, const json_t *names) {
-    for (size_t i = 0; i < json_array_size(names) && nodes->len <= MOST_NODES; i++) {
-        const json_t *item = json_array_get(names, i);
-        const char *name =
-            json_is_object(item) ? json_text_at(item, "name") : json_string_value(item);
-        if (name && *name && !g_ptr_array_find_with_equal_func(nodes, name, g_str_equal, NULL))
-            g_ptr_array_add(nodes, (char *)name);
-    }
+static void add_name(GPtrArray *nodes, const char *name) {
+    if (*name && nodes->len <= MOST_NODES &&
+        !g_ptr_array_find_with_equal_func(nodes, name, g_str_equal, NULL))
+        g_ptr_array_add(nodes, (char *)name);
 }
 
-/* pg-ha-lab lists no nodes, so there they are those that the fault names. */
+/* Those that run something. pg-ha-lab lists none, so there they are those that the fault cuts. */
 static GPtrArray *list_nodes(const Evidence *run, const Fault *fault) {
     GPtrArray *nodes = g_ptr_array_new();
-    add_names(nodes, json_at(run->meta, "nodes"));
-    for (size_t i = 0; i < json_array_size(fault->cuts); i++)
-        add_names(nodes, json_array_get(fault->cuts, i));
+    size_t i;
+    json_t *node;
+    json_array_foreach (json_at(run->meta, "nodes"), i, node) {
+        const char *name = facts_text(node, "name");
+        if (json_is_true(json_at(node, "database")) || json_is_true(json_at(node, "control")) ||
+            fault_names(fault, name))
+            add_name(nodes, name);
+    }
+    for (i = 0; !run->meta && i < 2 * json_array_size(fault->cuts); i++)
+        add_name(nodes, fault_cut_end(fault, i / 2, i % 2));
     return nodes;
 }
 
@@ -71,8 +74,9 @@ static void draw_fault(const Sheet *sheet, const Fault *fault, const GPtrArray *
                                                 : "",
                  ring_point(i, nodes->len), name, role);
     }
-    page_printf(page, "</svg><figcaption><b>%+.1f s</b> ", sheet_offset(sheet, fault->applied));
-    sheet_text(sheet, fault->text);
+    g_autofree char *name = sheet_fault_name(sheet, fault);
+    page_printf(page, "</svg><figcaption>");
+    sheet_text(sheet, name);
     if (json_array_size(fault->cuts))
         page_printf(page, "<br><small class=\"muted\">Dashed links are %s.</small>",
                     strcmp(fault->kind, "partition") == 0 ? "cut" : "degraded");

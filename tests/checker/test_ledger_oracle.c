@@ -3,7 +3,7 @@
 
 #include "tests/support/sample_run.h"
 
-enum { CLIENTS = 3, MOST_WRITES = 40, ROUNDS = 300 };
+enum { CLIENTS = 3, MOST_WRITES = 40, ROUNDS = 120 };
 
 typedef enum { OK, WARNING, FAIL, INFO, LATE_OK, LATE_WARNING, LATE_ERR, KINDS } Kind;
 

@@ -79,6 +79,13 @@ static void test_needless_failover(void) {
     assert_report(sample_judge(sample_failover(SAMPLE_OURS)), "{'needless_failovers':0}");
 }
 
+static void test_staging_is_no_fault(void) {
+    Sample *sample = sample_failover(SAMPLE_OURS);
+    sample_event(sample, 5, "operation", "'kind':'place_operator','began':'2026-01-01T00:00:01Z'");
+    assert_report(sample_judge(sample), "{'takeover_s':10,'fault_seconds':20,"
+                                        "'faults':[{'start_s':-9,'seconds':4},{'start_s':0}]}");
+}
+
 static void add_read(Sample *sample, const char *reader, double time, const char *fields) {
     g_autofree char *all = g_strconcat("'op':'read','result':'ok','ms':1,", fields, NULL);
     sample_record(sample, reader, time, all);
@@ -200,6 +207,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/measures/old-primary-serving", test_old_primary_serving);
     g_test_add_func("/measures/needless-failover", test_needless_failover);
     g_test_add_func("/measures/reads-of-erased-writes", test_reads_of_erased_writes);
+    g_test_add_func("/measures/staging-is-no-fault", test_staging_is_no_fault);
     g_test_add_func("/measures/stale-reads", test_stale_reads);
     g_test_add_func("/measures/roles-and-claims", test_roles_and_claims);
     g_test_add_func("/measures/timeline-regression", test_timeline_regression);

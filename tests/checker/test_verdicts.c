@@ -146,6 +146,19 @@ static void test_doubtful_dump(void) {
     assert_inconclusive(sample, "doubtful");
 }
 
+static void test_deposed_dump(void) {
+    Sample *sample = lossy(SAMPLE_OURS);
+    sample_replace(sample, EVENTS, "'n1','role':'standby'", "'n1','role':'primary','timeline':3");
+    assert_report(sample_judge(sample), "{'invariants.durability':'inconclusive'}");
+
+    /* Acks of a later timeline are lost only if no instance can still have them. */
+    sample = sample_failover(SAMPLE_OURS);
+    sample_acks(sample, "c-n3", 50, 51, 3, 3, ERASED);
+    assert_report(sample_judge(sample), "{'violations':['durability']}");
+    sample_drop_lines(sample, EVENTS, "'n3','role'");
+    assert_inconclusive(sample, "may have been deposed");
+}
+
 static void test_two_ackers(void) {
     for (SampleFormat format = SAMPLE_OURS; format <= SAMPLE_LEGACY; format++) {
         Sample *sample = sample_failover(format);
@@ -406,6 +419,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/verdicts/missing-final-state", test_missing_final_state);
     g_test_add_func("/verdicts/everything-lost", test_everything_lost);
     g_test_add_func("/verdicts/doubtful-dump", test_doubtful_dump);
+    g_test_add_func("/verdicts/deposed-dump", test_deposed_dump);
     g_test_add_func("/verdicts/two-ackers", test_two_ackers);
     g_test_add_func("/verdicts/delayed-reply-is-no-overlap", test_delayed_reply_is_no_overlap);
     g_test_add_func("/verdicts/failback", test_failback);
