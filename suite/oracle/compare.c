@@ -25,12 +25,8 @@ Answers *oracle_ask(Oracle *oracle, const Suite *suite, Side *side, GHashTable *
     const Script *schema = suite->schema ? suite->schema : oracle->schema;
     progress_live("%s %s: asking the %s", suite->level, suite->name, side->title);
     if (!side_enter(side, &cause)) {
-        if (side == oracle->target && !loop_interrupted())
-            results_add(oracle->results, &(TestResult){.domain = suite->level,
-                                                       .topic = suite->name,
-                                                       .id = "a fresh database",
-                                                       .status = TEST_FAILED,
-                                                       .reason = cause->message});
+        if (side == oracle->target)
+            oracle_blame(oracle, suite, "a fresh database", cause);
         error_set(error, ERROR_FAILED, "the %s: %s", side->title, cause->message);
         return NULL;
     }
@@ -128,10 +124,19 @@ gboolean oracle_confirm(Oracle *oracle, const Suite *suite, GError **error) {
         return FALSE;
     keep_passed(doubted, first);
     g_autoptr(Answers) second = ask_if_any(oracle, suite, oracle->real, doubted, error);
-    if (!second)
+    /* The oracle ran those few by themselves, so the target may too. */
+    g_autoptr(Answers) again =
+        second ? ask_if_any(oracle, suite, oracle->target, doubted, error) : NULL;
+    if (!again)
         return FALSE;
-    for (guint i = 0; i < got->list->len; i++)
-        judge_outcome(oracle, suite, lists, got->list->pdata[i], first, second);
+    for (guint i = 0; i < got->list->len; i++) {
+        const Answer *answer = got->list->pdata[i];
+        if (g_hash_table_contains(doubted, answer->name) && !answer->broken &&
+            has_passed(again, answer->name))
+            judge_not_scored(oracle, suite, answer->name, "it failed, but passed when run again");
+        else
+            judge_outcome(oracle, suite, lists, answer, first, second);
+    }
     oracle_spent(oracle, suite, start);
     return TRUE;
 }

@@ -1,10 +1,13 @@
 #include "suite/oracle/oracle.h"
 
+#include "common/loop.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "suite/oracle/input.h"
 
 #define DEFAULT_TIMEOUT SECONDS(30)
+
+static const Suite connecting = {.level = "L1", .name = "connect"};
 
 Oracle *oracle_new(const OracleOptions *options, Results *results) {
     Oracle *oracle = g_new(Oracle, 1);
@@ -32,6 +35,15 @@ const Postgres *oracle_programs(Oracle *oracle, GError **error) {
     return oracle->programs;
 }
 
+void oracle_blame(Oracle *oracle, const Suite *suite, const char *item, const GError *fault) {
+    if (!loop_interrupted())
+        results_add(oracle->results, &(TestResult){.domain = suite->level,
+                                                   .topic = suite->name,
+                                                   .id = item,
+                                                   .status = TEST_FAILED,
+                                                   .reason = fault->message});
+}
+
 /* As opposed to a refusal, which is the caller's to put right. */
 static gboolean is_misbehaviour(const GError *cause) {
     return cause->code == ERROR_TIMEOUT ||
@@ -57,11 +69,7 @@ Side *oracle_reach_target(Oracle *oracle, GError **error) {
     if (side)
         return side;
     if (!options->target_bindir && is_misbehaviour(cause))
-        results_add(oracle->results, &(TestResult){.domain = "L1",
-                                                   .topic = "connect",
-                                                   .id = "the first connection",
-                                                   .status = TEST_FAILED,
-                                                   .reason = cause->message});
+        oracle_blame(oracle, &connecting, "the first connection", cause);
     else if (cause->code != ERROR_INTERRUPTED)
         oracle->unreachable = TRUE;
     error_set(error, oracle->unreachable ? ERROR_INPUT : ERROR_FAILED, "%s", cause->message);
@@ -71,7 +79,8 @@ Side *oracle_reach_target(Oracle *oracle, GError **error) {
 static Side *start_real(Oracle *oracle, const Side *target, GError **error) {
     const OracleOptions *options = oracle->options;
     gboolean chosen = options->major || options->bindir;
-    oracle->programs = postgres_find(options->bindir, chosen ? options->major : target->major, error);
+    oracle->programs =
+        postgres_find(options->bindir, chosen ? options->major : target->major, error);
     if (!oracle->programs && !chosen)
         error_hint(error, "or choose another version with --compat-version, or give --oracle URL");
     if (!oracle->programs)
@@ -112,10 +121,15 @@ static gboolean choose_database(Oracle *oracle, Side *target, Side *real, GError
     side_use(target, name);
     if (!side_enter(target, NULL)) {
         side_use(target, target_get(target->home, "dbname"));
-        if (!side_enter(target, error))
+        if (!side_enter(target, error)) {
+            if ((*error)->code != ERROR_INPUT)
+                oracle_blame(oracle, &connecting, "a fresh database", *error);
             return error_context(error, "the target gives no new database");
-        results_note(oracle->results, "The target gives no new database, so %s is used, and "
-                     "emptied after each turn.", target->door.database);
+        }
+        results_note(oracle->results,
+                     "The target gives no new database, so %s is used, and "
+                     "emptied after each turn.",
+                     target->door.database);
     }
     side_leave(target);
     side_use(real, target->door.database);

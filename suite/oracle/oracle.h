@@ -26,10 +26,10 @@ typedef struct {
 typedef struct {
     const OracleOptions *options;
     Results *results;
-    Side *target, *real;  /* once oracle_open has succeeded */
-    Postgres *programs;   /* see oracle_programs */
+    Side *target, *real; /* once oracle_open has succeeded */
+    Postgres *programs;  /* see oracle_programs */
     Script *schema;
-    gboolean unreachable; /* the target could not be started or connected to */
+    gboolean unreachable;          /* the target could not be started or connected to */
     int exclusions[EXCLUSION_END]; /* how many items each was used in */
     int unstable, diffs;
     json_t *seconds; /* spent on each suite, by level and name */
@@ -84,6 +84,9 @@ gboolean oracle_compare(Oracle *oracle, const Suite *suite, GError **error);
 /* The same for tests that judge themselves, whose answer is ANSWER_PASSED or else says what went
  * wrong. Only those that the target does not pass are put to the oracle. */
 gboolean oracle_confirm(Oracle *oracle, const Suite *suite, GError **error);
+
+/* Records a fault of the target's that ended its turn before it began. */
+void oracle_blame(Oracle *oracle, const Suite *suite, const char *item, const GError *fault);
 
 /* Counts the time since `start` as spent on the suite. */
 void oracle_spent(Oracle *oracle, const Suite *suite, Micros start);

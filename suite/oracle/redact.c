@@ -18,7 +18,7 @@ static gboolean speaks_of_passwords(const char *text) {
 static char *redact_patterns(const char *text) {
     static GRegex *pattern;
     if (!pattern)
-        pattern = g_regex_new("(password\\s*=\\s*)(?!\\$\\d)[^\\s'&]+|"
+        pattern = g_regex_new("(password\\s*=\\s*)[^\\s'&]+|"
                               "(://[^:/@\\s]*:)[^@\\s]+(?=@)|"
                               "SCRAM-SHA-256\\$[\\w:$+/=]+|\\bmd5[0-9a-f]{32}\\b",
                               G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
@@ -26,35 +26,49 @@ static char *redact_patterns(const char *text) {
     return clean ? clean : g_strdup(REDACTED);
 }
 
-/* Which of its strings is the password cannot be told, so in such a statement all are. */
-static void append_statement(GString *out, const char *sql) {
-    gboolean secret = speaks_of_passwords(sql);
-    const char *copied = sql;
-    for (Token token = {0}; secret && sql_next(&sql, &token);) {
-        if (token.kind != TOKEN_STRING)
-            continue;
-        g_string_append_len(out, copied, token.start - copied);
-        g_string_append(out, "'" REDACTED "'");
-        copied = sql;
-    }
-    g_string_append(out, copied);
+static gboolean has_password(const char *start, size_t length, const char *password) {
+    g_autofree char *text = g_strndup(start, length);
+    return speaks_of_passwords(text) || (password && *password && strstr(text, password));
 }
 
-static char *redact_sql(const char *sql) {
+static void append_comments(GString *out, const char *start, const char *end,
+                            const char *password) {
+    if (has_password(start, end - start, password))
+        g_string_append_c(out, ' ');
+    else
+        g_string_append_len(out, start, end - start);
+}
+
+static void append_token(GString *out, const Token *token) {
+    g_autofree char *text = g_strndup(token->start, token->length);
+    g_autofree char *clean = token->kind == TOKEN_STRING ? redact_patterns(text) : NULL;
+    g_string_append(out, clean ? clean : text);
+}
+
+/* Which string of a statement is the password cannot be told, so all of them are taken for it. */
+static json_t *redact_sql(const char *sql, const char *password) {
     g_autoptr(GString) out = g_string_new(NULL);
-    const char *copied = sql, *start = NULL;
-    for (char *statement = NULL; (statement = sql_take_statement(&sql, &start)); g_free(statement)) {
-        g_string_append_len(out, copied, start - copied);
-        append_statement(out, statement);
-        copied = start + strlen(statement);
+    const char *copied = sql, *statement_end = sql, *start = NULL;
+    gboolean secret = FALSE;
+    for (Token token = {0}; sql_next(&sql, &token); copied = sql) {
+        if (token.start >= statement_end) {
+            g_autofree char *statement = sql_take_statement(&statement_end, &start);
+            secret = statement && speaks_of_passwords(statement);
+        }
+        append_comments(out, copied, token.start, password);
+        if (token.kind == TOKEN_STRING &&
+            (secret || has_password(token.start, token.length, password)))
+            g_string_append(out, "'" REDACTED "'");
+        else
+            append_token(out, &token);
     }
-    return redact_patterns(g_string_append(out, copied)->str);
+    append_comments(out, copied, sql, password);
+    return bytes_to_json(out->str, out->len);
 }
 
-/* Takes `text`. */
-static json_t *without(char *text, const char *password) {
-    g_autoptr(GString) clean = g_string_new(text);
-    g_free(text);
+static json_t *redact_value(const char *text, const char *password) {
+    g_autofree char *plain = redact_patterns(text);
+    g_autoptr(GString) clean = g_string_new(plain);
     if (password && *password)
         g_string_replace(clean, password, REDACTED, 0);
     return bytes_to_json(clean->str, clean->len);
@@ -72,7 +86,7 @@ static void redact_values(json_t *values, const char *password, gboolean all) {
         if (all && !json_is_null(json_array_get(values, i)))
             json_array_set_new(values, i, json_string(REDACTED));
         else if (text)
-            json_array_set_new(values, i, without(redact_patterns(text), password));
+            json_array_set_new(values, i, redact_value(text, password));
     }
 }
 
@@ -88,7 +102,7 @@ json_t *redact_sent(const json_t *message, const char *password, GHashTable *sec
     size_t sql_at = message_is(copy, "Query") ? 1 : message_is(copy, "Parse") ? 2 : 0;
     if (sql_at) {
         g_autofree char *sql = text_of(json_array_get(copy, sql_at));
-        json_array_set_new(copy, sql_at, without(redact_sql(sql), password));
+        json_array_set_new(copy, sql_at, redact_sql(sql, password));
         note_secret(secret, LAST_STATEMENT, sql);
         if (sql_at == 2)
             note_secret(secret, message_text(copy, 1), sql);
@@ -98,7 +112,7 @@ json_t *redact_sent(const json_t *message, const char *password, GHashTable *sec
     } else if (message_is(copy, "CopyData") && g_hash_table_contains(secret, LAST_STATEMENT)) {
         json_array_set_new(copy, 1, json_string(""));
     } else if (message_is(copy, "CopyData") && json_is_string(json_array_get(copy, 1))) {
-        json_array_set_new(copy, 1, without(redact_patterns(message_text(copy, 1)), password));
+        json_array_set_new(copy, 1, redact_value(message_text(copy, 1), password));
     } else if (message_is(copy, "Startup")) {
         json_t *parameters = json_array_get(copy, 2), *value = NULL;
         const char *name = NULL;
@@ -108,7 +122,7 @@ json_t *redact_sent(const json_t *message, const char *password, GHashTable *sec
             if (g_strv_contains(STRV("user", "database"), name) || speaks_of_passwords(name))
                 json_object_del(parameters, name);
             else
-                json_object_set_new(parameters, name, without(redact_patterns(text), password));
+                json_object_set_new(parameters, name, redact_value(text, password));
         }
     }
     return copy;

@@ -37,7 +37,8 @@ static void test_sqllogictest(void) {
     g_autoptr(Script) script = script_parse_sqllogictest(
         "f",
         "hash-threshold 8\r\n\r\nstatement ok\r\nA\r\n\r\nskipif postgresql\r\nquery I\r\nB\r\n\r\n"
-        "onlyif mysql # why\r\nhalt\r\n\r\nskipif mssql\r\nquery I rowsort x\r\nC\r\n D\r\n----\r\n1\r\n"
+        "onlyif mysql # why\r\nhalt\r\n\r\nskipif mssql\r\nquery I rowsort x\r\nC\r\n "
+        "D\r\n----\r\n1\r\n"
         "\r\nhalt\r\n\r\nstatement ok\r\nE\r\n",
         NULL);
     g_autofree char *printed = script_print(script);
@@ -99,6 +100,7 @@ static void test_passwords(void) {
         "SELECT crypt('hunter2', gen_salt('bf'))",
         "SELECT 'SCRAM-SHA-256$4096:hunter2$a:b'",
         "SELECT 'known-one'",
+        "SELECT 1; /* was PASSWORD 'hunter2' */ SELECT 'known-one' -- known-one",
     };
     g_autoptr(GHashTable) secret = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
@@ -106,14 +108,16 @@ static void test_passwords(void) {
         if (strstr(line, "hunter2") || strstr(line, "known-one") || !strstr(line, "redacted"))
             g_error("%s", line);
     }
-    g_autofree char *plain = redacted(json_pack("[ss]", "Query", "SELECT 'a', 'it''s'"), secret);
-    g_assert_cmpstr(plain, ==, "[\"Query\",\"SELECT 'a', 'it''s'\"]");
+    g_autofree char *plain = redacted(
+        json_pack("[ss]", "Query", "SELECT password = known-one;; SELECT 'it''s' -- c"), secret);
+    g_assert_cmpstr(plain, ==, "[\"Query\",\"SELECT password = known-one;; SELECT 'it''s' -- c\"]");
     g_free(redacted(json_pack("[sss[]]", "Parse", "s", "SELECT 1 WHERE password = $1"), secret));
     g_autofree char *bound =
         redacted(json_pack("[sss[][ss][]]", "Bind", "", "s", "hunter2", "123456"), secret);
     g_assert_true(!strstr(bound, "hunter2") && !strstr(bound, "123456"));
-    g_autofree char *startup = redacted(
-        json_pack("[si{ssss}]", "Startup", 1, "password", "hunter2", "options", "-c a.password=hunter2"), secret);
+    g_autofree char *startup = redacted(json_pack("[si{ssss}]", "Startup", 1, "password", "hunter2",
+                                                  "options", "-c a.password=hunter2"),
+                                        secret);
     g_assert_null(strstr(startup, "hunter2"));
 
     g_autoptr(json_t) row = json_pack("[s[sss]]", "DataRow", "hunter2", "20000", "hunter2");
@@ -139,11 +143,11 @@ static void test_shipped_traces(void) {
 
 static void test_junit(void) {
     g_autoptr(Answers) answers = answers_new();
-    g_assert_true(junit_reader_read(
-        "<?xml version='1.0'?><testsuite><testcase classname='c' name='a&amp;'/>"
-        "<testcase name='b'><failure message='no'>trace</failure></testcase>"
-        "<testcase name='s'><skipped/></testcase><error/></testsuite>",
-        answers, NULL));
+    g_assert_true(
+        junit_reader_read("<?xml version='1.0'?><testsuite><testcase classname='c' name='a&amp;'/>"
+                          "<testcase name='b'><failure message='no'>trace</failure></testcase>"
+                          "<testcase name='s'><skipped/></testcase><error/></testsuite>",
+                          answers, NULL));
     g_assert_cmpstr(answers_get(answers, "c.a&")->text, ==, ANSWER_PASSED);
     g_assert_cmpstr(answers_get(answers, "b")->text, ==, "failure: no\n");
     g_assert_cmpstr(answers_get(answers, "s")->text, ==, "skipped: \n");

@@ -11,25 +11,6 @@ typedef struct {
     gboolean binary;
 } Reading;
 
-gboolean is_chosen(const char *const *patterns, const char *name) {
-    for (const char *const *pattern = patterns; *pattern; pattern++)
-        if (g_pattern_match_simple(*pattern, name))
-            return TRUE;
-    return !*patterns;
-}
-
-gboolean check_chosen(const char *const *patterns, const char *what, const char *const *names,
-                      GError **error) {
-    for (; *patterns; patterns++) {
-        const char *const *name = names;
-        while (*name && !g_pattern_match_simple(*patterns, *name))
-            name++;
-        if (!*name)
-            return error_unknown(error, what, *patterns, names);
-    }
-    return TRUE;
-}
-
 static gboolean ask_script(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
     const Reading *reading = data;
     const GPtrArray *statements = reading->script->statements;
@@ -48,11 +29,13 @@ static gboolean ask_script(Turn *turn, gpointer data, GError **error G_GNUC_UNUS
 
 static gboolean compare_in(Oracle *oracle, const char *level, const char *name, Reading reading,
                            GError **error) {
-    return oracle_compare(oracle, &(Suite){.level = level, .name = name, ask_script, &reading}, error);
+    return oracle_compare(oracle, &(Suite){.level = level, .name = name, ask_script, &reading},
+                          error);
 }
 
-gboolean compare_script(Oracle *oracle, const char *level, const char *name, const Script *script,
-                        GError **error) {
+/* Each statement is an item, once in text and once in binary, unless --format says otherwise. */
+static gboolean compare_script(Oracle *oracle, const char *level, const char *name,
+                               const Script *script, GError **error) {
     const char *format = oracle->options->format;
     return (g_strcmp0(format, "binary") == 0 ||
             compare_in(oracle, level, name, (Reading){script, FALSE}, error)) &&
@@ -100,7 +83,8 @@ static gboolean compare_listed(Oracle *oracle, Suite suite, const char *list,
     return check_chosen(chosen, "relation", names, error) && oracle_compare(oracle, &suite, error);
 }
 
-static gboolean compare_shipped(Oracle *oracle, const char *level, const char *name, GError **error) {
+static gboolean compare_shipped(Oracle *oracle, const char *level, const char *name,
+                                GError **error) {
     g_autofree char *folder = g_strconcat(ORACLE_DATA, name, NULL);
     g_auto(GStrv) files = shipped_list(folder, "");
     for (char **file = files; *file; file++) {
@@ -137,9 +121,11 @@ static gboolean is_path(const char *argument) {
 gboolean verb_diff(Oracle *oracle, const char *const *arguments, GError **error) {
     if (!*arguments)
         return compare_shipped(oracle, "L3", "corpus", error) &&
-               compare_listed(oracle, (Suite){.level = "L3", .name = "functions"}, "functions", arguments, error) &&
+               compare_listed(oracle, (Suite){.level = "L3", .name = "functions"}, "functions",
+                              arguments, error) &&
                compare_shipped(oracle, "L4", "errors", error) &&
-               compare_listed(oracle, (Suite){.level = "L4", .name = "settings"}, "settings", arguments, error);
+               compare_listed(oracle, (Suite){.level = "L4", .name = "settings"}, "settings",
+                              arguments, error);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_autoptr(GString) typed = g_string_new(NULL);
     for (; *arguments; arguments++)
@@ -173,8 +159,8 @@ gboolean verb_sqllogictest(Oracle *oracle, const char *const *arguments, GError 
             if (!asking && !g_file_test(*file, G_FILE_TEST_IS_REGULAR) && !files[1])
                 continue;
             g_autoptr(Script) script = input_script(*file, script_parse_sqllogictest, error);
-            if (!script ||
-                (asking && !compare_in(oracle, "L3", "sqllogictest", (Reading){script, FALSE}, error)))
+            if (!script || (asking && !compare_in(oracle, "L3", "sqllogictest",
+                                                  (Reading){script, FALSE}, error)))
                 return FALSE;
         }
     return files != NULL;
@@ -185,7 +171,8 @@ gboolean verb_catalog(Oracle *oracle, const char *const *arguments, GError **err
     Suite with_gate = {.level = "L2", .name = "catalog-gate", .schema = gate};
     const char *schema = oracle->options->schema;
     return (g_strcmp0(schema, "gate") == 0 ||
-            compare_listed(oracle, (Suite){.level = "L2", .name = "catalog"}, "catalog", arguments, error)) &&
+            compare_listed(oracle, (Suite){.level = "L2", .name = "catalog"}, "catalog", arguments,
+                           error)) &&
            ((schema && !g_str_equal(schema, "gate")) ||
             compare_listed(oracle, with_gate, "catalog", arguments, error));
 }

@@ -12,10 +12,6 @@ Verb verb_diff, verb_record, verb_replay, verb_catalog, verb_dump, verb_pipeline
 
 /* For the verbs themselves. */
 
-/* Each statement is an item, once in text and once in binary, unless --format says otherwise. */
-gboolean compare_script(Oracle *oracle, const char *level, const char *name, const Script *script,
-                        GError **error);
-
 /* Whether `name` matches one of the patterns; any does if there are none. */
 gboolean is_chosen(const char *const *patterns, const char *name);
 

@@ -30,7 +30,8 @@ sys.path[:0] = [os.path.abspath("psycopg"), os.path.abspath("psycopg_pool")]
 from psycopg.conninfo import make_conninfo  # noqa: E402
 from psycopg.pq import Conninfo  # noqa: E402
 
-given = {o.keyword.decode(): os.environ.pop(o.envvar.decode(), None) for o in Conninfo.get_defaults() if o.envvar}
+given = {o.keyword.decode(): os.environ.get(o.envvar.decode()) for o in Conninfo.get_defaults() if o.envvar}
 os.environ["PSYCOPG_TEST_DSN"] = make_conninfo("", **given)
-arguments = ["-q", "--tb=line", "-p", "no:cacheprovider", "--ignore=tests/crdb", "-m", LEFT_OUT]
-sys.exit(pytest.main([*arguments, "--junitxml", os.environ["PGLAB_JUNIT"], "tests"], [Choice()]))
+report = Path(os.environ["PGLAB_JUNIT"])
+arguments = ["-q", "--tb=line", "-o", f"cache_dir={report.parent}", "--ignore=tests/crdb", "-m", LEFT_OUT]
+sys.exit(pytest.main([*arguments, f"--junitxml={report}", "tests"], [Choice()]))
