@@ -1,7 +1,5 @@
 #include "stacks/survey.h"
 
-/* Each question costs a new backend on every node. */
-#define FRESH MILLIS(500)
 #define PATIENCE MILLIS(1500)
 
 void claims_init(Claims *claims, const Deployment *deployment) {
@@ -71,11 +69,14 @@ void survey_choose(Survey *survey, Claims *claims, const json_t *answers) {
     survey->latest = *claims;
 }
 
+gboolean survey_recall(const Survey *survey, Claims *claims) {
+    *claims = survey->latest;
+    return claims->primary && clock_now() - survey->asked_at < SECONDS(1);
+}
+
 void survey_claims(Survey *survey, const Deployment *deployment, Claims *claims) {
-    if (survey->latest.primary && clock_now() - survey->asked_at < FRESH) {
-        *claims = survey->latest;
+    if (survey_recall(survey, claims))
         return;
-    }
     g_autoptr(json_t) answers = json_array();
     claims_init(claims, deployment);
     ask_all(survey, deployment, claims, answers);

@@ -18,8 +18,8 @@ typedef struct {
     const char *sql;
 
     Claims latest;
-    gint64 term; /* of latest.primary */
-    Micros asked_at;
+    gint64 term;     /* of latest.primary */
+    Micros asked_at; /* 0 forces a new question */
 } Survey;
 
 /* The primary is the instance of the highest term that says it is one. It stays that while it is
@@ -32,3 +32,6 @@ void claims_init(Claims *claims, const Deployment *deployment);
 
 /* The choice that survey_claims makes, from each instance's row, or null where it was silent. */
 void survey_choose(Survey *survey, Claims *claims, const json_t *answers);
+
+/* Gives the latest claims, and whether they are fresh enough: each question costs a new backend. */
+gboolean survey_recall(const Survey *survey, Claims *claims);

@@ -73,10 +73,10 @@ static gboolean check_version(const Member *member, GError **error) {
     return error_hint(error, "use --cluster single, or a later version");
 }
 
-static gboolean serve(const Member *member, GError **error) {
+static gboolean serve(const Member *member, const Yaml *start, GError **error) {
     const Server *server = member->server;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    description_add_words(builder, server->description->start, member->values);
+    description_add_words(builder, start, member->values);
     g_autoptr(json_t) settings = json_copy(server->settings);
     json_object_update(settings, json_object_get(server->node_settings, member->node->name));
     const char *name = NULL;
@@ -119,9 +119,11 @@ static gboolean await_ready(Member *member, GError **error) {
 static gboolean start_member(Member *member, gboolean first, GError **error) {
     const Description *description = member->server->description;
     const Yaml *before = first || !description->join ? description->init : description->join;
+    const Yaml *start =
+        first || !description->start_joined ? description->start : description->start_joined;
     return furnish(member, error) && (!first || check_version(member, error)) &&
-           run_all(member, before, error) && serve(member, error) && await_ready(member, error) &&
-           (first || run_all(member, description->enrol, error));
+           run_all(member, before, error) && serve(member, start, error) &&
+           await_ready(member, error) && (first || run_all(member, description->enrol, error));
 }
 
 static gboolean set_up(Deployment *deployment, Node *first, GError **error) {

@@ -6,10 +6,11 @@
 #include "common/text.h"
 
 static const char *const keys[] = {
-    "name",          "summary",  "install",       "image",   "version",  "port",
-    "files",         "init",     "join",          "start",   "setting",  "enrol",
-    "login",         "admin",    "setup",         "ready",   "primary",  "server",
-    "cluster_check", "timeline", "any_node_acks", "horizon", "recovery", NULL};
+    "name",         "summary",       "install", "image",    "version",
+    "port",         "files",         "init",    "join",     "start",
+    "start_joined", "setting",       "enrol",   "login",    "admin",
+    "setup",        "ready",         "primary", "server",   "cluster_check",
+    "timeline",     "any_node_acks", "horizon", "recovery", NULL};
 
 static const char *const node_placeholders[] = {"dir",  "node",  "number",    "address",
                                                 "port", "first", "addresses", NULL};
@@ -103,8 +104,10 @@ static gboolean read_commands(Description *description, const Yaml *root, GError
     description->enrol = yaml_get(root, "enrol");
     description->version = yaml_get(root, "version");
     description->setting = yaml_get(root, "setting");
+    description->start_joined = yaml_get(root, "start_joined");
     description->start = yaml_require(root, "start", error);
     return description->start && check_command(description->start, node_placeholders, error) &&
+           check_command(description->start_joined, node_placeholders, error) &&
            check_command(description->version, node_placeholders, error) &&
            check_command(description->setting, setting_placeholders, error) &&
            check_commands(description->init, error) && check_commands(description->join, error) &&

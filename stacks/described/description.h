@@ -11,11 +11,11 @@ typedef struct {
     const char *install, *image;
     int port;
 
-    const Yaml *files;               /* name to contents */
-    const Yaml *init, *join, *enrol; /* lists of commands */
-    const Yaml *start, *version;     /* commands */
-    const Yaml *setting;             /* the arguments of `start` for one setting */
-    const Yaml *cluster_check;       /* a command */
+    const Yaml *files;                          /* name to contents */
+    const Yaml *init, *join, *enrol;            /* lists of commands */
+    const Yaml *start, *start_joined, *version; /* commands */
+    const Yaml *setting;                        /* the arguments of `start` for one setting */
+    const Yaml *cluster_check;                  /* a command */
     const char *cluster_check_prints;
 
     const char *login, *admin;

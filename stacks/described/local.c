@@ -40,7 +40,8 @@ static gboolean prepare(Deployment *deployment, GError **error) {
     gboolean several = server->instances > 1;
     gboolean ok = require(deployment, description->start, error) &&
                   require(deployment, description->version, error) &&
-                  (!several || require(deployment, description->cluster_check, error));
+                  (!several || (require(deployment, description->cluster_check, error) &&
+                                require(deployment, description->start_joined, error)));
     const Yaml *lists[] = {description->init, description->join, description->enrol};
     for (size_t i = 0; i < (several ? G_N_ELEMENTS(lists) : 1); i++)
         for (guint j = 0; ok && lists[i] && j < lists[i]->count; j++)

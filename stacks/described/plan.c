@@ -30,10 +30,12 @@ static gboolean read_cluster(const Yaml *cluster, gpointer data, GError **error)
         !cluster_settings(yaml_get(cluster, "settings"), NULL, server->settings, error) ||
         !read_node_settings(server, yaml_get(cluster, "nodes"), error))
         return FALSE;
-    if (server->instances > 1 && !description->join && !description->enrol) {
+    if (server->instances > 1 && !description->join && !description->enrol &&
+        !description->start_joined) {
         error_set(error, ERROR_UNSUPPORTED, "%s does not say how a second node joins",
                   description->root->file);
-        return error_hint(error, "give it 'join' or 'enrol' commands, or use --cluster single");
+        return error_hint(error,
+                          "give it 'join', 'start_joined' or 'enrol', or use --cluster single");
     }
     if (!description->setting &&
         json_object_size(server->settings) + json_object_size(server->node_settings) > 0)

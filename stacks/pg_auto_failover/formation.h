@@ -11,6 +11,7 @@ typedef struct {
     int number_sync_standbys;
     json_t *monitor, *timeout; /* settings of the monitor, and of each keeper */
     char *program;
+    guint returning; /* bit N: nN is to leave maintenance */
 } Formation;
 
 /* keeper.c: pg_autoctl on the nodes. */

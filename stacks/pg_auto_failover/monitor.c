@@ -37,6 +37,9 @@ static json_t *row_of(const json_t *rows, const Node *node) {
 }
 
 gboolean monitor_claims(Deployment *deployment, Claims *claims, GError **error) {
+    Survey *survey = &((Formation *)deployment->state)->streaming.survey;
+    if (survey_recall(survey, claims))
+        return TRUE;
     g_autoptr(json_t) rows = read_nodes(deployment, error);
     if (!rows)
         return FALSE;
@@ -50,6 +53,8 @@ gboolean monitor_claims(Deployment *deployment, Claims *claims, GError **error) 
         if (instance->primary)
             claims->primary = instance->node;
     }
+    survey->latest = *claims;
+    survey->asked_at = clock_now();
     return TRUE;
 }
 
@@ -78,8 +83,21 @@ static gboolean reached(gpointer data, GError **why_not) {
            error_set(why_not, ERROR_FAILED, "%s is not the primary", goal->primary->name);
 }
 
+/* The monitor ends a maintenance only once it has fully begun, so this is tried until then. */
+static void end_maintenance(const Deployment *deployment) {
+    guint returning = ((Formation *)deployment->state)->returning;
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT pgautofailover.stop_maintenance(nodeid) FROM pgautofailover.node WHERE "
+        "reportedstate = 'maintenance' AND goalstate = 'maintenance' AND (%u >> substr(nodename, "
+        "2)::int) & 1 = 1",
+        returning);
+    if (returning)
+        json_decref(monitor_sql(deployment, sql, NULL));
+}
+
 gboolean monitor_converged(Deployment *deployment, GError **why_not) {
     const Formation *formation = deployment->state;
+    end_maintenance(deployment);
     return reached(&(Goal){deployment, formation->streaming.instances, NULL}, why_not) &&
            streaming_whole(deployment, &formation->streaming, why_not);
 }
@@ -136,17 +154,26 @@ gboolean monitor_apply_replication(Deployment *deployment, GError **error) {
 }
 
 gboolean monitor_switchover(Deployment *deployment, Node *to, GError **error) {
-    const Formation *formation = deployment->state;
-    return give_order(deployment, error, "SELECT pgautofailover.perform_promotion('default', '%s')",
-                      to->name) &&
-           loop_until("the switchover", reached,
-                      &(Goal){deployment, formation->streaming.instances, to}, MILLIS(200),
-                      PATIENCE, error);
+    Streaming *streaming = deployment->state;
+    gboolean ok =
+        give_order(deployment, error, "SELECT pgautofailover.perform_promotion('default', '%s')",
+                   to->name) &&
+        loop_until("the switchover", reached, &(Goal){deployment, streaming->instances, to},
+                   MILLIS(200), PATIENCE, error);
+    streaming->survey.asked_at = 0;
+    return ok;
 }
 
 gboolean monitor_maintenance(Deployment *deployment, Node *node, gboolean on, GError **error) {
-    return give_order(deployment, error,
-                      "SELECT pgautofailover.%s_maintenance(nodeid) FROM pgautofailover.node WHERE "
-                      "nodename = '%s'",
-                      on ? "start" : "stop", node->name);
+    Formation *formation = deployment->state;
+    if (!node->database)
+        return error_set(error, ERROR_FAILED,
+                         "the monitor has no maintenance; name a database node");
+    guint bit = 1U << g_ascii_digit_value(node->name[1]);
+    formation->returning = on ? formation->returning & ~bit : formation->returning | bit;
+    end_maintenance(deployment);
+    return !on || give_order(deployment, error,
+                             "SELECT pgautofailover.start_maintenance(nodeid) FROM "
+                             "pgautofailover.node WHERE nodename = '%s'",
+                             node->name);
 }

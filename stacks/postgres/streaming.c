@@ -80,15 +80,12 @@ gboolean streaming_deploy(Deployment *deployment, Streaming *streaming, GError *
 
 gboolean streaming_primary(Deployment *deployment, Instance *primary, GError **error) {
     Claims claims;
-    if (!deployment->stack->claims(deployment, &claims, error))
-        return FALSE;
-    for (int i = 0; i < claims.count; i++) {
-        if (claims.instances[i].node == claims.primary) {
-            *primary = claims.instances[i];
-            return TRUE;
-        }
-    }
-    return error_set(error, ERROR_FAILED, "%s has no primary", deployment->stack->name);
+    const Instance *found = deployment->stack->claims(deployment, &claims, error)
+                                ? claims_primary(&claims, error)
+                                : NULL;
+    if (found)
+        *primary = *found;
+    return found != NULL;
 }
 
 gboolean streaming_whole(Deployment *deployment, const Streaming *streaming, GError **why_not) {
@@ -178,11 +175,12 @@ static gboolean repoint(Deployment *deployment, Node *node, Node *primary, GErro
     return TRUE;
 }
 
-gboolean streaming_follow(Deployment *deployment, const Streaming *streaming, Node *old,
-                          Node *primary, GError **error) {
+gboolean streaming_follow(Deployment *deployment, Streaming *streaming, Node *old, Node *primary,
+                          GError **error) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     for (guint i = 0; i < nodes->len; i++)
         if (nodes->pdata[i] != primary && !repoint(deployment, nodes->pdata[i], primary, error))
             return FALSE;
+    streaming->survey.asked_at = 0;
     return instance_start(deployment, streaming->postgres, old, PART_POSTGRES, error);
 }

@@ -51,5 +51,5 @@ gboolean streaming_recreate(Deployment *deployment, Node *node, GError **error);
 gboolean streaming_do(const Deployment *deployment, Node *node, const char *sql, GError **error);
 
 /* Ends a switchover: points every other instance at `primary`, and starts the stopped `old`. */
-gboolean streaming_follow(Deployment *deployment, const Streaming *streaming, Node *old,
-                          Node *primary, GError **error);
+gboolean streaming_follow(Deployment *deployment, Streaming *streaming, Node *old, Node *primary,
+                          GError **error);

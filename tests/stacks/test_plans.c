@@ -180,6 +180,23 @@ static void test_survey(void) {
     }
 }
 
+/* A control proves a cure only if nothing but the configuration differs. */
+static void test_controls(void) {
+    g_auto(GStrv) names = shipped_list("scenarios/reports", "-control.yaml");
+    g_assert_cmpint(g_strv_length(names), >=, 8);
+    for (char **name = names; *name; name++) {
+        g_autofree char *control_name = g_strconcat(*name, "-control", NULL);
+        g_autoptr(Yaml) report_file = yaml_load_named("report", "scenarios/reports", *name, NULL);
+        g_autoptr(Yaml) control_file =
+            yaml_load_named("report", "scenarios/reports", control_name, NULL);
+        g_autoptr(json_t) report = yaml_to_json(report_file);
+        g_autoptr(json_t) control = yaml_to_json(control_file);
+        for (const char *const *key = STRV("report", "stacks", "steps"); *key; key++)
+            g_assert_true(json_equal(json_at(report, *key), json_at(control, *key)));
+        g_assert_false(json_equal(json_at(report, "expect"), json_at(control, "expect")));
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/stacks/shipped-clusters", test_shipped_clusters);
@@ -189,5 +206,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/stacks/sites", test_sites);
     g_test_add_func("/stacks/text", test_text);
     g_test_add_func("/stacks/survey", test_survey);
+    g_test_add_func("/stacks/controls", test_controls);
     return g_test_run();
 }
