@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "suite/server.h"
 
-enum { LAST_WORDS = 400 };
+enum { REASON_BYTES = 180, LAST_WORDS_BYTES = 2000 };
 
 static gboolean introduce(Side *side, Micros timeout, GError **error) {
     g_autoptr(Pq) pq = pq_open(target_conninfo(side->home), timeout, error);
@@ -22,16 +22,18 @@ static gboolean introduce(Side *side, Micros timeout, GError **error) {
     side->is_rupg = PQparameterStatus(conn, "rupg.version") != NULL;
     const PGresult *rows =
         pq_query(pq, "SELECT rolname FROM pg_roles WHERE oid = 10", NULL, timeout, NULL);
-    side->founder = g_strdup(PQntuples(rows) && PQnfields(rows) ? PQgetvalue(rows, 0, 0) : "postgres");
+    side->founder =
+        g_strdup(PQntuples(rows) && PQnfields(rows) ? PQgetvalue(rows, 0, 0) : "postgres");
     /* A server may well lack that view, but not hang or hang up on it. */
-    return pq_idle(pq) || (loop_sleep(0, error) &&
-                           error_set(error, ERROR_TIMEOUT, "the %s gave no answer to a first query",
-                                     side->title));
+    return pq_idle(pq) ||
+           (loop_sleep(0, error) &&
+            error_set(error, ERROR_TIMEOUT, "the %s gave no answer to a first query", side->title));
 }
 
 Side *side_reach(const char *title, const Target *target, Micros timeout, GError **error) {
     g_autoptr(Side) side = g_new(Side, 1);
-    *side = (Side){.title = title, .home = target_with(target, "dbname", target_get(target, "dbname"))};
+    *side =
+        (Side){.title = title, .home = target_with(target, "dbname", target_get(target, "dbname"))};
     return introduce(side, timeout, error) ? g_steal_pointer(&side) : NULL;
 }
 
@@ -95,9 +97,10 @@ static gboolean lend(Side *side, GError **error) {
         return side->lent || error_hint(error, "give an empty database, or a role with CREATEDB");
     }
     side->lent = footprint_database(side->footprint, side->door.database, FALSE);
-    return side->lent || (loop_sleep(0, error) &&
-                          error_set(error, ERROR_FAILED, "the database %s cannot be made and reached",
-                                    side->door.database));
+    return side->lent ||
+           (loop_sleep(0, error) &&
+            error_set(error, ERROR_FAILED, "the database %s cannot be made and reached",
+                      side->door.database));
 }
 
 gboolean side_enter(Side *side, GError **error) {
@@ -128,6 +131,24 @@ void side_leave(Side *side) {
                      error->message);
 }
 
+/* The last lines of `text` that fit in so many bytes, or the end of its last line. */
+static const char *tail_of(const char *text, size_t bytes) {
+    const char *tail = text + strlen(text) - MIN(strlen(text), bytes);
+    return tail > text && strchr(tail, '\n') ? strchr(tail, '\n') + 1 : tail;
+}
+
+static Answer *failure_of(const char *path, ProcessResult *result, const GError *late) {
+    g_autofree char *program = g_path_get_basename(path);
+    const char *said = g_strchomp(*result->err ? result->err : result->out);
+    g_autofree char *why = late ? g_strdup(late->message)
+                                : g_strdup_printf("%s exited with status %d: %s", program,
+                                                  result->status, tail_of(said, REASON_BYTES));
+    Answer *answer = answer_broken(why);
+    g_autofree char *ending = answer->text;
+    answer->text = g_strconcat(tail_of(said, LAST_WORDS_BYTES), "\n", ending, NULL);
+    return answer;
+}
+
 Answer *side_run(const Side *side, const ProcessSpec *spec, Micros timeout, GError **error) {
     g_auto(GStrv) libpq = target_env(side->lent);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -146,19 +167,8 @@ Answer *side_run(const Side *side, const ProcessSpec *spec, Micros timeout, GErr
         error_set(error, ERROR_FAILED, "%s", cause->message);
         return NULL;
     }
-    Answer *answer = NULL;
-    if (result.status == 0) {
-        answer = answer_new(g_steal_pointer(&result.out));
-    } else {
-        g_autofree char *program = g_path_get_basename(spec->argv[0]);
-        const char *said = g_strchomp(*result.err ? result.err : result.out);
-        const char *last = strrchr(said, '\n') && !*result.err ? strrchr(said, '\n') : said;
-        last += strlen(last) - MIN(strlen(last), LAST_WORDS);
-        g_autofree char *why = cause ? g_strdup(cause->message)
-                                     : g_strdup_printf("%s exited with status %d: %s", program,
-                                                       result.status, last);
-        answer = answer_broken(why);
-    }
+    Answer *answer = result.status == 0 ? answer_new(g_steal_pointer(&result.out))
+                                        : failure_of(spec->argv[0], &result, cause);
     answer->status = result.status;
     answer->took = clock_now() - start;
     return answer;
