@@ -13,8 +13,7 @@ static gboolean parse_time(const char *text, Micros *time) {
 static RecordKind add_event(Events *events, const SourceLine *line) {
     g_autoptr(json_t) fields = json_loadb(line->text, line->length, 0, NULL);
     if (!json_is_object(fields))
-        return record_is_damaged(line->text, line->length, "\"event\":") ? RECORD_DAMAGED
-                                                                         : RECORD_NOISE;
+        return record_of_unreadable(line, "\"event\":");
     Event event = {.name = json_text_at(fields, "event")};
     if (!event.name)
         return RECORD_NOISE;

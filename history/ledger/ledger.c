@@ -241,15 +241,20 @@ guint client_search(const Client *client, guint64 seq) {
     return low;
 }
 
+static void count_damage(const SkippedFile *file, guint64 line) {
+    if (!file->totals->damaged++)
+        file->totals->first_damage = g_strdup_printf("%s:%" G_GUINT64_FORMAT, file->file, line);
+}
+
 void skipped_line(SkippedFile *file, RecordKind kind, guint64 line) {
     Skipped *totals = file->totals;
     if (file->suspect) {
         totals->torn--;
-        if (!totals->damaged++)
-            totals->first_damage =
-                g_strdup_printf("%s:%" G_GUINT64_FORMAT, file->file, file->suspect);
+        count_damage(file, file->suspect);
     }
-    file->suspect = kind == RECORD_DAMAGED ? line : 0;
-    totals->torn += kind == RECORD_DAMAGED;
+    if (kind == RECORD_DAMAGED)
+        count_damage(file, line);
+    file->suspect = kind == RECORD_CUT_OFF ? line : 0;
+    totals->torn += kind == RECORD_CUT_OFF;
     totals->noise += kind == RECORD_NOISE;
 }

@@ -106,7 +106,7 @@ Ledger *ledger_new(void);
 gboolean ledger_add(Ledger *ledger, const Record *record, const RecordEntry *entries);
 void ledger_settle(Ledger *ledger);
 
-/* Counts the lines of one file in order. A damaged line is only torn until another follows it. */
+/* Counts the lines of one file in order. One that is cut off is damage if another follows. */
 typedef struct {
     Skipped *totals;
     const char *file;

@@ -84,7 +84,7 @@ static void scan_block(Batch *batch) {
         }
         Scanned *scanned = &batch->records[batch->count++];
         scanned->line = line.number;
-        record_scan(line.text, line.length, &scanned->record, batch->entries);
+        record_scan(&line, &scanned->record, batch->entries);
     }
 }
 

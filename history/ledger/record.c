@@ -37,8 +37,10 @@ static void scan_entries(Scan *scan, gboolean is_count, Record *record, GArray *
     g_array_append_vals(entries, batch, used);
 }
 
-static inline void scan_field(Scan *scan, ScanText key, Record *record, Words *words,
-                              GArray *entries) {
+SCAN_INLINE void scan_field(Scan *scan, ScanText key, Record *record, Words *words,
+                            GArray *entries) {
+    if (scan_null(scan))
+        return;
     if (SCAN_IS(key, "t"))
         words->t = scan_string(scan);
     else if (SCAN_IS(key, "n"))
@@ -72,6 +74,34 @@ static inline void scan_field(Scan *scan, ScanText key, Record *record, Words *w
         scan_entries(scan, key.text[0] == 'c', record, entries);
     else
         scan_skip(scan);
+}
+
+/* Takes a field if it comes next, spelled as `lead`, such as ,"seq": */
+SCAN_INLINE gboolean scan_if_next(Scan *scan, const char *lead, Record *record, Words *words) {
+    size_t length = strlen(lead);
+    if ((size_t)(scan->end - scan->at) < length || memcmp(scan->at, lead, length) != 0)
+        return FALSE;
+    scan->at += length;
+    scan_field(scan, (ScanText){lead + 2, length - 4}, record, words, NULL);
+    return TRUE;
+}
+
+/* Both labs write their fields in this order, and guessing a key is much faster than reading it. */
+SCAN_INLINE void scan_usual_start(Scan *scan, Record *record, Words *words) {
+    if (!scan_if_next(scan, "{\"t\":", record, words)) {
+        scan_object(scan);
+        return;
+    }
+    scan_if_next(scan, ",\"client\":", record, words);
+    scan_if_next(scan, ",\"node\":", record, words);
+    scan_if_next(scan, ",\"mode\":", record, words);
+    scan_if_next(scan, ",\"n\":", record, words);
+    scan_if_next(scan, ",\"op\":", record, words);
+    scan_if_next(scan, ",\"seq\":", record, words);
+    scan_if_next(scan, ",\"result\":", record, words);
+    scan_if_next(scan, ",\"server\":", record, words);
+    scan_if_next(scan, ",\"timeline\":", record, words);
+    scan_if_next(scan, ",\"ms\":", record, words);
 }
 
 static gboolean has(ScanText text, const char *part) {
@@ -129,24 +159,28 @@ static inline RecordKind kind_of(const Words *words, Record *record) {
                                                                         : RECORD_DAMAGED;
 }
 
-gboolean record_is_damaged(const char *text, size_t length, const char *key) {
-    Scan scan = scan_start(text, length);
-    return scan_peek(&scan) == '{' || memchr(text, 0, length) || has((ScanText){text, length}, key);
+RecordKind record_of_unreadable(const SourceLine *line, const char *key) {
+    Scan scan = scan_start(line->text, line->length);
+    if (scan_peek(&scan) != '{' && !memchr(line->text, 0, line->length) &&
+        !has((ScanText){line->text, line->length}, key))
+        return RECORD_NOISE;
+    scan_skip(&scan);
+    return line->torn || (scan.problem && scan.problem_at == scan.end) ? RECORD_CUT_OFF
+                                                                       : RECORD_DAMAGED;
 }
 
-void record_scan(const char *text, size_t length, Record *record, GArray *entries) {
+void record_scan(const SourceLine *line, Record *record, GArray *entries) {
     *record = (Record){.n = -1};
     Words words = {0};
-    Scan scan = scan_start(text, length);
+    Scan scan = scan_start(line->text, line->length);
     ScanText key;
-    scan_object(&scan);
+    scan_usual_start(&scan, record, &words);
     while (scan_key(&scan, &key))
-        if (!scan_null(&scan))
-            scan_field(&scan, key, record, &words, entries);
+        scan_field(&scan, key, record, &words, entries);
     if (scan_finish(&scan))
         record->kind = kind_of(&words, record);
     else
-        record->kind = record_is_damaged(text, length, "\"op\":") ? RECORD_DAMAGED : RECORD_NOISE;
+        record->kind = record_of_unreadable(line, "\"op\":");
 
     /* pg-ha-lab casts the address to text, which adds its mask. */
     ScanText *server = &record->server;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "history/scan.h"
+#include "history/source.h"
 #include "history/timestamp.h"
 
 /* What is known of a write, from the weakest promise to the strongest. */
@@ -16,6 +17,7 @@ typedef enum {
 
 typedef enum {
     RECORD_NOISE,   /* a line of some other log */
+    RECORD_CUT_OFF, /* the start of a record */
     RECORD_DAMAGED, /* meant as a record, but unreadable */
     RECORD_START,
     RECORD_STOP,
@@ -43,7 +45,7 @@ typedef struct {
 } Record;
 
 /* Scans a line that is not blank, appending to an array of RecordEntry. */
-void record_scan(const char *text, size_t length, Record *record, GArray *entries);
+void record_scan(const SourceLine *line, Record *record, GArray *entries);
 
-/* Whether a line that could not be read was meant as a JSON object with this quoted key. */
-gboolean record_is_damaged(const char *text, size_t length, const char *key);
+/* What a line is that could not be read as a JSON object. Records have this quoted key. */
+RecordKind record_of_unreadable(const SourceLine *line, const char *key);

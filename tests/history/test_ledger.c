@@ -65,6 +65,16 @@ static void test_noise_and_torn_lines(void) {
         "{'verdict':'holds','records':62,'skipped_lines':{'noise':4,'torn':1,'damaged':0}}");
 }
 
+static void test_last_line(void) {
+    Sample *sample = sample_failover(SAMPLE_LEGACY);
+    sample_record(sample, "b-n2", 41, "'op':'write','seq':42,'result':'ok',");
+    assert_report(sample_judge(sample), "{'verdict':'inconclusive','skipped_lines.damaged':1}");
+    sample_replace(sample, HISTORY, "'ok',}", "'o");
+    assert_report(sample_judge(sample), "{'verdict':'holds','skipped_lines.torn':1}");
+    sample_replace(sample, HISTORY, "'o\n", "'o\nmore\n");
+    assert_report(sample_judge(sample), "{'verdict':'inconclusive','skipped_lines.torn':0}");
+}
+
 static void test_damaged_records(void) {
     static const char *const damage[] = {
         "'op':'write','seq':1",
@@ -147,6 +157,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/ledger/times-agree-with-glib", test_times_agree_with_glib);
     g_test_add_func("/ledger/files-as-people-save-them", test_files_as_people_save_them);
     g_test_add_func("/ledger/noise-and-torn-lines", test_noise_and_torn_lines);
+    g_test_add_func("/ledger/last-line", test_last_line);
     g_test_add_func("/ledger/damaged-records", test_damaged_records);
     g_test_add_func("/ledger/coarse-times", test_coarse_times);
     g_test_add_func("/ledger/long-history", test_long_history);
