@@ -13,10 +13,10 @@ static json_t *describe_reign(const Judge *judge, const Reign *reign) {
     return item;
 }
 
-static void find_overlaps(const Judge *judge, Spans *dual, json_t *overlaps) {
+static void find_overlaps(const Judge *judge, const GArray *reigns, Spans *dual, json_t *overlaps) {
     const Evidence *run = judge->run;
     g_autoptr(GPtrArray) active = g_ptr_array_new();
-    ARRAY_EACH(Reign, later, run->reigns) {
+    ARRAY_EACH(Reign, later, reigns) {
         guint kept = 0;
         for (guint i = 0; i < active->len; i++) {
             Reign *earlier = active->pdata[i];
@@ -40,18 +40,35 @@ static void find_overlaps(const Judge *judge, Spans *dual, json_t *overlaps) {
     spans_finish(dual);
 }
 
-static void report_overlaps(Judge *judge, json_t *overlaps, Micros total) {
+static const char *server_of(const json_t *overlaps, size_t which) {
     const json_t *pair = json_at(json_array_get(overlaps, 0), "reigns");
-    const char *a = json_text_at(json_array_get(pair, 0), "server");
-    const char *b = json_text_at(json_array_get(pair, 1), "server");
+    return json_text_at(json_array_get(pair, which), "server");
+}
+
+/* Reigns can overlap without a moment of two ackers: the old one may come back after a silence. */
+static void report_overlaps(Judge *judge, json_t *of_reigns) {
+    g_autoptr(GArray) spells = spells_from_ledger(judge->run->ledger);
+    g_auto(Spans) dual = spans_new(0);
+    g_autoptr(json_t) at_once = json_array();
+    find_overlaps(judge, spells, &dual, at_once);
+    json_put(judge->report, "dual_ack_seconds", json_seconds(spans_total(&dual)));
+
+    json_t *shown = json_array_size(at_once) ? at_once : of_reigns;
+    const char *a = server_of(shown, 0), *b = server_of(shown, 1);
     g_autoptr(GString) text = g_string_new(NULL);
-    if (strcmp(a, b) == 0)
+    if (shown == of_reigns)
+        g_string_printf(
+            text, "%s acknowledged writes again, on its old timeline, after %s had taken over", a,
+            b);
+    else if (strcmp(a, b) == 0)
         g_string_printf(text, "%s acknowledged writes on two timelines at once", a);
     else
         g_string_printf(text, "two primaries, %s and %s, acknowledged writes at once", a, b);
-    if (total >= MILLIS(50))
-        g_string_append_printf(text, " for %.1f s", IN_SECONDS(total));
-    judge_violated(judge, "single_acker", json_pack("{sO}", "overlaps", overlaps), text->str);
+    if (spans_total(&dual) >= MILLIS(50))
+        g_string_append_printf(text, " for %.1f s", IN_SECONDS(spans_total(&dual)));
+    judge_violated(judge, "single_acker",
+                   json_pack("{sO}", shown == at_once ? "overlaps" : "comebacks", shown),
+                   text->str);
 }
 
 void judge_ackers(Judge *judge) {
@@ -69,14 +86,14 @@ void judge_ackers(Judge *judge) {
     g_autoptr(json_t) overlaps = json_array();
     gboolean applies = !json_is_true(json_at(run->meta, "any_node_acks"));
     if (applies)
-        find_overlaps(judge, &dual, overlaps);
-    json_put(judge->report, "dual_ack_seconds", json_seconds(spans_total(&dual)));
+        find_overlaps(judge, run->reigns, &dual, overlaps);
+    judge_count(judge, "dual_ack_seconds", 0);
     json_put(judge->report, "reigns", reigns);
 
     if (!applies) {
         judge_not_applicable(judge, "single_acker");
     } else if (json_array_size(overlaps)) {
-        report_overlaps(judge, overlaps, spans_total(&dual));
+        report_overlaps(judge, overlaps);
     } else if (unnamed) {
         g_autoptr(GString) reason = g_string_new(NULL);
         append_count(reason, unnamed, "ack names no server", "acks name no server");

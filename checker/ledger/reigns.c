@@ -2,11 +2,11 @@
 
 #define LONGEST_SILENCE SECONDS(10)
 
-static inline gboolean absorb(Reign *reign, const Reign *other) {
+static inline gboolean absorb(Reign *reign, const Reign *other, gboolean spells) {
     if (reign->server != other->server || reign->timeline != other->timeline)
         return FALSE;
-    if (!reign->timeline && (other->first_ack - reign->last_ack > LONGEST_SILENCE ||
-                             reign->first_ack - other->last_ack > LONGEST_SILENCE))
+    if ((spells || !reign->timeline) && (other->first_ack - reign->last_ack > LONGEST_SILENCE ||
+                                         reign->first_ack - other->last_ack > LONGEST_SILENCE))
         return FALSE;
     reign->acks += other->acks;
     reign->last_ack = MAX(reign->last_ack, other->last_ack);
@@ -35,7 +35,7 @@ static int by_acker(gconstpointer left, gconstpointer right) {
 }
 
 /* Each client's acks come in order of time, so they make few pieces. */
-static GArray *gather_pieces(const Ledger *ledger) {
+static GArray *gather_pieces(const Ledger *ledger, gboolean spells) {
     GArray *pieces = g_array_new(FALSE, FALSE, sizeof(Reign));
     g_autofree guint *latest = g_new0(guint, ledger->servers.count + 1); /* an index plus one */
     for (guint i = 0; i < ledger->clients->len; i++) {
@@ -46,7 +46,7 @@ static GArray *gather_pieces(const Ledger *ledger) {
             Reign one = {write->server, write->timeline, 1,      write->replied, write->replied,
                          write->called, client,          client, write->seq,     write->seq};
             guint *piece = &latest[write->server];
-            if (!*piece || !absorb(&g_array_index(pieces, Reign, *piece - 1), &one)) {
+            if (!*piece || !absorb(&g_array_index(pieces, Reign, *piece - 1), &one, spells)) {
                 Reign added = one;
                 *piece = g_array_append_val(pieces, added)->len;
             }
@@ -55,16 +55,24 @@ static GArray *gather_pieces(const Ledger *ledger) {
     return pieces;
 }
 
-GArray *reigns_from_ledger(const Ledger *ledger) {
-    g_autoptr(GArray) pieces = gather_pieces(ledger);
+static GArray *gather(const Ledger *ledger, gboolean spells) {
+    g_autoptr(GArray) pieces = gather_pieces(ledger, spells);
     g_array_sort(pieces, by_acker);
     GArray *reigns = g_array_new(FALSE, FALSE, sizeof(Reign));
     ARRAY_EACH(Reign, piece, pieces) {
-        if (!reigns->len || !absorb(&g_array_index(reigns, Reign, reigns->len - 1), piece))
+        if (!reigns->len || !absorb(&g_array_index(reigns, Reign, reigns->len - 1), piece, spells))
             g_array_append_vals(reigns, piece, 1);
     }
     g_array_sort(reigns, by_first_ack);
     return reigns;
+}
+
+GArray *reigns_from_ledger(const Ledger *ledger) {
+    return gather(ledger, FALSE);
+}
+
+GArray *spells_from_ledger(const Ledger *ledger) {
+    return gather(ledger, TRUE);
 }
 
 gboolean reigns_overlap(const Reign *a, const Reign *b, Micros resolution) {

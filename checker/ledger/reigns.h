@@ -18,5 +18,8 @@ typedef struct {
 /* An array of Reign, by first ack. */
 GArray *reigns_from_ledger(const Ledger *ledger);
 
+/* As above, but each is split at its silences even if it has a timeline. */
+GArray *spells_from_ledger(const Ledger *ledger);
+
 /* Whether each certainly acked a write that was called after the other's first ack came back. */
 gboolean reigns_overlap(const Reign *a, const Reign *b, Micros resolution);

@@ -11,6 +11,10 @@ static gboolean positive(const Judge *judge, const char *path) {
     return json_number_value(json_at(judge->report, path)) > 0;
 }
 
+static gboolean began_synchronous(const Judge *judge) {
+    return json_is_integer(json_at(judge->report, "unreplicated_acks"));
+}
+
 typedef struct {
     const char *cause, *advice;
 } Diagnosis;
@@ -19,6 +23,10 @@ static Diagnosis diagnose_loss(const Judge *judge) {
     if (!positive(judge, "lost_clean_acks"))
         return (Diagnosis){NULL, "Look for a proxy or driver that sends a statement again after "
                                  "losing its answer."};
+    if (json_array_size(json_at(judge->report, "timeline_regressions")))
+        return (Diagnosis){"the timeline went backwards",
+                           "A server on an older timeline became the primary. Let none lead once a "
+                           "later timeline has acknowledged writes."};
     gboolean failed_over = json_array_size(json_at(judge->report, "failovers")) > 0;
     if (setting_is(judge, "fsync", "off") && !failed_over)
         return (Diagnosis){"fsync is off", "Turn fsync on: without it a commit is acknowledged "
@@ -36,7 +44,7 @@ static Diagnosis diagnose_loss(const Judge *judge) {
         return (Diagnosis){"synchronous replication lapsed",
                            "The primary went on without a synchronous standby. Use the stack's "
                            "strict mode, in which writes wait instead."};
-    if (json_is_integer(json_at(judge->report, "unreplicated_acks")) && failed_over)
+    if (began_synchronous(judge) && failed_over)
         return (Diagnosis){NULL, "A standby that lacked acknowledged writes was promoted. Let only "
                                  "a standby that is known to have every commit take over."};
     return (Diagnosis){NULL, "Check whether replication was synchronous, and whether the server "
@@ -58,6 +66,9 @@ static Diagnosis diagnose(const Judge *judge, const char *invariant) {
         {"isolation", "Use a stricter isolation level, or keep these transactions off standbys "
                       "and asynchronous failovers."},
     };
+    if (strcmp(invariant, "single_acker") == 0 && began_synchronous(judge))
+        return (Diagnosis){NULL, "Fence the old primary, so that it cannot come back as one, and "
+                                 "keep the standbys from following it."};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         if (strcmp(fixed[i].invariant, invariant) == 0)
             return (Diagnosis){NULL, fixed[i].advice};

@@ -194,7 +194,7 @@ static void add_legend(const Plot *plot) {
     if (json_array_size(json_at(plot->sheet->report, "write_gaps")))
         add_key(page, "<g class=\"outage\"><rect y=\"1\" width=\"22\" height=\"12\"/></g>",
                 "no writes");
-    if (json_at(plot->sheet->report, "evidence.single_acker"))
+    if (json_at(plot->sheet->report, "evidence.single_acker.overlaps"))
         add_key(page, "<g class=\"dual\"><rect y=\"1\" width=\"22\" height=\"12\"/></g>",
                 "two primaries");
     if (plot->sheet->logs->len)

@@ -144,7 +144,10 @@ static void test_timeline_regression(void) {
     assert_report(sample_judge(sample),
                   "{'timeline_regressions':[{'node':'n3','from':2,'to':1,'at_s':40}]}");
     sample = sample_failover(SAMPLE_OURS);
+    sample_acks(sample, "b-n2", 41, 41, 2, 2, ERASED);
     sample_replace(sample, "events.jsonl", "'timeline':2", "'timeline':1");
+    assert_contains(json_text_at(sample_judge(sample), "summary"),
+                    "the timeline went backwards: 1 ");
     assert_report(sample_judge(sample), "{'timeline_regressions':[{'node':'n2','from':2,'to':1}]}");
 }
 

@@ -200,7 +200,10 @@ static json_t *judge_failback(SampleFormat format, double back_at, int timeline)
 static void test_failback(void) {
     assert_report(judge_failback(SAMPLE_OURS, 14, 3), "{'verdict':'holds'}");
     assert_report(judge_failback(SAMPLE_LEGACY, 25, 0), "{'verdict':'holds'}");
-    assert_report(judge_failback(SAMPLE_OURS, 25, 1), "{'violations':['single_acker']}");
+    assert_report(
+        judge_failback(SAMPLE_OURS, 25, 1),
+        "{'violations':['single_acker'],'dual_ack_seconds':0,"
+        "'summary':'n1 acknowledged writes again, on its old timeline, after n2 had taken over'}");
 }
 
 static void test_identity(void) {
