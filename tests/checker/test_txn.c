@@ -140,7 +140,7 @@ static void test_no_evidence(void) {
         "; nothing\n",
         "{'type':'info','process':'nemesis'}\n",
         INVOKE,
-        INVOKE "{'type':'ok','process':0,'value':[['append',1,1]]}",
+        (INVOKE "{'type':'ok','process':0,'value':[['append',1,1]]}"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autoptr(json_t) report = judge(file_of(testing_dir(), "h", CASES[i]), "serializable");
