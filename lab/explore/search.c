@@ -103,10 +103,19 @@ static void drop_explained(Search *search) {
     }
 }
 
-/* Brings every finding up to date. Returns whether one wants a run, the first of its invariant's
- * before others. */
+/* Each invariant's first finding comes before its others, and the rarer violation before the more
+ * common, which is the less likely to be news. */
+static gboolean is_more_urgent(const Search *search, const Finding *finding, const Finding *other) {
+    if (!other || finding->number != other->number)
+        return !other || finding->number < other->number;
+    const json_t *counts = json_at(search->totals, "violations");
+    return json_integer_value(json_at(counts, finding->invariant)) <
+           json_integer_value(json_at(counts, other->invariant));
+}
+
+/* Brings every finding up to date, and returns whether one wants a run. */
 static gboolean advance(Search *search, double now_s, Errand *errand) {
-    int rank = G_MAXINT;
+    const Finding *served = NULL;
     for (guint i = 0; i < search->findings->len; i++) {
         Finding *finding = search->findings->pdata[i];
         if (!finding->number && may_take_up(search, finding, now_s) &&
@@ -116,8 +125,8 @@ static gboolean advance(Search *search, double now_s, Errand *errand) {
             continue;
         Errand wanted;
         if (finding_advance(finding, search->trials, search->repeat, &wanted) &&
-            finding->number < rank) {
-            rank = finding->number;
+            is_more_urgent(search, finding, served)) {
+            served = finding;
             *errand = wanted;
         }
         if (finding->shrunk) {
@@ -126,7 +135,7 @@ static gboolean advance(Search *search, double now_s, Errand *errand) {
         }
     }
     drop_explained(search);
-    return rank != G_MAXINT;
+    return served != NULL;
 }
 
 static Trial *draw(Search *search, double now_s) {
