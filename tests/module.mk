@@ -56,8 +56,11 @@ lint: build-packages
 	@clang-format --dry-run --Werror $(LINTED)
 	@scripts/check-includes
 	@shellcheck $$(grep -rlE '^#!/bin/(ba)?sh|^# shellcheck shell' .ci scripts packaging)
-	@$(MAKE) $(addprefix tidy/,$(filter %.c,$(LINTED)))
+	@$(MAKE) -k $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(LINTED)))
 
-tidy/%.c: FORCE
-	@out=$$(clang-tidy --quiet $*.c -- $(COMPILE_FLAGS) \
-		-Xclang -analyzer-config -Xclang mode=shallow 2>&1) || { echo "$$out"; false; }
+# The object stands for the source and the headers that it includes.
+$(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
+	@clang-tidy --quiet $*.c -- $(COMPILE_FLAGS) -Xclang -analyzer-config -Xclang mode=shallow \
+		>$@ 2>&1 || { cat $@; false; }
+
+tidy/%.c: $(BUILD)/%.tidy ;
