@@ -51,12 +51,8 @@ gboolean pods_node_grace(const Deployment *deployment, json_t *settings, Micros 
 void pods_destroy(Deployment *deployment, gboolean keep) {
     if (!pods_begun(deployment))
         return;
-    g_autofree char *kubeconfig =
-        kind_cluster_kubeconfig(kind_site_cluster(deployment->site), NULL);
     if (keep)
-        progress_say("The namespace " PODS_NAMESPACE
-                     " stays until the next run; its kubeconfig is %s",
-                     kubeconfig);
+        progress_say("The namespace " PODS_NAMESPACE " stays until the next run or 'pglab clean'");
     else
         kind_namespace_remove(pods_kube(deployment), NULL, NULL);
 }
