@@ -41,22 +41,34 @@ char *diff_texts(const char *expected, const char *actual, GError **error) {
                : NULL;
 }
 
-/* The first line with this mark that says something, unlike a table's rule or a blank. */
-static char *first_line(const char *diff, char mark) {
+/* The lines with this mark that say something, unlike a table's rule, and without their padding. */
+static GPtrArray *marked_lines(const char *diff, char mark) {
+    g_autoptr(GRegex) padding = g_regex_new("(?<=\\| ) +| +(?= \\|)", G_REGEX_RAW, 0, NULL);
     g_auto(GStrv) lines = g_strsplit(diff, "\n", -1);
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
     for (char **line = lines; *line; line++)
-        if (**line == mark && (*line)[strspn(*line, "-+ ")] && !strstr(*line, " QUERY PLAN"))
-            return g_strndup(g_strstrip(*line + 1), QUOTED_BYTES);
+        if (**line == mark && (*line)[strspn(*line, "-+ ")])
+            g_ptr_array_add(found, g_regex_replace_literal(padding, g_strstrip(*line + 1), -1, 0, "", 0, NULL));
+    return found;
+}
+
+/* One wider value changes every line of a table, so lines that both sides have are passed over. */
+static char *first_only_in(const GPtrArray *lines, GPtrArray *others) {
+    for (guint i = 0; i < lines->len; i++)
+        if (!g_ptr_array_find_with_equal_func(others, lines->pdata[i], g_str_equal, NULL))
+            return g_strndup(lines->pdata[i], QUOTED_BYTES);
     return NULL;
 }
 
 char *diff_summary(const char *diff) {
-    g_autofree char *removed = first_line(diff, '-');
-    g_autofree char *added = first_line(diff, '+');
+    g_autoptr(GPtrArray) before = marked_lines(diff, '-');
+    g_autoptr(GPtrArray) after = marked_lines(diff, '+');
+    g_autofree char *removed = first_only_in(before, after);
+    g_autofree char *added = first_only_in(after, before);
     if (removed && added)
         return g_strdup_printf("expected \"%s\", got \"%s\"", removed, added);
     if (removed || added)
         return g_strdup_printf("%s \"%s\"", added ? "unexpected" : "missing",
                                added ? added : removed);
-    return g_strdup("the output differs");
+    return g_strdup("the output differs in its order or layout");
 }

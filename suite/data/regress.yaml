@@ -9,7 +9,7 @@ exclusions:
             encoding, foreign_data, indirect_toast, lock, misc, misc_functions, triggers,
             type_sanity]
   - reason: it uses a C function that another test makes
-    tests: [alter_table, opr_sanity, rowtypes, rowtypes_alter, sanity_check, select_views]
+    tests: [alter_table, copy2, opr_sanity, rowtypes, rowtypes_alter, sanity_check, select_views]
   - reason: it needs a file on the server
     tests: [copy, largeobject]
   - reason: it needs a folder on the server

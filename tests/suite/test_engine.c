@@ -44,7 +44,7 @@ static void test_status(void) {
 static void test_reports(void) {
     const char *hostile = "<script>\"&\033[2J\xFF\xEF\xBF\xBF: #";
     g_autoptr(Results) results = results_new("t");
-    g_autofree char *diff = diff_texts("same\nold\n", "same\n<script>\n", NULL);
+    g_autofree char *diff = diff_texts(" a | b\n---\nold\n", "  a   |  b\n-----\n<script>\n", NULL);
     g_autofree char *summary = diff_summary(diff);
     g_assert_cmpstr(summary, ==, "expected \"old\", got \"<script>\"");
     results_add(results, &(TestResult){hostile, hostile, hostile, TEST_FAILED, .reason = hostile,
