@@ -275,6 +275,33 @@ static void unblock(const Footprint *footprint, const Target *database) {
             sweep(pq, &g_array_index(footprint->kinds, Kind, i), NULL, TRUE, NULL);
 }
 
+static gboolean all_answered(gpointer pending, GError **why_not G_GNUC_UNUSED) {
+    return *(guint *)pending == 0;
+}
+
+static void count_answer(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer pending) {
+    *(guint *)pending -= reply->status != PQ_LATE;
+}
+
+/* All at once: each drop forces a checkpoint, which would write out the databases still to go. */
+static void drop_databases(const Footprint *footprint) {
+    g_autoptr(GPtrArray) sessions = g_ptr_array_new_with_free_func((GDestroyNotify)pq_close);
+    for (guint i = 0; i < footprint->databases->len; i++) {
+        unblock(footprint, footprint->databases->pdata[i]);
+        Pq *pq = target_open(footprint->target, NULL);
+        if (pq)
+            g_ptr_array_add(sessions, pq);
+    }
+    guint pending = sessions->len;
+    for (guint i = 0; i < sessions->len; i++) {
+        g_autofree char *name =
+            server_quote(target_get(footprint->databases->pdata[i], "dbname"), '"');
+        g_autofree char *sql = g_strdup_printf("DROP DATABASE IF EXISTS %s WITH (FORCE)", name);
+        pq_send(sessions->pdata[i], sql, NULL, 5 * SERVER_TIMEOUT, count_answer, &pending);
+    }
+    loop_until("DROP DATABASE", all_answered, &pending, MILLIS(2), 5 * SERVER_TIMEOUT, NULL);
+}
+
 /* Sessions that outlived their clients hold locks, and go on making things. */
 static void end_sessions(Pq *pq, const Footprint *footprint) {
     pq_query(pq,
@@ -291,13 +318,7 @@ gboolean footprint_clean(Footprint *footprint, GError **error) {
     if (!pq)
         return FALSE;
     end_sessions(pq, footprint);
-    for (guint i = 0; i < footprint->databases->len; i++) {
-        const Target *database = footprint->databases->pdata[i];
-        unblock(footprint, database);
-        /* The sweep finds it too, but only on a server with PostgreSQL's catalogs. */
-        server_run(pq, "DROP DATABASE IF EXISTS %s WITH (FORCE)",
-                   STRV(target_get(database, "dbname")), NULL);
-    }
+    drop_databases(footprint);
     g_autoptr(GPtrArray) left = g_ptr_array_new_with_free_func(g_free);
     for (int pass = 0; pass <= PASSES && (pass == 0 || left->len); pass++) {
         g_ptr_array_set_size(left, 0);

@@ -224,6 +224,8 @@ static gboolean run_parts(SuiteRun *run, const Server *target, const GPtrArray *
         probes_run(run, target, probes, &stopped);
         conclude(run, "the probes", stopped);
     }
+    if (!failure && !run->results->tests->len && !run->results->not_run->len)
+        results_not_run(run->results, "any test", "none in the corpus matches the options");
     explain_failures(run, target);
     if (failure)
         g_propagate_error(error, g_error_copy(failure));
