@@ -80,6 +80,15 @@ static void note_ending(Session *session) {
     session_cancel(session);
 }
 
+/* initdb takes their defaults from its machine. The client's own come later, and so win. */
+static json_t *pin_settings(json_t *startup) {
+    json_t *parameters = json_pack("{ssssss}", "client_encoding", "UTF8", "DateStyle", "ISO, MDY",
+                                   "TimeZone", "UTC");
+    json_object_update(parameters, json_array_get(startup, 2));
+    json_array_set_new(startup, 2, parameters);
+    return startup;
+}
+
 void session_start(Session *session, const json_t *startup) {
     Door *door = session->door;
     hang_up(session);
@@ -92,7 +101,7 @@ void session_start(Session *session, const json_t *startup) {
     }
     Micros deadline = clock_now() + door->timeout;
     session->channel = endpoint_dial(door->endpoint, deadline, &session->ending);
-    send_new(session, endpoint_startup(door->endpoint, startup, door->database));
+    send_new(session, pin_settings(endpoint_startup(door->endpoint, startup, door->database)));
     Message next;
     while (!session->ending &&
            endpoint_login(door->endpoint, session->channel, &next, deadline, &session->ending)) {
@@ -164,8 +173,7 @@ static void read_until_ready(Session *session) {
 static void connect_patiently(Session *session) {
     Door *door = session->door;
     g_autoptr(json_t) startup =
-        json_pack("[si{ssssssss}]", "Startup", OPENING_PROTOCOL_3, "application_name", "pglab",
-                  "client_encoding", "UTF8", "DateStyle", "ISO, MDY", "TimeZone", "UTC");
+        json_pack("[si{ss}]", "Startup", OPENING_PROTOCOL_3, "application_name", "pglab");
     Micros deadline = clock_now() + door->timeout;
     do {
         session_start(session, startup);

@@ -226,7 +226,13 @@ static gboolean run_standard(Oracle *oracle, Suite suite, SuiteOptions options, 
     options.timeout = PATIENCE * oracle->target->door.timeout;
     options.no_probes = options.allow_dirty = TRUE;
     guint before = oracle->results->tests->len;
-    if (!suite_run(&options, oracle->target->home, oracle->results, error))
+    /* Its facts have the names of ours, so they go under the suite's. */
+    json_t *facts = oracle->results->facts;
+    json_put(facts, suite.name, oracle->results->facts = json_object());
+    gboolean ran = suite_run(&options, oracle->target->home, oracle->results, error);
+    oracle->results->facts = facts;
+    json_object_del(oracle->results->tables, "Run");
+    if (!ran)
         return FALSE;
     for (guint i = before; i < oracle->results->tests->len; i++) {
         TestResult *test = oracle->results->tests->pdata[i];
