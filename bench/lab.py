@@ -14,7 +14,7 @@ from typing import Any
 
 from harness import PGLAB, scratch, table
 
-BASELINE_WAIT_S = 3
+BASELINE_WAIT_S = 2
 LOAD_S = 5
 STATEMENT = (
     "INSERT INTO pglab.writes VALUES ('clean-n1', 12345) RETURNING host(inet_server_addr()), "

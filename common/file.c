@@ -86,8 +86,9 @@ static gboolean check_private(const char *path, gboolean may_be_sticky, GError *
     struct stat status;
     if (stat(path, &status) != 0)
         return error_from_errno(error, "%s", path);
-    gboolean shared = (status.st_mode & S_IWOTH) ||
-                      ((status.st_mode & S_IWGRP) && !is_ours(status.st_gid, getegid(), "SUDO_GID"));
+    gboolean shared =
+        (status.st_mode & S_IWOTH) ||
+        ((status.st_mode & S_IWGRP) && !is_ours(status.st_gid, getegid(), "SUDO_GID"));
     if (!is_ours(status.st_uid, geteuid(), "SUDO_UID") ||
         (shared && !(may_be_sticky && (status.st_mode & S_ISVTX))))
         return error_set(error, ERROR_INPUT, "other users can write in %s", path);
@@ -101,7 +102,9 @@ char *file_make_trusted_dir(const char *path, gboolean may_be_sticky, GError **e
     g_autofree char *real = realpath(path, NULL);
     if (!real)
         error_from_errno(error, "%s", path);
-    return real && (geteuid() != 0 || check_private(real, may_be_sticky, error)) ? g_steal_pointer(&real) : NULL;
+    return real && (geteuid() != 0 || check_private(real, may_be_sticky, error))
+               ? g_steal_pointer(&real)
+               : NULL;
 }
 
 char *file_cache_path(const char *name, GError **error) {

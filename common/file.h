@@ -15,8 +15,9 @@ gboolean file_write(const char *path, const char *contents, gssize length, GErro
 /* Makes the folder and its parents. */
 gboolean file_make_dir(const char *path, GError **error);
 
-/* As file_make_dir, and gives its real path. For root it is refused if another user could swap it or
- * what is in it. A sticky folder, such as /tmp, is safe for a caller that only makes new names. */
+/* As file_make_dir, and gives its real path. For root it is refused if another user could swap it
+ * or what is in it. A sticky folder, such as /tmp, is safe for a caller that only makes new names.
+ */
 char *file_make_trusted_dir(const char *path, gboolean may_be_sticky, GError **error);
 
 /* Removes a file or a tree, following no links. */

@@ -43,7 +43,8 @@ static gboolean give_input(GSubprocessLauncher *launcher, const char *input, GEr
 
 GSubprocess *process_spawn(const ProcessSpec *spec, GSubprocessFlags flags, GError **error) {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(flags);
-    if (spec->input && !(flags & G_SUBPROCESS_FLAGS_STDIN_PIPE) && !give_input(launcher, spec->input, error))
+    if (spec->input && !(flags & G_SUBPROCESS_FLAGS_STDIN_PIPE) &&
+        !give_input(launcher, spec->input, error))
         return NULL;
     for (const char *const *entry = spec->env; entry && *entry; entry++) {
         g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);

@@ -18,7 +18,8 @@ gboolean text_is_name(const char *name) {
 }
 
 gboolean text_is_secret(const char *key) {
-    return g_regex_match_simple("^[^=]*(password|secret|token)(=|$)", key, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return g_regex_match_simple("^[^=]*(password|secret|token)(=|$)", key,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 int text_compare(gconstpointer a, gconstpointer b) {

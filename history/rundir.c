@@ -27,9 +27,11 @@ static void point_latest(const char *results, const char *id) {
 static char *make_unique(const char *results, const char *name, GError **error) {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    g_autofree char *safe = g_strcanon(g_strndup(name, 120), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_", '-');
+    g_autofree char *safe =
+        g_strcanon(g_strndup(name, 120), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_", '-');
     for (int i = 1; i <= MOST_RUNS_A_SECOND; i++) {
-        g_autofree char *id = i == 1 ? g_strdup_printf("%s-%s", safe, stamp) : g_strdup_printf("%s-%s-%d", safe, stamp, i);
+        g_autofree char *id = i == 1 ? g_strdup_printf("%s-%s", safe, stamp)
+                                     : g_strdup_printf("%s-%s-%d", safe, stamp, i);
         g_autofree char *path = g_build_filename(results, id, NULL);
         if (mkdir(path, 0755) == 0) {
             point_latest(results, id);
@@ -38,7 +40,8 @@ static char *make_unique(const char *results, const char *name, GError **error) 
         if (errno != EEXIST)
             break;
     }
-    error_set(error, ERROR_INPUT, "cannot make a run directory in %s: %s", results, g_strerror(errno));
+    error_set(error, ERROR_INPUT, "cannot make a run directory in %s: %s", results,
+              g_strerror(errno));
     return NULL;
 }
 
@@ -82,7 +85,8 @@ static FILE *open_file(RunDir *dir, const char *file, const char *mode) {
     g_autofree char *folder = g_path_get_dirname(path);
     FILE *stream = NULL;
     errno = EINVAL;
-    if (g_regex_match_simple("\\A(events\\.jsonl|(history|txn|final|stack)/\\w[\\w.-]*)\\z", file, G_REGEX_RAW, 0) &&
+    if (g_regex_match_simple("\\A(events\\.jsonl|(history|txn|final|stack)/\\w[\\w.-]*)\\z", file,
+                             G_REGEX_RAW, 0) &&
         file_make_dir(folder, NULL))
         stream = fopen(path, mode);
     if (stream)
@@ -132,6 +136,7 @@ gboolean rundir_choose_final(RunDir *dir, const char *file, GError **error) {
     g_autoptr(GFile) partial = g_file_new_build_filename(dir->path, "final_ids.partial", NULL);
     g_autoptr(GFile) to = g_file_new_build_filename(dir->path, "final_ids.txt", NULL);
     /* Half a final state would look like lost writes. */
-    return rundir_flush(dir, error) && g_file_copy(from, partial, G_FILE_COPY_OVERWRITE, NULL, NULL, NULL, error) &&
+    return rundir_flush(dir, error) &&
+           g_file_copy(from, partial, G_FILE_COPY_OVERWRITE, NULL, NULL, NULL, error) &&
            g_file_move(partial, to, G_FILE_COPY_OVERWRITE, NULL, NULL, NULL, error);
 }

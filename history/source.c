@@ -60,8 +60,8 @@ static void take_rest(Source *source, SourceBlock *block) {
 
 static gboolean too_long(Source *source, guint64 line, GError **error) {
     source->ended = TRUE;
-    return error_set(error, ERROR_INPUT,
-                     "%s:%" G_GUINT64_FORMAT ": " SOURCE_TOO_LONG, source->path, line);
+    return error_set(error, ERROR_INPUT, "%s:%" G_GUINT64_FORMAT ": " SOURCE_TOO_LONG, source->path,
+                     line);
 }
 
 static gboolean read_mark(Source *source, GError **error) {

@@ -103,7 +103,9 @@ static void on_dump(Pq *pq, const PqReply *reply, gpointer request) {
         return;
     }
     /* A server that answers but has lost the table has lost every row. */
-    gboolean whole = reply->status == PQ_OK || (reply->status == PQ_ERROR && g_strv_contains(STRV("42P01", "3F000"), reply->sqlstate));
+    gboolean whole =
+        reply->status == PQ_OK ||
+        (reply->status == PQ_ERROR && g_strv_contains(STRV("42P01", "3F000"), reply->sqlstate));
     if (whole && reply->results->len == 2 && PQntuples(reply->results->pdata[0]) == 1) {
         const PGresult *rows = pq_last(reply);
         g_autofree char *file = g_strdup_printf("final/%s.txt", agent_node_name());

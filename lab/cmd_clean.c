@@ -24,12 +24,15 @@ static gboolean empty_cache(GError **error) {
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
     gboolean cache = FALSE;
     const GOptionEntry own[] = {
-        {"cache", 0, 0, G_OPTION_ARG_NONE, &cache, "Also remove the downloaded Patroni releases and test corpora", NULL},
+        {"cache", 0, 0, G_OPTION_ARG_NONE, &cache,
+         "Also remove the downloaded Patroni releases and test corpora", NULL},
         {0},
     };
     g_autoptr(json_t) values = json_object();
-    g_autofree GOptionEntry *options = option_entries(own, (const Option *const[]){kind_options, NULL}, values);
-    if (!command_parse(self, options, 0, 0, &argc, &argv, error) || !kind_clean(values, error) || (cache && !empty_cache(error)))
+    g_autofree GOptionEntry *options =
+        option_entries(own, (const Option *const[]){kind_options, NULL}, values);
+    if (!command_parse(self, options, 0, 0, &argc, &argv, error) || !kind_clean(values, error) ||
+        (cache && !empty_cache(error)))
         return STATUS_BAD_INPUT;
     progress_say("Nothing is left over.");
     return STATUS_OK;

@@ -8,7 +8,8 @@
 #include "workload/workload.h"
 
 static void add(json_t *list, const char *name, const char *summary) {
-    json_array_append_new(list, json_pack("{ss ss}", "name", name, "summary", summary ? summary : ""));
+    json_array_append_new(list,
+                          json_pack("{ss ss}", "name", name, "summary", summary ? summary : ""));
 }
 
 static void list_scenarios(json_t *list) {
@@ -24,8 +25,9 @@ static void list_scenarios(json_t *list) {
 static void list_stacks(json_t *list) {
     for (const Stack *const *stack = stack_table; *stack; stack++) {
         g_auto(GStrv) clusters = shipped_list((*stack)->clusters, ".yaml");
-        json_array_append_new(list, json_pack("{ss ss ss so}", "name", (*stack)->name, "summary", (*stack)->summary, "site",
-                                              (*stack)->site, "clusters", json_from_strv((const char *const *)clusters)));
+        json_array_append_new(list, json_pack("{ss ss ss so}", "name", (*stack)->name, "summary",
+                                              (*stack)->summary, "site", (*stack)->site, "clusters",
+                                              json_from_strv((const char *const *)clusters)));
     }
 }
 
@@ -46,7 +48,8 @@ static void list_routes(json_t *list) {
 }
 
 static const char *const topics[] = {"scenarios", "stacks", "faults", "workloads", "routes", NULL};
-static void (*const listers[])(json_t *list) = {list_scenarios, list_stacks, list_faults, list_workloads, list_routes};
+static void (*const listers[])(json_t *list) = {list_scenarios, list_stacks, list_faults,
+                                                list_workloads, list_routes};
 
 static void print_topic(const char *topic, const json_t *list) {
     int width = 0;
@@ -55,12 +58,14 @@ static void print_topic(const char *topic, const json_t *list) {
     printf("%c%s\n", g_ascii_toupper(*topic), topic + 1);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *item = json_array_get(list, i);
-        g_autofree char *summary = g_strstrip(g_strdelimit(g_strdup(json_text_at(item, "summary")), "\n", ' '));
+        g_autofree char *summary =
+            g_strstrip(g_strdelimit(g_strdup(json_text_at(item, "summary")), "\n", ' '));
         printf("  %-*s  %s\n", width, json_text_at(item, "name"), summary);
         g_auto(GStrv) clusters = json_to_strv(json_at(item, "clusters"));
         g_autofree char *all = g_strjoinv(", ", clusters);
         if (json_at(item, "site"))
-            printf("  %-*s    on the %s site; clusters: %s\n", width, "", json_text_at(item, "site"), all);
+            printf("  %-*s    on the %s site; clusters: %s\n", width, "",
+                   json_text_at(item, "site"), all);
     }
     putchar('\n');
 }
@@ -74,7 +79,8 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
         {0},
     };
     if (!command_parse(self, options, 0, 1, &argc, &argv, error) ||
-        (argc > 1 && !g_strv_contains(topics, argv[1]) && !error_unknown(error, "topic", argv[1], topics)))
+        (argc > 1 && !g_strv_contains(topics, argv[1]) &&
+         !error_unknown(error, "topic", argv[1], topics)))
         return STATUS_BAD_INPUT;
     g_autoptr(json_t) all = json_object();
     for (size_t i = 0; topics[i]; i++) {

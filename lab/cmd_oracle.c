@@ -18,9 +18,9 @@ typedef struct {
 
 static void call_clear(Call *call) {
     OracleOptions *o = &call->options;
-    char *texts[] = {o->url,    o->target_bindir, o->oracle_url, o->bindir,  o->schema,
-                     o->lists,  o->corpus,        o->format,     o->out,     o->judge,
-                     o->ratchet, call->timeout,   call->report};
+    char *texts[] = {o->url,     o->target_bindir, o->oracle_url, o->bindir, o->schema,
+                     o->lists,   o->corpus,        o->format,     o->out,    o->judge,
+                     o->ratchet, call->timeout,    call->report};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }
@@ -35,9 +35,12 @@ static char *describe_verbs(const Command *self) {
     return g_string_free(text, FALSE);
 }
 
-#define TEXT(name, place, help, value) {name, 0, 0, G_OPTION_ARG_FILENAME, place, help, value}
-#define NUMBER(name, place, help) {name, 0, 0, G_OPTION_ARG_INT, place, help, "N"}
-#define FLAG(name, place, help) {name, 0, 0, G_OPTION_ARG_NONE, place, help, NULL}
+#define TEXT(name, place, help, value) \
+    { name, 0, 0, G_OPTION_ARG_FILENAME, place, help, value }
+#define NUMBER(name, place, help) \
+    { name, 0, 0, G_OPTION_ARG_INT, place, help, "N" }
+#define FLAG(name, place, help) \
+    { name, 0, 0, G_OPTION_ARG_NONE, place, help, NULL }
 
 static gboolean parse(const Command *self, Call *call, int *argc, char ***argv, GError **error) {
     OracleOptions *o = &call->options;
@@ -47,7 +50,8 @@ static gboolean parse(const Command *self, Call *call, int *argc, char ***argv, 
         TEXT("oracle", &o->oracle_url, "The real PostgreSQL (default: start one)", "URL"),
         NUMBER("compat-version", &o->major, "Its major (default: the target's)"),
         TEXT("pg-bindir", &o->bindir, "Where its programs are", "DIR"),
-        TEXT("corpus", &o->corpus, "Its tests: debian, postgresql.org, a tree or a tarball", "FROM"),
+        TEXT("corpus", &o->corpus, "Its tests: debian, postgresql.org, a tree or a tarball",
+             "FROM"),
         TEXT("timeout", &call->timeout, "The deadline of one answer (default: 30s)", "TIME"),
         TEXT("schema", &o->schema, "Load this first: gate, or a script", "FILE"),
         TEXT("format", &o->format, "Only text, or only binary", "FORMAT"),
@@ -78,14 +82,16 @@ static gboolean check_options(Call *call, GError **error) {
     if (!o->url && !o->target_bindir)
         o->url = g_strdup(g_getenv("PGURL"));
     if (!o->url == !o->target_bindir || (o->url && !*o->url))
-        return error_set(error, ERROR_INPUT, "name the server under test with either --url or "
-                                             "--target-bindir");
+        return error_set(error, ERROR_INPUT,
+                         "name the server under test with either --url or "
+                         "--target-bindir");
     if (o->format && !g_strv_contains(STRV("text", "binary"), o->format))
         return error_unknown(error, "format", o->format, STRV("text", "binary"));
     if (o->lists && !g_file_test(o->lists, G_FILE_TEST_IS_DIR))
         return error_set(error, ERROR_INPUT, "--lists: %s is not a folder", o->lists);
     if (o->queries < 0 || o->major < 0 || o->port < 0 || o->port > G_MAXUINT16)
-        return error_set(error, ERROR_INPUT, "--queries, --compat-version or --port is out of range");
+        return error_set(error, ERROR_INPUT,
+                         "--queries, --compat-version or --port is out of range");
     return !call->timeout || duration_parse(call->timeout, &o->timeout, error) ||
            error_context(error, "--timeout");
 }
@@ -135,7 +141,9 @@ static ExitStatus run_verb(const Call *call, const VerbRow *verb, const char *co
     print_results(call, results);
     if (call->report && !interrupted)
         results_write(results, call->report, error);
-    return !oracle->ratchet ? results_status(results) : oracle->ratchet > 0 ? STATUS_OK : STATUS_FAILED;
+    return !oracle->ratchet      ? results_status(results)
+           : oracle->ratchet > 0 ? STATUS_OK
+                                 : STATUS_FAILED;
 }
 
 static ExitStatus run_call(const Command *self, Call *call, int argc, char **argv,

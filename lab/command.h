@@ -18,8 +18,6 @@ struct Command {
 gboolean command_parse(const Command *command, const GOptionEntry *options, int least, int most,
                        int *argc, char ***argv, GError **error);
 
-#define LATER __attribute__((weak))
-extern const Command command_run LATER, command_check LATER, command_matrix LATER,
-    command_explore LATER, command_report LATER, command_suite LATER, command_oracle LATER,
-    command_workload LATER, command_kind LATER, command_list LATER, command_doctor LATER,
-    command_clean LATER, command_agent LATER;
+extern const Command command_run, command_check, command_matrix, command_explore, command_report,
+    command_suite, command_oracle, command_workload, command_kind, command_list, command_doctor,
+    command_clean, command_agent;

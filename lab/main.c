@@ -18,7 +18,7 @@ static void print_help(FILE *out) {
           "Usage: pglab COMMAND [OPTION...]\n\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i] && commands[i]->summary)
+        if (commands[i]->summary)
             fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nStart with 'pglab run async01-baseline'. Each command has --help.\n", out);
 }
@@ -26,9 +26,9 @@ static void print_help(FILE *out) {
 static const Command *find_command(const char *name, GError **error) {
     const char *known[G_N_ELEMENTS(commands) + 1] = {NULL};
     for (size_t i = 0, count = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (commands[i] && g_str_equal(commands[i]->name, name))
+        if (g_str_equal(commands[i]->name, name))
             return commands[i];
-        if (commands[i] && commands[i]->summary)
+        if (commands[i]->summary)
             known[count++] = commands[i]->name;
     }
     error_unknown(error, "command", name, known);

@@ -1,7 +1,7 @@
 description: The primary is cut off; asynchronous replication loses its last writes.
 cluster: async-3
 steps:
-  - wait: 3s
+  - wait: 2s
   - partition: {isolate: [primary]}
   - wait: horizon
   - heal: all

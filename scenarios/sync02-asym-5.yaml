@@ -5,3 +5,5 @@ steps:
   - partition: {isolate: [primary, standby]}
   - wait: horizon
   - heal: all
+expect:
+  cnpg: {convergence: any} # 1.30.0 may never rewind the standby that stayed with the old primary

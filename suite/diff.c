@@ -2,8 +2,8 @@
 
 #include "common/file.h"
 #include "common/process.h"
-#include "common/text.h"
 #include "common/tempdir.h"
+#include "common/text.h"
 
 enum { MOST_BYTES = 24 << 10, QUOTED_BYTES = 160 };
 
@@ -48,7 +48,8 @@ static GPtrArray *marked_lines(const char *diff, char mark) {
     GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
     for (char **line = lines; *line; line++)
         if (**line == mark && (*line)[strspn(*line, "-+ ")])
-            g_ptr_array_add(found, g_regex_replace_literal(padding, g_strstrip(*line + 1), -1, 0, "", 0, NULL));
+            g_ptr_array_add(
+                found, g_regex_replace_literal(padding, g_strstrip(*line + 1), -1, 0, "", 0, NULL));
     return found;
 }
 

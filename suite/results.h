@@ -31,7 +31,7 @@ typedef struct {
     GPtrArray *not_run; /* strings: what was asked for and could not run, and why */
     json_t *facts; /* top-level keys of the YAML and JSON reports: "target", "run" and others */
     json_t *tables;
-    gboolean verbose; /* say each result as it comes */
+    gboolean verbose;     /* say each result as it comes */
     gboolean interrupted; /* Ctrl-C was taken in hand, so the loop no longer shows it */
     Micros started;
     GStringChunk *strings;

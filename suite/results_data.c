@@ -121,14 +121,16 @@ gboolean results_check_path(const char *path, GError **error) {
          extension++) {
         g_autofree char *name = beside(path, *extension);
         if (g_file_test(name, G_FILE_TEST_EXISTS)) {
-            error_set(error, ERROR_INPUT, "%s would be overwritten, and is of no earlier %s", name, path);
+            error_set(error, ERROR_INPUT, "%s would be overwritten, and is of no earlier %s", name,
+                      path);
             return error_hint(error, "give the report another name with --out");
         }
     }
     g_autofree char *folder = g_path_get_dirname(path);
     return file_make_dir(folder, error) &&
            (access(folder, W_OK) == 0 ||
-            error_set(error, ERROR_INPUT, "cannot write the report in %s; choose a place with --out", folder));
+            error_set(error, ERROR_INPUT,
+                      "cannot write the report in %s; choose a place with --out", folder));
 }
 
 gboolean results_write(const Results *results, const char *path, GError **error) {

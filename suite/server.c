@@ -101,15 +101,15 @@ Server *server_inspect(const Target *target, GError **error) {
     server->superuser = gives(pq, "SHOW is_superuser", "on");
     server->read_only = gives(pq, "SHOW transaction_read_only", "on");
     server->max_prepared = number(pq, "SHOW max_prepared_transactions", 0);
-    server->free_connections = number(
-        pq,
-        "SELECT least(current_setting('max_connections')::int"
-        "  - current_setting('superuser_reserved_connections')::int"
-        "  - (SELECT count(datid) FROM pg_stat_activity),"
-        " (SELECT nullif(rolconnlimit, -1) - 1 FROM pg_roles WHERE rolname = session_user),"
-        " (SELECT nullif(datconnlimit, -1) - 1 FROM pg_database"
-        "  WHERE datname = current_database()))",
-        ASSUMED_CONNECTIONS);
+    server->free_connections =
+        number(pq,
+               "SELECT least(current_setting('max_connections')::int"
+               "  - current_setting('superuser_reserved_connections')::int"
+               "  - (SELECT count(datid) FROM pg_stat_activity),"
+               " (SELECT nullif(rolconnlimit, -1) - 1 FROM pg_roles WHERE rolname = session_user),"
+               " (SELECT nullif(datconnlimit, -1) - 1 FROM pg_database"
+               "  WHERE datname = current_database()))",
+               ASSUMED_CONNECTIONS);
     server->odd_settings = server_value(pq, odd_settings, NULL);
     check_session(server, pq, target);
     return loop_sleep(0, error) ? g_steal_pointer(&server) : NULL;

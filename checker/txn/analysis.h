@@ -28,8 +28,8 @@ typedef struct {
 
 /* An anomaly that is no cycle. */
 typedef struct {
-    Id op;    /* the read that shows it */
-    Id other; /* the operation that it conflicts with, if any */
+    Id op;      /* the read that shows it */
+    Id other;   /* the operation that it conflicts with, if any */
     Id version; /* the part of the read that matters, if any; for wrong-total, the audit */
 } Case;
 

@@ -1,4 +1,5 @@
-/* Works out each key's order of versions from what was read, and notes what no order can explain. */
+/* Works out each key's order of versions from what was read, and notes what no order can explain.
+ */
 #include "checker/txn/analysis.h"
 
 static void link_operations(Analysis *analysis) {
@@ -136,7 +137,8 @@ static void pass(Analysis *analysis, Walk *walk, Id v) {
     const TxnHistory *history = analysis->history;
     const TxnVersion *version = &history->versions.at[v];
     if (analysis->sound[v] == NO_ID)
-        analysis->sound[v] = check_element(analysis, walk, v) ? v : analysis->sound[version->parent];
+        analysis->sound[v] =
+            check_element(analysis, walk, v) ? v : analysis->sound[version->parent];
     walk->passed[version->value] = walk->leaf;
     Id write = version_write(history, v);
     if (write != NO_ID && txn_of(history, write)->outcome != TXN_UNKNOWN)

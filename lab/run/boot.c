@@ -20,15 +20,17 @@ static void on_event(const char *event, json_t *fields, gpointer run) {
 /* What decides whether an ack means anything, whatever the stack. */
 static void read_commit_settings(Deployment *deployment, json_t *settings) {
     Claims claims = {0};
-    const Instance *primary = deployment->stack->claims(deployment, &claims, NULL) ? claims_primary(&claims, NULL) : NULL;
+    const Instance *primary =
+        deployment->stack->claims(deployment, &claims, NULL) ? claims_primary(&claims, NULL) : NULL;
     if (!primary)
         return;
     g_autofree char *conninfo = deployment_conninfo(deployment->login, primary->address);
-    g_autoptr(json_t) rows = node_sql(primary->node, conninfo,
-                                      "SELECT current_setting('synchronous_standby_names', true) AS synchronous_standby_names, "
-                                      "current_setting('synchronous_commit', true) AS synchronous_commit, "
-                                      "current_setting('fsync', true) AS fsync",
-                                      SECONDS(10), NULL);
+    g_autoptr(json_t) rows = node_sql(
+        primary->node, conninfo,
+        "SELECT current_setting('synchronous_standby_names', true) AS synchronous_standby_names, "
+        "current_setting('synchronous_commit', true) AS synchronous_commit, "
+        "current_setting('fsync', true) AS fsync",
+        SECONDS(10), NULL);
     if (!json_is_object(json_at(settings, "postgres")))
         json_object_set_new(settings, "postgres", json_object());
     json_object_update(json_at(settings, "postgres"), json_array_get(rows, 0));
@@ -47,7 +49,8 @@ static gboolean read_settings(Run *run, GError **error) {
 static gboolean deploy(Run *run, GError **error) {
     Deployment *deployment = run->deployment;
     Micros start = clock_now();
-    gboolean ok = deployment->site->kind->start(deployment->site, error) && nemesis_prepare(run->plan->nemesis, error) &&
+    gboolean ok = deployment->site->kind->start(deployment->site, error) &&
+                  nemesis_prepare(run->plan->nemesis, error) &&
                   deployment->stack->deploy(deployment, error) && read_settings(run, error);
     json_put(run->description, "timing.setup_s", json_real(IN_SECONDS(clock_now() - start)));
     return ok;
@@ -68,6 +71,7 @@ gboolean run_boot(Run *run, GError **error) {
     if (turn != G_MAXINT)
         close(turn);
     if (ok)
-        progress_say("ready in %.1f s", json_number_value(json_at(run->description, "timing.setup_s")));
+        progress_say("ready in %.1f s",
+                     json_number_value(json_at(run->description, "timing.setup_s")));
     return ok && run_describe(run, error);
 }

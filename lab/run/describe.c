@@ -42,7 +42,8 @@ static json_t *overrides_of(const Deployment *deployment) {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (deployment->overrides, key, value)
-        json_object_set_new(shown, key, text_is_secret(key) ? json_string("***") : json_incref(value));
+        json_object_set_new(shown, key,
+                            text_is_secret(key) ? json_string("***") : json_incref(value));
     return shown;
 }
 
@@ -50,8 +51,9 @@ static json_t *nodes_of(const Site *site) {
     json_t *nodes = json_array();
     for (guint i = 0; i < site->nodes->len; i++) {
         const Node *node = site->nodes->pdata[i];
-        json_array_append_new(nodes, json_pack("{ss ss? sb sb}", "name", node->name, "address", node->address,
-                                               "database", node->database, "control", node->control));
+        json_array_append_new(nodes, json_pack("{ss ss? sb sb}", "name", node->name, "address",
+                                               node->address, "database", node->database, "control",
+                                               node->control));
     }
     return nodes;
 }
@@ -61,11 +63,13 @@ gboolean run_describe(Run *run, GError **error) {
     const Deployment *deployment = run->deployment;
     json_object_update_new(
         run->description,
-        json_pack("{si ss so so ss ss so ss sI so so sO sO so sO sb}", "format", RUNDIR_FORMAT, "pglab", PGLAB_VERSION,
-                  "scenario", json_text(plan->name), "description", json_text(plan->description), "stack", deployment->stack->name,
-                  "site", deployment->site->kind->name, "cluster", json_text(plan->cluster_name), "route", plan->route->name,
-                  "seed", (json_int_t)plan->request.seed, "set", overrides_of(deployment), "command", command_of(plan),
-                  "workload", plan->workload, "expect", plan->expect, "nodes", nodes_of(deployment->site),
-                  "versions", deployment->versions, "any_node_acks", deployment->any_node_acks));
+        json_pack("{si ss so so ss ss so ss sI so so sO sO so sO sb}", "format", RUNDIR_FORMAT,
+                  "pglab", PGLAB_VERSION, "scenario", json_text(plan->name), "description",
+                  json_text(plan->description), "stack", deployment->stack->name, "site",
+                  deployment->site->kind->name, "cluster", json_text(plan->cluster_name), "route",
+                  plan->route->name, "seed", (json_int_t)plan->request.seed, "set",
+                  overrides_of(deployment), "command", command_of(plan), "workload", plan->workload,
+                  "expect", plan->expect, "nodes", nodes_of(deployment->site), "versions",
+                  deployment->versions, "any_node_acks", deployment->any_node_acks));
     return rundir_describe(run->dir, run->description, error);
 }

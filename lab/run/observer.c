@@ -30,12 +30,16 @@ char *observer_conninfo(const Run *run, const Claims *claims, guint i) {
 
 static void record_claims(Observer *observer) {
     const Claims *claims = &observer->claims;
-    g_autoptr(json_t) now = json_pack("{ss? s[] s[]}", "primary", claims->primary ? claims->primary->name : NULL, "primaries", "synchronous");
+    g_autoptr(json_t) now =
+        json_pack("{ss? s[] s[]}", "primary", claims->primary ? claims->primary->name : NULL,
+                  "primaries", "synchronous");
     for (int i = 0; i < claims->count; i++) {
         if (claims->instances[i].primary)
-            json_array_append_new(json_at(now, "primaries"), json_string(claims->instances[i].node->name));
+            json_array_append_new(json_at(now, "primaries"),
+                                  json_string(claims->instances[i].node->name));
         if (claims->instances[i].synchronous)
-            json_array_append_new(json_at(now, "synchronous"), json_string(claims->instances[i].node->name));
+            json_array_append_new(json_at(now, "synchronous"),
+                                  json_string(claims->instances[i].node->name));
     }
     if (json_equal(now, observer->claimed))
         return;
@@ -52,15 +56,19 @@ static void move_routes(Observer *observer) {
     Call *tries[STACK_MAX_INSTANCES] = {NULL};
     for (guint i = 0; i < run->databases->len; i++)
         if (g_strcmp0(observer->routed[i], address) != 0)
-            tries[i] = node_begin_reach(run->databases->pdata[i], claims->source->address, claims->source_port, MILLIS(ROUTING_PERIOD_MS));
+            tries[i] = node_begin_reach(run->databases->pdata[i], claims->source->address,
+                                        claims->source_port, MILLIS(ROUTING_PERIOD_MS));
     for (guint i = 0; i < run->databases->len; i++) {
         Node *node = run->databases->pdata[i];
         g_autoptr(json_t) reach = tries[i] ? call_finish(tries[i], STATUS_TIMEOUT, NULL) : NULL;
-        if (!json_is_true(json_at(reach, "reached")) || !run->plan->route->follow(run->deployment, node, address, NULL))
+        if (!json_is_true(json_at(reach, "reached")) ||
+            !run->plan->route->follow(run->deployment, node, address, NULL))
             continue;
         g_free(observer->routed[i]);
         observer->routed[i] = g_strdup(address);
-        rundir_event(run->dir, "route", json_pack("{ss ss?}", "node", node->name, "to", primary ? primary->node->name : NULL));
+        rundir_event(
+            run->dir, "route",
+            json_pack("{ss ss?}", "node", node->name, "to", primary ? primary->node->name : NULL));
     }
 }
 
@@ -71,7 +79,8 @@ static Micros called_of(const json_t *reign) {
 static void note_reigns(Observer *observer, const json_t *reigns) {
     for (size_t i = 0; i < json_array_size(reigns); i++) {
         json_t *reign = json_array_get(reigns, i);
-        g_autofree char *key = g_strconcat(json_text_at(reign, "server"), " ", json_text_at(reign, "timeline"), NULL);
+        g_autofree char *key =
+            g_strconcat(json_text_at(reign, "server"), " ", json_text_at(reign, "timeline"), NULL);
         if (called_of(reign) > called_of(json_object_get(observer->reigns, key)))
             json_object_set(observer->reigns, key, reign);
     }
@@ -82,7 +91,8 @@ static void ask_nodes(Observer *observer) {
     Call *calls[STACK_MAX_INSTANCES] = {NULL};
     for (guint i = 0; i < run->databases->len; i++) {
         g_autofree char *local = observer_conninfo(run, &observer->claims, i);
-        calls[i] = node_begin(run->databases->pdata[i], "clients_status", json_pack("{ss?}", "local", local));
+        calls[i] = node_begin(run->databases->pdata[i], "clients_status",
+                              json_pack("{ss?}", "local", local));
     }
     for (guint i = 0; i < run->databases->len; i++) {
         g_autoptr(GError) error = NULL;
@@ -111,17 +121,21 @@ static void draw(const Observer *observer) {
     const Run *run = observer->run;
     g_autoptr(GString) line = g_string_new("    ");
     if (run->until)
-        g_string_append_printf(line, "%.0f s left | ", IN_SECONDS(MAX(run->until - clock_now(), 0)));
+        g_string_append_printf(line, "%.0f s left | ",
+                               IN_SECONDS(MAX(run->until - clock_now(), 0)));
     int ackers = 0;
     const char *key = NULL;
     json_t *reign = NULL;
     json_object_foreach (observer->reigns, key, reign) {
         if (clock_now() - called_of(reign) < STILL_ACKING)
-            g_string_append_printf(line, "%s%s", ackers++ ? " AND " : "acking: ", name_of(observer, json_text_at(reign, "server")));
+            g_string_append_printf(line, "%s%s", ackers++ ? " AND " : "acking: ",
+                                   name_of(observer, json_text_at(reign, "server")));
     }
     g_string_append(line, ackers ? " |" : "nobody acks |");
     for (guint i = 0; i < run->databases->len; i++)
-        g_string_append_printf(line, "%s %s %s", i ? "," : "", ((Node *)run->databases->pdata[i])->name, observer_role(observer, i));
+        g_string_append_printf(line, "%s %s %s", i ? "," : "",
+                               ((Node *)run->databases->pdata[i])->name,
+                               observer_role(observer, i));
     progress_live("%s", line->str);
 }
 
@@ -149,13 +163,15 @@ static void look(Observer *observer) {
 static gboolean look_and_pause(gpointer data) {
     Observer *observer = data;
     look(observer);
-    observer->timer = g_timeout_add(routes_clients(observer->run) ? ROUTING_PERIOD_MS : PERIOD_MS, look_and_pause, observer);
+    observer->timer = g_timeout_add(routes_clients(observer->run) ? ROUTING_PERIOD_MS : PERIOD_MS,
+                                    look_and_pause, observer);
     return G_SOURCE_REMOVE;
 }
 
 Observer *observer_start(Run *run, const Claims *claims) {
     Observer *observer = g_new(Observer, 1);
-    *observer = (Observer){.run = run, .claims = *claims, .status = json_array(), .reigns = json_object()};
+    *observer =
+        (Observer){.run = run, .claims = *claims, .status = json_array(), .reigns = json_object()};
     for (guint i = 0; i < run->databases->len; i++) {
         json_array_append_new(observer->status, json_object());
         observer->routed[i] = g_strdup(claims_primary(claims, NULL)->address);

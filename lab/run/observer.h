@@ -13,7 +13,8 @@ const Claims *observer_claims(const Observer *observer);
 /* What the i-th database node's instance last said over SQL: "primary", "standby" or "down". */
 const char *observer_role(const Observer *observer, guint i);
 
-/* Whether a write called after `since` was cleanly acked: to the i-th node's clients, or to any for -1. */
+/* Whether a write called after `since` was cleanly acked: to the i-th node's clients, or to any for
+ * -1. */
 gboolean observer_acked(const Observer *observer, int i, Micros since);
 
 /* How many reigns, each a server on a timeline, have acked; and the highest timeline among them. */

@@ -48,10 +48,14 @@ static gboolean load_scenario(Plan *plan, GError **error) {
     if (!is_shipped && !strchr(name, '.') && !g_file_test(name, G_FILE_TEST_EXISTS))
         return error_unknown(error, "scenario", name, (const char *const *)shipped);
     plan->name = is_shipped ? g_strdup(name) : stem(name);
-    plan->scenario = is_shipped ? yaml_load_named("scenario", "scenarios", name, error) : yaml_load(name, error);
+    plan->scenario =
+        is_shipped ? yaml_load_named("scenario", "scenarios", name, error) : yaml_load(name, error);
     const char *url = NULL;
     return plan->scenario &&
-           yaml_check_keys(plan->scenario, STRV("description", "report", "stacks", "cluster", "route", "set", "workload", "steps", "expect"), error) &&
+           yaml_check_keys(plan->scenario,
+                           STRV("description", "report", "stacks", "cluster", "route", "set",
+                                "workload", "steps", "expect"),
+                           error) &&
            yaml_text(yaml_get(plan->scenario, "description"), &plan->description, error) &&
            yaml_text(yaml_get(plan->scenario, "report"), &url, error) &&
            (plan->steps = yaml_require(plan->scenario, "steps", error));
@@ -85,7 +89,8 @@ static gboolean choose_stack(Plan *plan, GError **error) {
     const PlanRequest *request = &plan->request;
     const Yaml *place = yaml_get(plan->scenario, "stacks");
     g_auto(GStrv) allowed = NULL;
-    if (!yaml_strings(place, &allowed, error) || (request->site && !find_site(request->site, error)))
+    if (!yaml_strings(place, &allowed, error) ||
+        (request->site && !find_site(request->site, error)))
         return FALSE;
     /* A description of a server holds commands, so only the command line may name one. */
     for (char **name = allowed; name && *name; name++) {
@@ -95,13 +100,17 @@ static gboolean choose_stack(Plan *plan, GError **error) {
             return yaml_locate(place, error);
     }
     const char *first = allowed && *allowed ? *allowed : NULL;
-    const Stack *stack = stack_find(request->stack ? request->stack : first ? first : DEFAULT_STACK, request->site, error);
+    const Stack *stack = stack_find(request->stack ? request->stack
+                                    : first        ? first
+                                                   : DEFAULT_STACK,
+                                    request->site, error);
     const SiteKind *site = stack ? find_site(stack->site, error) : NULL;
     if (!site)
         return FALSE;
     gboolean from_file = request->stack && !g_str_equal(request->stack, stack->name);
     if (first && !from_file && !g_strv_contains((const char *const *)allowed, stack->name)) {
-        error_set(error, ERROR_UNSUPPORTED, "the scenario %s is not for the stack %s", plan->name, stack->name);
+        error_set(error, ERROR_UNSUPPORTED, "the scenario %s is not for the stack %s", plan->name,
+                  stack->name);
         return error_hint(error, "use --stack %s", first);
     }
     plan->deployment.stack = stack;
@@ -117,13 +126,16 @@ static gboolean ships_cluster(const Stack *stack, const char *name) {
 static gboolean load_cluster(Plan *plan, GError **error) {
     const Stack *stack = plan->deployment.stack;
     g_auto(GStrv) shipped = shipped_list(stack->clusters, ".yaml");
-    const char *name = ships_cluster(stack, DEFAULT_CLUSTER) || !*shipped ? DEFAULT_CLUSTER : *shipped;
+    const char *name =
+        ships_cluster(stack, DEFAULT_CLUSTER) || !*shipped ? DEFAULT_CLUSTER : *shipped;
     const Yaml *place = NULL;
     if (!choose(plan, "cluster", plan->request.cluster, &name, &place, error))
         return FALSE;
     gboolean is_file = strpbrk(name, "/.") != NULL;
     g_autofree char *folder = place ? g_path_get_dirname(place->file) : NULL;
-    g_autofree char *path = is_file && folder && !g_path_is_absolute(name) ? g_build_filename(folder, name, NULL) : g_strdup(name);
+    g_autofree char *path = is_file && folder && !g_path_is_absolute(name)
+                                ? g_build_filename(folder, name, NULL)
+                                : g_strdup(name);
     plan->cluster_name = stem(name);
     plan->deployment.cluster = yaml_load_named("cluster", stack->clusters, path, error);
     if (plan->deployment.cluster)
@@ -132,7 +144,8 @@ static gboolean load_cluster(Plan *plan, GError **error) {
         if (ships_cluster(*other, name)) {
             g_autofree char *all = g_strjoinv(", ", shipped);
             g_clear_error(error);
-            error_set(error, ERROR_UNSUPPORTED, "the stack %s has no cluster %s", stack->name, name);
+            error_set(error, ERROR_UNSUPPORTED, "the stack %s has no cluster %s", stack->name,
+                      name);
             return error_hint(error, "give --cluster a file, or one of: %s", all);
         }
     }
@@ -140,7 +153,8 @@ static gboolean load_cluster(Plan *plan, GError **error) {
 }
 
 /* The scenario's pairs, then the command line's on top. */
-static gboolean read_pairs(json_t *values, const Yaml *map, const char *flag, const char *const *pairs, GError **error) {
+static gboolean read_pairs(json_t *values, const Yaml *map, const char *flag,
+                           const char *const *pairs, GError **error) {
     if (map && !yaml_expect(map, YAML_MAP, error))
         return FALSE;
     for (guint i = 0; map && i < map->count; i++) {
@@ -152,7 +166,9 @@ static gboolean read_pairs(json_t *values, const Yaml *map, const char *flag, co
         g_auto(GStrv) pair = g_strsplit(*pairs, "=", 2);
         if (!pair[0] || !*pair[0] || !pair[1] || !g_utf8_validate(*pairs, -1, NULL))
             return error_set(error, ERROR_INPUT, "%s takes KEY=VALUE, not '%.60s'", flag, *pairs);
-        json_object_set_new(values, pair[0], yaml_to_json(&(Yaml){.kind = YAML_SCALAR, .text = pair[1], .plain = TRUE}));
+        json_object_set_new(
+            values, pair[0],
+            yaml_to_json(&(Yaml){.kind = YAML_SCALAR, .text = pair[1], .plain = TRUE}));
     }
     return TRUE;
 }
@@ -174,7 +190,8 @@ static gboolean choose_workload(Plan *plan, GError **error) {
     if (!read_pairs(plan->workload, map, "--workload-set", plan->request.workload_sets, error))
         return FALSE;
     json_object_del(plan->workload, "name");
-    for (void *at = json_object_iter(plan->workload); at; at = json_object_iter_next(plan->workload, at)) {
+    for (void *at = json_object_iter(plan->workload); at;
+         at = json_object_iter_next(plan->workload, at)) {
         const char *key = json_object_iter_key(at);
         if (!g_strv_contains(workload->option_keys, key)) {
             g_autofree char *what = g_strdup_printf("%s workload option", name);
@@ -202,7 +219,10 @@ static gboolean choose_route(Plan *plan, GError **error) {
         return fail_at(place, error);
     }
     return plan->route == route_table[0] || plan->deployment.site->kind == &site_local ||
-           error_set(error, ERROR_UNSUPPORTED, "the route %s is for the local site; elsewhere clients use the stack's Service", name);
+           error_set(
+               error, ERROR_UNSUPPORTED,
+               "the route %s is for the local site; elsewhere clients use the stack's Service",
+               name);
 }
 
 static void pass_on(const char *event, json_t *fields, gpointer data) {
@@ -212,7 +232,9 @@ static void pass_on(const char *event, json_t *fields, gpointer data) {
 
 Plan *plan_create(const PlanRequest *request, GError **error) {
     g_autoptr(Plan) plan = g_new(Plan, 1);
-    *plan = (Plan){.request = *request, .hold = -1, .workload = json_object(),
+    *plan = (Plan){.request = *request,
+                   .hold = -1,
+                   .workload = json_object(),
                    .deployment = {.overrides = json_object(), .versions = json_object()}};
     Deployment *deployment = &plan->deployment;
     if (request->hold && !duration_parse(request->hold, &plan->hold, error)) {
@@ -220,9 +242,11 @@ Plan *plan_create(const PlanRequest *request, GError **error) {
         return NULL;
     }
     if (!load_scenario(plan, error) || !choose_stack(plan, error) || !load_cluster(plan, error) ||
-        !read_pairs(deployment->overrides, yaml_get(plan->scenario, "set"), "--set", request->sets, error) ||
+        !read_pairs(deployment->overrides, yaml_get(plan->scenario, "set"), "--set", request->sets,
+                    error) ||
         !choose_workload(plan, error) || !choose_route(plan, error) ||
-        !(plan->expect = expect_read(yaml_get(plan->scenario, "expect"), deployment->stack->name, plan->cluster_name, error)) ||
+        !(plan->expect = expect_read(yaml_get(plan->scenario, "expect"), deployment->stack->name,
+                                     plan->cluster_name, error)) ||
         !deployment->stack->plan(deployment, error))
         return NULL;
     plan->nemesis = nemesis_new(deployment, request->seed, pass_on, plan);

@@ -1,4 +1,5 @@
-/* A scenario's steps. `wait`, `repeat` and `suite` are carried out here, the rest by the nemesis. */
+/* A scenario's steps. `wait`, `repeat` and `suite` are carried out here, the rest by the nemesis.
+ */
 #pragma once
 
 #include "lab/run/run.h"

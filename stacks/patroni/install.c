@@ -33,27 +33,31 @@ static gboolean install(const char *version, const char *folder, GError **error)
     if (error && (*error)->code != ERROR_INTERRUPTED)
         (*error)->code = ERROR_INPUT;
     error_context(error, "cannot install Patroni %s", version);
-    return error_hint(
-        error,
-        "this needs a way to PyPI; or name an installed one with --patroni PATH");
+    return error_hint(error,
+                      "this needs a way to PyPI; or name an installed one with --patroni PATH");
 }
 
 static gboolean has_modules(const char *import, const char *package, GError **error) {
-    g_autofree char *said = process_output(&(ProcessSpec){.argv = STRV(PYTHON, "-I", "-c", import)}, SECONDS(60), NULL);
+    g_autofree char *said =
+        process_output(&(ProcessSpec){.argv = STRV(PYTHON, "-I", "-c", import)}, SECONDS(60), NULL);
     if (said)
         return TRUE;
     error_set(error, ERROR_INPUT, "Patroni needs " PYTHON " with %s", package);
-    return error_hint(error, "apt-get install %s, or name an installed Patroni with --patroni PATH", package);
+    return error_hint(error, "apt-get install %s, or name an installed Patroni with --patroni PATH",
+                      package);
 }
 
-static gboolean use_release(const char *version, gboolean dry_run, PatroniProgram *program, GError **error) {
+static gboolean use_release(const char *version, gboolean dry_run, PatroniProgram *program,
+                            GError **error) {
     g_autofree char *name = g_strconcat("patroni-", version, NULL);
     g_autofree char *folder = file_cache_path(name, error);
     int lock = folder ? file_cache_lock(name, error) : -1;
     if (lock < 0)
         return FALSE;
-    gboolean ok = g_file_test(folder, G_FILE_TEST_IS_DIR) || (has_modules("import pip", "python3-pip", error) &&
-has_modules("import psycopg2", "python3-psycopg2", error) && (dry_run || install(version, folder, error)));
+    gboolean ok = g_file_test(folder, G_FILE_TEST_IS_DIR) ||
+                  (has_modules("import pip", "python3-pip", error) &&
+                   has_modules("import psycopg2", "python3-psycopg2", error) &&
+                   (dry_run || install(version, folder, error)));
     close(lock);
     g_autofree char *script = g_build_filename(folder, "bin", "patroni", NULL);
     g_autofree char *path = g_strconcat("PYTHONPATH=", folder, NULL);
@@ -95,7 +99,8 @@ static gboolean use_own(const char *choice, PatroniProgram *program, GError **er
     return TRUE;
 }
 
-gboolean patroni_program_find(const char *choice, gboolean dry_run, PatroniProgram *program, GError **error) {
+gboolean patroni_program_find(const char *choice, gboolean dry_run, PatroniProgram *program,
+                              GError **error) {
     gboolean release = g_regex_match_simple("\\A\\d+(\\.\\d+){2}\\z", choice, 0, 0);
     return release ? use_release(choice, dry_run, program, error) : use_own(choice, program, error);
 }

@@ -12,7 +12,7 @@ typedef struct {
     Exclusions used;
     gboolean broken;    /* the server hung, could not be reached or spoke out of turn: no answer */
     Exclusion withheld; /* why the question was not asked */
-    int status; /* of the program that gave it */
+    int status;         /* of the program that gave it */
     Micros took;
 } Answer;
 

@@ -22,7 +22,7 @@ Script *input_shipped_script(const char *path) {
     g_autofree char *text = input_shipped(path);
     g_autofree char *name = g_path_get_basename(path);
     return (g_str_has_suffix(path, ".sql") ? script_parse : script_parse_sqllogictest)(name, text,
-                                                                                      NULL);
+                                                                                       NULL);
 }
 
 static void add_files(const char *folder, const char *const *suffixes, GPtrArray *into) {

@@ -35,7 +35,8 @@ static gboolean read_lists(Lists *lists, const char *folder, GError **error) {
 
 Lists *lists_load(const Oracle *oracle, const Suite *suite, GError **error) {
     g_autoptr(Lists) lists = g_new(Lists, 1);
-    *lists = (Lists){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
+    *lists =
+        (Lists){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
     const char *root = oracle->options->lists;
     g_autofree char *given =
         root ? g_build_filename(root, suite->client ? suite->client : suite->name, NULL) : NULL;
@@ -108,10 +109,9 @@ static char *describe(const Answer *wanted, const Answer *got) {
 /* The question comes first, as lines that both sides have. */
 static char *make_diff(Oracle *oracle, const Answer *wanted, const Answer *got) {
     const char *question = (wanted ? wanted : got)->question;
-    g_autofree char *hunks =
-        oracle->diffs++ < MOST_DIFFS
-            ? diff_texts(wanted ? wanted->text : "", got ? got->text : "", NULL)
-            : NULL;
+    g_autofree char *hunks = oracle->diffs++ < MOST_DIFFS ? diff_texts(wanted ? wanted->text : "",
+                                                                       got ? got->text : "", NULL)
+                                                          : NULL;
     GString *diff = g_string_new(NULL);
     if (question && *question) {
         g_string_printf(diff, " %.*s", QUESTION_BYTES, question);
@@ -128,9 +128,12 @@ static char *obstacle(Oracle *oracle, const Suite *suite, const Lists *lists, co
         return g_strdup("it is in oracle-fail.txt");
     if (first && first->withheld) {
         oracle->exclusions[first->withheld]++;
-        return g_strdup_printf("exclusion %d: %s", first->withheld, exclusion_name(first->withheld));
+        return g_strdup_printf("exclusion %d: %s", first->withheld,
+                               exclusion_name(first->withheld));
     }
-    const Answer *broken = first && first->broken ? first : second && second->broken ? second : NULL;
+    const Answer *broken = first && first->broken     ? first
+                           : second && second->broken ? second
+                                                      : NULL;
     if (broken) {
         g_autofree char *why = why_broken(broken);
         g_autofree char *what = g_strdup_printf("%s/%s, on the oracle", suite->name, name);
@@ -161,17 +164,16 @@ void judge_answer(Oracle *oracle, const Suite *suite, const Lists *lists, const 
         reason = describe(first, got);
     else if (expected_to_fail)
         reason = g_strdup("it passes: take it out of expected-fail.txt");
-    results_add(oracle->results,
-                &(TestResult){.domain = suite->level,
-                              .topic = suite->name,
-                              .id = name,
-                              .status = reason ? TEST_FAILED : TEST_PASSED,
-                              .optional = expected_to_fail && !same,
-                              .duration = got ? got->took : 0,
-                              .reason = reason,
-                              .diff = diff,
-                              .sql_state = !same && got && *got->sqlstate &&
-                                                   !(first && *first->sqlstate)
-                                               ? got->sqlstate
-                                               : NULL});
+    results_add(oracle->results, &(TestResult){.domain = suite->level,
+                                               .topic = suite->name,
+                                               .id = name,
+                                               .status = reason ? TEST_FAILED : TEST_PASSED,
+                                               .optional = expected_to_fail && !same,
+                                               .duration = got ? got->took : 0,
+                                               .reason = reason,
+                                               .diff = diff,
+                                               .sql_state = !same && got && *got->sqlstate &&
+                                                                    !(first && *first->sqlstate)
+                                                                ? got->sqlstate
+                                                                : NULL});
 }

@@ -24,8 +24,9 @@ static void on_start(GMarkupParseContext *context G_GNUC_UNUSED, const char *ele
     } else if (g_str_equal(element, "testcase")) {
         const char *class = attribute(names, values, "classname");
         double seconds = g_ascii_strtod(attribute(names, values, "time"), NULL);
-        reader->test = answers_add(reader->answers, answer_new(g_strdup(ANSWER_PASSED)), NULL,
-                                   "%s%s%s", class, *class ? "." : "", attribute(names, values, "name"));
+        reader->test =
+            answers_add(reader->answers, answer_new(g_strdup(ANSWER_PASSED)), NULL, "%s%s%s", class,
+                        *class ? "." : "", attribute(names, values, "name"));
         reader->test->took = seconds > 0 && seconds < 1e9 ? SECONDS(seconds) : 0;
     } else if (reader->test && g_strv_contains(STRV("failure", "error", "skipped"), element)) {
         g_free(reader->test->text);

@@ -15,7 +15,8 @@ static double percent(int passed, int total) {
 }
 
 static void add_to(json_t *row, const char *key, int amount) {
-    json_object_set_new(row, key, json_integer(json_integer_value(json_object_get(row, key)) + amount));
+    json_object_set_new(row, key,
+                        json_integer(json_integer_value(json_object_get(row, key)) + amount));
 }
 
 static int count_in(const json_t *row, const char *key) {
@@ -28,9 +29,10 @@ static json_t *row_of(json_t *levels, const char *level, const char *suite) {
         g_str_equal(level, "L5") ? g_strconcat(level, " ", suite, NULL) : g_strdup(level);
     if (!json_object_get(levels, key))
         json_object_set_new(levels, key,
-                            json_pack("{ss si si si sf sf s{} s[]}", "name", level_names[level[1] - '1'],
-                                      "passed", 0, "total", 0, "not_scored", 0, "percent", 0.0,
-                                      "seconds", 0.0, "suites", "failing"));
+                            json_pack("{ss si si si sf sf s{} s[]}", "name",
+                                      level_names[level[1] - '1'], "passed", 0, "total", 0,
+                                      "not_scored", 0, "percent", 0.0, "seconds", 0.0, "suites",
+                                      "failing"));
     return json_object_get(levels, key);
 }
 
@@ -53,7 +55,8 @@ static void count_test(const Oracle *oracle, json_t *row, const TestResult *test
 static void add_level(Oracle *oracle, const char *key, json_t *row) {
     int passed = count_in(row, "passed"), total = count_in(row, "total");
     json_real_set(json_object_get(row, "percent"), percent(passed, total));
-    g_autofree char *score = total ? g_strdup_printf("%g%%", percent(passed, total)) : g_strdup("none");
+    g_autofree char *score =
+        total ? g_strdup_printf("%g%%", percent(passed, total)) : g_strdup("none");
     g_autofree char *share = g_strdup_printf("%d of %d", passed, total);
     g_autofree char *dropped = g_strdup_printf("%d", count_in(row, "not_scored"));
     g_autofree char *effort = g_strdup_printf("%.1f s", json_real_value(json_at(row, "seconds")));
@@ -71,7 +74,8 @@ static void summarise_levels(Oracle *oracle) {
                 count_test(oracle, row_of(levels, test->domain, test->topic), test);
         }
     if (tests->len)
-        results_row(oracle->results, "Levels", STRV("", "", "score", "passed", "not scored", "effort"));
+        results_row(oracle->results, "Levels",
+                    STRV("", "", "score", "passed", "not scored", "effort"));
     const char *key = NULL;
     json_object_foreach (levels, key, row)
         add_level(oracle, key, row);
@@ -119,7 +123,8 @@ GKeyFile *score_read_ratchet(const char *path, GError **error) {
     return NULL;
 }
 
-/* Neither the share nor the count may fall: a smaller run would hide the one, a larger the other. */
+/* Neither the share nor the count may fall: a smaller run would hide the one, a larger the other.
+ */
 static gboolean has_fallen(Oracle *oracle, GKeyFile *ratchet, const char *key, const json_t *row) {
     int best = g_key_file_get_integer(ratchet, key, "passed", NULL);
     int of = g_key_file_get_integer(ratchet, key, "total", NULL);

@@ -145,8 +145,9 @@ gboolean probes_add(GPtrArray *probes, const Yaml *file, const char *domain, con
         return FALSE;
     for (guint i = 0; list && i < list->count; i++) {
         Probe *probe = g_new(Probe, 1);
-        *probe = (Probe){
-            .source = yaml_ref(list->items[i]), .domain = g_strdup(domain), .topic = g_strdup(topic)};
+        *probe = (Probe){.source = yaml_ref(list->items[i]),
+                         .domain = g_strdup(domain),
+                         .topic = g_strdup(topic)};
         g_ptr_array_add(probes, probe);
         if (!read_probe(probe, list->items[i], error))
             return FALSE;

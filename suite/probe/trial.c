@@ -49,7 +49,8 @@ static void check_value(Trial *trial, const PGresult *rows) {
         fail(trial, NULL, "expected \"%s\", got \"%.*s\"", expected, QUOTED_BYTES, value);
 }
 
-static void check_words(Trial *trial, const char *const *words, const char *quote, gboolean wanted) {
+static void check_words(Trial *trial, const char *const *words, const char *quote,
+                        gboolean wanted) {
     for (; !trial->reason && *words; words++) {
         g_autofree char *word = expand_text(*words, trial->values);
         g_autofree char *sought = g_strconcat(quote, word, quote, NULL);

@@ -8,8 +8,8 @@
 #include "common/loop.h"
 #include "common/process.h"
 #include "common/progress.h"
-#include "common/text.h"
 #include "common/tempdir.h"
+#include "common/text.h"
 #include "suite/upstream/download.h"
 
 void corpus_free(Corpus *corpus) {

@@ -122,8 +122,10 @@ static gboolean update_private_apt(const char *release, const char *folder, GErr
 }
 
 static char *fetch_source(const char *package, const char *folder, GError **error) {
-    g_autofree char *said = apt(folder,
-        STRV("apt-get", "-c", "apt.conf", "source", "--only-source", "--download-only", package), error);
+    g_autofree char *said = apt(
+        folder,
+        STRV("apt-get", "-c", "apt.conf", "source", "--only-source", "--download-only", package),
+        error);
     if (!said)
         return NULL;
     g_auto(GStrv) names = file_list(folder);
@@ -134,7 +136,8 @@ static char *fetch_source(const char *package, const char *folder, GError **erro
     return NULL;
 }
 
-char *download_debian_source(const char *package, const char *release, const char *folder, GError **error) {
+char *download_debian_source(const char *package, const char *release, const char *folder,
+                             GError **error) {
     return update_private_apt(release, folder, error) ? fetch_source(package, folder, error) : NULL;
 }
 
@@ -161,7 +164,10 @@ static char *choose_package(const char *version, gboolean exact, const char *fol
 char *download_debian(const char *version, gboolean exact, const char *folder, GError **error) {
     /* Each of Debian's releases has one major; the newest is in sid. */
     gint64 major = g_ascii_strtoll(version, NULL, 10);
-    if (!update_private_apt(major == 15 ? "bookworm" : major == 17 ? "trixie" : "sid", folder, error))
+    if (!update_private_apt(major == 15   ? "bookworm"
+                            : major == 17 ? "trixie"
+                                          : "sid",
+                            folder, error))
         return NULL;
     g_autofree char *package = choose_package(version, exact, folder, error);
     return package ? fetch_source(package, folder, error) : NULL;

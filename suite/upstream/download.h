@@ -12,6 +12,7 @@ char *download_release(const char *version, const char *folder, GError **error);
 char *download_debian(const char *version, gboolean exact, const char *folder, GError **error);
 
 /* The same for any source package of a release ("trixie"). */
-char *download_debian_source(const char *package, const char *release, const char *folder, GError **error);
+char *download_debian_source(const char *package, const char *release, const char *folder,
+                             GError **error);
 
 char *download_sha256(const char *path, GError **error);

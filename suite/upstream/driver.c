@@ -7,9 +7,9 @@
 #include "common/loop.h"
 #include "common/process.h"
 #include "common/progress.h"
+#include "common/tempdir.h"
 #include "common/text.h"
 #include "suite/diff.h"
-#include "common/tempdir.h"
 #include "suite/upstream/rewrite.h"
 
 #define RECOVERY_TIMEOUT SECONDS(60)
@@ -132,9 +132,9 @@ gboolean driver_check(const Driver *driver, const Target *target, GError **error
     g_autoptr(Target) with_options = target_with(target, "options", all);
     g_auto(GStrv) env = target_env(with_options);
     g_autofree char *psql = g_build_filename(driver->bindir, "psql", NULL);
-    g_autofree char *said = process_output(&(ProcessSpec){.argv = STRV(psql, "-Xwc", "SELECT 1"),
-                                                          .env = (const char *const *)env},
-                                           SECONDS(60), error);
+    g_autofree char *said = process_output(
+        &(ProcessSpec){.argv = STRV(psql, "-Xwc", "SELECT 1"), .env = (const char *const *)env},
+        SECONDS(60), error);
     return said != NULL;
 }
 

@@ -195,8 +195,9 @@ static void publish(const Regress *regress, const char *name, const char *handli
         results_row(results, EXCLUSIONS, STRV("test", "handling", "reason"));
     }
     results_row(results, EXCLUSIONS, STRV(name, handling, reason));
-    json_array_append_new(json_object_get(results->facts, "exclusions"),
-                          json_pack("{ss ss ss}", "test", name, "handling", handling, "reason", reason));
+    json_array_append_new(
+        json_object_get(results->facts, "exclusions"),
+        json_pack("{ss ss ss}", "test", name, "handling", handling, "reason", reason));
 }
 
 static void report(const Regress *regress, const DriverTest *test) {
@@ -224,11 +225,11 @@ static void report(const Regress *regress, const DriverTest *test) {
 }
 
 gboolean regress_run(const SuiteRun *run, GError **error) {
-    g_auto(Regress) regress = {
-        .run = run,
-        .list = load_list(),
-        .folder = g_build_filename(run->corpus->root, "src/test/regress", NULL),
-        .database = g_strdup(DATABASE)};
+    g_auto(Regress) regress = {.run = run,
+                               .list = load_list(),
+                               .folder =
+                                   g_build_filename(run->corpus->root, "src/test/regress", NULL),
+                               .database = g_strdup(DATABASE)};
     if (!choose_tests(&regress, error))
         return FALSE;
     if (!regress.schedule->tests->len)

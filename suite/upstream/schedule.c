@@ -49,7 +49,8 @@ Schedule *schedule_read(const char *folder, const char *file, GError **error) {
             if (text_is_name(*word)) {
                 append(schedule, *word, schedule->tests->len == before);
             } else if (**word) {
-                error_set(error, ERROR_INPUT, "%s:%u: '%s' is not a test's name", path, i + 1, *word);
+                error_set(error, ERROR_INPUT, "%s:%u: '%s' is not a test's name", path, i + 1,
+                          *word);
                 return NULL;
             }
         }

@@ -43,7 +43,8 @@ static gboolean keep_outputs(const Driver *driver, const Schedule *schedule, con
         g_autofree char *from = driver_output(driver, test->name);
         g_autofree char *to = g_strdup_printf("%s/%s.out", folder, test->name);
         g_autoptr(GBytes) bytes = file_read(from, MOST_OUTPUT_BYTES, error);
-        if (!bytes || !file_write(to, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
+        if (!bytes ||
+            !file_write(to, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
             return FALSE;
     }
     return differing <= MOST_DIFFERING ||
@@ -73,8 +74,8 @@ static gboolean record(const Postgres *postgres, const char *tests, const Schedu
 char *stock_outputs(const SuiteRun *run, const char *tests, const Schedule *schedule,
                     const char *database, GError **error) {
     g_autoptr(Postgres) postgres = postgres_find(run->bindir, run->major, NULL);
-    if (!postgres || !g_strv_contains(STRV(run->corpus->version, run->server->release),
-                                      postgres->version)) {
+    if (!postgres ||
+        !g_strv_contains(STRV(run->corpus->version, run->server->release), postgres->version)) {
         error_set(error, ERROR_UNSUPPORTED, "no PostgreSQL %s server is installed here",
                   run->corpus->version);
         return NULL;

@@ -6,13 +6,16 @@
 static void test_unread_input(void) {
     g_autofree char *input = g_strnfill(1 << 20, 'x');
     g_autoptr(GError) error = NULL;
-    g_assert_null(process_output(&(ProcessSpec){.argv = STRV("sh", "-c", "echo no >&2; exit 4"), .input = input}, SECONDS(60), &error));
+    g_assert_null(process_output(
+        &(ProcessSpec){.argv = STRV("sh", "-c", "echo no >&2; exit 4"), .input = input},
+        SECONDS(60), &error));
     g_assert_cmpstr(error->message, ==, "sh exited with status 4: no");
 }
 
 static void test_deadline(void) {
     g_autoptr(GError) error = NULL;
-    g_assert_null(process_output(&(ProcessSpec){.argv = STRV("sh", "-c", "sleep 600 & sleep 600")}, MILLIS(50), &error));
+    g_assert_null(process_output(&(ProcessSpec){.argv = STRV("sh", "-c", "sleep 600 & sleep 600")},
+                                 MILLIS(50), &error));
     g_assert_error(error, PGLAB_ERROR, ERROR_TIMEOUT);
 }
 

@@ -21,13 +21,19 @@ static void assert_refused(const char *text, const char *message) {
 }
 
 static void test_values(void) {
-    assert_reads("[1, -2, 1.5, on, No, ~, '1', 3.0.2, flase, 0o7, 1x]", "[1,-2,1.5,true,false,null,\"1\",\"3.0.2\",\"flase\",\"0o7\",\"1x\"]");
-    assert_reads("a: &x {b: 1, c: 2}\nd: {<<: *x, c: 3}", "{\"a\":{\"b\":1,\"c\":2},\"d\":{\"c\":3,\"b\":1}}");
+    assert_reads("[1, -2, 1.5, on, No, ~, '1', 3.0.2, flase, 0o7, 1x]",
+                 "[1,-2,1.5,true,false,null,\"1\",\"3.0.2\",\"flase\",\"0o7\",\"1x\"]");
+    assert_reads("a: &x {b: 1, c: 2}\nd: {<<: *x, c: 3}",
+                 "{\"a\":{\"b\":1,\"c\":2},\"d\":{\"c\":3,\"b\":1}}");
 }
 
 static void test_as_people_save_it(void) {
-    assert_reads("\xEF\xBB\xBF---\r\n\r\na: caf\xC3\xA9  \r\nb: 2\r\n---\r\n", "{\"a\":\"caf\xC3\xA9\",\"b\":2}");
-    g_autoptr(Yaml) wide = yaml_parse("f.yaml", "\xFF\xFE" "a\0:\0 \0b\0", 10, NULL);
+    assert_reads("\xEF\xBB\xBF---\r\n\r\na: caf\xC3\xA9  \r\nb: 2\r\n---\r\n",
+                 "{\"a\":\"caf\xC3\xA9\",\"b\":2}");
+    g_autoptr(Yaml) wide = yaml_parse("f.yaml",
+                                      "\xFF\xFE"
+                                      "a\0:\0 \0b\0",
+                                      10, NULL);
     g_assert_cmpstr(yaml_get(wide, "a")->text, ==, "b");
     assert_refused("a: 1\nb: caf\xE9 x\n", "f.yaml:2");
     assert_refused("a: 1\nb: caf\xE9 x\n", "UTF-8");
@@ -56,18 +62,22 @@ static void test_limits(void) {
 }
 
 static json_t *random_value(GRand *rand, int depth) {
-    static const char *const texts[] = {"", "on", "null", "12", "1.5", "a: b", "- x", "#", "two\nlines", " pad ", "\xC3\xA9", "*a", "<<"};
+    static const char *const texts[] = {"",         "on",  "null", "12",         "1.5",
+                                        "a: b",     "- x", "#",    "two\nlines", " pad ",
+                                        "\xC3\xA9", "*a",  "<<"};
     int kind = g_rand_int_range(rand, 0, depth < 4 ? 6 : 4);
     if (kind < 2)
         return json_string(texts[g_rand_int_range(rand, 0, G_N_ELEMENTS(texts))]);
     if (kind < 4)
-        return kind == 2 ? json_integer(g_rand_int_range(rand, -99, 99)) : json_boolean(g_rand_boolean(rand));
+        return kind == 2 ? json_integer(g_rand_int_range(rand, -99, 99))
+                         : json_boolean(g_rand_boolean(rand));
     json_t *container = kind == 4 ? json_array() : json_object();
     for (int i = g_rand_int_range(rand, 0, 4); i > 0; i--) {
         if (kind == 4)
             json_array_append_new(container, random_value(rand, depth + 1));
         else
-            json_object_set_new(container, texts[g_rand_int_range(rand, 0, G_N_ELEMENTS(texts))], random_value(rand, depth + 1));
+            json_object_set_new(container, texts[g_rand_int_range(rand, 0, G_N_ELEMENTS(texts))],
+                                random_value(rand, depth + 1));
     }
     return container;
 }

@@ -33,7 +33,9 @@ static void on_end(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer ending) 
 /* With parameters the server sends the row and the tag before it commits. */
 static Pq *begin_blocked_commit(const char *id, Ending *ending) {
     Pq *pq = target_open(server, NULL);
-    g_assert_nonnull(pq_query(pq, "SET client_min_messages = error; SET synchronous_commit = on; " OUTCOME_SESSION_SQL, NULL, PATIENCE, NULL));
+    g_assert_nonnull(pq_query(
+        pq, "SET client_min_messages = error; SET synchronous_commit = on; " OUTCOME_SESSION_SQL,
+        NULL, PATIENCE, NULL));
     pq_send(pq, "INSERT INTO t VALUES ($1) RETURNING id", STRV(id), PATIENCE, on_end, ending);
     g_assert_true(loop_until("the wait", is_waiting, NULL, MILLIS(10), PATIENCE, NULL));
     g_assert_false(ending->ended);
@@ -55,7 +57,8 @@ static void test_terminated(void) {
     g_assert_true(loop_wait(&ending.ended, PATIENCE, NULL));
     g_assert_cmpint(ending.outcome, ==, OUTCOME_UNKNOWN);
     g_assert_cmpstr(value_of("SELECT count(*) FROM t WHERE id = 2"), ==, "1");
-    g_assert_cmpint(outcome_of_commit(pq_exchange(pq, "SELECT 1", NULL, PATIENCE, NULL)), ==, OUTCOME_FAIL);
+    g_assert_cmpint(outcome_of_commit(pq_exchange(pq, "SELECT 1", NULL, PATIENCE, NULL)), ==,
+                    OUTCOME_FAIL);
 }
 
 static void test_disconnected(void) {
@@ -84,7 +87,8 @@ static void test_errors(void) {
     g_autoptr(Pq) pq = target_open(server, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_test_message("%s", cases[i].sql);
-        g_assert_cmpint(outcome_of_commit(pq_exchange(pq, cases[i].sql, NULL, PATIENCE, NULL)), ==, cases[i].outcome);
+        g_assert_cmpint(outcome_of_commit(pq_exchange(pq, cases[i].sql, NULL, PATIENCE, NULL)), ==,
+                        cases[i].outcome);
     }
 }
 
@@ -93,8 +97,10 @@ int main(int argc, char **argv) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Postgres) postgres = postgres_find(NULL, 0, &error);
     g_assert_no_error(error);
-    const char *const *settings = STRV("synchronous_standby_names=absent", "synchronous_commit=local");
-    g_autoptr(Scratch) scratch = scratch_start(&(ScratchSpec){.postgres = postgres, .settings = settings}, &error);
+    const char *const *settings =
+        STRV("synchronous_standby_names=absent", "synchronous_commit=local");
+    g_autoptr(Scratch) scratch =
+        scratch_start(&(ScratchSpec){.postgres = postgres, .settings = settings}, &error);
     g_assert_no_error(error);
     server = scratch_target(scratch);
     g_autoptr(Pq) own = admin = target_open(server, NULL);

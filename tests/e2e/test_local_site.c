@@ -6,11 +6,15 @@
 
 static void test_sealed(void) {
     Rig *rig = rig_start(2, STRV(NULL));
-    g_assert_cmpstr(rig_shell(rig, "n1", "tail -n +2 /proc/net/route | cut -f 1,2 | tr -d '\\n'"), ==, "eth0\t00004D0A");
+    g_assert_cmpstr(rig_shell(rig, "n1", "tail -n +2 /proc/net/route | cut -f 1,2 | tr -d '\\n'"),
+                    ==, "eth0\t00004D0A");
     g_assert_null(rig_shell(rig, "n1", "test -w /var/tmp"));
     g_assert_nonnull(rig_shell(rig, "n1", "touch /tmp/mine"));
     g_assert_null(rig_shell(rig, "n2", "test -e /tmp/mine"));
-    g_autofree char *who = node_exec(site_node(rig->site, "n1"), &(NodeCommand){.argv = STRV("sh", "-c", "id -u; env | grep -c ^PG || true")}, SECONDS(60), NULL);
+    g_autofree char *who =
+        node_exec(site_node(rig->site, "n1"),
+                  &(NodeCommand){.argv = STRV("sh", "-c", "id -u; env | grep -c ^PG || true")},
+                  SECONDS(60), NULL);
     g_assert_cmpstr(who, ==, "65534\n0\n");
 }
 
@@ -18,8 +22,12 @@ static void test_labs_do_not_meet(void) {
     Rig *small = rig_start(1, STRV(NULL));
     Rig *large = rig_start(2, STRV(NULL));
     const char *second = site_node(large->site, "n2")->address;
-    g_autoptr(json_t) own = call_finish(node_begin_reach(site_node(large->site, "n1"), second, NODE_PROBE_PORT, SECONDS(30)), SECONDS(60), NULL);
-    g_autoptr(json_t) other = call_finish(node_begin_reach(site_node(small->site, "n1"), second, NODE_PROBE_PORT, MILLIS(500)), SECONDS(60), NULL);
+    g_autoptr(json_t) own = call_finish(
+        node_begin_reach(site_node(large->site, "n1"), second, NODE_PROBE_PORT, SECONDS(30)),
+        SECONDS(60), NULL);
+    g_autoptr(json_t) other = call_finish(
+        node_begin_reach(site_node(small->site, "n1"), second, NODE_PROBE_PORT, MILLIS(500)),
+        SECONDS(60), NULL);
     g_assert_true(json_is_true(json_at(own, "reached")));
     g_assert_true(json_is_false(json_at(other, "reached")));
 }
@@ -34,13 +42,16 @@ static void test_live_settings(void) {
     g_assert_cmpstr(json_text_at(live, "max_connections"), ==, "100");
     json_put(asked, "fsync", json_false());
     g_autoptr(GError) error = NULL;
-    g_assert_false(instance_check_parameters(&rig->deployment, claims.instances, asked, live, &error));
+    g_assert_false(
+        instance_check_parameters(&rig->deployment, claims.instances, asked, live, &error));
     g_assert_cmpstr(error->message, ==, "fsync is on on n1, not off as asked");
 
     g_autoptr(Forward) forward = forward_new(claims.primary, claims.instances[0].address, NULL);
     g_autofree char *conninfo = deployment_conninfo(rig->deployment.login, forward_host(forward));
     g_autoptr(Pq) pq = pq_open(conninfo, SECONDS(60), NULL);
-    g_assert_cmpint(PQgetlength(pq_query(pq, "SELECT repeat('x', 3000000)", NULL, SECONDS(60), NULL), 0, 0), ==, 3000000);
+    g_assert_cmpint(
+        PQgetlength(pq_query(pq, "SELECT repeat('x', 3000000)", NULL, SECONDS(60), NULL), 0, 0), ==,
+        3000000);
 }
 
 int main(int argc, char **argv) {

@@ -3,7 +3,8 @@
 #include "tests/support/testing.h"
 
 static void test_names_stay_inside(void) {
-    const char *const *bad = STRV("../x", "/tmp/x", "history/../../x", "history/..", "run.json", "stack/a/b", "stack/a\n");
+    const char *const *bad = STRV("../x", "/tmp/x", "history/../../x", "history/..", "run.json",
+                                  "stack/a/b", "stack/a\n");
     for (; *bad; bad++) {
         const char *results = testing_dir();
         RunDir *dir = rundir_create(results, "../a b", NULL);
@@ -36,8 +37,14 @@ static void test_any_answer_is_one_json_line(void) {
         for (size_t j = 0; j + 1 < sizeof said; j++)
             said[j] = (char)g_rand_int_range(rand, 1, i % 2 ? 256 : 128);
         Micros took = g_rand_int_range(rand, 0, 3000000);
-        record_begin(line, &(RecordOut){.client = "c", .op = "read", .number = i, .called = 5, .answered = 5 + took,
-                                        .server = said, .timeline = said, .error = said});
+        record_begin(line, &(RecordOut){.client = "c",
+                                        .op = "read",
+                                        .number = i,
+                                        .called = 5,
+                                        .answered = 5 + took,
+                                        .server = said,
+                                        .timeline = said,
+                                        .error = said});
         record_add_read(line, TRUE, (RecordSeen[]){{said, 7, 6}}, 1);
         record_end(line);
         g_assert_null(strchr(line->str, '\n'));
@@ -45,8 +52,10 @@ static void test_any_answer_is_one_json_line(void) {
         g_autofree char *valid = g_utf8_make_valid(said, -1);
         g_assert_cmpstr(json_text_at(record, "err"), ==, valid);
         g_assert_cmpint(json_integer_value(json_at(record, "n")), ==, i);
-        g_assert_cmpint(json_integer_value(json_object_get(json_at(record, "counts"), valid)), ==, 6);
-        g_assert_cmpfloat_with_epsilon(json_number_value(json_at(record, "ms")), (double)took / 1000, 1e-6);
+        g_assert_cmpint(json_integer_value(json_object_get(json_at(record, "counts"), valid)), ==,
+                        6);
+        g_assert_cmpfloat_with_epsilon(json_number_value(json_at(record, "ms")),
+                                       (double)took / 1000, 1e-6);
     }
 }
 

@@ -94,7 +94,7 @@ static void test_own_patroni_file(void) {
     assert_contains(dynamic, "\"parameters\":{\"max_connections\":200},\"use_pg_rewind\":true}");
     g_assert_null(strstr(dynamic, "example"));
     g_assert_cmpstrv(config->ignored, STRV("archive_mode", "archive_command"));
-    g_assert_cmpint(patroni_timers(config->dynamic).horizon, ==, SECONDS(55));
+    g_assert_cmpint(patroni_timers(config->dynamic).horizon, ==, SECONDS(65));
     g_assert_cmpuint(plan->deployment.site->nodes->len, ==, 5);
 }
 

@@ -32,9 +32,11 @@ static gboolean agree(const char *const *one, const char *const *other) {
 static Answer *result(const char *sql, const char *rows) {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_null_terminated(0, g_free, TRUE);
     g_ptr_array_add(lines, g_strdup_printf(">['Query', '%s']", sql));
-    g_ptr_array_add(lines, g_strdup("<['RowDescription', [['a',0,0,23,4,-1,0], ['b',0,0,25,-1,-1,0]]]"));
+    g_ptr_array_add(lines,
+                    g_strdup("<['RowDescription', [['a',0,0,23,4,-1,0], ['b',0,0,25,-1,-1,0]]]"));
     for (size_t at = 0; at < strlen(rows); at += 3)
-        g_ptr_array_add(lines, g_strdup_printf("<['DataRow', ['%c', '%c']]", rows[at], rows[at + 1]));
+        g_ptr_array_add(lines,
+                        g_strdup_printf("<['DataRow', ['%c', '%c']]", rows[at], rows[at + 1]));
     return transcribe((const char *const *)lines->pdata);
 }
 
@@ -65,14 +67,14 @@ static void test_row_order(void) {
 }
 
 static void test_order_of_earlier_statement(void) {
-#define PREPARED(first, second)                                                                \
-    STRV(">['Parse', 's', 'SELECT a FROM t ORDER BY a', []]", ">['Describe', 'S', 's']",      \
-         ">['Sync']", ">['Bind', '', 's', [], [], []]", ">['Execute', '', 0]",                \
-         "<['RowDescription', [['a',0,0,23,4,-1,0]]]", "<['ReadyForQuery', 'I']",             \
+#define PREPARED(first, second)                                                          \
+    STRV(">['Parse', 's', 'SELECT a FROM t ORDER BY a', []]", ">['Describe', 'S', 's']", \
+         ">['Sync']", ">['Bind', '', 's', [], [], []]", ">['Execute', '', 0]",           \
+         "<['RowDescription', [['a',0,0,23,4,-1,0]]]", "<['ReadyForQuery', 'I']",        \
          "<['DataRow', ['" first "']]", "<['DataRow', ['" second "']]")
-#define FETCHED(first, second)                                                                 \
-    STRV(">['Query', 'DECLARE c CURSOR FOR SELECT a FROM t ORDER BY a; FETCH ALL FROM c']",   \
-         "<['CommandComplete', 'DECLARE CURSOR']", "<['DataRow', ['" first "']]",             \
+#define FETCHED(first, second)                                                              \
+    STRV(">['Query', 'DECLARE c CURSOR FOR SELECT a FROM t ORDER BY a; FETCH ALL FROM c']", \
+         "<['CommandComplete', 'DECLARE CURSOR']", "<['DataRow', ['" first "']]",           \
          "<['DataRow', ['" second "']]")
     g_assert_false(agree(PREPARED("1", "2"), PREPARED("2", "1")));
     g_assert_false(agree(FETCHED("1", "2"), FETCHED("2", "1")));
@@ -87,14 +89,19 @@ static void test_every_field_counts(void) {
         {"<['DataRow', [{'hex': 'ff'}]]", "<['DataRow', ['\\\\xff']]"},
         {"<['CommandComplete', 'INSERT 0 1']", "<['CommandComplete', 'INSERT 0 2']"},
         {"<['ReadyForQuery', 'I']", "<['ReadyForQuery', 'T']"},
-        {"<['RowDescription', [['a',0,0,23,4,-1,0]]]", "<['RowDescription', [['a',20000,0,23,4,-1,0]]]"},
-        {"<['RowDescription', [['a',0,0,23,4,-1,0]]]", "<['RowDescription', [['a',0,0,20,4,-1,0]]]"},
+        {"<['RowDescription', [['a',0,0,23,4,-1,0]]]",
+         "<['RowDescription', [['a',20000,0,23,4,-1,0]]]"},
+        {"<['RowDescription', [['a',0,0,23,4,-1,0]]]",
+         "<['RowDescription', [['a',0,0,20,4,-1,0]]]"},
         {"<['RowDescription', [['a',0,0,23,4,-1,0]]]", "<['RowDescription', [['a',0,0,23,4,9,0]]]"},
         {"<['ParameterDescription', [23]]", "<['ParameterDescription', [20]]"},
-        {"<['ErrorResponse', {'C': '42601', 'P': '1'}]", "<['ErrorResponse', {'C': '42601', 'P': '2'}]"},
+        {"<['ErrorResponse', {'C': '42601', 'P': '1'}]",
+         "<['ErrorResponse', {'C': '42601', 'P': '2'}]"},
         {"<['ErrorResponse', {'M': 'm', 'H': 'h'}]", "<['ErrorResponse', {'M': 'm'}]"},
-        {"<['NoticeResponse', {'S': 'NOTICE', 'n': 'a'}]", "<['NoticeResponse', {'S': 'NOTICE', 'n': 'b'}]"},
-        {"<['ParameterStatus', 'server_version', '15.1']", "<['ParameterStatus', 'server_version', '18.1']"},
+        {"<['NoticeResponse', {'S': 'NOTICE', 'n': 'a'}]",
+         "<['NoticeResponse', {'S': 'NOTICE', 'n': 'b'}]"},
+        {"<['ParameterStatus', 'server_version', '15.1']",
+         "<['ParameterStatus', 'server_version', '18.1']"},
         {"<['BackendKeyData', 1, 'four']", "<['BackendKeyData', 1, 'longer']"},
         {"<['NotificationResponse', 1, 'c', 'a']", "<['NotificationResponse', 1, 'c', 'b']"},
     };
@@ -105,9 +112,12 @@ static void test_every_field_counts(void) {
 
 static void test_what_is_not_compared(void) {
     static const char *const pairs[][2] = {
-        {"<['RowDescription', [['a',20000,1,20001,4,-1,0]]]", "<['RowDescription', [['a',30000,1,30001,4,-1,0]]]"},
-        {"<['ErrorResponse', {'C': '1', 'M': 'm', 'F': 'a.c', 'L': '1', 'R': 'f'}]", "<['ErrorResponse', {'M': 'm', 'C': '1'}]"},
-        {"<['ParameterStatus', 'server_version', '15.1 (Debian)']", "<['ParameterStatus', 'server_version', '15.2']"},
+        {"<['RowDescription', [['a',20000,1,20001,4,-1,0]]]",
+         "<['RowDescription', [['a',30000,1,30001,4,-1,0]]]"},
+        {"<['ErrorResponse', {'C': '1', 'M': 'm', 'F': 'a.c', 'L': '1', 'R': 'f'}]",
+         "<['ErrorResponse', {'M': 'm', 'C': '1'}]"},
+        {"<['ParameterStatus', 'server_version', '15.1 (Debian)']",
+         "<['ParameterStatus', 'server_version', '15.2']"},
         {"<['BackendKeyData', 1, 'abcd']", "<['BackendKeyData', 2, 'efgh']"},
         {"<['DataRow', ['pg_temp_3']]", "<['DataRow', ['pg_temp_12']]"},
     };
@@ -116,7 +126,8 @@ static void test_what_is_not_compared(void) {
             g_error("%s is taken to differ from %s", pairs[i][1], pairs[i][0]);
     g_assert_true(agree(STRV("<['CopyData', 'a\\nb']", "<['CopyData', '\\n']"),
                         STRV("<['CopyData', 'a\\n']", "<['CopyData', 'b\\n']")));
-    g_assert_true(agree(STRV("<['NoticeResponse', {'S': 'LOG'}]", "<['NoData']"), STRV("<['NoData']")));
+    g_assert_true(
+        agree(STRV("<['NoticeResponse', {'S': 'LOG'}]", "<['NoData']"), STRV("<['NoData']")));
 }
 
 /* Each exclusion has a look-alike that must stay compared. */
@@ -154,9 +165,12 @@ static void test_exclusions(void) {
             g_error("%s: %s", cases[i].sql, value->str);
     }
     g_assert_cmpint(exclusion_of_statement("LOAD 'x'"), ==, EXCLUDE_C_FUNCTIONS);
-    g_assert_cmpint(exclusion_of_statement("create function f() language C"), ==, EXCLUDE_C_FUNCTIONS);
-    g_assert_cmpint(exclusion_of_statement("SELECT language c, 'pg_ls_dir(' FROM t"), ==, EXCLUDE_NOTHING);
-    g_assert_cmpint(exclusion_of_statement("SELECT pg_backup_start('x')"), ==, EXCLUDE_PHYSICAL_REPLICATION);
+    g_assert_cmpint(exclusion_of_statement("create function f() language C"), ==,
+                    EXCLUDE_C_FUNCTIONS);
+    g_assert_cmpint(exclusion_of_statement("SELECT language c, 'pg_ls_dir(' FROM t"), ==,
+                    EXCLUDE_NOTHING);
+    g_assert_cmpint(exclusion_of_statement("SELECT pg_backup_start('x')"), ==,
+                    EXCLUDE_PHYSICAL_REPLICATION);
     g_autoptr(Answer) plan = result("EXPLAIN SELECT 1", "1x");
     g_autoptr(Answer) other = result("EXPLAIN SELECT 1", "2y 3z");
     g_assert_true(answer_equal(plan, other) && plan->used == 1U << EXCLUDE_PLANS);
@@ -167,13 +181,14 @@ static void test_malformed(void) {
         char type;
         const char *body;
         size_t length;
-    } bad[] = {{'T', "\0\1a", 3},    {'D', "\0\1\0\0\0\11x", 7}, {'D', "\0\0x", 3}, {'Z', "", 0},
+    } bad[] = {{'T', "\0\1a", 3},  {'D', "\0\1\0\0\0\11x", 7}, {'D', "\0\0x", 3}, {'Z', "", 0},
                {'C', "no end", 6}, {'E', "Mtext", 5},          {'?', "", 0},      {'1', "x", 1}};
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
         g_autoptr(Transcript) transcript = transcript_new();
         g_autoptr(GError) error = NULL;
         g_assert_false(transcript_received(
-            transcript, &(Message){bad[i].type, (const guint8 *)bad[i].body, bad[i].length}, &error));
+            transcript, &(Message){bad[i].type, (const guint8 *)bad[i].body, bad[i].length},
+            &error));
         g_autoptr(Answer) answer = transcript_take(transcript, error);
         g_assert_true(answer->broken);
         assert_contains(answer->text, "malformed message");
@@ -192,7 +207,8 @@ static void test_random_bodies(void) {
         for (size_t at = 0; at < sizeof body; at++)
             body[at] = "\0\0\0\0\1\2a\xff"[g_rand_int_range(random, 0, 8)];
         Sender sender = i % 2;
-        Message message = {"BCDEFPQGKNSTVZdt"[i / 2 % 16], body, g_rand_int_range(random, 0, sizeof body)};
+        Message message = {"BCDEFPQGKNSTVZdt"[i / 2 % 16], body,
+                           g_rand_int_range(random, 0, sizeof body)};
         g_autoptr(json_t) fields = message_decode(sender, &message, NULL);
         g_autoptr(GByteArray) bytes = g_byte_array_new();
         if (!fields || message.type == 'E' || message.type == 'N')

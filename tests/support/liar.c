@@ -67,7 +67,8 @@ static void pump(gpointer channel G_GNUC_UNUSED, gpointer data) {
     g_autoptr(GError) ended = NULL;
     gboolean going = TRUE;
     Message message;
-    for (; going && channel_next(link->client, !link->opened, &message, &ended); link->opened = TRUE)
+    for (; going && channel_next(link->client, !link->opened, &message, &ended);
+         link->opened = TRUE)
         going = pass(link, message, TRUE);
     while (going && !ended && channel_next(link->server, FALSE, &message, &ended))
         pass(link, message, FALSE);
@@ -117,10 +118,10 @@ const char *liar_start(const Target *server, const Lie *lies) {
                                                 G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, NULL,
                                                 &bound, NULL));
     g_signal_connect(liar->service, "incoming", G_CALLBACK(on_client), liar);
-    char *url = g_strdup_printf("postgres://%s:%s@127.0.0.1:%u/%s?sslmode=disable&gssencmode=disable",
-                                target_get(server, "user"), target_get(server, "password"),
-                                g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound)),
-                                target_get(server, "dbname"));
+    char *url = g_strdup_printf(
+        "postgres://%s:%s@127.0.0.1:%u/%s?sslmode=disable&gssencmode=disable",
+        target_get(server, "user"), target_get(server, "password"),
+        g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound)), target_get(server, "dbname"));
     g_test_queue_free(url);
     return url;
 }

@@ -4,9 +4,9 @@
 #include "suite/target.h"
 
 typedef enum {
-    LIE_REQUEST,  /* `from` becomes `to` in what clients send; both are as long */
-    LIE_ANSWER,   /* likewise in what the server sends */
-    LIE_HANG,     /* these follow a client's message that has `from` */
+    LIE_REQUEST, /* `from` becomes `to` in what clients send; both are as long */
+    LIE_ANSWER,  /* likewise in what the server sends */
+    LIE_HANG,    /* these follow a client's message that has `from` */
     LIE_HANG_UP,
     LIE_MALFORMED,
     LIE_OVERSIZED,

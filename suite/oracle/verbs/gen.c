@@ -41,10 +41,10 @@ static Answer *ask_pair(Session *session, const Check *check) {
         return g_steal_pointer(&second);
     g_autofree char *these = rows_of(first);
     g_autofree char *those = rows_of(second);
-    return answer_new(g_str_equal(these, those)
-                          ? g_strdup(CONSISTENT)
-                          : g_strdup_printf("the two queries disagree\nfirst:\n%ssecond:\n%s",
-                                            these, those));
+    return answer_new(
+        g_str_equal(these, those)
+            ? g_strdup(CONSISTENT)
+            : g_strdup_printf("the two queries disagree\nfirst:\n%ssecond:\n%s", these, those));
 }
 
 static Answer *find_ending(Session *session, const Check *check, const char **ending) {
@@ -177,7 +177,8 @@ gboolean verb_gen(Oracle *oracle, const char *const *arguments G_GNUC_UNUSED, GE
                      .total = options->queries ? options->queries : DEFAULT_QUERIES,
                      .rounds = rounds,
                      .checks = checks};
-    while (batch->only_judge < JUDGE_COUNT && g_strcmp0(options->judge, judge_names[batch->only_judge]))
+    while (batch->only_judge < JUDGE_COUNT &&
+           g_strcmp0(options->judge, judge_names[batch->only_judge]))
         batch->only_judge++;
     if (options->judge && batch->only_judge == JUDGE_COUNT)
         return error_unknown(error, "judge", options->judge, judge_names);

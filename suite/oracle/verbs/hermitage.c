@@ -37,7 +37,8 @@ static void keep(Play *play, Answer *taken) {
 static gboolean is_seen_waiting(Play *play, int who) {
     g_autofree char *sql = g_strdup_printf(
         "SELECT 'waits' FROM pg_stat_activity WHERE datname = current_database() AND "
-        "application_name = 'T%d' AND cardinality(pg_blocking_pids(pid)) > 0", who + 1);
+        "application_name = 'T%d' AND cardinality(pg_blocking_pids(pid)) > 0",
+        who + 1);
     g_autoptr(Answer) answer = session_ask_sql(play->watcher, sql);
     return strstr(answer->text, "row \"waits\"") != NULL;
 }
@@ -49,7 +50,8 @@ static gboolean is_waiting(Play *play, int who, guint step) {
     gboolean on_oracle = play->turn->side == play->turn->oracle->real;
     gboolean expected = !on_oracle && g_hash_table_contains(play->hermitage->waits, moment);
     Micros end = clock_now() + (expected ? SILENCE : play->turn->side->door.timeout);
-    for (Micros pause = GLANCE; !session_stirs(play->sessions[who], pause); pause = MIN(2 * pause, MILLIS(200))) {
+    for (Micros pause = GLANCE; !session_stirs(play->sessions[who], pause);
+         pause = MIN(2 * pause, MILLIS(200))) {
         if (clock_now() > end)
             return expected;
         if (is_seen_waiting(play, who)) {
@@ -96,8 +98,12 @@ static void play_case(Hermitage *hermitage, Turn *turn, const char *id, const Ya
                       const char *level) {
     g_autofree char *name = g_strdup_printf("%s, %s", id, level);
     g_autoptr(Session) watcher = session_new(&turn->side->door);
-    Play play = {.hermitage = hermitage, .turn = turn, .name = name, .watcher = watcher,
-                 .log = g_string_new(NULL), .sum = answer_new(NULL)};
+    Play play = {.hermitage = hermitage,
+                 .turn = turn,
+                 .name = name,
+                 .watcher = watcher,
+                 .log = g_string_new(NULL),
+                 .sum = answer_new(NULL)};
     keep(&play, session_ask_sql(watcher, yaml_get(hermitage->file, "setup")->text));
     for (guint i = 0; i < steps->count && !play.sum->broken; i++)
         take_step(&play, steps->items[i], i, level);
@@ -128,6 +134,9 @@ gboolean verb_hermitage(Oracle *oracle, const char *const *arguments, GError **e
         names[i] = cases->keys[i]->text;
     return check_chosen(arguments, "case", names, error) &&
            oracle_compare(oracle,
-                          &(Suite){.level = "L4", .name = "hermitage", ask_cases, &(Hermitage){file, arguments, waits}},
+                          &(Suite){.level = "L4",
+                                   .name = "hermitage",
+                                   ask_cases,
+                                   &(Hermitage){file, arguments, waits}},
                           error);
 }

@@ -26,7 +26,8 @@ static gboolean replay_shipped(Oracle *oracle, GPtrArray *traces, GError **error
         g_ptr_array_add(traces, trace_parse(*name, text, NULL));
     }
     g_autoptr(Script) gate = oracle_read_schema("gate", NULL);
-    return oracle_compare(oracle, &(Suite){.level = "L1", .name = "replay", ask_traces, traces, gate}, error);
+    return oracle_compare(
+        oracle, &(Suite){.level = "L1", .name = "replay", ask_traces, traces, gate}, error);
 }
 
 gboolean verb_replay(Oracle *oracle, const char *const *arguments, GError **error) {
@@ -43,7 +44,8 @@ gboolean verb_replay(Oracle *oracle, const char *const *arguments, GError **erro
     }
     for (guint i = 0; i < traces->len; i++) {
         GPtrArray one = {traces->pdata + i, 1};
-        if (!oracle_compare(oracle, &(Suite){.level = "L1", .name = "replay", ask_traces, &one}, error))
+        if (!oracle_compare(oracle, &(Suite){.level = "L1", .name = "replay", ask_traces, &one},
+                            error))
             return FALSE;
     }
     return files != NULL;
@@ -57,20 +59,19 @@ static void on_exit_of_client(GObject *process, GAsyncResult *result, gpointer p
 static GSubprocess *start_client(const Side *side, const char *port, const char *const *argv,
                                  GError **error) {
     g_autoptr(Target) proxied = target_with(side->home, "port", port);
-    const char *const changes[][2] = {{"host", "127.0.0.1"},    {"hostaddr", NULL},
-                                      {"sslmode", "disable"},   {"channel_binding", NULL},
-                                      {"service", NULL},
-                                      {"password", endpoint_password(side->door.endpoint)}};
+    const char *const changes[][2] = {
+        {"host", "127.0.0.1"},  {"hostaddr", NULL},
+        {"sslmode", "disable"}, {"channel_binding", NULL},
+        {"service", NULL},      {"password", endpoint_password(side->door.endpoint)}};
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
         g_autoptr(Target) before = proxied;
         proxied = target_with(before, changes[i][0], changes[i][1]);
     }
     g_auto(GStrv) env = target_env(proxied);
     /* Outside the terminal's foreground group, reading the terminal would stop it. */
-    return process_spawn(&(ProcessSpec){.argv = argv, .env = (const char *const *)env},
-                         isatty(STDIN_FILENO) ? G_SUBPROCESS_FLAGS_NONE
-                                              : G_SUBPROCESS_FLAGS_STDIN_INHERIT,
-                         error);
+    return process_spawn(
+        &(ProcessSpec){.argv = argv, .env = (const char *const *)env},
+        isatty(STDIN_FILENO) ? G_SUBPROCESS_FLAGS_NONE : G_SUBPROCESS_FLAGS_STDIN_INHERIT, error);
 }
 
 static gboolean serve(Oracle *oracle, const Side *side, FILE *trace, const char *const *argv,
@@ -101,7 +102,8 @@ static gboolean serve(Oracle *oracle, const Side *side, FILE *trace, const char 
     if (!connections)
         return error_set(error, ERROR_FAILED, "no client logged in through the proxy");
     progress_say("Recorded %d connection%s.", connections, connections == 1 ? "" : "s");
-    return !failed || error_set(error, ERROR_FAILED, "%s did not succeed; its trace is kept", *argv);
+    return !failed ||
+           error_set(error, ERROR_FAILED, "%s did not succeed; its trace is kept", *argv);
 }
 
 gboolean verb_record(Oracle *oracle, const char *const *arguments, GError **error) {

@@ -27,7 +27,8 @@ const VerbRow verb_table[] = {
     {"regress", "[TEST...]", "PostgreSQL's regression tests", 0, ANY, verb_regress, TRUE},
     {"isolation", "[SPEC...]", "PostgreSQL's isolation specs", 0, ANY, verb_isolation, TRUE},
     {"client", "[CLIENT...]", "a driver's own test suite", 0, ANY, verb_client, TRUE},
-    {"report", "[VERB...]", "all of those that judge, as levels L1 to L5", 0, ANY, verb_report, FALSE},
+    {"report", "[VERB...]", "all of those that judge, as levels L1 to L5", 0, ANY, verb_report,
+     FALSE},
     {0},
 };
 
@@ -77,7 +78,8 @@ static gboolean verb_report(Oracle *oracle, const char *const *arguments, GError
 gboolean verb_run(const VerbRow *verb, Oracle *oracle, const char *const *arguments,
                   GError **error) {
     const OracleOptions *options = oracle->options;
-    g_autoptr(GKeyFile) ratchet = options->ratchet ? score_read_ratchet(options->ratchet, error) : NULL;
+    g_autoptr(GKeyFile) ratchet =
+        options->ratchet ? score_read_ratchet(options->ratchet, error) : NULL;
     if ((options->ratchet && !ratchet) || !attempt(verb, oracle, arguments, error))
         return FALSE;
     score_summarise(oracle);

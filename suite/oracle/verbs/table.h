@@ -16,4 +16,5 @@ extern const VerbRow verb_table[];
 const VerbRow *verb_find(const char *name, GError **error);
 
 /* Fails only for bad input. All other trouble is recorded as something that could not run. */
-gboolean verb_run(const VerbRow *verb, Oracle *oracle, const char *const *arguments, GError **error);
+gboolean verb_run(const VerbRow *verb, Oracle *oracle, const char *const *arguments,
+                  GError **error);

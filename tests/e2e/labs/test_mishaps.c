@@ -3,7 +3,9 @@
 #include "tests/support/testing.h"
 
 #define LONG_FAULT "cluster: async-3\nsteps:\n- partition: {isolate: [standby]}\n- wait: 10m\n"
-#define SHORT_FAULT "cluster: async-3\nsteps:\n- pause: {node: standby}\n- partition: {isolate: [primary]}\n- wait: 500ms\n"
+#define SHORT_FAULT                                                                             \
+    "cluster: async-3\nsteps:\n- pause: {node: standby}\n- partition: {isolate: [primary]}\n- " \
+    "wait: 500ms\n"
 
 typedef struct {
     const char *dir;
@@ -13,14 +15,20 @@ typedef struct {
 } Lab;
 
 static char *machine_state(void) {
-    return process_output(&(ProcessSpec){.argv = STRV("sh", "-c", "ls /sys/class/net; cat /proc/net/route /proc/self/mounts")}, SECONDS(60), NULL);
+    return process_output(
+        &(ProcessSpec){
+            .argv = STRV("sh", "-c", "ls /sys/class/net; cat /proc/net/route /proc/self/mounts")},
+        SECONDS(60), NULL);
 }
 
 static Lab lab_start(const char *scenario) {
     Lab lab = {.dir = testing_dir(), .machine = machine_state()};
     lab.mark = g_strconcat("PGLAB_TEST_MARK=", lab.dir, NULL);
-    const char *const *argv = STRV(testing_binary(), "run", testing_file(lab.dir, "s.yaml", scenario), "--stack", "postgres", "--results", lab.dir);
-    lab.runner = process_spawn(&(ProcessSpec){.argv = argv, .env = STRV(lab.mark)}, G_SUBPROCESS_FLAGS_STDOUT_SILENCE, NULL);
+    const char *const *argv =
+        STRV(testing_binary(), "run", testing_file(lab.dir, "s.yaml", scenario), "--stack",
+             "postgres", "--results", lab.dir);
+    lab.runner = process_spawn(&(ProcessSpec){.argv = argv, .env = STRV(lab.mark)},
+                               G_SUBPROCESS_FLAGS_STDOUT_SILENCE, NULL);
     return lab;
 }
 
@@ -45,10 +53,14 @@ static pid_t find_process(const Lab *lab, const char *argument) {
     for (char **name = names; *name; name++) {
         g_autofree char *environment = g_strdup_printf("/proc/%s/environ", *name);
         g_autofree char *command = g_strdup_printf("/proc/%s/cmdline", *name);
-        g_autoptr(GBytes) env = g_ascii_isdigit(**name) ? file_read(environment, 1 << 20, NULL) : NULL;
+        g_autoptr(GBytes) env =
+            g_ascii_isdigit(**name) ? file_read(environment, 1 << 20, NULL) : NULL;
         g_autoptr(GBytes) args = env ? file_read(command, 1 << 20, NULL) : NULL;
-        if (args && memmem(g_bytes_get_data(env, NULL), g_bytes_get_size(env), lab->mark, strlen(lab->mark) + 1) &&
-            memmem(g_bytes_get_data(args, NULL), g_bytes_get_size(args), argument, strlen(argument) + 1))
+        if (args &&
+            memmem(g_bytes_get_data(env, NULL), g_bytes_get_size(env), lab->mark,
+                   strlen(lab->mark) + 1) &&
+            memmem(g_bytes_get_data(args, NULL), g_bytes_get_size(args), argument,
+                   strlen(argument) + 1))
             found = MAX(found, (pid_t)g_ascii_strtoll(*name, NULL, 10));
     }
     return found;
@@ -62,7 +74,8 @@ static gboolean is_gone(gpointer lab, GError **why_not G_GNUC_UNUSED) {
 /* Returns the runner's exit status, or -1. */
 static int lab_finish(Lab *lab) {
     g_assert_true(g_subprocess_wait(lab->runner, NULL, NULL));
-    int status = g_subprocess_get_if_exited(lab->runner) ? g_subprocess_get_exit_status(lab->runner) : -1;
+    int status =
+        g_subprocess_get_if_exited(lab->runner) ? g_subprocess_get_exit_status(lab->runner) : -1;
     g_assert_true(loop_until("the lab to vanish", is_gone, lab, MILLIS(50), SECONDS(60), NULL));
     g_autofree char *machine = machine_state();
     g_assert_cmpstr(machine, ==, lab->machine);
@@ -117,10 +130,13 @@ static void test_full_disk(void) {
         return;
     }
     const char *dir = testing_dir();
-    const char *script = "mount -t tmpfs -o size=64k,mode=755 none \"$1\" && { \"$0\" run \"$2\" --stack postgres --results \"$1\"; "
+    const char *script = "mount -t tmpfs -o size=64k,mode=755 none \"$1\" && { \"$0\" run \"$2\" "
+                         "--stack postgres --results \"$1\"; "
                          "echo run $?; \"$0\" check \"$1/latest\"; echo check $?; }";
     g_autofree char *said = process_output(
-        &(ProcessSpec){.argv = STRV("unshare", "--mount", "sh", "-c", script, testing_binary(), dir, testing_file(testing_dir(), "s.yaml", LONG_FAULT)), .merge_err = TRUE},
+        &(ProcessSpec){.argv = STRV("unshare", "--mount", "sh", "-c", script, testing_binary(), dir,
+                                    testing_file(testing_dir(), "s.yaml", LONG_FAULT)),
+                       .merge_err = TRUE},
         SECONDS(1800), NULL);
     assert_contains(said, "No space left on device");
     assert_contains(said, "run 3\n");
@@ -146,10 +162,13 @@ static void test_fifty_kills(void) {
     for (int i = 0; i < 50; i++) {
         Lab lab = lab_start(SHORT_FAULT);
         g_assert_true(loop_until("the start", has_begun, &lab, MILLIS(5), SECONDS(600), NULL));
-        loop_sleep(SECONDS(g_test_rand_double() * json_number_value(json_at(run, "timing.total_s"))), NULL);
+        loop_sleep(
+            SECONDS(g_test_rand_double() * json_number_value(json_at(run, "timing.total_s"))),
+            NULL);
         g_subprocess_force_exit(lab.runner);
         lab_finish(&lab);
-        g_assert_cmpint(check_status(&lab), ==, has_event(&lab, "scenario_end") ? STATUS_OK : STATUS_INCONCLUSIVE);
+        g_assert_cmpint(check_status(&lab), ==,
+                        has_event(&lab, "scenario_end") ? STATUS_OK : STATUS_INCONCLUSIVE);
     }
 }
 

@@ -10,7 +10,9 @@ static double figure(const json_t *report, const char *path) {
 }
 
 static void test_baseline(void) {
-    g_autoptr(json_t) report = testing_pglab_json(STRV("run", "async01-baseline", "--seed", "5", "--results", testing_dir(), "--json"), STATUS_OK);
+    g_autoptr(json_t) report = testing_pglab_json(
+        STRV("run", "async01-baseline", "--seed", "5", "--results", testing_dir(), "--json"),
+        STATUS_OK);
     g_assert_cmpfloat(figure(report, "lost_clean_acks"), >, 0);
     g_assert_cmpfloat(figure(report, "takeover_s"), >, 0);
 
@@ -31,15 +33,18 @@ static void test_frozen_agent(void) {
     g_autofree char *binary = g_build_filename(home, "pglab", NULL);
     g_autofree char *cache = g_strconcat("PGLAB_CACHE=", home, "/my cache", NULL);
     g_autofree char *own_home = g_strconcat("HOME=", home, NULL);
-    g_autofree char *copied = process_output(&(ProcessSpec){.argv = STRV("install", testing_binary(), binary)}, SECONDS(60), NULL);
+    g_autofree char *copied = process_output(
+        &(ProcessSpec){.argv = STRV("install", testing_binary(), binary)}, SECONDS(60), NULL);
     g_assert_nonnull(copied);
     g_assert_true(geteuid() != 0 || chown(home, POSTGRES_UID, POSTGRES_GID) == 0);
 
     g_autoptr(GError) error = NULL;
-    g_autofree char *out = process_output(&(ProcessSpec){.argv = STRV(binary, "run", "async03-frozen-agent", "--json"),
-                                                         .env = STRV(cache, own_home, "PGLAB_BINARY"),
-                                                         .directory = home, .in_child = postgres_drop_root},
-                                          SECONDS(3000), &error);
+    g_autofree char *out =
+        process_output(&(ProcessSpec){.argv = STRV(binary, "run", "async03-frozen-agent", "--json"),
+                                      .env = STRV(cache, own_home, "PGLAB_BINARY"),
+                                      .directory = home,
+                                      .in_child = postgres_drop_root},
+                       SECONDS(3000), &error);
     g_assert_no_error(error);
     g_autoptr(json_t) report = json_loads(out, 0, NULL);
     g_assert_cmpstr(json_text_at(report, "invariants.single_acker"), ==, "violated");
@@ -48,24 +53,30 @@ static void test_frozen_agent(void) {
 
 static void test_nothing_lost(gconstpointer args) {
     const char *const *more = args;
-    g_autoptr(json_t) report = testing_pglab_json(STRV("run", "--results", testing_dir(), "--json", more[0], more[1], more[2], more[3], more[4]), STATUS_OK);
+    g_autoptr(json_t) report = testing_pglab_json(STRV("run", "--results", testing_dir(), "--json",
+                                                       more[0], more[1], more[2], more[3], more[4]),
+                                                  STATUS_OK);
     g_assert_cmpstr(json_text_at(report, "verdict"), ==, "holds");
     g_assert_cmpfloat(figure(report, "writes.ok"), >, 0);
 }
 
 static void test_old_release_refuses_quorum(void) {
-    g_auto(ProcessResult) result = testing_pglab(STRV("run", "sync01-asym-3", "--patroni", "3.0.2", "--results", testing_dir()));
+    g_auto(ProcessResult) result = testing_pglab(
+        STRV("run", "sync01-asym-3", "--patroni", "3.0.2", "--results", testing_dir()));
     g_assert_cmpint(result.status, ==, STATUS_BAD_INPUT);
     assert_contains(result.err, "Patroni 3.0.2 has no synchronous_mode: quorum");
 }
 
 static void test_bad_parameter(void) {
-    g_auto(ProcessResult) result = testing_pglab(STRV("run", "isolate-primary", "--set", "postgresql.parameters.work_mem=plenty", "--results", testing_dir()));
+    g_auto(ProcessResult) result =
+        testing_pglab(STRV("run", "isolate-primary", "--set",
+                           "postgresql.parameters.work_mem=plenty", "--results", testing_dir()));
     g_assert_cmpint(result.status, ==, STATUS_BAD_INPUT);
     assert_contains(result.err, "work_mem");
 }
 
-/* Runs the n-th "$ pglab" line of the walk-through; each line below it must be in what it prints. */
+/* Runs the n-th "$ pglab" line of the walk-through; each line below it must be in what it prints.
+ */
 static void test_walk_through(gconstpointer number) {
     g_autofree char *page = file_read_text("docs/your-cluster.md", 1 << 20, NULL);
     g_auto(GStrv) blocks = g_strsplit(page, "```console\n$ pglab ", -1);
@@ -84,12 +95,16 @@ static void test_walk_through(gconstpointer number) {
     g_autofree char *example = file_read_text("docs/examples/patroni.yml", 1 << 20, NULL);
     testing_file(dir, "patroni.yml", example);
     g_auto(ProcessResult) result = {0};
-    g_assert_true(process_run(&(ProcessSpec){.argv = (const char *const *)argv, .directory = dir, .merge_err = TRUE}, SECONDS(3000), &result, NULL));
+    g_assert_true(process_run(
+        &(ProcessSpec){.argv = (const char *const *)argv, .directory = dir, .merge_err = TRUE},
+        SECONDS(3000), &result, NULL));
     for (char **line = lines + 1; *line; line++)
         assert_contains(result.out, *line);
 
     g_auto(ProcessResult) leak = {0};
-    g_assert_true(process_run(&(ProcessSpec){.argv = STRV("grep", "-r", "example-password", "results"), .directory = dir}, SECONDS(60), &leak, NULL));
+    g_assert_true(process_run(
+        &(ProcessSpec){.argv = STRV("grep", "-r", "example-password", "results"), .directory = dir},
+        SECONDS(60), &leak, NULL));
     g_assert_cmpint(leak.status, ==, 1);
 }
 
@@ -99,7 +114,8 @@ int main(int argc, char **argv) {
         {"/patroni/sync02", "sync02-asym-5"},
         {"/patroni/sync03", "sync03-2node"},
         {"/patroni/named-standbys", "isolate-primary", "--cluster=sync-nq-5"},
-        {"/patroni/etcd-on-databases", "isolate-primary", "--set=etcd.members=3", "--set=etcd.on=databases"},
+        {"/patroni/etcd-on-databases", "isolate-primary", "--set=etcd.members=3",
+         "--set=etcd.on=databases"},
         {"/patroni/release-3", "isolate-primary", "--cluster=sync-nq-3", "--patroni=3.0.2"},
     };
     g_test_init(&argc, &argv, NULL);

@@ -1,4 +1,5 @@
-/* What libpq_pipeline.c takes from PostgreSQL's server headers, so that it builds with libpq's alone. */
+/* What libpq_pipeline.c takes from PostgreSQL's server headers, so that it builds with libpq's
+ * alone. */
 #pragma once
 
 #include <assert.h>
