@@ -40,6 +40,13 @@ void agent_fail(Request *request, GError *error) {
     g_free(request);
 }
 
+void agent_finish(Request *request, GError *error_if_any) {
+    if (error_if_any)
+        agent_fail(request, error_if_any);
+    else
+        agent_reply(request, NULL);
+}
+
 void agent_append(const char *file, const char *line, size_t length) {
     wire_write(agent.wire, (char[]){LINE_APPEND}, 1);
     wire_write(agent.wire, file, strlen(file));

@@ -15,6 +15,7 @@ typedef struct {
 /* Each of these takes its second argument and ends the request. A NULL result is {}. */
 void agent_reply(Request *request, json_t *result);
 void agent_fail(Request *request, GError *error);
+void agent_finish(Request *request, GError *error_if_any);
 
 /* Appends a line, given without its newline, to a file of the run directory: "FOLDER/NAME". */
 void agent_append(const char *file, const char *line, size_t length);

@@ -114,13 +114,6 @@ static gboolean start(Service *service, GError **error) {
     return TRUE;
 }
 
-static void answer(Request *request, GError *error) {
-    if (error)
-        agent_fail(request, error);
-    else
-        agent_reply(request, NULL);
-}
-
 static void op_start_service(Request *request, json_t *args) {
     g_autofree char *log =
         g_strdup_printf("stack/%s-%s.log", agent_node_name(), json_text_at(args, "name"));
@@ -133,7 +126,7 @@ static void op_start_service(Request *request, json_t *args) {
     services = g_slist_append(services, service);
     GError *error = NULL;
     start(service, &error);
-    answer(request, error);
+    agent_finish(request, error);
 }
 
 static void op_revive(Request *request, json_t *args) {
@@ -145,7 +138,7 @@ static void op_revive(Request *request, json_t *args) {
         if (part && !service->running && (!wanted || g_str_equal(wanted, part)))
             start(service, &error);
     }
-    answer(request, error);
+    agent_finish(request, error);
 }
 
 static void op_set_env(Request *request, json_t *args) {

@@ -6,7 +6,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out tests/e2e/% tests/cluster/%
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 LINTED = $(shell find $(PRESENT) tests $(wildcard bench) -name '*.[ch]')
-RUN_TESTS = PGLAB_BINARY=$(abspath $(PGLAB)) tests/run
+RUN_TESTS = PGLAB_BINARY="$(abspath $(PGLAB))" tests/run
 
 $(BUILD)/libsupport.a: $(SUPPORT)
 	@rm -f $@ && $(AR) rcsT $@ $^

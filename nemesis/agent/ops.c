@@ -8,13 +8,6 @@ gint64 arg_int(const json_t *args, const char *key) {
     return json_integer_value(json_object_get(args, key));
 }
 
-void agent_finish(Request *request, GError *error) {
-    if (error)
-        agent_fail(request, error);
-    else
-        agent_reply(request, NULL);
-}
-
 typedef struct {
     Request *request;
     json_t *args;

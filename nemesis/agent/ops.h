@@ -15,9 +15,6 @@ gboolean agent_owns_node(void);
 /* A number among an operation's arguments; 0 if it is absent. */
 gint64 arg_int(const json_t *args, const char *key);
 
-/* Ends a request with `error` (taken) if there is one, else with an empty result. */
-void agent_finish(Request *request, GError *error);
-
 /* Answers a request by work that may block, from a thread. */
 typedef gboolean (*BlockingWork)(const json_t *args, GError **error);
 void agent_in_thread(Request *request, json_t *args, BlockingWork work);
