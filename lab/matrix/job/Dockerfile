@@ -8,7 +8,10 @@ RUN apt-get update && apt-get install -y --no-install-recommends make ca-certifi
     && cd scripts/packages && ../install-packages build.txt lab.txt faults.txt routes.txt stack-*.txt
 
 COPY . .
-RUN make && install build/pglab /usr/local/bin/pglab && make clean && pglab doctor --install
+RUN make && install build/pglab /usr/local/bin/pglab && make clean
+
+# doctor fails here, since a build has no namespaces. What counts is that it fetched Patroni.
+RUN pglab doctor --install; ls /root/.cache/pglab/patroni-*/bin/patroni
 
 WORKDIR /
 ENTRYPOINT ["pglab"]
