@@ -141,7 +141,7 @@ static inline gboolean read_result(const Words *words, Record *record) {
 static inline RecordKind kind_of(const Words *words, Record *record) {
     if (!words->op.text && !record->client.text && !words->has_seq)
         return RECORD_NOISE;
-    if (!words->t.length || !record->client.length || !words->op.length ||
+    if (!words->t.length || !record->client.length || !words->op.text || !words->op.length ||
         timestamp_parse(words->t.text, words->t.length, &record->replied) != words->t.length)
         return RECORD_DAMAGED;
     gboolean has_result = read_result(words, record);

@@ -67,7 +67,7 @@ static void add_level(Oracle *oracle, const char *key, json_t *row) {
 static void summarise_levels(Oracle *oracle) {
     json_t *levels = json_object(), *row = NULL;
     const GPtrArray *tests = oracle->results->tests;
-    for (char level = '1'; level <= '5'; level++)
+    for (int level = '1'; level <= '5'; level++)
         for (guint i = 0; i < tests->len; i++) {
             const TestResult *test = tests->pdata[i];
             if (test->domain[1] == level)
