@@ -1,8 +1,8 @@
 # Figures that pg-ha-lab published, for `pglab report --published`.
 notes:
   - >-
-    Rows of pg-ha-lab are from its RESULTS.md (CloudNativePG 1.30.0) and RESULTS-PATRONI.md (Spilo
-    18, 4.1-p2), as its authors measured them on kind. A dash is a figure not copied here.
+    Rows of pg-ha-lab are what its authors published for CloudNativePG 1.30.0 and for Patroni
+    (Spilo 18, 4.1-p2), measured on kind. A dash is a figure not copied here.
   - >-
     pg-ha-lab holds each fault for 300 s, and pglab for the stack's horizon unless --hold is given.
     Compare outages in seconds where the cluster recovers by itself, and in percent where it stays

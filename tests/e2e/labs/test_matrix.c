@@ -5,6 +5,9 @@
 /* Plain replication, where a short fault is enough: there are no timers to wait for. */
 #define QUICK "--stack=postgres", "--cluster=sync-q-2", "--max-load=1000"
 
+/* With the old primary still writing, the first election may fail and the takeover come late. */
+#define HOLD "--hold=65s"
+
 static void test_matrix(void) {
     const char *dir = testing_dir();
     const char *steps = "steps: [{wait: 1s}, {kill: {node: standby}}, {wait: 2s}, {heal: all}]\n";
@@ -55,15 +58,16 @@ static void test_explore_finds_two_ackers(void) {
                                       "faults:\n  - pause: {node: primary, process: agent}\n"
                                       "  - link: {between: [primary, standbys], delay: 5ms}\n"
                                       "moments: [[{wait: 1s}]]\nendings: [[{wait: horizon}]]\n");
-    g_autoptr(json_t) record = testing_pglab_json(
-        STRV("explore", "--faults", faults, "--accept=durability", "--stop-at=single_acker",
-             "--repeat=1", "--jobs=2", "--seed=1", "--results", dir, "--json"),
-        STATUS_FAILED);
+    g_autoptr(json_t) record =
+        testing_pglab_json(STRV("explore", "--faults", faults, "--accept=durability",
+                                "--stop-at=single_acker", "--repeat=1", HOLD, "--jobs=2",
+                                "--max-load=1000", "--seed=1", "--results", dir, "--json"),
+                           STATUS_FAILED);
     const json_t *finding = json_array_get(json_at(record, "findings"), 0);
     g_assert_cmpstr(json_text_at(finding, "text"), ==,
                     "pause: {node: primary, process: agent}; wait: horizon");
     g_autoptr(json_t) report = testing_pglab_json(
-        STRV("run", json_text_at(finding, "file"), "--results", dir, "--json"), STATUS_OK);
+        STRV("run", json_text_at(finding, "file"), HOLD, "--results", dir, "--json"), STATUS_OK);
     g_assert_cmpstr(json_text_at(report, "invariants.single_acker"), ==, "violated");
 }
 
