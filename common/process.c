@@ -63,7 +63,7 @@ GSubprocess *process_spawn(const ProcessSpec *spec, GSubprocessFlags flags, GErr
 }
 
 static char *take_text(GBytes *bytes) {
-    g_autoptr(GBytes) owned = bytes;
+    G_GNUC_UNUSED g_autoptr(GBytes) owned = bytes;
     size_t size = bytes ? g_bytes_get_size(bytes) : 0;
     return size ? g_strndup(g_bytes_get_data(bytes, NULL), size) : g_strdup("");
 }

@@ -40,7 +40,7 @@ static gboolean parse_flags(const Command *self, Flags *flags, int *argc, char *
         {"results", 0, 0, G_OPTION_ARG_FILENAME, &flags->results,
          "Where the history goes (results)", "DIR"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print the report as JSON", NULL},
-        {NULL},
+        {0},
     };
     target_hide_arguments(*argc, *argv);
     if (!command_parse(self, options, 1, 1, argc, argv, error))

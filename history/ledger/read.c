@@ -52,7 +52,7 @@ static Source *open_file(const char *path, GError **error) {
 }
 
 static gboolean take_block(Reader *reader, Batch *batch) {
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&reader->reading);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&reader->reading);
     while (!reader->read_error && reader->file < reader->files->len) {
         batch->file = &g_array_index(reader->files, File, reader->file);
         if (!reader->source) {
@@ -110,7 +110,7 @@ static gpointer work(gpointer data) {
     Batch batch = {.entries = g_array_new(FALSE, FALSE, sizeof(RecordEntry))};
     for (gboolean going = TRUE; going && take_block(reader, &batch);) {
         scan_block(&batch);
-        g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&reader->adding);
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&reader->adding);
         while (reader->turn != batch.ticket)
             g_cond_wait(&reader->turn_taken, &reader->adding);
         add_batch(reader, &batch);

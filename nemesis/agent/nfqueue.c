@@ -88,7 +88,7 @@ static int compare_held(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer
 
 static int on_packet(struct nfq_q_handle *queue, G_GNUC_UNUSED struct nfgenmsg *message,
                      struct nfq_data *data, void *number) {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peers_lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peers_lock);
     Peer *peer = &peers[GPOINTER_TO_INT(number) % RULES_QUEUES_IN_RANGE];
     guint32 id = ntohl(nfq_get_msg_packet_hdr(data)->packet_id);
     guint8 *packet = NULL;
@@ -170,7 +170,7 @@ static gboolean start(guint32 seed, GError **error) {
 gboolean nfqueue_update(json_t *links, guint32 seed, GError **error) {
     if (json_array_size(links) && !line.handle && !start(seed, error))
         return FALSE;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peers_lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peers_lock);
     for (size_t i = 0; i < json_array_size(links); i++) {
         json_t *link = json_array_get(links, i);
         Peer *peer = &peers[(guint64)arg_int(link, "peer") % RULES_QUEUES_IN_RANGE];

@@ -8,9 +8,10 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
     int fd = memfd_create("input", 0);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     if (write(fd, data, size) == (ssize_t)size) {
-        g_autoptr(Plan) as_scenario =
+        G_GNUC_UNUSED g_autoptr(Plan) as_scenario =
             plan_create(&(PlanRequest){.scenario = path, .cluster = "sync-q-3"}, NULL);
-        g_autoptr(Plan) as_cluster = plan_create(&(PlanRequest){.cluster = path}, NULL);
+        G_GNUC_UNUSED g_autoptr(Plan) as_cluster =
+            plan_create(&(PlanRequest){.cluster = path}, NULL);
     }
     close(fd);
     return 0;

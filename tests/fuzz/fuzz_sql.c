@@ -12,7 +12,7 @@ static gboolean by_chance(const Script *script, gpointer data G_GNUC_UNUSED) {
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     g_autofree char *text = g_strndup(size ? data : "", size);
-    g_autoptr(Script) logic = script_parse_sqllogictest("file", text, NULL);
+    G_GNUC_UNUSED g_autoptr(Script) logic = script_parse_sqllogictest("file", text, NULL);
     g_autoptr(Script) script = script_parse("file", text, NULL);
     g_strfreev(sql_order_keys(text));
     g_free(sql_brief(text, 20));
