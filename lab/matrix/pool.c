@@ -10,7 +10,8 @@
 #include "lab/matrix/child.h"
 #include "lab/matrix/load.h"
 
-enum { LABS_PER_CORE = 8, TICK_MS = 50 };
+/* Labs wait on timers of seconds, so a short run queue does them no harm. */
+enum { LABS_PER_CORE = 8, RUNNABLE_PER_CORE = 4, TICK_MS = 50 };
 
 typedef struct {
     PoolJob job;
@@ -33,7 +34,8 @@ typedef struct {
 
 PoolLimits pool_limits_default(void) {
     int cores = (int)g_get_num_processors();
-    return (PoolLimits){.jobs = LABS_PER_CORE * cores, .retries = 2, .max_load = cores};
+    return (PoolLimits){
+        .jobs = LABS_PER_CORE * cores, .retries = 2, .max_load = RUNNABLE_PER_CORE * cores};
 }
 
 void pool_limits_clear(PoolLimits *limits) {
@@ -44,7 +46,7 @@ void pool_limits_options(PoolLimits *limits, GArray *entries) {
     const GOptionEntry rows[] = {
         {"jobs", 'j', 0, G_OPTION_ARG_INT, &limits->jobs, "Most labs at once (8 a core)", "N"},
         {"max-load", 0, 0, G_OPTION_ARG_DOUBLE, &limits->max_load,
-         "Start no further lab while more tasks than this are runnable (1 a core)", "N"},
+         "Start no further lab while more tasks than this are runnable (4 a core)", "N"},
         {"retries", 0, 0, G_OPTION_ARG_INT, &limits->retries,
          "How often a run is repeated if the machine stalled (2)", "N"},
         {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &limits->timeout,
