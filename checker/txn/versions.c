@@ -56,7 +56,8 @@ static void set_aside_readers(Analysis *analysis) {
                      !kept[history->ops.at[write].txn]);
     }
     analysis->set_aside = g_new0(guint8, history->txns.count);
-    for (const TxnOp *op = history->ops.at; op < history->ops.at + history->ops.count; op++) {
+    for (Id i = 0; i < history->ops.count; i++) {
+        const TxnOp *op = &history->ops.at[i];
         if (op->version != NO_ID && erased[op->version])
             analysis->set_aside[op->txn] = TRUE;
     }

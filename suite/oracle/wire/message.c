@@ -84,8 +84,9 @@ void number_put(guint8 *at, guint32 number, size_t width) {
 }
 
 static void append_number(GByteArray *out, guint32 number, size_t width) {
-    g_byte_array_set_size(out, out->len + width);
-    number_put(out->data + out->len - width, number, width);
+    guint8 bytes[sizeof number];
+    number_put(bytes, number, width);
+    g_byte_array_append(out, bytes, width);
 }
 
 gssize message_frame(const guint8 *data, size_t size, gboolean opening, Message *message,
