@@ -21,7 +21,7 @@ struct Pq {
     PqCopyRow copy_row;
     gpointer copy_data;
     GBytes *copy_input;
-    gint64 connect_deadline;
+    gint64 deadline;
     const char *host; /* being tried; the connection's own string */
 };
 
@@ -44,7 +44,11 @@ static void begin(Pq *pq, Micros timeout, PqDone done, gpointer data) {
     pq->reply.sqlstate[0] = '\0';
     pq->done = done;
     pq->data = data;
-    g_source_set_ready_time(&pq->source, g_get_monotonic_time() + timeout);
+    pq->deadline = g_get_monotonic_time() + timeout;
+    /* Setting the timer costs a system call, so one that will fire sooner is left to do so. */
+    gint64 timer = g_source_get_ready_time(&pq->source);
+    if (timer < 0 || timer > pq->deadline)
+        g_source_set_ready_time(&pq->source, pq->deadline);
 }
 
 static void finish(Pq *pq, PqStatus status, const char *why) {
@@ -54,7 +58,6 @@ static void finish(Pq *pq, PqStatus status, const char *why) {
     if (status != PQ_OK && !pq->reply.error)
         pq->reply.error = g_strchomp(g_strdup(why ? why : PQerrorMessage(pq->conn)));
     pq->reply.status = status;
-    g_source_set_ready_time(&pq->source, -1);
     pq->done(pq, &pq->reply, pq->data);
 }
 
@@ -155,8 +158,7 @@ static void time_host(Pq *pq) {
     PQconninfoOption *options = PQconninfo(pq->conn);
     Micros patience = SECONDS(g_ascii_strtoll(pq_option(options, "connect_timeout"), NULL, 10));
     if (patience > 0 && strchr(pq_option(options, "host"), ','))
-        g_source_set_ready_time(&pq->source,
-                                MIN(pq->connect_deadline, g_get_monotonic_time() + patience));
+        g_source_set_ready_time(&pq->source, MIN(pq->deadline, g_get_monotonic_time() + patience));
     PQconninfoFree(options);
 }
 
@@ -166,7 +168,7 @@ static void start_connect(Pq *pq, PGconn *conn) {
     pq->conn = conn;
     pq->host = NULL;
     PQsetNoticeReceiver(conn, on_notice, pq);
-    g_source_set_ready_time(&pq->source, pq->connect_deadline);
+    g_source_set_ready_time(&pq->source, pq->deadline);
     if (PQstatus(conn) == CONNECTION_BAD) {
         refuse(pq);
     } else {
@@ -232,9 +234,11 @@ static gboolean dispatch(GSource *source, GSourceFunc callback G_GNUC_UNUSED,
          : pq->state == BUSY     ? step_exchange
                                  : step_idle)(pq);
     } else if (pq->state == CONNECTING) {
-        if (g_get_monotonic_time() >= pq->connect_deadline || !try_next_host(pq))
+        if (g_get_monotonic_time() >= pq->deadline || !try_next_host(pq))
             finish(pq, PQ_NOT_SENT, "the connection timed out");
-    } else if (pq->state == BUSY) {
+    } else if (pq->state != BUSY || g_get_monotonic_time() < pq->deadline) {
+        g_source_set_ready_time(source, pq->state == BUSY ? pq->deadline : -1);
+    } else {
         PqReply late = pq->reply;
         late.status = PQ_LATE;
         late.error = "no answer in time";
@@ -260,7 +264,6 @@ Pq *pq_connect(const char *conninfo, Micros timeout, PqDone done, gpointer data)
     pq->fd = -1;
     pq->state = CONNECTING;
     begin(pq, timeout, done, data);
-    pq->connect_deadline = g_source_get_ready_time(&pq->source);
     start_connect(pq, PQconnectStart(conninfo));
     /* Otherwise GLib takes the socket out of its poll set and back around every callback. */
     g_source_set_can_recurse(&pq->source, TRUE);

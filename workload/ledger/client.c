@@ -203,7 +203,7 @@ static void on_answer(Pq *pq, const PqReply *reply, gpointer data) {
     Micros pause = reply->status == PQ_OK ? client->pause : MAX(client->pause, LEAST_RETRY);
     /* A read counts the whole table; this keeps it from crowding out the writes as that grows. */
     if (mode->job != WRITES)
-        pause = MAX(pause, MIN(50 * (clock_now() - session->called), SECONDS(3)));
+        pause = MAX(pause, MIN(150 * (clock_now() - session->called), SECONDS(5)));
     /* After a cancel the connection is not used again: the request could hit the next statement. */
     if (phase == ASKING && !client->fresh && outcome_keeps_connection(reply))
         session->phase = READY;
