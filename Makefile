@@ -14,7 +14,7 @@ COMPILE_FLAGS = -std=c11 -D_GNU_SOURCE -DPGLAB_VERSION='"$(VERSION)"' -I. $(LIB_
 	-Wall -Wextra -Werror $(CPPFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
-MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell nproc)
+MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 .DELETE_ON_ERROR:
 .SECONDARY:
 .DEFAULT_GOAL := all
