@@ -117,6 +117,10 @@ const Stack *stack_find(const char *name, const char *site, GError **error);
 /* The instance that clients are to be sent to; NULL, with an error, if there is none. */
 const Instance *claims_primary(const Claims *claims, GError **error);
 
+/* Frees all that it holds, its site too, and removes nothing that was deployed. */
+void deployment_clear(Deployment *deployment);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Deployment, deployment_clear)
+
 /* The cluster file as JSON, with the overrides applied. */
 json_t *deployment_config(const Deployment *deployment);
 

@@ -44,6 +44,22 @@ const Stack *stack_find(const char *name, const char *site, GError **error) {
     return NULL;
 }
 
+void deployment_clear(Deployment *deployment) {
+    /* A run has destroyed its own deployment; this frees one that was only planned. */
+    if (deployment->state && deployment->stack->destroy)
+        deployment->stack->destroy(deployment, TRUE);
+    g_clear_pointer(&deployment->site, site_free);
+    if (deployment->cluster)
+        yaml_unref((Yaml *)deployment->cluster);
+    json_decref(deployment->overrides);
+    json_decref(deployment->versions);
+    g_free(deployment->login);
+    g_free(deployment->admin);
+    g_free(deployment->service);
+    g_free(deployment->server_sql);
+    g_free(deployment->timeline_sql);
+}
+
 json_t *deployment_config(const Deployment *deployment) {
     json_t *config = deployment->cluster ? yaml_to_json(deployment->cluster) : json_object();
     const char *key;

@@ -5,7 +5,7 @@
 
 typedef struct Vocabulary Vocabulary;
 
-/* Refuses a schedule as plan_new does: ERROR_UNSUPPORTED if only this stack cannot do it. */
+/* Refuses a schedule as plan_create does: ERROR_UNSUPPORTED if only this stack cannot do it. */
 typedef gboolean (*VocabularyCheck)(const json_t *schedule, gpointer data, GError **error);
 
 /* The shipped vocabulary, with the parts that the user's `file` has replaced; it may be NULL. What

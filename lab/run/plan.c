@@ -254,21 +254,8 @@ Plan *plan_create(const PlanRequest *request, GError **error) {
 }
 
 void plan_destroy(Plan *plan) {
-    Deployment *deployment = &plan->deployment;
     g_clear_pointer(&plan->nemesis, nemesis_free);
-    /* A run has destroyed its own deployment; this frees one that was only planned. */
-    if (deployment->state && deployment->stack->destroy)
-        deployment->stack->destroy(deployment, TRUE);
-    g_clear_pointer(&deployment->site, site_free);
-    if (deployment->cluster)
-        yaml_unref((Yaml *)deployment->cluster);
-    json_decref(deployment->overrides);
-    json_decref(deployment->versions);
-    g_free(deployment->login);
-    g_free(deployment->admin);
-    g_free(deployment->service);
-    g_free(deployment->server_sql);
-    g_free(deployment->timeline_sql);
+    deployment_clear(&plan->deployment);
     g_clear_pointer(&plan->scenario, yaml_unref);
     json_decref(plan->workload);
     json_decref(plan->expect);

@@ -204,6 +204,10 @@ static int number_at(const json_t *values, const char *key, int otherwise) {
     return json_at(values, key) ? (int)json_integer_value(json_at(values, key)) : otherwise;
 }
 
+gboolean patroni_is_release(const char *text) {
+    return g_regex_match_simple("\\A\\d+(\\.\\d+){2}\\z", text, 0, 0);
+}
+
 gboolean patroni_is_quorum(const json_t *dynamic) {
     return g_strcmp0(json_text_at(dynamic, "synchronous_mode"), "quorum") == 0;
 }
@@ -258,7 +262,7 @@ gboolean patroni_config_read(const Deployment *deployment, PatroniConfig *config
     config->etcd_on_databases = json_is_true(json_at(reading.values, "etcd.on"));
     config->version = g_strdup(json_text_at(reading.values, "version"));
     if (json_at(reading.values, "version") &&
-        !(config->version && g_regex_match_simple("\\A\\d+(\\.\\d+){2}\\z", config->version, 0, 0)))
+        !(config->version && patroni_is_release(config->version)))
         return yaml_error(file, error, "'version' must be a whole Patroni release, such as 4.0.7");
     json_object_del(reading.values, "instances");
     json_object_del(reading.values, "etcd");

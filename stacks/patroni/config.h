@@ -20,6 +20,9 @@ void patroni_config_clear(PatroniConfig *config);
 /* Refuses what this release would silently ignore or change; then says what the lab ignores. */
 gboolean patroni_config_suits(const PatroniConfig *config, const char *version, GError **error);
 
+/* Whether `text` is a whole release, such as 4.0.7. */
+gboolean patroni_is_release(const char *text);
+
 gboolean patroni_is_quorum(const json_t *dynamic);
 
 /* How many standbys must have a commit; 0 if replication is asynchronous. */

@@ -8,6 +8,7 @@
 #include "common/process.h"
 #include "common/progress.h"
 #include "common/text.h"
+#include "stacks/patroni/config.h"
 
 /* Debian's, which has psycopg2, and not one that a user's PATH may put first. */
 #define PYTHON "/usr/bin/python3"
@@ -101,8 +102,8 @@ static gboolean use_own(const char *choice, PatroniProgram *program, GError **er
 
 gboolean patroni_program_find(const char *choice, gboolean dry_run, PatroniProgram *program,
                               GError **error) {
-    gboolean release = g_regex_match_simple("\\A\\d+(\\.\\d+){2}\\z", choice, 0, 0);
-    return release ? use_release(choice, dry_run, program, error) : use_own(choice, program, error);
+    return patroni_is_release(choice) ? use_release(choice, dry_run, program, error)
+                                      : use_own(choice, program, error);
 }
 
 void patroni_program_clear(PatroniProgram *program) {

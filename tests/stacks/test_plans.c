@@ -7,21 +7,6 @@
 
 #define SERVER "name: mine\nhorizon: 5s\nstart: [mine, serve]\n"
 
-static void deployment_clear(Deployment *deployment) {
-    if (deployment->stack)
-        deployment->stack->destroy(deployment, FALSE);
-    yaml_unref((Yaml *)deployment->cluster);
-    site_free(deployment->site);
-    json_decref(deployment->overrides);
-    json_decref(deployment->versions);
-    g_free(deployment->login);
-    g_free(deployment->admin);
-    g_free(deployment->service);
-    g_free(deployment->server_sql);
-    g_free(deployment->timeline_sql);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Deployment, deployment_clear)
-
 /* `stack` is a name, or the text of a description. */
 static gboolean plan(Deployment *deployment, const char *stack, const char *cluster,
                      const char *overrides, GError **error) {
