@@ -9,7 +9,7 @@ static json_t *new_report(const Evidence *run) {
                   "violations", "reasons", "invariants", "durability", "single_acker",
                   "unexpected_row", "recovery", "convergence", "advice");
     static const char *const copied[] = {"scenario", "stack", "site", "cluster", "seed"};
-    const Event *start = events_last(&run->events, "scenario_start");
+    const RawEvent *start = events_last(&run->events, "scenario_start");
     const json_t *source = run->meta || !start ? run->meta : start->fields;
     for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
         json_object_set(report, copied[i], json_at(source, copied[i]));

@@ -8,11 +8,11 @@ typedef struct {
     Micros time;
     const char *name;
     json_t *fields;
-} Event;
+} RawEvent;
 
 typedef struct {
     gboolean present;
-    GArray *list; /* Event */
+    GArray *list; /* RawEvent */
     Skipped skipped;
 } Events;
 
@@ -21,15 +21,15 @@ gboolean events_read(Events *events, const char *run_dir, GError **error);
 void events_clear(Events *events);
 
 /* The last event of this name, or NULL. */
-const Event *events_last(const Events *events, const char *name);
+const RawEvent *events_last(const Events *events, const char *name);
 
-gboolean event_is(const Event *event, const char *name);
+gboolean event_is(const RawEvent *event, const char *name);
 
 /* A text field, or "". */
-const char *event_text(const Event *event, const char *field);
+const char *event_text(const RawEvent *event, const char *field);
 
 /* Its `timeline`, or 0. */
-json_int_t event_timeline(const Event *event);
+json_int_t event_timeline(const RawEvent *event);
 
 /* A field that holds a time, or else the event's own. */
-Micros event_time(const Event *event, const char *field);
+Micros event_time(const RawEvent *event, const char *field);

@@ -103,6 +103,12 @@ void rundir_append(RunDir *dir, const char *file, const char *line, size_t lengt
         fail(dir, file);
 }
 
+void rundir_record(RunDir *dir, const Event *event) {
+    g_autofree char *line = event_line(event);
+    rundir_append(dir, "events.jsonl", line, strlen(line));
+    rundir_flush(dir, NULL);
+}
+
 void rundir_event(RunDir *dir, const char *event, json_t *fields) {
     g_autofree char *line = json_event_line(event, fields);
     rundir_append(dir, "events.jsonl", line, strlen(line));

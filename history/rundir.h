@@ -1,9 +1,8 @@
 /* Makes a run directory and appends to its files. docs/run-directory.md has the format. */
 #pragma once
 
-#include "common/json.h"
-
-enum { RUNDIR_FORMAT = 1 };
+#include "history/event.h"
+#include "history/run_info.h"
 
 typedef struct RunDir RunDir;
 
@@ -15,6 +14,8 @@ const char *rundir_path(const RunDir *dir);
 
 /* `file` comes from a node, so a name outside the format is a failure. */
 void rundir_append(RunDir *dir, const char *file, const char *line, size_t length);
+
+void rundir_record(RunDir *dir, const Event *event);
 
 /* Takes `fields`, which may be NULL. */
 void rundir_event(RunDir *dir, const char *event, json_t *fields);

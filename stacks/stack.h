@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/yaml.h"
+#include "history/run_info.h"
 #include "site/site.h"
 
 enum { STACK_MAX_INSTANCES = 9 };
@@ -46,12 +47,6 @@ typedef struct {
     Node *source;
     int source_port;
 } Claims;
-
-typedef struct {
-    Micros horizon;  /* the longest chain of its timers: a failover that will come has come */
-    Micros loop;     /* the period of its control loop, against which --seed shifts the fault */
-    Micros recovery; /* how long it may take to be whole again after the heal */
-} Timers;
 
 struct Stack {
     const char *name;

@@ -43,7 +43,7 @@ static void check_clients(Judge *judge) {
     const Evidence *run = judge->run;
     const Ledger *ledger = run->ledger;
     g_autoptr(json_t) problems = json_object();
-    const Event *started = events_last(&run->events, "clients_started");
+    const RawEvent *started = events_last(&run->events, "clients_started");
     g_auto(GStrv) expected = json_to_strv(started ? json_at(started->fields, "clients") : NULL);
     for (char **name = expected; *name; name++)
         if (names_find_string(&ledger->client_names, *name) == NAME_NONE)
@@ -97,7 +97,7 @@ static void check_acks(Judge *judge) {
     judge->fair_recovery &= first != TIME_NEVER;
 }
 
-static void check_probe(Judge *judge, const Event *probe) {
+static void check_probe(Judge *judge, const RawEvent *probe) {
     if (json_is_true(json_at(probe->fields, "ok")))
         return;
     gboolean healing = strcmp(event_text(probe, "phase"), "heal") == 0;
@@ -119,10 +119,10 @@ static gboolean was_frozen(const Evidence *run, const char *node, Micros start, 
 
 static void check_stalls(Judge *judge) {
     const Evidence *run = judge->run;
-    const Event *wait = events_last(&run->events, "recovery_wait");
+    const RawEvent *wait = events_last(&run->events, "recovery_wait");
     Micros end = wait ? MAX(wait->time, run->end) : run->end;
     double most = LONGEST_HARMLESS_STALL_S;
-    ARRAY_EACH(const Event, event, run->events.list) {
+    ARRAY_EACH(const RawEvent, event, run->events.list) {
         double seconds = json_number_value(json_at(event->fields, "seconds"));
         if (!event_is(event, "stall") || seconds <= LONGEST_HARMLESS_STALL_S)
             continue;
@@ -141,7 +141,7 @@ static void check_stalls(Judge *judge) {
 static void check_fault_probes(Judge *judge) {
     const Evidence *run = judge->run;
     g_autoptr(GHashTable) probed = g_hash_table_new(NULL, NULL);
-    ARRAY_EACH(const Event, event, run->events.list) {
+    ARRAY_EACH(const RawEvent, event, run->events.list) {
         if (!event_is(event, "fault_probe"))
             continue;
         check_probe(judge, event);
@@ -158,7 +158,7 @@ static void check_fault_probes(Judge *judge) {
 
 static void check_ending(Judge *judge) {
     const Evidence *run = judge->run;
-    ARRAY_EACH(const Event, event, run->events.list) {
+    ARRAY_EACH(const RawEvent, event, run->events.list) {
         if (event_is(event, "harness_error"))
             doubt(judge, "the lab could not finish: %s", event_text(event, "reason"));
     }

@@ -74,7 +74,7 @@ static gboolean list_instances(Evidence *run, GError **error) {
                 MOST_INSTANCES);
         g_array_append_val(run->instances, instance);
     }
-    ARRAY_EACH(const Event, event, run->events.list) {
+    ARRAY_EACH(const RawEvent, event, run->events.list) {
         Instance *instance = find_instance(run, event_text(event, "node"));
         if (instance && event_is(event, "dump"))
             instance->dumped = event;
@@ -94,7 +94,7 @@ static void name_servers(Evidence *run) {
         if (server != NAME_NONE)
             run->server_nodes[server] = json_text_at(node, "name");
     }
-    ARRAY_EACH(const Event, event, run->events.list) {
+    ARRAY_EACH(const RawEvent, event, run->events.list) {
         guint16 server = names_find_string(servers, json_text_at(event->fields, "server"));
         if (server != NAME_NONE && *event_text(event, "node"))
             run->server_nodes[server] = event_text(event, "node");
@@ -114,8 +114,8 @@ static void set_times(Evidence *run) {
     run->end = run->ledger->last;
     const GArray *events = run->events.list;
     if (!run->ledger->records && events->len) {
-        run->start = g_array_index(events, Event, 0).time;
-        run->end = g_array_index(events, Event, events->len - 1).time;
+        run->start = g_array_index(events, RawEvent, 0).time;
+        run->end = g_array_index(events, RawEvent, events->len - 1).time;
     }
     run->first_fault = find_first_fault(run->faults);
     run->origin = run->first_fault ? run->first_fault->applied : run->start;
@@ -135,41 +135,41 @@ static gboolean finished_waiting(const Evidence *run) {
     if (!run->ours) /* pg-ha-lab collects only after its wait */
         return holds_file(run->dir, "final_ids.txt") || events_last(events, "collect_start") ||
                events_last(events, "final_dump_failed");
-    const Event *wait = events_last(events, "recovery_wait");
+    const RawEvent *wait = events_last(events, "recovery_wait");
     if (!wait || (run->faults->len && wait->time < run->last_heal))
         return FALSE;
     if (json_is_true(json_at(wait->fields, "converged")))
         return TRUE;
-    ARRAY_EACH(const Event, event, events->list) {
+    ARRAY_EACH(const RawEvent, event, events->list) {
         if (event->time <= wait->time && event_is(event, "harness_error"))
             return FALSE;
     }
     return TRUE;
 }
 
-static const Event *final_dump_event(const Evidence *run) {
-    const Event *found = NULL;
-    ARRAY_EACH(const Event, event, run->events.list) {
+static const RawEvent *final_dump_event(const Evidence *run) {
+    const RawEvent *found = NULL;
+    ARRAY_EACH(const RawEvent, event, run->events.list) {
         if (event_is(event, "dump") && json_is_true(json_at(event->fields, "final")))
             found = event;
     }
     return found;
 }
 
-static gboolean is_whole(const Dump *dump, const Event *dumped) {
+static gboolean is_whole(const Dump *dump, const RawEvent *dumped) {
     json_t *rows = dumped ? json_at(dumped->fields, "rows") : NULL;
     return dump->present && !dump->damaged_line && json_is_integer(rows) &&
            (guint64)json_integer_value(rows) == dump->rows;
 }
 
 /* Whether a later primary than the one that was dumped is there, or may be. */
-static gboolean may_be_deposed(const Evidence *run, const Event *dumped) {
+static gboolean may_be_deposed(const Evidence *run, const RawEvent *dumped) {
     json_int_t highest = 0;
     ARRAY_EACH(const Reign, reign, run->reigns) {
         highest = MAX(highest, reign->timeline);
     }
     ARRAY_EACH(const Instance, instance, run->instances) {
-        const Event *other = instance->dumped;
+        const RawEvent *other = instance->dumped;
         json_int_t timeline = !other ? highest
                               : strcmp(event_text(other, "role"), "primary") == 0
                                   ? event_timeline(other)
@@ -180,7 +180,7 @@ static gboolean may_be_deposed(const Evidence *run, const Event *dumped) {
     return FALSE;
 }
 
-static char *doubt_final_state(const Evidence *run, const Event *dumped, const Event *failed) {
+static char *doubt_final_state(const Evidence *run, const RawEvent *dumped, const RawEvent *failed) {
     const Dump *final = run->final;
     if (failed) {
         const char *cause = event_text(failed, "err");
@@ -216,8 +216,8 @@ static char *doubt_final_state(const Evidence *run, const Event *dumped, const E
 }
 
 static gboolean read_dumps(Evidence *run, GError **error) {
-    const Event *dumped = final_dump_event(run);
-    const Event *failed = events_last(&run->events, "final_dump_failed");
+    const RawEvent *dumped = final_dump_event(run);
+    const RawEvent *failed = events_last(&run->events, "final_dump_failed");
     Dump *final = dump_new(run->dir, "final_ids.txt", failed || run->ours);
     g_ptr_array_add(run->dumps, final);
     run->final = final;

@@ -9,7 +9,7 @@
 /* A database node of a run of ours. */
 typedef struct {
     const char *name;
-    const Event *dumped, *failed; /* its `dump` and `dump_failed` events, if any */
+    const RawEvent *dumped, *failed; /* its `dump` and `dump_failed` events, if any */
     const Dump *dump;
     gboolean dump_whole;
 } Instance;

@@ -12,13 +12,13 @@ static void fault_clear(gpointer data) {
 }
 
 /* One side of a pg-ha-lab partition: names in a string, or in an array. */
-static char **legacy_group(const Event *event, const char *as_text, const char *as_array) {
+static char **legacy_group(const RawEvent *event, const char *as_text, const char *as_array) {
     const char *text = event_text(event, as_text);
     return *text ? g_strsplit_set(text, " ,", LARGEST_GROUP)
                  : json_to_strv(json_at(event->fields, as_array));
 }
 
-static void describe_legacy(Fault *fault, const Event *event) {
+static void describe_legacy(Fault *fault, const RawEvent *event) {
     fault->whole = TRUE;
     if (!event_is(event, "partition_apply")) {
         fault->kind = "pause";
@@ -42,7 +42,7 @@ static void describe_legacy(Fault *fault, const Event *event) {
         }
 }
 
-static void add_fault(GArray *faults, const Event *event) {
+static void add_fault(GArray *faults, const RawEvent *event) {
     json_t *number = json_at(event->fields, "fault");
     Fault fault = {.number = json_is_integer(number) ? json_integer_value(number) : -1,
                    .kind = event_text(event, "kind"),
@@ -70,7 +70,7 @@ static void add_fault(GArray *faults, const Event *event) {
     g_array_append_val(faults, fault);
 }
 
-static gboolean heals(const Event *event, const Fault *fault) {
+static gboolean heals(const RawEvent *event, const Fault *fault) {
     json_t *number = json_at(event->fields, "fault");
     if (json_is_integer(number))
         return fault->number == json_integer_value(number);
@@ -80,7 +80,7 @@ static gboolean heals(const Event *event, const Fault *fault) {
     return strcmp(fault->kind, "partition") != 0 && (!*node || fault_names(fault, node));
 }
 
-static void heal(GArray *faults, guint *first_open, const Event *event) {
+static void heal(GArray *faults, guint *first_open, const RawEvent *event) {
     for (guint i = *first_open; i < faults->len; i++) {
         Fault *fault = &g_array_index(faults, Fault, i);
         if (fault->healed == TIME_NEVER && heals(event, fault)) {
@@ -99,7 +99,7 @@ GArray *faults_from_events(const Events *events) {
     GArray *faults = g_array_new(FALSE, FALSE, sizeof(Fault));
     g_array_set_clear_func(faults, fault_clear);
     guint first_open = 0;
-    ARRAY_EACH(Event, event, events->list) {
+    ARRAY_EACH(RawEvent, event, events->list) {
         if (event_is(event, "partition_apply") || event_is(event, "node_pause") ||
             event_is(event, "fault_apply") || event_is(event, "operation"))
             add_fault(faults, event);

@@ -114,7 +114,7 @@ static void survey_instance(Survey *survey, const Evidence *run, const Instance 
         compare_rows(survey, run, instance, item);
 }
 
-static void judge_survey(Judge *judge, Survey *survey, const Event *wait) {
+static void judge_survey(Judge *judge, Survey *survey, const RawEvent *wait) {
     const Evidence *run = judge->run;
     gboolean one_primary = !json_is_true(json_at(run->meta, "any_node_acks"));
     if (survey->primary_count > 1 && one_primary)
@@ -153,7 +153,7 @@ void judge_convergence(Judge *judge) {
                            judge->doubtful ? NULL : "run.json names no database node");
         return;
     }
-    const Event *wait = events_last(&run->events, "recovery_wait");
+    const RawEvent *wait = events_last(&run->events, "recovery_wait");
     gboolean timed_out = wait && !json_is_true(json_at(wait->fields, "converged"));
     g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) primaries = g_string_new(NULL);

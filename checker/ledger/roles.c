@@ -15,12 +15,12 @@ static void add_change(json_t *sequence, const char *node, const char *role, jso
 static json_t *find_sequence(const Evidence *run) {
     json_t *sequence = json_array();
     g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
-    const Event *collect = events_last(&run->events, "collect_start");
-    ARRAY_EACH(Event, event, run->events.list) {
+    const RawEvent *collect = events_last(&run->events, "collect_start");
+    ARRAY_EACH(RawEvent, event, run->events.list) {
         if (!event_is(event, "role") || (collect && event->time > collect->time))
             continue;
         const char *node = event_text(event, "node"), *role = event_text(event, "role");
-        const Event *before = g_hash_table_lookup(latest, node);
+        const RawEvent *before = g_hash_table_lookup(latest, node);
         g_hash_table_insert(latest, (char *)node, event);
         gboolean primary = strcmp(role, "primary") == 0;
         gboolean changed = before ? strcmp(event_text(before, "role"), role) != 0 ||
@@ -56,7 +56,7 @@ static json_t *find_regressions(const Judge *judge) {
                           reign->timeline};
         g_array_append_val(sightings, first);
     }
-    ARRAY_EACH(const Event, event, run->events.list) {
+    ARRAY_EACH(const RawEvent, event, run->events.list) {
         Sighting last = {event->time, event_text(event, "node"), event_timeline(event)};
         if (event_is(event, "dump") && json_is_true(json_at(event->fields, "final")))
             g_array_append_val(sightings, last);
@@ -81,7 +81,7 @@ typedef struct {
     Micros since;
 } Dispute;
 
-static Dispute compare_claim(const Event *claim, const Event *role) {
+static Dispute compare_claim(const RawEvent *claim, const RawEvent *role) {
     if (!claim || !role)
         return (Dispute){0};
     const char *node = event_text(role, "node"), *sql = event_text(role, "role");
@@ -108,9 +108,9 @@ static void end_dispute(const Judge *judge, json_t *denied, const char *node, Di
 
 static void find_denied_claims(const Judge *judge, const char *node, json_t *denied) {
     const Evidence *run = judge->run;
-    const Event *claim = NULL, *role = NULL;
+    const RawEvent *claim = NULL, *role = NULL;
     Dispute dispute = {0};
-    ARRAY_EACH(const Event, event, run->events.list) {
+    ARRAY_EACH(const RawEvent, event, run->events.list) {
         if (event->time > run->end)
             break;
         if (event_is(event, "claim"))

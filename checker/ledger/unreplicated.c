@@ -36,7 +36,7 @@ static Spans find_exposure(const Evidence *run, const char *node) {
             spans_add(&exposed, fault->applied, until);
     }
     Micros since = TIME_NEVER;
-    ARRAY_EACH(const Event, event, run->events.list) {
+    ARRAY_EACH(const RawEvent, event, run->events.list) {
         if (!event_is(event, "role") || strcmp(event_text(event, "node"), node) != 0)
             continue;
         const char *names = json_text_at(event->fields, "sync_names");

@@ -1,6 +1,7 @@
 /* The ledger clients' histories in memory: each write once, with its last known outcome. */
 #pragma once
 
+#include "common/array.h"
 #include "history/ledger/names.h"
 #include "history/ledger/record.h"
 
@@ -67,13 +68,6 @@ typedef struct {
 Ledger *ledger_read(const char *run_dir, GError **error);
 void ledger_free(Ledger *ledger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
-
-#define ARRAY_EACH(Type, item, array)                                  \
-    for (Type *item = (Type *)(void *)(array)->data,                   \
-              *item##_end = (array)->len ? item + (array)->len : item; \
-         item != item##_end; item++)
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 SCAN_INLINE Client *ledger_client(const Ledger *ledger, guint number) {
     return g_ptr_array_index(ledger->clients, number);

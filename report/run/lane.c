@@ -31,7 +31,7 @@ static gboolean has(const Lane *lane, Deed first, Deed last) {
     return FALSE;
 }
 
-static void plot_role(const Plot *plot, const Event *event, Micros end) {
+static void plot_role(const Plot *plot, const RawEvent *event, Micros end) {
     const char *role = event_text(event, "role");
     gboolean primary = strcmp(role, "primary") == 0;
     json_int_t timeline = event_timeline(event);
@@ -41,16 +41,16 @@ static void plot_role(const Plot *plot, const Event *event, Micros end) {
     plot_bar(plot, style, (Span){MAX(event->time, plot->sheet->run->start), end}, label, role);
 }
 
-static gboolean same_role(const Event *a, const Event *b) {
+static gboolean same_role(const RawEvent *a, const RawEvent *b) {
     return strcmp(event_text(a, "role"), event_text(b, "role")) == 0 &&
            event_timeline(a) == event_timeline(b);
 }
 
 static void plot_roles(Plot *plot, const Lane *lane) {
     const Evidence *run = plot->sheet->run;
-    const Event *current = NULL;
+    const RawEvent *current = NULL;
     int count = 0;
-    ARRAY_EACH(const Event, event, run->events.list) {
+    ARRAY_EACH(const RawEvent, event, run->events.list) {
         if (!event_is(event, "role") || strcmp(event_text(event, "node"), lane->name) != 0 ||
             event->time > run->end || (current && same_role(current, event)))
             continue;

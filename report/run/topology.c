@@ -28,7 +28,7 @@ static GPtrArray *list_nodes(const Evidence *run, const Fault *fault) {
 
 static const char *role_before(const Evidence *run, const char *node, Micros time) {
     const char *role = "";
-    ARRAY_EACH(const Event, event, run->events.list) {
+    ARRAY_EACH(const RawEvent, event, run->events.list) {
         if (event->time <= time && event_is(event, "role") &&
             strcmp(event_text(event, "node"), node) == 0)
             role = event_text(event, "role");

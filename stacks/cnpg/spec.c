@@ -166,5 +166,7 @@ Timers cnpg_spec_timers(const json_t *live, Micros node_grace) {
     int promotion = number_at(live, "failoverDelay", 0) +
                     number_at(live, "primaryLease.leaseDurationSeconds", 15) + PROMOTION;
     Micros horizon = MAX(SECONDS(liveness + smart), node_grace + SECONDS(promotion));
-    return (Timers){horizon + SECONDS(SLACK), SECONDS(period), SECONDS(smart) + SECONDS(240)};
+    return (Timers){.horizon = horizon + SECONDS(SLACK),
+                    .loop = SECONDS(period),
+                    .recovery = SECONDS(smart) + SECONDS(240)};
 }

@@ -1,0 +1,79 @@
+/* run.json: what was run, on what, and what the stack says of itself. It owns nothing that it
+ * points to. */
+#pragma once
+
+#include "history/fields.h"
+
+enum { RUNDIR_FORMAT = 1 };
+
+typedef struct {
+    Micros horizon;  /* the longest chain of its timers: a failover that will come has come */
+    Micros loop;     /* the period of its control loop, against which --seed shifts the fault */
+    Micros settle;   /* how long after a fault has ended it may still react to it */
+    Micros recovery; /* how long it may take to be whole again after the heal */
+} Timers;
+
+/* What the user can change, each as a sentence that names the key and the value for this stack,
+ * such as "Set synchronous_mode: true and synchronous_mode_strict: true". NULL where the cluster
+ * already has it, or the stack has no such setting. */
+typedef struct {
+    const char *synchronous; /* so that every commit waits for a standby, also when none is left */
+    const char *commit;      /* so that commits wait at all: synchronous_commit */
+    const char *fsync;
+    const char *fencing;    /* so that an old primary stops in time */
+    const char *rejoin;     /* so that a former primary is rewound or rebuilt */
+    const char *failover;   /* so that the stack fails over at all */
+    const char *candidates; /* so that more standbys may take over */
+} Remedies;
+
+typedef struct {
+    const char *name, *address;
+    gboolean database, control;
+} NodeInfo;
+
+/* How the lab differs from the user's files. */
+typedef struct {
+    const char *key;
+    const char *yours, *lab; /* in words; no secret */
+    gboolean may_change_verdict;
+} Difference;
+extern const Field difference_fields[];
+
+/* All but `total` are parts of it. */
+typedef struct {
+    Micros queued; /* for other labs' boots */
+    Micros setup, steps, recovery, total;
+} Timing;
+extern const Field timing_fields[];
+
+typedef struct {
+    gint64 format;
+    const char *release;
+    const char *scenario, *description, *stack, *site, *cluster, *route;
+    gint64 seed;
+    json_t *set, *workload;
+    json_t *expect; /* checker/expect.h reads it */
+    const char *const *command;
+    GArray *nodes; /* NodeInfo */
+    gboolean any_node_acks;
+    gboolean users_cluster; /* the cluster is a file of the user's */
+    GArray *differences;    /* Difference */
+
+    /* From the deployed stack. */
+    json_t *versions, *settings;
+    Timers timers;
+    Remedies remedies;
+    const char *never_fails_over; /* why, if its design or its settings rule a failover out */
+    const char *log_words; /* a regular expression for the log lines that are worth showing */
+
+    Micros phase; /* the seeded wait before the first fault */
+    Timing timing;
+} RunInfo;
+
+json_t *run_info_to_json(const RunInfo *info);
+
+/* Borrows from `object`, which may be NULL. */
+RunInfo run_info_from_json(const json_t *object, Arena *arena);
+
+/* Reads `run_dir`/run.json into the arena. If there is none, `format` is 0. */
+gboolean run_info_read(RunInfo *info, const char *run_dir, Arena *arena, GError **error);
