@@ -6,6 +6,15 @@
 #include "common/error.h"
 
 static Micros offset;
+static Micros simulated; /* the time, or 0 while it is real */
+
+Micros clock_machine_wall(void) {
+    return g_get_real_time();
+}
+
+Micros clock_machine_monotonic(void) {
+    return g_get_monotonic_time();
+}
 
 Micros clock_offset(void) {
     if (!offset)
@@ -18,7 +27,28 @@ void clock_set_offset(Micros value) {
 }
 
 Micros clock_now(void) {
-    return g_get_monotonic_time() + clock_offset();
+    return simulated ?: g_get_monotonic_time() + clock_offset();
+}
+
+GDateTime *clock_date(void) {
+    return g_date_time_new_from_unix_utc(clock_now() / G_USEC_PER_SEC);
+}
+
+Micros clock_to_monotonic(Micros time) {
+    return simulated ? g_get_monotonic_time() + time - simulated : time - clock_offset();
+}
+
+void clock_simulate(void) {
+    simulated = clock_now();
+}
+
+gboolean clock_is_simulated(void) {
+    return simulated != 0;
+}
+
+void clock_advance(Micros length) {
+    g_assert(simulated && length >= 0);
+    simulated += length;
 }
 
 void clock_append(GString *out, Micros time) {

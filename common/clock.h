@@ -16,6 +16,22 @@ Micros clock_now(void);
 Micros clock_offset(void);
 void clock_set_offset(Micros offset);
 
+/* The machine's own clocks, only for what is compared with another program's reading of them. */
+Micros clock_machine_wall(void);
+Micros clock_machine_monotonic(void);
+
+/* The present in UTC, for naming and dating results. */
+GDateTime *clock_date(void);
+
+/* A time of the run's clock on the machine's monotonic one, as g_source_set_ready_time wants it. */
+Micros clock_to_monotonic(Micros time);
+
+/* For tests. From now on the clock stands still, but for clock_advance, by which the loop jumps to
+ * the next timer whenever it has nothing to do. */
+void clock_simulate(void);
+gboolean clock_is_simulated(void);
+void clock_advance(Micros length);
+
 /* Appends RFC 3339 in UTC, to the microsecond. */
 void clock_append(GString *out, Micros time);
 

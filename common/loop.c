@@ -4,7 +4,69 @@
 
 #include "common/error.h"
 
+typedef struct {
+    GSource source;
+    Micros due, period;
+    gboolean repeats;
+} Timer;
+
 static gboolean interrupted;
+static Micros next_due; /* the earliest timer of this turn */
+
+static gboolean timer_check(GSource *source) {
+    return ((Timer *)source)->due <= clock_now();
+}
+
+static gboolean timer_prepare(GSource *source, int *timeout_ms) {
+    const Timer *timer = (Timer *)source;
+    Micros left = timer->due - clock_now();
+    next_due = MIN(next_due, timer->due);
+    *timeout_ms = (int)CLAMP((left + 999) / 1000, 0, G_MAXINT);
+    return left <= 0;
+}
+
+static gboolean timer_dispatch(GSource *source, GSourceFunc function, gpointer data) {
+    Timer *timer = (Timer *)source;
+    timer->due = clock_now() + timer->period;
+    gboolean again = function(data);
+    g_assert(timer->repeats || !again);
+    return again;
+}
+
+static guint add_timer(Micros delay, gboolean repeats, GSourceFunc function, gpointer data) {
+    static GSourceFuncs funcs = {
+        .prepare = timer_prepare, .check = timer_check, .dispatch = timer_dispatch};
+    g_autoptr(GSource) source = g_source_new(&funcs, sizeof(Timer));
+    Timer *timer = (Timer *)source;
+    timer->due = clock_now() + delay;
+    timer->period = delay;
+    timer->repeats = repeats;
+    g_source_set_callback(source, function, data, NULL);
+    return g_source_attach(source, NULL);
+}
+
+guint loop_after(Micros delay, GSourceFunc function, gpointer data) {
+    return add_timer(delay, FALSE, function, data);
+}
+
+guint loop_every(Micros period, GSourceFunc function, gpointer data) {
+    g_assert(period > 0);
+    return add_timer(period, TRUE, function, data);
+}
+
+void loop_cancel(guint *timer) {
+    g_clear_handle_id(timer, g_source_remove);
+}
+
+void loop_turn(void) {
+    next_due = G_MAXINT64;
+    if (g_main_context_iteration(NULL, !clock_is_simulated()) || !clock_is_simulated())
+        return;
+    if (next_due == G_MAXINT64)
+        g_main_context_iteration(NULL, TRUE);
+    else
+        clock_advance(next_due - clock_now());
+}
 
 static gboolean raise_flag(gpointer flag) {
     *(gboolean *)flag = TRUE;
@@ -28,10 +90,10 @@ void loop_clear_interrupt(void) {
 /* Returns FALSE only when interrupted. */
 static gboolean iterate(const gboolean *done, Micros timeout, GError **error) {
     gboolean late = FALSE;
-    guint timer = g_timeout_add((guint)((MAX(timeout, 0) + 999) / 1000), raise_flag, &late);
+    guint timer = loop_every(MAX(timeout, 1), raise_flag, &late);
     while (!*done && !late && !interrupted)
-        g_main_context_iteration(NULL, TRUE);
-    g_source_remove(timer);
+        loop_turn();
+    loop_cancel(&timer);
     return *done || !interrupted || error_set(error, ERROR_INTERRUPTED, "interrupted");
 }
 

@@ -1,7 +1,19 @@
-/* Waiting on the one main loop: every wait has a deadline, and Ctrl-C ends it. */
+/* Timers and waits on the one main loop, all by the run's clock. Ctrl-C ends a wait. */
 #pragma once
 
 #include "common/clock.h"
+
+/* Calls `function` once, which must return G_SOURCE_REMOVE. */
+guint loop_after(Micros delay, GSourceFunc function, gpointer data);
+
+/* Calls `function` until it returns G_SOURCE_REMOVE. Calls that were missed are not made up for. */
+guint loop_every(Micros period, GSourceFunc function, gpointer data);
+
+/* Ends a timer that has not yet ended, unless *timer is 0, and sets that to 0. */
+void loop_cancel(guint *timer);
+
+/* Waits until something happens, and handles it. Neither a deadline nor Ctrl-C ends it. */
+void loop_turn(void);
 
 /* From now on SIGINT, SIGTERM and SIGHUP make waits fail with ERROR_INTERRUPTED. */
 void loop_catch_interrupts(void);

@@ -21,7 +21,7 @@ struct Pq {
     PqCopyRow copy_row;
     gpointer copy_data;
     GBytes *copy_input;
-    gint64 deadline;
+    Micros deadline;
     const char *host; /* being tried; the connection's own string */
 };
 
@@ -36,6 +36,10 @@ static void watch(Pq *pq, GIOCondition events) {
     pq->events = events;
 }
 
+static void wake_at(Pq *pq, Micros time) {
+    g_source_set_ready_time(&pq->source, clock_to_monotonic(time));
+}
+
 static void begin(Pq *pq, Micros timeout, PqDone done, gpointer data) {
     g_ptr_array_set_size(pq->reply.results, 0);
     g_ptr_array_set_size(pq->reply.notices, 0);
@@ -44,11 +48,11 @@ static void begin(Pq *pq, Micros timeout, PqDone done, gpointer data) {
     pq->reply.sqlstate[0] = '\0';
     pq->done = done;
     pq->data = data;
-    pq->deadline = g_get_monotonic_time() + timeout;
+    pq->deadline = clock_now() + timeout;
     /* Setting the timer costs a system call, so one that will fire sooner is left to do so. */
     gint64 timer = g_source_get_ready_time(&pq->source);
-    if (timer < 0 || timer > pq->deadline)
-        g_source_set_ready_time(&pq->source, pq->deadline);
+    if (timer < 0 || timer > clock_to_monotonic(pq->deadline))
+        wake_at(pq, pq->deadline);
 }
 
 static void finish(Pq *pq, PqStatus status, const char *why) {
@@ -158,7 +162,7 @@ static void time_host(Pq *pq) {
     PQconninfoOption *options = PQconninfo(pq->conn);
     Micros patience = SECONDS(g_ascii_strtoll(pq_option(options, "connect_timeout"), NULL, 10));
     if (patience > 0 && strchr(pq_option(options, "host"), ','))
-        g_source_set_ready_time(&pq->source, MIN(pq->deadline, g_get_monotonic_time() + patience));
+        wake_at(pq, MIN(pq->deadline, clock_now() + patience));
     PQconninfoFree(options);
 }
 
@@ -168,7 +172,7 @@ static void start_connect(Pq *pq, PGconn *conn) {
     pq->conn = conn;
     pq->host = NULL;
     PQsetNoticeReceiver(conn, on_notice, pq);
-    g_source_set_ready_time(&pq->source, pq->deadline);
+    wake_at(pq, pq->deadline);
     if (PQstatus(conn) == CONNECTION_BAD) {
         refuse(pq);
     } else {
@@ -234,10 +238,10 @@ static gboolean dispatch(GSource *source, GSourceFunc callback G_GNUC_UNUSED,
          : pq->state == BUSY     ? step_exchange
                                  : step_idle)(pq);
     } else if (pq->state == CONNECTING) {
-        if (g_get_monotonic_time() >= pq->deadline || !try_next_host(pq))
+        if (clock_now() >= pq->deadline || !try_next_host(pq))
             finish(pq, PQ_NOT_SENT, "the connection timed out");
-    } else if (pq->state != BUSY || g_get_monotonic_time() < pq->deadline) {
-        g_source_set_ready_time(source, pq->state == BUSY ? pq->deadline : -1);
+    } else if (pq->state != BUSY || clock_now() < pq->deadline) {
+        g_source_set_ready_time(source, pq->state == BUSY ? clock_to_monotonic(pq->deadline) : -1);
     } else {
         PqReply late = pq->reply;
         late.status = PQ_LATE;

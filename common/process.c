@@ -78,7 +78,7 @@ static void on_end(GObject *source G_GNUC_UNUSED, GAsyncResult *async, gpointer 
         result.status = g_subprocess_get_if_exited(job->process)
                             ? g_subprocess_get_exit_status(job->process)
                             : 128 + g_subprocess_get_term_sig(job->process);
-    g_clear_handle_id(&job->timer, g_source_remove);
+    loop_cancel(&job->timer);
     g_object_unref(job->process);
     g_object_unref(job->cancel);
     if (job->done)
@@ -98,7 +98,7 @@ static gboolean on_deadline(gpointer data) {
     job->timed_out = TRUE;
     if (job->group > 1)
         kill(-job->group, SIGKILL);
-    job->timer = g_timeout_add(2000, stop_reading, job);
+    job->timer = loop_after(SECONDS(2), stop_reading, job);
     return G_SOURCE_REMOVE;
 }
 
@@ -115,7 +115,7 @@ static Job *start_job(const ProcessSpec *spec, Micros timeout, ProcessDone done,
     *job = (Job){process,
                  g_cancellable_new(),
                  id ? (pid_t)g_ascii_strtoll(id, NULL, 10) : 0,
-                 g_timeout_add(timeout / 1000, on_deadline, job),
+                 loop_after(timeout, on_deadline, job),
                  FALSE,
                  done,
                  data};
@@ -148,7 +148,7 @@ gboolean process_run(const ProcessSpec *spec, Micros timeout, ProcessResult *res
         return FALSE;
     if (!loop_wait(&waiter.ended, timeout + SECONDS(10), error)) {
         job->done = NULL;
-        g_clear_handle_id(&job->timer, g_source_remove);
+        loop_cancel(&job->timer);
         on_deadline(job);
         return FALSE;
     }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "common/clock.h"
 #include "common/error.h"
 #include "common/file.h"
 #include "common/text.h"
@@ -25,7 +26,7 @@ static void point_latest(const char *results, const char *id) {
 }
 
 static char *make_unique(const char *results, const char *name, GError **error) {
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autoptr(GDateTime) now = clock_date();
     g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
     g_autofree char *safe =
         g_strcanon(g_strndup(name, 120), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_", '-');

@@ -1,5 +1,6 @@
 
 #include "checker/txn/run.h"
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/loop.h"
 #include "history/txn/merge.h"
@@ -82,7 +83,7 @@ static const Workload *find_transactional(const char *name, GError **error) {
 }
 
 static char *make_folder(const char *results, const char *name, GError **error) {
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autoptr(GDateTime) now = clock_date();
     g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
     g_autofree char *dir = g_strdup_printf("%s/%s-%s-XXXXXX", results, stamp, name);
     if (!file_make_dir(results, error))

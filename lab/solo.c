@@ -48,7 +48,7 @@ static gboolean run_clients(const char *schema, GError **error) {
     spec->workload->stop(running, on_done, NULL);
     /* Stopping has a short deadline of its own, and must end before the schema can go. */
     while (!solo.done)
-        g_main_context_iteration(NULL, TRUE);
+        loop_turn();
     if (!whole)
         return FALSE;
     solo.done = FALSE;

@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/error.h"
+#include "common/loop.h"
 #include "site/agent_private.h"
 
 enum { HEARTBEAT_MS = 250 };
@@ -55,6 +56,13 @@ void agent_append(const char *file, const char *line, size_t length) {
     wire_write(agent.wire, "\n", 1);
 }
 
+void agent_record(const Event *event) {
+    Event here = *event;
+    here.node = agent.node;
+    g_autofree char *line = event_line(&here);
+    agent_append("events.jsonl", line, strlen(line));
+}
+
 void agent_event(const char *event, json_t *fields) {
     json_object_set_new(fields, "node", json_text(agent.node));
     g_autofree char *line = json_event_line(event, fields);
@@ -87,7 +95,7 @@ static void hello(Request *request, json_t *args) {
     agent.node = g_strdup(json_text_at(args, "node"));
     clock_set_offset(json_integer_value(json_at(args, "clock_offset")));
     agent.last_beat = clock_now();
-    g_timeout_add(HEARTBEAT_MS, beat, NULL);
+    loop_every(MILLIS(HEARTBEAT_MS), beat, NULL);
     if (agent_listen_for_probes(&error))
         agent_reply(request, json_pack("{sI}", "now", (json_int_t)clock_now()));
     else
@@ -144,7 +152,7 @@ int agent_serve(const AgentOp *const *tables) {
     agent.tunnels = tunnels_new(agent.wire);
     g_unix_signal_add(SIGTERM, on_signal, NULL);
     while (!agent.ended)
-        g_main_context_iteration(NULL, TRUE);
+        loop_turn();
     for (GSList *undo = agent.undo; undo; undo = undo->next)
         ((void (*)(void))undo->data)();
     return STATUS_OK;

@@ -2,7 +2,7 @@
  * and output, a stream that no fault can cut. Other folders add operations to it. */
 #pragma once
 
-#include "common/json.h"
+#include "history/event.h"
 
 typedef struct Request Request;
 
@@ -19,6 +19,9 @@ void agent_finish(Request *request, GError *error_if_any);
 
 /* Appends a line, given without its newline, to a file of the run directory: "FOLDER/NAME". */
 void agent_append(const char *file, const char *line, size_t length);
+
+/* Appends to events.jsonl, as this node's. */
+void agent_record(const Event *event);
 
 /* Appends to events.jsonl, adding `event`, `t` and `node`. Takes `fields`. */
 void agent_event(const char *event, json_t *fields);

@@ -4,6 +4,7 @@
 #include <netinet/tcp.h>
 
 #include "common/error.h"
+#include "common/loop.h"
 #include "site/agent_private.h"
 #include "site/node.h"
 
@@ -31,7 +32,7 @@ static void on_connected(GObject *client, GAsyncResult *result, gpointer data) {
         tunnels_add(agent_tunnels(), attempt->tunnel, protocol_dup(socket));
     }
     agent_reply(attempt->request, json_pack("{sb}", "reached", connection != NULL));
-    g_clear_handle_id(&attempt->timer, g_source_remove);
+    loop_cancel(&attempt->timer);
     g_object_unref(attempt->cancel);
 }
 
@@ -50,9 +51,9 @@ static void op_reach(Request *request, json_t *args) {
         return;
     }
     Attempt *attempt = g_new(Attempt, 1);
-    *attempt = (Attempt){
-        request, (int)json_integer_value(json_at(args, "tunnel")), g_cancellable_new(),
-        g_timeout_add(json_integer_value(json_at(args, "timeout")) / 1000, give_up, attempt)};
+    *attempt =
+        (Attempt){request, (int)json_integer_value(json_at(args, "tunnel")), g_cancellable_new(),
+                  loop_after(json_integer_value(json_at(args, "timeout")), give_up, attempt)};
     g_autoptr(GSocketClient) client = g_socket_client_new();
     g_socket_client_set_enable_proxy(client, FALSE);
     g_socket_client_connect_async(client, G_SOCKET_CONNECTABLE(address), attempt->cancel,

@@ -21,27 +21,61 @@ struct Call {
     json_t *reply; /* NULL if the agent went away */
     CallDone done;
     gpointer data;
+    guint timer;
+    Micros timeout;
 };
 
 void call_forget(Call *call) {
     if (!call->answered)
         g_hash_table_remove(call->node->channel->calls, GINT_TO_POINTER(call->id));
+    loop_cancel(&call->timer);
     json_decref(call->reply);
     g_free(call);
+}
+
+/* Ends a call whose time is up, answered or not. */
+static json_t *take_result(Call *call, GError **error) {
+    json_t *result = json_incref(json_at(call->reply, "result"));
+    if (!call->answered)
+        error_set(error, ERROR_TIMEOUT, "no answer in %g s", IN_SECONDS(call->timeout));
+    else if (!call->reply)
+        error_set(error, ERROR_FAILED, "its agent has died");
+    else if (!result)
+        error_set(error, (ErrorKind)json_integer_value(json_at(call->reply, "kind")), "%s",
+                  json_text_at(call->reply, "error"));
+    if (!result)
+        error_context(error, "%s", call->node->name);
+    call_forget(call);
+    return result;
+}
+
+static gboolean deliver(gpointer data) {
+    Call *call = data;
+    CallDone done = call->done;
+    gpointer done_data = call->data;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) result = take_result(call, &error);
+    done(result, error, done_data);
+    return G_SOURCE_REMOVE;
 }
 
 static void settle(Call *call, json_t *reply) {
     call->answered = TRUE;
     call->reply = json_incref(reply);
-    if (call->done) {
-        call->done(json_at(reply, "result"), call->data);
-        call_forget(call);
-    }
+    if (call->done)
+        deliver(call);
 }
 
-static gboolean abandon(gpointer id G_GNUC_UNUSED, gpointer call, gpointer unused G_GNUC_UNUSED) {
-    settle(call, NULL);
-    return TRUE;
+/* One at a time, since a callback may forget other calls. */
+static void abandon_calls(Channel *channel) {
+    while (g_hash_table_size(channel->calls)) {
+        GHashTableIter first;
+        gpointer call = NULL;
+        g_hash_table_iter_init(&first, channel->calls);
+        g_hash_table_iter_next(&first, NULL, &call);
+        g_hash_table_iter_remove(&first);
+        settle(call, NULL);
+    }
 }
 
 static void on_reply(Channel *channel, const char *text) {
@@ -57,7 +91,7 @@ static void on_line(char *line, size_t length, gpointer data) {
     char *tab = NULL;
     if (!line) {
         channel->ended = TRUE;
-        g_hash_table_foreach_remove(channel->calls, abandon, NULL);
+        abandon_calls(channel);
     } else if (line[0] == LINE_APPEND && (tab = memchr(line, '\t', length))) {
         *tab++ = '\0';
         if (channel->sink)
@@ -85,27 +119,22 @@ Call *node_begin(Node *node, const char *op, json_t *args) {
     return call;
 }
 
-void call_then(Call *call, CallDone done, gpointer data) {
+void call_then(Call *call, Micros timeout, CallDone done, gpointer data) {
+    g_assert(done && !call->done);
     call->done = done;
     call->data = data;
-    if (call->answered)
-        settle(call, NULL);
+    call->timeout = timeout;
+    call->timer = loop_after(call->answered ? 0 : timeout, deliver, call);
 }
 
 json_t *call_finish(Call *call, Micros timeout, GError **error) {
-    json_t *result = NULL;
-    if (loop_wait(&call->answered, timeout, error)) {
-        result = json_incref(json_at(call->reply, "result"));
-        if (!call->reply)
-            error_set(error, ERROR_FAILED, "its agent has died");
-        else if (!result)
-            error_set(error, (ErrorKind)json_integer_value(json_at(call->reply, "kind")), "%s",
-                      json_text_at(call->reply, "error"));
-    }
-    if (!result && !loop_interrupted())
-        error_context(error, "%s", call->node->name);
+    g_assert(!call->done);
+    call->timeout = timeout;
+    if (loop_wait(&call->answered, timeout, NULL) || !loop_interrupted())
+        return take_result(call, error);
     call_forget(call);
-    return result;
+    error_set(error, ERROR_INTERRUPTED, "interrupted");
+    return NULL;
 }
 
 gboolean calls_finish(GPtrArray *calls, Micros timeout, GError **error) {
@@ -172,6 +201,6 @@ void node_detach(Node *node) {
     if (!loop_wait(&exited, SECONDS(30), NULL))
         g_subprocess_force_exit(channel->process);
     while (!exited)
-        g_main_context_iteration(NULL, TRUE);
+        loop_turn();
     g_object_unref(channel->process);
 }

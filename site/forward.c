@@ -18,7 +18,7 @@ typedef struct {
     int id, socket;
 } Pending;
 
-static void on_far_end(json_t *result, gpointer data) {
+static void on_far_end(json_t *result, const GError *error G_GNUC_UNUSED, gpointer data) {
     g_autofree Pending *pending = data;
     if (json_is_true(json_at(result, "reached")))
         tunnels_add(channel_tunnels(pending->node), pending->id, pending->socket);
@@ -35,7 +35,7 @@ static gboolean on_incoming(GSocketService *service G_GNUC_UNUSED, GSocketConnec
                          protocol_dup(g_socket_connection_get_socket(connection))};
     json_t *args = json_pack("{ss si si sI}", "address", forward->address, "port", 5432, "tunnel",
                              pending->id, "timeout", (json_int_t)SECONDS(10));
-    call_then(node_begin(forward->node, "reach", args), on_far_end, pending);
+    call_then(node_begin(forward->node, "reach", args), SECONDS(30), on_far_end, pending);
     return TRUE;
 }
 

@@ -43,6 +43,11 @@ Call *node_begin(Node *node, const char *op, json_t *args);
 json_t *call_finish(Call *call, Micros timeout, GError **error);
 void call_forget(Call *call);
 
+/* Ends a call without waiting. `done` is called once, from the loop, with a borrowed result, or
+ * with NULL and an error: the agent's, or ERROR_TIMEOUT. Until then, call_forget takes it back. */
+typedef void (*CallDone)(json_t *result, const GError *error, gpointer data);
+void call_then(Call *call, Micros timeout, CallDone done, gpointer data);
+
 /* Finishes and removes every call in `calls`. Fails with the first failure. */
 gboolean calls_finish(GPtrArray *calls, Micros timeout, GError **error);
 

@@ -1,6 +1,7 @@
 /* The reports for programs: postgres-compat's schema 2 with some more keys, and JUnit. */
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "common/yaml.h"
@@ -53,7 +54,7 @@ static void add_tests(json_t *report, const Results *results) {
 }
 
 json_t *results_json(const Results *results) {
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autoptr(GDateTime) now = clock_date();
     g_autofree char *time = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
     ExitStatus status = results_status(results);
     json_t *report = json_pack("{si ss ss}", "schema_version", 2, "generated_at", time, "verdict",

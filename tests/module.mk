@@ -55,6 +55,7 @@ lint: build-packages
 	@scripts/install-packages scripts/packages/lint.txt
 	@clang-format --dry-run --Werror $(LINTED)
 	@scripts/check-includes
+	@scripts/check-time
 	@shellcheck $$(grep -rlE '^#!/bin/(ba)?sh|^# shellcheck shell' .ci scripts packaging)
 	@$(MAKE) -k $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(LINTED)))
 

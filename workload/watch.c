@@ -1,5 +1,6 @@
 #include "workload/watch.h"
 
+#include "common/loop.h"
 #include "workload/ledger/ledger.h"
 
 enum { PERIOD_MS = 500 };
@@ -21,7 +22,7 @@ static void conclude(Watch *watch, json_t *state) {
         watch->changed(state);
     json_decref(watch->state);
     watch->state = state;
-    g_timeout_add(PERIOD_MS, look, watch);
+    loop_every(MILLIS(PERIOD_MS), look, watch);
 }
 
 static void on_reply(Pq *pq, const PqReply *reply, gpointer data) {

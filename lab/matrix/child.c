@@ -1,6 +1,7 @@
 #include "lab/matrix/child.h"
 
 #include "common/error.h"
+#include "common/loop.h"
 #include "common/process.h"
 #include "common/text.h"
 
@@ -46,8 +47,8 @@ static gboolean stop_reading(gpointer data) {
 }
 
 static void set_timer(Child *child, Micros delay, GSourceFunc function) {
-    g_clear_handle_id(&child->timer, g_source_remove);
-    child->timer = g_timeout_add(delay / 1000, function, child);
+    loop_cancel(&child->timer);
+    child->timer = loop_after(delay, function, child);
 }
 
 static void on_exit_status(GObject *source, GAsyncResult *result, gpointer data) {
@@ -104,7 +105,7 @@ Child *child_start(const char *const *argv, Micros timeout, GError **error) {
 }
 
 void child_free(Child *child) {
-    g_clear_handle_id(&child->timer, g_source_remove);
+    loop_cancel(&child->timer);
     g_object_unref(child->out);
     g_object_unref(child->err);
     g_object_unref(child->cancel);

@@ -6,6 +6,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "lab/matrix/baseline.h"
@@ -15,7 +16,7 @@
 char *store_new_folder(const char *parent, const char *kind, GError **error) {
     if (!file_make_dir(parent, error))
         return NULL;
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autoptr(GDateTime) now = clock_date();
     for (int later = 0;; later++) {
         g_autoptr(GDateTime) time = g_date_time_add_seconds(now, later);
         g_autofree char *stamp = g_date_time_format(time, "%Y%m%d-%H%M%S");

@@ -163,8 +163,9 @@ static void look(Observer *observer) {
 static gboolean look_and_pause(gpointer data) {
     Observer *observer = data;
     look(observer);
-    observer->timer = g_timeout_add(routes_clients(observer->run) ? ROUTING_PERIOD_MS : PERIOD_MS,
-                                    look_and_pause, observer);
+    observer->timer =
+        loop_after(MILLIS(routes_clients(observer->run) ? ROUTING_PERIOD_MS : PERIOD_MS),
+                   look_and_pause, observer);
     return G_SOURCE_REMOVE;
 }
 

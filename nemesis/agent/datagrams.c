@@ -3,6 +3,7 @@
 #include <gio/gio.h>
 #include <gio/gnetworking.h>
 
+#include "common/loop.h"
 #include "nemesis/agent/ops.h"
 #include "site/node.h"
 
@@ -167,7 +168,7 @@ static void handle_send(Request *request, json_t *args) {
         return;
     }
     json_incref(args);
-    g_timeout_add(1, send_next, g_memdup2(&sending, sizeof sending));
+    loop_every(MILLIS(1), send_next, g_memdup2(&sending, sizeof sending));
 }
 
 const AgentOp datagram_ops[] = {{"datagrams_listen", handle_listen},

@@ -1,4 +1,5 @@
 /* Keeps a node's rules as the runner wants them, and makes cuts flap. */
+#include "common/loop.h"
 #include "common/process.h"
 #include "common/text.h"
 #include "nemesis/agent/degrade.h"
@@ -62,9 +63,9 @@ static void restore(void) {
     if (firewall.stale || !firewall.wanted)
         return;
     Micros now = clock_now(), next = rules_next_change(firewall.wanted, now);
-    g_clear_handle_id(&firewall.flap_timer, g_source_remove);
+    loop_cancel(&firewall.flap_timer);
     if (next)
-        firewall.flap_timer = g_timeout_add((guint)((next - now) / 1000 + 1), flap, NULL);
+        firewall.flap_timer = loop_after(next - now, flap, NULL);
     firewall.served = g_steal_pointer(&firewall.waiting);
     firewall.running = 1;
     for (int ipv6 = 0; ipv6 <= json_is_true(json_object_get(firewall.wanted, "ipv6")); ipv6++) {
@@ -81,12 +82,12 @@ static void restore(void) {
 
 static void lift(void) {
     g_clear_pointer(&firewall.wanted, json_decref);
-    g_clear_handle_id(&firewall.flap_timer, g_source_remove);
+    loop_cancel(&firewall.flap_timer);
     /* Such a node's network ends with its agent. */
     if (agent_owns_node())
         return;
     while (firewall.running)
-        g_main_context_iteration(NULL, TRUE);
+        loop_turn();
     for (int ipv6 = 0; ipv6 <= 1; ipv6++) {
         g_autofree char *program = find_program(ipv6);
         g_autofree char *text = rules_text(NULL, RULES_REMOVE, ipv6, 0);
@@ -96,7 +97,7 @@ static void lift(void) {
             process_start(&spec, RESTORE_TIMEOUT, restored, &firewall.installed[ipv6], NULL);
     }
     while (firewall.running)
-        g_main_context_iteration(NULL, TRUE);
+        loop_turn();
 }
 
 static void handle_firewall(Request *request, json_t *args) {

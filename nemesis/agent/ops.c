@@ -1,5 +1,7 @@
 #include "nemesis/agent/ops.h"
 
+#include "common/loop.h"
+
 gboolean agent_owns_node(void) {
     return getpid() == 2 && getppid() == 1;
 }
@@ -25,7 +27,7 @@ static gboolean answer(gpointer data) {
 static gpointer run(gpointer data) {
     Job *job = data;
     job->work(job->args, &job->error);
-    g_timeout_add(0, answer, job);
+    loop_after(0, answer, job);
     return NULL;
 }
 

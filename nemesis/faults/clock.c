@@ -45,7 +45,7 @@ static gboolean prepare(Fault *fault, GError **error) {
 
 /* What the node's active clock faults add up to. */
 static ClockShift sum_of_shifts(const Fault *fault) {
-    ClockShift sum = {.since = g_get_monotonic_time()};
+    ClockShift sum = {.since = clock_machine_monotonic()};
     for (guint i = 0; i < fault->nemesis->active->len; i++) {
         const Fault *other = fault->nemesis->active->pdata[i];
         if (other->kind == fault->kind && other->node == fault->node) {
@@ -65,12 +65,12 @@ static gboolean update(Fault *fault, GError **error) {
 }
 
 static gboolean apply(Fault *fault, GError **error) {
-    ((ClockShift *)fault->state)->since = g_get_monotonic_time();
+    ((ClockShift *)fault->state)->since = clock_machine_monotonic();
     return update(fault, error);
 }
 
 static Micros shifted_now(const ClockShift *shift) {
-    return g_get_real_time() + clock_shift_at(shift, g_get_monotonic_time());
+    return clock_machine_wall() + clock_shift_at(shift, clock_machine_monotonic());
 }
 
 /* A new program must tell the shifted time, and those that matter must have the same library. */
@@ -82,7 +82,7 @@ static gboolean probe(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *see
     if (!out)
         return FALSE;
     Micros told = g_ascii_strtoll(out, NULL, 10) / 1000, after = shifted_now(&sum);
-    g_string_printf(seen, "its clock is off by %+.1f s", IN_SECONDS(told - g_get_real_time()));
+    g_string_printf(seen, "its clock is off by %+.1f s", IN_SECONDS(told - clock_machine_wall()));
     if (told < MIN(before, after) - MILLIS(5) || told > MAX(before, after) + MILLIS(5))
         return error_set(error, ERROR_FAILED, "%s", seen->str);
     return fault_do(fault, "check", victims_wanted(fault, PROCESS_AGENT | PROCESS_POSTMASTER),

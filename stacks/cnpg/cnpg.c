@@ -231,7 +231,7 @@ static void destroy(Deployment *deployment, gboolean keep) {
 static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
     g_autoptr(json_t) pod = pods_instance_on(deployment, to, error);
     g_autoptr(GString) now = g_string_new(NULL);
-    clock_append(now, g_get_real_time());
+    clock_append(now, clock_machine_wall());
     return pod && kube_patch(pods_kube(deployment), CLUSTER "/status",
                              json_pack("{s{ss ss ss ss}}", "status", "targetPrimary",
                                        kube_name(pod), "targetPrimaryTimestamp", now->str, "phase",

@@ -1,5 +1,6 @@
 #include "workload/ledger/client.h"
 
+#include "common/loop.h"
 #include "history/record_write.h"
 #include "workload/outcome.h"
 
@@ -78,7 +79,7 @@ static void record_unanswered(const Session *session, const char *why) {
 
 static void free_session(gpointer data) {
     Session *session = data;
-    g_clear_handle_id(&session->timer, g_source_remove);
+    loop_cancel(&session->timer);
     pq_close(session->pq);
     g_free(session);
 }
@@ -95,9 +96,9 @@ static gboolean on_timer(gpointer data) {
 }
 
 static void act_after(Client *client, Micros pause) {
-    g_clear_handle_id(&client->timer, g_source_remove);
+    loop_cancel(&client->timer);
     if (pause > 0)
-        client->timer = g_timeout_add(pause / 1000, on_timer, client);
+        client->timer = loop_after(pause, on_timer, client);
     else
         act(client);
 }
@@ -190,7 +191,7 @@ static void on_answer(Pq *pq, const PqReply *reply, gpointer data) {
     if (reply->status == PQ_LATE && mode->impatience == CANCEL) {
         pq_cancel(pq);
         session->phase = CANCELLING;
-        session->timer = g_timeout_add(CANCEL_PATIENCE_MS, on_cancel_unanswered, session);
+        session->timer = loop_after(MILLIS(CANCEL_PATIENCE_MS), on_cancel_unanswered, session);
         return;
     }
     if (reply->status == PQ_LATE) {
@@ -321,7 +322,7 @@ void client_free(Client *client) {
         if (awaits_answer(client->sessions->pdata[i]))
             record_unanswered(client->sessions->pdata[i], "unanswered when the run ended");
     record_plain(client, "stop", "ok", NULL, NULL);
-    g_clear_handle_id(&client->timer, g_source_remove);
+    loop_cancel(&client->timer);
     g_ptr_array_unref(client->sessions);
     g_free(client->name);
     g_free(client);

@@ -2,6 +2,7 @@
 #include "workload/ledger/ledger.h"
 
 #include "common/error.h"
+#include "common/loop.h"
 #include "common/text.h"
 #include "workload/ledger/client.h"
 
@@ -148,7 +149,7 @@ static void stop(gpointer running, void (*done)(gpointer data), gpointer data) {
     ledger->stop_by = clock_now() + MILLIS(STOP_GRACE_MS);
     ledger->done = done;
     ledger->done_data = data;
-    g_timeout_add(STOP_POLL_MS, finish_when_quiet, ledger);
+    loop_every(MILLIS(STOP_POLL_MS), finish_when_quiet, ledger);
 }
 
 json_t *ledger_reigns(gconstpointer running) {

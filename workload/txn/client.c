@@ -1,5 +1,6 @@
 #include "workload/txn/client.h"
 
+#include "common/loop.h"
 #include "workload/outcome.h"
 
 enum { WRITES_PER_KEY = 32, KEY_SPACE = 1000000 };
@@ -45,7 +46,7 @@ static gint64 first_key(const TxnGroup *group) {
 static void rest(TxnClient *client, Micros at_least) {
     Micros tick = tick_length(client->group);
     Micros wait = at_least + tick - (clock_now() + at_least) % tick;
-    client->timer = g_timeout_add((guint)((wait + 999) / 1000), on_tick, client);
+    client->timer = loop_after(wait, on_tick, client);
 }
 
 static void hang_up(TxnClient *client) {
@@ -109,7 +110,7 @@ static gboolean sync_wait_was_cut(const PqReply *reply) {
 
 static void on_commit(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer data) {
     TxnClient *client = data;
-    g_clear_handle_id(&client->timer, g_source_remove);
+    loop_cancel(&client->timer);
     Outcome outcome = outcome_of_commit(reply);
     client->cancelled |= outcome == OUTCOME_WARNING || sync_wait_was_cut(reply);
     if (reply->status == PQ_LATE)
@@ -136,7 +137,7 @@ static void commit(TxnClient *client) {
     client->committing = TRUE;
     pq_send(client->pq, "COMMIT", NULL, client->patience, on_commit, client);
     if (cancel_after)
-        client->timer = g_timeout_add((guint)(cancel_after / 1000), on_cancel, client);
+        client->timer = loop_after(cancel_after, on_cancel, client);
 }
 
 /* After an exchange that only gets the connection ready for the next transaction. */
@@ -243,7 +244,7 @@ gboolean txn_client_busy(const TxnClient *client) {
 void txn_client_free(TxnClient *client) {
     if (client->plan)
         conclude(client, client->committing ? OUTCOME_UNKNOWN : OUTCOME_FAIL, NULL);
-    g_clear_handle_id(&client->timer, g_source_remove);
+    loop_cancel(&client->timer);
     g_clear_pointer(&client->pq, pq_close);
     g_rand_free(client->rand);
     g_free(client);

@@ -1,5 +1,6 @@
 #include "workload/txn/txn.h"
 
+#include "common/loop.h"
 #include "history/txn/merge.h"
 #include "workload/txn/client.h"
 
@@ -83,7 +84,7 @@ static void stop(gpointer data, void (*done)(gpointer data), gpointer done_data)
     running->group.stopping = TRUE;
     running->stop_by = clock_now() + MILLIS(STOP_GRACE_MS);
     running->done = (Done){done, done_data};
-    g_timeout_add(STOP_POLL_MS, finish_when_quiet, running);
+    loop_every(MILLIS(STOP_POLL_MS), finish_when_quiet, running);
 }
 
 typedef struct {
