@@ -16,6 +16,7 @@ typedef struct {
     Micros marked, began;
     guint reigns;
     int primary;
+    GRand *lengths; /* of the waits that are drawn */
 } Progress;
 
 static gboolean has_taken_over(gpointer data, GError **why_not G_GNUC_UNUSED) {
@@ -51,14 +52,33 @@ static const LoopCondition conditions[] = {has_taken_over, is_demoted, has_rewou
 typedef struct {
     int condition; /* -1 for none */
     Micros length; /* -1 for the horizon */
+    Micros spread; /* up to this much more, as the seed decides */
     gboolean optional;
 } Wait;
 
+static gboolean read_between(const Yaml *args, Wait *wait, GError **error) {
+    const Yaml *ends = yaml_get(args, "between");
+    Micros most = 0;
+    if (args->count > 1)
+        return yaml_error(args, error, "a wait with 'between' takes no other key");
+    if (ends->kind != YAML_LIST || ends->count != 2)
+        return yaml_error(ends, error, "'between' takes two durations, such as [1s, 8s]");
+    if (!yaml_duration(ends->items[0], &wait->length, error) ||
+        !yaml_duration(ends->items[1], &most, error))
+        return FALSE;
+    if (most < wait->length)
+        return yaml_error(ends, error, "give the shorter duration first");
+    wait->spread = most - wait->length;
+    return TRUE;
+}
+
 static gboolean read_wait(const Yaml *args, Wait *wait, GError **error) {
     *wait = (Wait){.condition = -1, .length = -1, .optional = TRUE};
+    if (args->kind == YAML_MAP && yaml_get(args, "between"))
+        return read_between(args, wait, error);
     const Yaml *length = args->kind == YAML_MAP ? yaml_get(args, "at_most") : args;
     if (args->kind == YAML_MAP &&
-        !(yaml_check_keys(args, STRV("until", "at_most", "optional"), error) &&
+        !(yaml_check_keys(args, STRV("until", "at_most", "optional", "between"), error) &&
           yaml_require(args, "until", error) &&
           yaml_choice(yaml_get(args, "until"), "condition", condition_names, &wait->condition,
                       error) &&
@@ -159,6 +179,10 @@ static gboolean run_wait_step(Progress *progress, const Yaml *args, GError **err
     Run *run = progress->run;
     Wait wait;
     read_wait(args, &wait, NULL);
+    if (wait.spread) {
+        wait.length += (Micros)(g_rand_double(progress->lengths) * (double)wait.spread);
+        progress_say("    %.3f s", IN_SECONDS(wait.length));
+    }
     Micros horizon = run->plan->hold >= 0 ? run->plan->hold : run->timers.horizon;
     g_autoptr(GError) cause = NULL;
     if (run_wait(run, wait.condition < 0 ? NULL : conditions[wait.condition], progress,
@@ -242,7 +266,10 @@ static gboolean run_list(Progress *progress, const Yaml *steps, GError **error) 
 }
 
 gboolean steps_run(Run *run, GError **error) {
-    Progress progress = {.run = run, .total = count_steps(run->plan->steps)};
+    /* A stream of its own, so that a wait does not follow the phase or the choice of victims. */
+    g_autoptr(GRand) lengths =
+        g_rand_new_with_seed_array((guint32[]){run->plan->request.seed, g_str_hash("wait")}, 2);
+    Progress progress = {.run = run, .total = count_steps(run->plan->steps), .lengths = lengths};
     mark(&progress);
     return run_list(&progress, run->plan->steps, error);
 }
