@@ -20,4 +20,4 @@ gboolean command_parse(const Command *command, const GOptionEntry *options, int 
 
 extern const Command command_run, command_check, command_matrix, command_explore, command_report,
     command_suite, command_oracle, command_workload, command_kind, command_list, command_doctor,
-    command_clean, command_agent;
+    command_clean, command_agent, command_planted;

@@ -3,7 +3,7 @@
 #include "stacks/described/described.h"
 
 extern const Stack stack_patroni_local, stack_patroni_kube, stack_cnpg, stack_postgres,
-    stack_repmgr, stack_pg_auto_failover;
+    stack_repmgr, stack_pg_auto_failover, stack_planted;
 
 const Stack *const stack_table[] = {
     &stack_patroni_local,
@@ -12,6 +12,7 @@ const Stack *const stack_table[] = {
     &stack_repmgr,
     &stack_pg_auto_failover,
     &stack_postgres,
+    &stack_planted,
     /* Shipped descriptions. */
     &described_rupg_local.stack,
     &described_rupg_kind.stack,

@@ -1,0 +1,2 @@
+description: Three instances, asynchronous.
+instances: 3
