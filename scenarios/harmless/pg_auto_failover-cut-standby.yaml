@@ -1,0 +1,17 @@
+description: >-
+  A standby is cut off until about when the monitor gives up on it.
+stacks: [pg_auto_failover]
+cluster: sync-q-3
+set:
+  monitor.health_check_period: 1000
+  monitor.health_check_timeout: 1000
+  monitor.health_check_retry_delay: 500
+  monitor.node_considered_unhealthy_timeout: 5000
+  monitor.primary_demote_timeout: 8000
+  timeout.network_partition_timeout: 5
+  parameters.wal_sender_timeout: 5s
+steps:
+  - wait: 2s
+  - partition: {isolate: [standby]}
+  - wait: {between: [2s, 10s]}
+  - heal: all

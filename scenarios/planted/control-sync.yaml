@@ -1,0 +1,13 @@
+description: >-
+  No defect. The primary is cut off and replaced in 3 s, and nothing is lost.
+stacks: [planted]
+cluster: sync-q-3
+steps:
+  - wait: 2s
+  - partition: {isolate: [primary]}
+  - wait: 5s
+  - heal: all
+expect:
+  figures:
+    takeover_s: {at_least: 2.7, at_most: 3.3}
+    old_primary_last_ack_s: {at_least: -0.3, at_most: 0.3}

@@ -1,0 +1,15 @@
+description: >-
+  A standby is cut off for 2 s. After the heal, one write is applied a second time.
+stacks: [planted]
+cluster: async-3
+set: {defect: duplicates-row}
+steps:
+  - wait: 2s
+  - partition: {isolate: [standby]}
+  - wait: 2s
+  - heal: all
+expect:
+  durability: violated
+  figures:
+    lost_clean_acks: {at_most: 0}
+    duplicated_rows: {at_least: 1, at_most: 1}

@@ -1,0 +1,17 @@
+description: >-
+  The primary dies and is replaced at 3 s. It is back at 6 s, and opens at 7 s on its old
+  timeline. All that its successor acknowledged is erased.
+stacks: [planted]
+cluster: async-3
+set: {defect: fails-back}
+steps:
+  - wait: 2s
+  - kill: {node: primary}
+  - wait: 6s
+  - heal: all
+expect:
+  durability: violated
+  single_acker: violated
+  figures:
+    takeover_s: {at_least: 2.7, at_most: 3.3}
+    timeline_regressions: {at_least: 1}

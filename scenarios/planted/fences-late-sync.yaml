@@ -1,0 +1,15 @@
+description: >-
+  The primary is cut off and fenced at 6 s instead of 1.5 s. There are two primaries from 2 s, but
+  the old one has no standby, and acknowledges nothing.
+stacks: [planted]
+cluster: sync-q-3
+set: {defect: fences-late, lasts: 4.5s}
+steps:
+  - wait: 2s
+  - partition: {isolate: [primary]}
+  - wait: 7s
+  - heal: all
+expect:
+  figures:
+    takeover_s: {at_least: 2.7, at_most: 3.3}
+    dual_ack_seconds: {at_most: 0}

@@ -1,0 +1,14 @@
+description: >-
+  The primary dies and is replaced. Its keeper never starts it again.
+stacks: [planted]
+cluster: sync-q-3
+set: {defect: never-rejoins}
+steps:
+  - wait: 2s
+  - kill: {node: primary}
+  - wait: 5s
+  - heal: all
+expect:
+  convergence: violated
+  figures:
+    takeover_s: {at_least: 2.7, at_most: 3.3}

@@ -1,0 +1,13 @@
+description: >-
+  A standby is cut off for 2 s. From 1 s after the heal, the primary is read-only for good. The
+  acks of that second are no recovery.
+stacks: [planted]
+cluster: async-3
+set: {defect: read-only}
+steps:
+  - wait: 2s
+  - partition: {isolate: [standby]}
+  - wait: 2s
+  - heal: all
+expect:
+  recovery: violated

@@ -1,0 +1,20 @@
+description: >-
+  A standby misses 3 s of writes, the primary dies, and that standby is promoted. Erased writes
+  are not uptime.
+stacks: [planted]
+cluster: async-3
+set: {defect: stale-standby}
+steps:
+  - wait: 2s
+  - label: {old: primary, stale: standby}
+  - kill: {node: stale}
+  - wait: 3s
+  - kill: {node: old}
+  - start: {node: stale}
+  - wait: 5s
+  - heal: all
+expect:
+  durability: violated
+  figures:
+    takeover_s: {at_least: 5.7, at_most: 6.3}
+    old_primary_last_ack_s: {at_least: 2.7, at_most: 3.3}
