@@ -17,5 +17,9 @@ Outcome outcome_of_commit(const PqReply *reply);
  */
 gboolean outcome_keeps_connection(const PqReply *reply);
 
-/* Run on each new connection: with other settings an ack proves less, or its warning is hidden. */
+/* Run in each transaction, or the server's own setting may hide an ack's warning. It lasts through
+ * the commit and no longer, so a pooler passes nothing on. */
+#define OUTCOME_TRANSACTION_SQL "SET LOCAL client_min_messages = warning"
+
+/* The same once for a connection. Only for a lab's servers: behind a pooler it stays. */
 #define OUTCOME_SESSION_SQL "SET client_min_messages = warning"

@@ -70,6 +70,45 @@ static void test_disconnected(void) {
     value_of("SELECT pg_terminate_backend(pid, 60000) " WAITING);
 }
 
+/* The trigger's cancel is still pending when the commit begins, and is noticed only when the server
+ * logs the duration. */
+static void test_cancelled_after_commit(void) {
+    value_of("CREATE TABLE late (id int); CREATE FUNCTION cancel() RETURNS trigger AS 'BEGIN RETURN"
+             " CASE WHEN pg_cancel_backend(pg_backend_pid()) THEN NULL END; END' LANGUAGE plpgsql;"
+             "CREATE CONSTRAINT TRIGGER c AFTER INSERT ON late INITIALLY DEFERRED FOR EACH ROW"
+             " EXECUTE FUNCTION cancel()");
+    g_autoptr(Pq) pq = target_open(server, NULL);
+    g_assert_nonnull(pq_query(pq, "SET log_min_duration_statement = 0", NULL, PATIENCE, NULL));
+    for (const char *const *sql =
+             STRV("INSERT INTO late VALUES (1)", "BEGIN; INSERT INTO late VALUES (2); COMMIT");
+         *sql; sql++) {
+        const PqReply *reply = pq_exchange(pq, *sql, NULL, PATIENCE, NULL);
+        g_assert_cmpstr(reply->sqlstate, ==, "57014");
+        g_assert_false(reply->warned);
+        g_assert_cmpint(outcome_of_commit(reply), ==, OUTCOME_UNKNOWN);
+    }
+    g_assert_cmpstr(value_of("SELECT count(*) FROM late"), ==, "2");
+}
+
+/* The setting is undone only after the wait for a standby. */
+static void test_warning_without_session(void) {
+    Ending ending = {0};
+    g_autoptr(Pq) pq = target_open(server, NULL);
+    g_assert_nonnull(pq_query(pq, "SET client_min_messages = error; SET synchronous_commit = on",
+                              NULL, PATIENCE, NULL));
+    for (int shown = 0; shown <= 1; shown++) {
+        g_autofree char *sql = g_strconcat("BEGIN; INSERT INTO t VALUES (7); ",
+                                           shown ? OUTCOME_TRANSACTION_SQL : "", NULL);
+        g_assert_nonnull(pq_query(pq, sql, NULL, PATIENCE, NULL));
+        ending.ended = FALSE;
+        pq_send(pq, "COMMIT", NULL, PATIENCE, on_end, &ending);
+        g_assert_true(loop_until("the wait", is_waiting, NULL, MILLIS(10), PATIENCE, NULL));
+        value_of("SELECT pg_cancel_backend(pid) " WAITING);
+        g_assert_true(loop_wait(&ending.ended, PATIENCE, NULL));
+        g_assert_cmpint(ending.outcome, ==, shown ? OUTCOME_WARNING : OUTCOME_OK);
+    }
+}
+
 static void test_errors(void) {
     static const struct {
         const char *sql;
@@ -80,6 +119,9 @@ static void test_errors(void) {
         {"INSERT INTO t VALUES (5)", OUTCOME_OK},
         {"DO 'BEGIN RAISE sqlstate ''53100''; END'", OUTCOME_UNKNOWN},
         {"DO 'BEGIN RAISE sqlstate ''40003''; END'", OUTCOME_UNKNOWN},
+        {"DO 'BEGIN RAISE sqlstate ''57014''; END'", OUTCOME_UNKNOWN},
+        {OUTCOME_TRANSACTION_SQL "; SELECT 1 / 0", OUTCOME_FAIL},
+        {"BEGIN; INSERT INTO t VALUES (8); COMMIT; SELECT 1 / 0", OUTCOME_UNKNOWN},
         {"BEGIN READ ONLY; INSERT INTO t VALUES (6)", OUTCOME_FAIL},
         {"COMMIT", OUTCOME_FAIL},
         {"SELECT pg_terminate_backend(pg_backend_pid())", OUTCOME_UNKNOWN},
@@ -108,6 +150,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/acks/cancelled", test_cancelled);
     g_test_add_func("/acks/terminated", test_terminated);
     g_test_add_func("/acks/disconnected", test_disconnected);
+    g_test_add_func("/acks/cancelled-after-commit", test_cancelled_after_commit);
+    g_test_add_func("/acks/warning-without-session", test_warning_without_session);
     g_test_add_func("/acks/errors", test_errors);
     return g_test_run();
 }
