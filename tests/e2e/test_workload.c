@@ -3,6 +3,8 @@
 
 #include "common/loop.h"
 #include "suite/scratch.h"
+#include "tests/support/liar.h"
+#include "tests/support/pooler.h"
 #include "tests/support/testing.h"
 #include "tests/support/witnesses.h"
 
@@ -151,6 +153,27 @@ static void test_read_only_server(void) {
     assert_contains(result.err, "cannot make a schema");
 }
 
+static void run_briefly(const char *url) {
+    json_decref(testing_pglab_json(STRV("workload", "list-append", "--url", url, "--duration=500ms",
+                                        "--results", testing_dir(), "--json"),
+                                   STATUS_OK));
+}
+
+static void test_pooler(void) {
+    const Target *pooled = pooler_start(server, "postgres");
+    run_briefly(target_conninfo(pooled));
+    g_assert_cmpstr(pooler_leftovers(pooled), ==, "");
+
+    g_autoptr(Pq) careless = target_open(pooled, NULL);
+    g_assert_nonnull(pq_query(careless, "SET lock_timeout = 1000", NULL, SECONDS(60), NULL));
+    g_assert_cmpstr(pooler_leftovers(pooled), ==, "lock_timeout");
+}
+
+static void test_server_without_timeouts(void) {
+    run_briefly(
+        liar_start(server, (const Lie[]){{LIE_REQUEST, "lock_timeout", "lack_timeout"}, {0}}));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_autoptr(GError) error = NULL;
@@ -168,5 +191,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/workload/interrupt", test_interrupt);
     g_test_add_func("/workload/refusals", test_refusals);
     g_test_add_func("/workload/read-only-server", test_read_only_server);
+    g_test_add_func("/workload/pooler", test_pooler);
+    g_test_add_func("/workload/server-without-timeouts", test_server_without_timeouts);
     return g_test_run();
 }

@@ -10,8 +10,8 @@ enum { WRITES_PER_KEY = 32, KEY_SPACE = 1000000 };
 #define FIRST_PATIENCE SECONDS(10)
 
 /* They keep clients that are cut off from blocking the others. A server may lack them. */
-#define OPTIONAL_SESSION_SQL \
-    "SET lock_timeout = '2s'; SET idle_in_transaction_session_timeout = '5s'"
+#define TIMEOUTS_SQL \
+    "SET LOCAL lock_timeout = '2s'; SET LOCAL idle_in_transaction_session_timeout = '5s'"
 
 struct TxnClient {
     TxnGroup *group;
@@ -19,6 +19,7 @@ struct TxnClient {
     gint64 process;
     GRand *rand;
     Pq *pq;
+    gboolean has_timeouts; /* the server takes TIMEOUTS_SQL */
     guint timer;
     TxnPlan *plan; /* while its invocation is open */
     gboolean committing;
@@ -183,29 +184,35 @@ static void on_begin(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer client
         proceed(client);
 }
 
+/* Every setting is local to the transaction, since a pooler would pass a session's on. */
 static void begin(TxnClient *client) {
     TxnGroup *group = client->group;
     client->plan =
         txn_plan_new(&group->planner, client->rand, first_key(group), client->on_standby);
     record(client, "invoke", NULL);
-    pq_send(client->pq, client->on_standby ? group->options.begin_on_standby : group->options.begin,
-            NULL, ANSWER_TIMEOUT, on_begin, client);
+    g_autofree char *sql =
+        g_strjoin("; ", client->on_standby ? group->options.begin_on_standby : group->options.begin,
+                  OUTCOME_TRANSACTION_SQL, client->has_timeouts ? TIMEOUTS_SQL : NULL, NULL);
+    pq_send(client->pq, sql, NULL, ANSWER_TIMEOUT, on_begin, client);
 }
 
-static void prepare(TxnClient *client, const PqReply *reply, const char *sql, PqDone next) {
+static void on_timeouts_tried(Pq *pq, const PqReply *reply, gpointer data) {
+    TxnClient *client = data;
+    client->has_timeouts = reply->status == PQ_OK;
+    if (reply->status == PQ_ERROR)
+        pq_send(pq, "ROLLBACK", NULL, ANSWER_TIMEOUT, on_ready, client);
+    else
+        on_ready(pq, reply, client);
+}
+
+static void on_connect(Pq *pq, const PqReply *reply, gpointer data) {
+    TxnClient *client = data;
     note_error(client->group, reply);
     if (reply->status == PQ_OK)
-        pq_send(client->pq, sql, NULL, ANSWER_TIMEOUT, next, client);
+        pq_send(pq, "BEGIN; " TIMEOUTS_SQL "; ROLLBACK", NULL, ANSWER_TIMEOUT, on_timeouts_tried,
+                client);
     else
         hang_up(client);
-}
-
-static void on_session(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer client) {
-    prepare(client, reply, OPTIONAL_SESSION_SQL, on_ready);
-}
-
-static void on_connect(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer client) {
-    prepare(client, reply, OUTCOME_SESSION_SQL, on_session);
 }
 
 static gboolean on_tick(gpointer data) {
