@@ -27,7 +27,7 @@
 /* An administrator writes an instance's number, from 1, into this file in the monitor's folder. */
 #define MANAGER_SWITCHOVER_FILE "switchover"
 
-enum { MANAGER_PORT = 8008, NOBODY = -1 };
+enum { MANAGER_PORT = 7700, NOBODY = -1 };
 
 typedef enum { STANDBY_NO, STANDBY_FOLLOWING, STANDBY_DETACHED } StandbyState;
 
