@@ -13,14 +13,16 @@ struct Http {
 };
 
 /* Belongs to its task, which outlives a caller that was interrupted. */
-typedef struct {
+struct HttpTransfer {
+    Http *http;
+    HttpDone done; /* NULL once it is forgotten */
+    gpointer data;
     CURL *curl;
     struct curl_slist *headers;
     GString *body;
     CURLcode code;
     char detail[CURL_ERROR_SIZE];
-    gboolean ended;
-} Transfer;
+};
 
 void http_credentials_clear(HttpCredentials *credentials) {
     g_clear_pointer(&credentials->authority, g_free);
@@ -43,7 +45,7 @@ void http_free(Http *http) {
 }
 
 static void transfer_free(gpointer data) {
-    Transfer *transfer = data;
+    HttpTransfer *transfer = data;
     curl_easy_cleanup(transfer->curl);
     curl_slist_free_all(transfer->headers);
     g_string_free(transfer->body, TRUE);
@@ -58,7 +60,7 @@ static size_t on_data(char *bytes, size_t size G_GNUC_UNUSED, size_t count, void
     return count;
 }
 
-static void add_header(Transfer *transfer, const char *start, const char *value) {
+static void add_header(HttpTransfer *transfer, const char *start, const char *value) {
     g_autofree char *header = value ? g_strconcat(start, value, NULL) : NULL;
     if (header)
         transfer->headers = curl_slist_append(transfer->headers, header);
@@ -69,7 +71,7 @@ static void set_pem(CURL *curl, CURLoption option, char *pem) {
         curl_easy_setopt(curl, option, (&(struct curl_blob){pem, strlen(pem), CURL_BLOB_COPY}));
 }
 
-static void set_credentials(Transfer *transfer, const HttpCredentials *credentials) {
+static void set_credentials(HttpTransfer *transfer, const HttpCredentials *credentials) {
     CURL *curl = transfer->curl;
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     set_pem(curl, CURLOPT_CAINFO_BLOB, credentials->authority);
@@ -80,8 +82,8 @@ static void set_credentials(Transfer *transfer, const HttpCredentials *credentia
     add_header(transfer, "Authorization: Bearer ", credentials->token);
 }
 
-static Transfer *transfer_new(Http *http, const HttpRequest *request) {
-    Transfer *transfer = g_new0(Transfer, 1);
+static HttpTransfer *transfer_new(Http *http, const HttpRequest *request) {
+    HttpTransfer *transfer = g_new0(HttpTransfer, 1);
     CURL *curl = http->idle.length ? g_queue_pop_head(&http->idle) : curl_easy_init();
     transfer->curl = curl;
     transfer->body = g_string_new(NULL);
@@ -108,16 +110,12 @@ static Transfer *transfer_new(Http *http, const HttpRequest *request) {
 
 static void perform(GTask *task, gpointer source G_GNUC_UNUSED, gpointer data,
                     GCancellable *cancel G_GNUC_UNUSED) {
-    Transfer *transfer = data;
+    HttpTransfer *transfer = data;
     transfer->code = curl_easy_perform(transfer->curl);
     g_task_return_boolean(task, TRUE);
 }
 
-static void on_end(GObject *source G_GNUC_UNUSED, GAsyncResult *task G_GNUC_UNUSED, gpointer data) {
-    ((Transfer *)data)->ended = TRUE;
-}
-
-static gboolean fail(const Transfer *transfer, GError **error) {
+static gboolean fail(const HttpTransfer *transfer, GError **error) {
     ErrorKind kind = ERROR_FAILED;
     if (transfer->code == CURLE_OPERATION_TIMEDOUT)
         kind = ERROR_TIMEOUT;
@@ -130,23 +128,67 @@ static gboolean fail(const Transfer *transfer, GError **error) {
                      *transfer->detail ? transfer->detail : curl_easy_strerror(transfer->code));
 }
 
-gboolean http_send(Http *http, const HttpRequest *request, HttpReply *reply, GError **error) {
-    Transfer *transfer = transfer_new(http, request);
+static void on_end(GObject *source G_GNUC_UNUSED, GAsyncResult *task G_GNUC_UNUSED, gpointer data) {
+    HttpTransfer *transfer = data;
+    if (!transfer->done)
+        return;
+    if (transfer->code != CURLE_OK) {
+        g_autoptr(GError) error = NULL;
+        fail(transfer, &error);
+        transfer->done(NULL, error, transfer->data);
+        return;
+    }
+    HttpReply reply = {.body = transfer->body->str};
+    curl_off_t pause = 0;
+    curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &reply.status);
+    curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &pause);
+    reply.retry_after = SECONDS(CLAMP(pause, 0, 60));
+    curl_easy_reset(transfer->curl);
+    g_queue_push_head(&transfer->http->idle, g_steal_pointer(&transfer->curl));
+    transfer->done(&reply, NULL, transfer->data);
+}
+
+HttpTransfer *http_begin(Http *http, const HttpRequest *request, HttpDone done, gpointer data) {
+    HttpTransfer *transfer = transfer_new(http, request);
+    transfer->http = http;
+    transfer->done = done;
+    transfer->data = data;
     g_autoptr(GTask) task = g_task_new(NULL, NULL, on_end, transfer);
     g_task_set_task_data(task, transfer, transfer_free);
     g_task_run_in_thread(task, perform);
-    if (!loop_wait(&transfer->ended, request->timeout + SECONDS(5), error))
+    return transfer;
+}
+
+void http_forget(HttpTransfer *transfer) {
+    transfer->done = NULL;
+}
+
+typedef struct {
+    HttpReply *reply;
+    GError *error;
+    gboolean ended;
+} Awaited;
+
+static void keep_reply(const HttpReply *reply, const GError *error, gpointer data) {
+    Awaited *awaited = data;
+    awaited->ended = TRUE;
+    if (reply)
+        *awaited->reply = (HttpReply){reply->status, g_strdup(reply->body), reply->retry_after};
+    else
+        awaited->error = g_error_copy(error);
+}
+
+gboolean http_send(Http *http, const HttpRequest *request, HttpReply *reply, GError **error) {
+    Awaited awaited = {.reply = reply};
+    HttpTransfer *transfer = http_begin(http, request, keep_reply, &awaited);
+    if (!loop_wait(&awaited.ended, request->timeout + SECONDS(5), error)) {
+        http_forget(transfer);
         return FALSE;
-    if (transfer->code != CURLE_OK)
-        return fail(transfer, error);
-    curl_off_t pause = 0;
-    curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &reply->status);
-    curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &pause);
-    reply->retry_after = SECONDS(CLAMP(pause, 0, 60));
-    reply->body = g_strndup(transfer->body->str, transfer->body->len);
-    curl_easy_reset(transfer->curl);
-    g_queue_push_head(&http->idle, g_steal_pointer(&transfer->curl));
-    return TRUE;
+    }
+    if (!awaited.error)
+        return TRUE;
+    g_propagate_error(error, awaited.error);
+    return FALSE;
 }
 
 char *http_download(const char *url, GError **error) {

@@ -38,5 +38,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Http, http_free)
 /* Any status is a success. A certificate that does not verify is ERROR_INPUT. */
 gboolean http_send(Http *http, const HttpRequest *request, HttpReply *reply, GError **error);
 
+/* The same without waiting. `done` is called once, from the loop, with a borrowed reply, or with
+ * NULL and an error. Until then, http_forget takes the request back. */
+typedef struct HttpTransfer HttpTransfer;
+typedef void (*HttpDone)(const HttpReply *reply, const GError *error, gpointer data);
+HttpTransfer *http_begin(Http *http, const HttpRequest *request, HttpDone done, gpointer data);
+void http_forget(HttpTransfer *transfer);
+
 /* The body at a public address; NULL unless the status is 200. */
 char *http_download(const char *url, GError **error);

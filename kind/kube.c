@@ -6,6 +6,8 @@
 
 enum { PAGE_ITEMS = 200 };
 
+#define MERGE_PATCH "application/merge-patch+json"
+
 struct Kube {
     Kubeconfig *config;
     HttpCredentials credentials;
@@ -95,15 +97,59 @@ char *kube_get_text(Kube *kube, const char *path, Micros timeout, GError **error
                : NULL;
 }
 
+static json_t *object_of(const HttpReply *reply, GError **error) {
+    json_t *object = reply->status == 404 ? json_null() : json_loads(reply->body, 0, NULL);
+    if (!object)
+        error_set(error, ERROR_FAILED, "the API server's answer is not JSON");
+    return object;
+}
+
 json_t *kube_get(Kube *kube, const char *path, Micros timeout, GError **error) {
     g_auto(HttpReply) reply = {0};
     ApiCall call = {"GET", path, .timeout = timeout, .may_be_absent = TRUE};
-    if (!exchange(kube, &call, &reply, error))
-        return NULL;
-    json_t *object = reply.status == 404 ? json_null() : json_loads(reply.body, 0, NULL);
-    if (!object)
-        error_set(error, ERROR_FAILED, "the API server's answer for %s is not JSON", path);
-    return object;
+    return exchange(kube, &call, &reply, error) ? object_of(&reply, error) : NULL;
+}
+
+struct KubeCall {
+    HttpTransfer *transfer;
+    KubeDone done;
+    gpointer data;
+};
+
+static void on_reply(const HttpReply *reply, const GError *failure, gpointer data) {
+    g_autofree KubeCall *call = data;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) object = NULL;
+    if (!reply) {
+        error = g_error_copy(failure);
+        error_context(&error, "the API server");
+    } else if (reply->status / 100 == 2 || reply->status == 404) {
+        object = object_of(reply, &error);
+    } else {
+        refused(reply, &error);
+    }
+    call->done(object, error, call->data);
+}
+
+KubeCall *kube_begin(Kube *kube, const char *path, json_t *patch, Micros timeout, KubeDone done,
+                     gpointer data) {
+    g_autoptr(json_t) owned = patch;
+    g_autofree char *url = g_strconcat(kube->config->server, path, NULL);
+    g_autofree char *body = owned ? json_line(owned) : NULL;
+    HttpRequest request = {.method = body ? "PATCH" : "GET",
+                           .url = url,
+                           .content_type = body ? MERGE_PATCH : NULL,
+                           .body = body,
+                           .credentials = &kube->credentials,
+                           .timeout = timeout};
+    KubeCall *call = g_new(KubeCall, 1);
+    *call = (KubeCall){http_begin(kube->http, &request, on_reply, call), done, data};
+    return call;
+}
+
+void kube_forget(KubeCall *call) {
+    http_forget(call->transfer);
+    g_free(call);
 }
 
 json_t *kube_list(Kube *kube, const char *path, Micros timeout, GError **error) {
@@ -127,8 +173,7 @@ json_t *kube_list(Kube *kube, const char *path, Micros timeout, GError **error) 
 
 gboolean kube_patch(Kube *kube, const char *path, json_t *patch, GError **error) {
     g_autoptr(json_t) owned = patch;
-    return change(kube, (ApiCall){"PATCH", path, "application/merge-patch+json", .body = owned},
-                  error);
+    return change(kube, (ApiCall){"PATCH", path, MERGE_PATCH, .body = owned}, error);
 }
 
 gboolean kube_delete(Kube *kube, const char *path, GError **error) {

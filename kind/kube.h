@@ -25,6 +25,15 @@ json_t *kube_list(Kube *kube, const char *path, Micros timeout, GError **error);
 /* A JSON merge patch, which is taken. */
 gboolean kube_patch(Kube *kube, const char *path, json_t *patch, GError **error);
 
+/* One try at a GET, or with a `patch` (taken) at that merge patch, without waiting. `done` is
+ * called once, from the loop, with a borrowed object as kube_get gives it, or with NULL and an
+ * error. Until then, kube_forget takes the call back. */
+typedef struct KubeCall KubeCall;
+typedef void (*KubeDone)(json_t *object, const GError *error, gpointer data);
+KubeCall *kube_begin(Kube *kube, const char *path, json_t *patch, Micros timeout, KubeDone done,
+                     gpointer data);
+void kube_forget(KubeCall *call);
+
 /* Deletes an object or a collection, without waiting. One that is not there is no failure. */
 gboolean kube_delete(Kube *kube, const char *path, GError **error);
 

@@ -1,7 +1,11 @@
 /* The life of one fault, and its events. */
 #include "nemesis/fault.h"
 
+#include "nemesis/agent/ops.h"
+
 Fault *fault_new(Nemesis *nemesis, const FaultKind *kind, const Yaml *args, Node *node) {
+    g_assert(kind->plan && kind->apply && kind->probe);
+    g_assert(!node == !kind->each_node);
     Fault *fault = g_new(Fault, 1);
     const Yaml *name = yaml_get(args, "name");
     *fault = (Fault){.kind = kind,
@@ -12,7 +16,8 @@ Fault *fault_new(Nemesis *nemesis, const FaultKind *kind, const Yaml *args, Node
                      .node = node,
                      .nodes = g_ptr_array_new(),
                      .text = g_string_new(NULL),
-                     .fields = json_object(),
+                     .cuts = g_array_new(FALSE, FALSE, sizeof(NamePair)),
+                     .details = json_object(),
                      .state = g_malloc0(kind->state_size)};
     if (node)
         g_ptr_array_add(fault->nodes, node);
@@ -23,28 +28,54 @@ void fault_free(Fault *fault) {
     yaml_unref(fault->args);
     g_ptr_array_unref(fault->nodes);
     g_string_free(fault->text, TRUE);
-    json_decref(fault->fields);
+    g_array_unref(fault->cuts);
+    g_free(fault->refusal);
+    json_decref(fault->details);
     g_free(fault->state);
     g_free(fault);
 }
 
-static void record_change(Fault *fault, gboolean applied, Micros began) {
-    const FaultKind *kind = fault->kind;
-    g_autoptr(GString) time = g_string_new(NULL);
-    clock_append(time, began);
-    json_t *fields =
-        json_pack("{s:i, s:s, s:o, s:o, s:s, s:s*}", "fault", fault->number, "kind", kind->name,
-                  "text", json_text(fault->text->str), "nodes", nodes_to_json(fault->nodes),
-                  "began", time->str, "name", fault->name);
-    json_object_update(fields, fault->fields);
-    const char *event = applied ? kind->apply_event : kind->heal_event;
-    if (!kind->heal)
-        event = "operation";
-    else
-        json_object_set_new(fields, "phase", json_string(applied ? "apply" : "heal"));
-    if (!event)
-        event = applied ? "fault_apply" : "fault_heal";
-    fault->nemesis->record(event, fields, fault->nemesis->record_data);
+void fault_struck(Fault *fault, Micros began, Micros ended) {
+    g_assert(began > 0 && began <= ended);
+    fault->strike_began = fault->strike_began ? MIN(fault->strike_began, began) : began;
+    fault->strike_ended = MAX(fault->strike_ended, ended);
+}
+
+void fault_struck_on_node(Fault *fault, const json_t *result) {
+    if (arg_int(result, "began"))
+        fault_struck(fault, arg_int(result, "began"), arg_int(result, "ended"));
+}
+
+/* Runs `apply` or `heal`, and notes when it struck. */
+static gboolean strike(Fault *fault, gboolean (*change)(Fault *, GError **), GError **error) {
+    Micros began = clock_now();
+    fault->strike_began = fault->strike_ended = 0;
+    gboolean ok = change(fault, error);
+    if (!ok || !fault->strike_began)
+        fault_struck(fault, began, clock_now());
+    return ok;
+}
+
+static void record_change(const Fault *fault, EventKind kind) {
+    g_assert(fault->text->len && (fault->statement || !(fault->kind->traits & TRAIT_RUNS_SQL)));
+    g_autofree const char **nodes = g_new0(const char *, fault->nodes->len + 1);
+    for (guint i = 0; i < fault->nodes->len; i++)
+        nodes[i] = ((const Node *)fault->nodes->pdata[i])->name;
+    Event event = {.kind = kind,
+                   .time = fault->strike_ended,
+                   .fault = {.number = fault->number,
+                             .kind = fault->kind->name,
+                             .text = fault->text->str,
+                             .name = fault->name,
+                             .nodes = nodes,
+                             .cuts = fault->cuts,
+                             .began = fault->strike_began,
+                             .traits = fault->kind->traits,
+                             .whole = fault->whole,
+                             .statement = fault->statement,
+                             .error = fault->refusal,
+                             .details = fault->details}};
+    fault->nemesis->record(&event, fault->nemesis->record_data);
 }
 
 gboolean fault_may_fail(const Fault *fault) {
@@ -55,35 +86,45 @@ gboolean fault_may_fail(const Fault *fault) {
 static gboolean forgive(Fault *fault, const GError *failure) {
     if (!fault_may_fail(fault) || g_error_matches(failure, PGLAB_ERROR, ERROR_INTERRUPTED))
         return FALSE;
-    json_object_set_new(fault->fields, "err", json_text(failure->message));
+    fault->refusal = g_strdup(failure->message);
     g_string_append(fault->text, " (failed)");
     return TRUE;
 }
 
 gboolean fault_apply(Fault *fault, GError **error) {
     g_autoptr(GError) failure = NULL;
-    Micros began = clock_now();
+    g_assert(!fault->number);
     fault->number = ++fault->nemesis->faults;
-    if (!fault->kind->apply(fault, &failure) && !forgive(fault, failure)) {
+    if (!strike(fault, fault->kind->apply, &failure) && !forgive(fault, failure)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return error_context(error, "could not %s", fault->text->str);
     }
     fault->recorded = TRUE;
-    record_change(fault, TRUE, began);
+    record_change(fault, fault->kind->heal ? EVENT_FAULT_APPLY : EVENT_OPERATION);
+    return TRUE;
+}
+
+gboolean fault_unmeasured(Fault *fault, GString *seen, const char *why) {
+    g_string_assign(seen, why);
+    fault->unmeasured = TRUE;
     return TRUE;
 }
 
 gboolean fault_probe(Fault *fault, gboolean applied, GError **error) {
-    if (json_object_get(fault->fields, "err"))
+    g_assert(fault->recorded);
+    if (fault->refusal)
         return TRUE;
     g_autoptr(GString) seen = g_string_new(NULL);
     g_autoptr(GError) failure = NULL;
+    fault->unmeasured = FALSE;
     gboolean ok = fault->kind->probe(fault, applied, seen, &failure);
-    fault->nemesis->record("fault_probe",
-                           json_pack("{s:i, s:s, s:b, s:o}", "fault", fault->number, "phase",
-                                     applied ? "apply" : "heal", "ok", ok, "detail",
-                                     json_text(ok ? seen->str : failure->message)),
-                           fault->nemesis->record_data);
+    g_assert(ok == !failure);
+    Event event = {.kind = EVENT_FAULT_PROBE,
+                   .probe = {.fault = fault->number,
+                             .phase = applied ? PHASE_APPLY : PHASE_HEAL,
+                             .ok = ok && fault->unmeasured ? MAYBE_UNKNOWN : MAYBE(ok),
+                             .detail = ok ? seen->str : failure->message}};
+    fault->nemesis->record(&event, fault->nemesis->record_data);
     if (ok)
         return TRUE;
     g_propagate_error(error, g_steal_pointer(&failure));
@@ -92,12 +133,12 @@ gboolean fault_probe(Fault *fault, gboolean applied, GError **error) {
 }
 
 static gboolean heal(Fault *fault, GError **error) {
-    Micros began = clock_now();
-    g_ptr_array_remove(fault->nemesis->active, fault);
-    if (!fault->kind->heal(fault, error))
+    gboolean was_active = g_ptr_array_remove(fault->nemesis->active, fault);
+    g_assert(was_active);
+    if (!strike(fault, fault->kind->heal, error))
         return error_context(error, "could not heal '%s'", fault->text->str);
     if (fault->recorded)
-        record_change(fault, FALSE, began);
+        record_change(fault, EVENT_FAULT_HEAL);
     return TRUE;
 }
 

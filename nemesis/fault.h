@@ -11,8 +11,8 @@ typedef struct NetEffect NetEffect;
 
 typedef struct {
     const char *name, *summary;
-    const char *const *keys;              /* its own; the nemesis adds the common ones */
-    const char *apply_event, *heal_event; /* NULL for fault_apply and fault_heal */
+    const char *const *keys; /* its own; the nemesis adds the common ones */
+    unsigned traits;         /* FaultTrait: all that the checker knows of it */
     size_t state_size;
 
     /* The step takes `node`, `order` and `gap`, and makes one fault for each node. */
@@ -31,8 +31,8 @@ typedef struct {
     gboolean (*apply)(Fault *fault, GError **error);
     gboolean (*heal)(Fault *fault, GError **error);
 
-    /* Shows that it took effect or, if not `applied`, that it lifted. Says what it saw in `seen`.
-     */
+    /* Shows that it took effect or, if not `applied`, that it lifted. Says what it saw in `seen`,
+     * or ends in fault_unmeasured. */
     gboolean (*probe)(Fault *fault, gboolean applied, GString *seen, GError **error);
 
     /* Optional: its part in a node's agent, reached through fault_do. */
@@ -51,8 +51,16 @@ struct Fault {
     Node *node;       /* with each_node */
     GPtrArray *nodes; /* those that it hits */
     GString *text;    /* "kill the agent on n1" */
-    json_t *fields;   /* more fields for its events */
     gpointer state;   /* state_size zeroed bytes */
+
+    /* For its events; see FaultEvent. */
+    GArray *cuts;
+    gboolean whole;
+    const char *statement;
+    char *refusal;
+    json_t *details;
+    Micros strike_began, strike_ended; /* see fault_struck */
+    gboolean unmeasured;
 
     /* What other faults must reckon with. */
     NetEffect *net;          /* points into `state` */
@@ -89,6 +97,16 @@ gboolean fault_probe(Fault *fault, gboolean applied, GError **error);
 
 /* Heals these active faults in order, going on after a failure, then probes and frees them. */
 gboolean faults_heal(GPtrArray *faults, GError **error);
+
+/* In `apply` or `heal`: something happened to the cluster between these times. The event spans all
+ * such times; without any, it spans the whole function. */
+void fault_struck(Fault *fault, Micros began, Micros ended);
+
+/* The same for an agent's result, if that says when the agent acted. */
+void fault_struck_on_node(Fault *fault, const json_t *result);
+
+/* Ends a probe that could measure nothing, and says why. Returns TRUE. */
+gboolean fault_unmeasured(Fault *fault, GString *seen, const char *why);
 
 /* Whether another active fault of the same kind is on its node. */
 gboolean fault_has_twin(const Fault *fault);

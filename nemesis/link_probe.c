@@ -135,10 +135,8 @@ gboolean link_probe(Fault *fault, gboolean applied, GString *seen, GError **erro
         measure(fault, (Sounding){.count = sample_size(own)}, link_judge, applied, error);
     if (!echoes)
         return FALSE;
-    if (!echoes->len) {
-        g_string_assign(seen, "not measured: other faults cut these links");
-        return TRUE;
-    }
+    if (!echoes->len)
+        return fault_unmeasured(fault, seen, "not measured: other faults cut these links");
     Echo sum = total(echoes);
     g_string_printf(seen, "of %d datagrams %d lost, %d duplicated, %d overtaken; median %.1f ms",
                     sum.sent, sum.sent - sum.heard, sum.duplicated, sum.overtaken,

@@ -60,6 +60,10 @@ const char *nemesis_step_summary(const char *name) {
     return kind ? kind->summary : NULL;
 }
 
+gboolean nemesis_step_harms(const char *name) {
+    return fault_kind_find(name) != NULL;
+}
+
 static gboolean check_common_keys(const FaultKind *kind, const Yaml *args, GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (kind->each_node)

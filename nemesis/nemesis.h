@@ -7,8 +7,7 @@
 
 typedef struct Nemesis Nemesis;
 
-/* Records an event, adding its name and time. Takes `fields`. */
-typedef void (*NemesisRecord)(const char *event, json_t *fields, gpointer data);
+typedef void (*NemesisRecord)(const Event *event, gpointer data);
 
 /* Only the seed decides what is drawn at random. */
 Nemesis *nemesis_new(Deployment *deployment, guint32 seed, NemesisRecord record, gpointer data);
@@ -17,6 +16,10 @@ void nemesis_free(Nemesis *nemesis);
 /* The steps that it knows, `heal` among them, for g_strfreev; and a line about one. */
 char **nemesis_step_names(void);
 const char *nemesis_step_summary(const char *name);
+
+/* Whether a step of this name does something to the cluster, as a heal, a label and the steps that
+ * the nemesis does not know do not. */
+gboolean nemesis_step_harms(const char *name);
 
 /* Checks one step, in the scenario's order, after the stack's plan and before deployment. What this
  * stack, site or user cannot do is ERROR_UNSUPPORTED. */

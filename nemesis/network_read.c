@@ -117,16 +117,15 @@ static const struct {
 
 static void describe(Fault *fault, NodeSet hit) {
     GPtrArray *nodes = site_of(fault)->nodes;
-    json_t *pairs = json_array();
     for (guint from = 0; from < nodes->len; from++) {
         if (hit >> from & 1)
             g_ptr_array_add(fault->nodes, nodes->pdata[from]);
-        for (guint to = 0; to < nodes->len; to++)
+        for (guint to = 0; to < nodes->len; to++) {
+            NamePair link = {((Node *)nodes->pdata[from])->name, ((Node *)nodes->pdata[to])->name};
             if (links_has(&fault->net->links, from, to))
-                json_array_append_new(pairs, json_pack("[s, s]", ((Node *)nodes->pdata[from])->name,
-                                                       ((Node *)nodes->pdata[to])->name));
+                g_array_append_val(fault->cuts, link);
+        }
     }
-    json_object_set_new(fault->fields, "cuts", pairs);
 }
 
 void network_cut_off(Fault *fault) {

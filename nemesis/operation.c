@@ -26,10 +26,10 @@ json_t *operation_sql(const Fault *fault, Node *node, const char *account, const
     return NULL;
 }
 
-gboolean operation_effect_is_due(const Fault *fault, GString *seen) {
+gboolean operation_effect_is_due(Fault *fault, GString *seen) {
     gboolean due = !fault->nemesis->active->len && !fault_may_fail(fault);
     if (!due)
-        g_string_assign(seen, "the stack accepted it; its effect is not waited for");
+        fault_unmeasured(fault, seen, "the stack accepted it; its effect is not waited for");
     return due;
 }
 
@@ -47,7 +47,7 @@ static gboolean holds(gpointer data, GError **why_not) {
     return json_array_size(rows) > 0;
 }
 
-gboolean operation_await(const Fault *fault, Node *node, const char *what, const char *condition,
+gboolean operation_await(Fault *fault, Node *node, const char *what, const char *condition,
                          GString *seen, GError **error) {
     if (!operation_effect_is_due(fault, seen))
         return TRUE;

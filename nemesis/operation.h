@@ -11,11 +11,11 @@ json_t *operation_sql(const Fault *fault, Node *node, const char *account, const
                       Micros timeout, GError **error);
 
 /* Whether a probe should wait for the effect. In mid-fault, what comes of a request is the
- * experiment's question; then `seen` says so. */
-gboolean operation_effect_is_due(const Fault *fault, GString *seen);
+ * experiment's question; then the probe has measured nothing. */
+gboolean operation_effect_is_due(Fault *fault, GString *seen);
 
 /* The probe that waits until an instance (NULL for the primary) finds `condition` true. */
-gboolean operation_await(const Fault *fault, Node *node, const char *what, const char *condition,
+gboolean operation_await(Fault *fault, Node *node, const char *what, const char *condition,
                          GString *seen, GError **error);
 
 /* The probe of a stack's function that itself returns only once it has worked. */

@@ -56,8 +56,7 @@ typedef struct {
 
 static gboolean ask_once(gpointer data, GError **why_not) {
     Asking *asking = data;
-    *asking->claims = (Claims){0};
-    return asking->deployment->stack->claims(asking->deployment, asking->claims, why_not);
+    return claims_get(asking->deployment, asking->claims, why_not);
 }
 
 gboolean roles_ask_stack(Deployment *deployment, Claims *claims, GError **error) {

@@ -6,6 +6,11 @@
 /* Long enough for a kubelet's back-off. */
 #define RESTART_TIMEOUT SECONDS(180)
 
+static const char *pattern_of(const Fault *fault, const char *name) {
+    const Part *part = deployment_part(fault->deployment, name);
+    return part ? part->pattern : NULL;
+}
+
 gboolean victims_plan(Fault *fault, Roles *roles, const char *verb, GError **error) {
     Victims *victims = fault->state;
     const Stack *stack = fault->deployment->stack;
@@ -15,30 +20,29 @@ gboolean victims_plan(Fault *fault, Roles *roles, const char *verb, GError **err
         return FALSE;
     victims->kinds = kinds;
     /* PostgreSQL is sure to stay out of action only if nothing is left that could restart it. */
-    guint total = PROCESS_POSTGRES | (stack->agent_pattern ? PROCESS_AGENT : 0);
+    guint total = PROCESS_POSTGRES | (pattern_of(fault, PART_AGENT) ? PROCESS_AGENT : 0);
     if (kinds == PROCESS_ALL || ((kinds & total) == total && !fault->deployment->site->kind->power))
-        json_object_set_new(fault->fields, "whole", json_true());
+        fault->whole = TRUE;
     if (kinds == PROCESS_ALL) {
         g_string_printf(fault->text, "%s %s", verb, node->name);
         return TRUE;
     }
-    if ((kinds & PROCESS_AGENT) && !stack->agent_pattern)
+    if ((kinds & PROCESS_AGENT) && !pattern_of(fault, PART_AGENT))
         return fault_refuse(fault, error, "the %s stack has no HA agent", stack->name);
-    if ((kinds & PROCESS_STORE) && !stack->store_pattern)
-        return fault_refuse(fault, error, "the %s stack has no control store", stack->name);
+    if ((kinds & PROCESS_STORE) && !pattern_of(fault, PART_STORE))
+        return fault_refuse(fault, error, "this %s cluster has no control store", stack->name);
     if ((kinds & PROCESS_STORE) && !node->control && !roles->guessed)
         return fault_refuse(fault, error, "%s has no control store; try 'control'", node->name);
     g_autofree char *what = process_kinds_text(kinds);
     g_string_printf(fault->text, "%s %s on %s", verb, what, node->name);
-    json_object_set_new(fault->fields, "process", json_string(what));
+    json_object_set_new(fault->details, "process", json_string(what));
     return TRUE;
 }
 
 json_t *victims_wanted(const Fault *fault, guint kinds) {
-    const Stack *stack = fault->deployment->stack;
     return json_pack("{s:i, s:i, s:s*, s:s*}", "fault", fault->number, "kinds", (int)kinds, "agent",
-                     stack->agent_pattern, "store",
-                     fault->node->control ? stack->store_pattern : NULL);
+                     pattern_of(fault, PART_AGENT), "store",
+                     fault->node->control ? pattern_of(fault, PART_STORE) : NULL);
 }
 
 gboolean victims_act(Fault *fault, const char *action, guint kinds, Census *census,
@@ -131,7 +135,7 @@ gboolean victims_revive(Fault *fault, GError **error) {
 /* Whether an HA agent starts PostgreSQL again is for the verdict to say, not for a probe. */
 static guint due_kinds(const Fault *fault) {
     guint due = PROCESS_AGENT | PROCESS_STORE | PROCESS_ROUTER;
-    if (!fault->deployment->stack->agent_pattern)
+    if (!pattern_of(fault, PART_AGENT))
         due |= PROCESS_POSTMASTER;
     /* Nor is it certain which pods come back to a node. */
     if (fault->off)

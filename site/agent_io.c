@@ -42,8 +42,11 @@ static void op_write_file(Request *request, json_t *args) {
 typedef struct {
     Request *request;
     json_t *args;
-    gboolean sent;
+    gboolean reused; /* its session was kept from an earlier query, and may have ended since */
 } Query;
+
+/* Idle sessions, by conninfo. */
+static GHashTable *kept;
 
 static json_t *rows_of(const PGresult *result) {
     json_t *rows = json_array();
@@ -59,28 +62,59 @@ static json_t *rows_of(const PGresult *result) {
     return rows;
 }
 
-static void on_sql(Pq *pq, const PqReply *reply, gpointer data) {
+static void open_session(Query *query);
+
+static void end_query(Pq *pq, const PqReply *reply, gpointer data) {
     Query *query = data;
-    if (reply->status == PQ_OK && !query->sent) {
-        query->sent = TRUE;
-        pq_send(pq, json_text_at(query->args, "sql"), NULL,
-                json_integer_value(json_at(query->args, "timeout")), on_sql, query);
+    if (query->reused && (reply->status == PQ_NOT_SENT || reply->status == PQ_LOST)) {
+        pq_close(pq);
+        open_session(query);
         return;
     }
     if (reply->status == PQ_OK)
         agent_reply(query->request, rows_of(pq_last(reply)));
     else
         agent_fail(query->request, g_error_new_literal(PGLAB_ERROR, ERROR_FAILED, reply->error));
-    pq_close(pq);
+    gboolean sound = reply->status == PQ_OK || reply->status == PQ_ERROR;
+    if (sound && json_is_true(json_at(query->args, "keep")))
+        g_hash_table_replace(kept, g_strdup(json_text_at(query->args, "conninfo")), pq);
+    else
+        pq_close(pq);
     json_decref(query->args);
     g_free(query);
 }
 
+static void send_query(Pq *pq, Query *query) {
+    pq_send(pq, json_text_at(query->args, "sql"), NULL,
+            json_integer_value(json_at(query->args, "timeout")), end_query, query);
+}
+
+static void on_session(Pq *pq, const PqReply *reply, gpointer query) {
+    if (reply->status == PQ_OK)
+        send_query(pq, query);
+    else
+        end_query(pq, reply, query);
+}
+
+static void open_session(Query *query) {
+    query->reused = FALSE;
+    pq_connect(json_text_at(query->args, "conninfo"),
+               json_integer_value(json_at(query->args, "timeout")), on_session, query);
+}
+
 static void op_sql(Request *request, json_t *args) {
+    if (!kept)
+        kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)pq_close);
+    g_autofree gpointer key = NULL;
+    gpointer session = NULL;
+    if (json_is_true(json_at(args, "keep")))
+        g_hash_table_steal_extended(kept, json_text_at(args, "conninfo"), &key, &session);
     Query *query = g_new(Query, 1);
-    *query = (Query){request, json_incref(args), FALSE};
-    pq_connect(json_text_at(args, "conninfo"), json_integer_value(json_at(args, "timeout")), on_sql,
-               query);
+    *query = (Query){request, json_incref(args), session != NULL};
+    if (session)
+        send_query(session, query);
+    else
+        open_session(query);
 }
 
 static size_t collect(const char *bytes, size_t size, size_t count, GString *body) {

@@ -6,6 +6,8 @@
 /* The agent keeps the deadline; the margin is for its answer to arrive. */
 #define MARGIN SECONDS(10)
 
+const char *const restart_names[] = {"no", "on-failure", "always", NULL};
+
 json_t *node_call(Node *node, const char *op, json_t *args, Micros timeout, GError **error) {
     return call_finish(node_begin(node, op, args), timeout, error);
 }
@@ -60,10 +62,17 @@ gboolean node_write_file(Node *node, const char *path, const char *text, gboolea
         error);
 }
 
+static json_t *sql_args(const char *conninfo, const char *sql, gboolean keep) {
+    return json_pack("{so so sb}", "conninfo", json_text(conninfo), "sql", json_text(sql), "keep",
+                     keep);
+}
+
 Call *node_begin_sql(Node *node, const char *conninfo, const char *sql, Micros timeout) {
-    return begin_timed(node, "sql",
-                       json_pack("{so so}", "conninfo", json_text(conninfo), "sql", json_text(sql)),
-                       timeout);
+    return begin_timed(node, "sql", sql_args(conninfo, sql, FALSE), timeout);
+}
+
+Call *node_begin_poll_sql(Node *node, const char *conninfo, const char *sql, Micros timeout) {
+    return begin_timed(node, "sql", sql_args(conninfo, sql, TRUE), timeout);
 }
 
 json_t *node_sql(Node *node, const char *conninfo, const char *sql, Micros timeout,
@@ -71,10 +80,15 @@ json_t *node_sql(Node *node, const char *conninfo, const char *sql, Micros timeo
     return call_finish(node_begin_sql(node, conninfo, sql, timeout), timeout + MARGIN, error);
 }
 
+Call *node_begin_http(Node *node, const char *method, const char *url, json_t *body,
+                      Micros timeout) {
+    json_t *args = json_pack("{ss so so*}", "method", method, "url", json_text(url), "body", body);
+    return begin_timed(node, "http", args, timeout);
+}
+
 json_t *node_http(Node *node, const char *method, const char *url, json_t *body, Micros timeout,
                   GError **error) {
-    json_t *args = json_pack("{ss so so*}", "method", method, "url", json_text(url), "body", body);
-    return call_finish(begin_timed(node, "http", args, timeout), timeout + MARGIN, error);
+    return call_finish(node_begin_http(node, method, url, body, timeout), timeout + MARGIN, error);
 }
 
 Call *node_begin_reach(Node *node, const char *address, int port, Micros timeout) {

@@ -51,11 +51,22 @@ void call_then(Call *call, Micros timeout, CallDone done, gpointer data);
 /* Finishes and removes every call in `calls`. Fails with the first failure. */
 gboolean calls_finish(GPtrArray *calls, Micros timeout, GError **error);
 
+/* What becomes of a service that ends by itself, in the terms of a systemd unit. */
+typedef struct {
+    enum { RESTART_NO, RESTART_ON_FAILURE, RESTART_ALWAYS } when; /* Restart= */
+    Micros delay;       /* RestartSec=; 0 for systemd's 100 ms */
+    gboolean unlimited; /* StartLimitBurst=0; otherwise five starts in 10 s are the most */
+} Restart;
+
+/* Of `when`, as systemd spells them. */
+extern const char *const restart_names[];
+
 typedef struct {
     const char *const *argv;
     const char *const *env; /* "NAME=value", on top of a small fixed environment */
     const char *input;
     gboolean privileged; /* as the node's root; otherwise as the user that runs PostgreSQL */
+    Restart restart;     /* of a service */
 } NodeCommand;
 
 /* Runs a program to its end; the result is {"out": ...}, and a failure unless it exits 0. */
@@ -89,8 +100,13 @@ gboolean node_write_file(Node *node, const char *path, const char *text, gboolea
 Call *node_begin_sql(Node *node, const char *conninfo, const char *sql, Micros timeout);
 json_t *node_sql(Node *node, const char *conninfo, const char *sql, Micros timeout, GError **error);
 
+/* The same for a question that changes nothing and is asked often: the agent keeps the session. */
+Call *node_begin_poll_sql(Node *node, const char *conninfo, const char *sql, Micros timeout);
+
 /* An HTTP request from this node, with a JSON `body` (taken) or none. The reply's body is given as
  * JSON if it is that, else as a string. A status of 400 or more is a failure. */
+Call *node_begin_http(Node *node, const char *method, const char *url, json_t *body,
+                      Micros timeout);
 json_t *node_http(Node *node, const char *method, const char *url, json_t *body, Micros timeout,
                   GError **error);
 

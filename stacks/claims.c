@@ -1,5 +1,121 @@
+/* Who holds which role: any number of askers, and one question to the stack at a time. */
 #include "common/error.h"
+#include "common/loop.h"
 #include "stacks/stack.h"
+
+/* Two questions may be ahead of an answer, and the machine may be busy. */
+#define LONGEST_WAIT SECONDS(15)
+
+typedef struct {
+    ClaimsDone done;
+    gpointer data;
+} Asker;
+
+struct ClaimsQueue {
+    GQueue current, next; /* of Asker: for the answer that is due, and for the one after */
+    gboolean due;
+    guint timer;
+};
+
+static gboolean put_question(gpointer data) {
+    Deployment *deployment = data;
+    ClaimsQueue *queue = deployment->asking;
+    g_assert(!queue->due && !queue->current.length);
+    *queue = (ClaimsQueue){.current = queue->next, .due = TRUE};
+    deployment->stack->claims(deployment);
+    return G_SOURCE_REMOVE;
+}
+
+static void schedule(Deployment *deployment) {
+    ClaimsQueue *queue = deployment->asking;
+    if (!queue->next.length)
+        loop_cancel(&queue->timer);
+    else if (!queue->due && !queue->timer)
+        queue->timer = loop_after(0, put_question, deployment);
+}
+
+static void free_queue(gpointer data) {
+    g_autofree ClaimsQueue *queue = data;
+    loop_cancel(&queue->timer);
+    g_queue_clear_full(&queue->current, g_free);
+    g_queue_clear_full(&queue->next, g_free);
+}
+
+void claims_ask(Deployment *deployment, ClaimsDone done, gpointer data) {
+    g_assert(done && deployment->stack->claims);
+    if (!deployment->asking)
+        deployment->asking =
+            arena_take(deployment_arena(deployment), g_new0(ClaimsQueue, 1), free_queue);
+    g_queue_push_tail(&deployment->asking->next, g_memdup2(&(Asker){done, data}, sizeof(Asker)));
+    schedule(deployment);
+}
+
+static void remove_askers(GQueue *askers, gpointer data) {
+    for (guint left = askers->length; left > 0; left--) {
+        Asker *asker = g_queue_pop_head(askers);
+        if (asker->data == data)
+            g_free(asker);
+        else
+            g_queue_push_tail(askers, asker);
+    }
+}
+
+void claims_forget(Deployment *deployment, gpointer data) {
+    if (!deployment->asking)
+        return;
+    remove_askers(&deployment->asking->current, data);
+    remove_askers(&deployment->asking->next, data);
+    schedule(deployment);
+}
+
+static void assert_sound(const Deployment *deployment, const Claims *claims) {
+    g_autoptr(GPtrArray) databases = site_databases(deployment->site);
+    g_assert(claims->count == (int)databases->len);
+    for (int i = 0; i < claims->count; i++)
+        g_assert(claims->instances[i].node == databases->pdata[i]);
+    g_assert(!claims->primary || claims->primary->database);
+    g_assert(claims->source_count >= 1 && claims->source_count <= STACK_MAX_INSTANCES);
+}
+
+void claims_answer(Deployment *deployment, const Claims *claims, const GError *error) {
+    ClaimsQueue *queue = deployment->asking;
+    g_assert(queue && queue->due && !claims != !error);
+    if (claims)
+        assert_sound(deployment, claims);
+    while (queue->current.length) {
+        g_autofree Asker *asker = g_queue_pop_head(&queue->current);
+        asker->done(claims, error, asker->data);
+    }
+    queue->due = FALSE;
+    schedule(deployment);
+}
+
+typedef struct {
+    Claims *claims;
+    GError *error;
+    gboolean done;
+} Awaited;
+
+static void keep_answer(const Claims *claims, const GError *error, gpointer data) {
+    Awaited *awaited = data;
+    awaited->done = TRUE;
+    if (claims)
+        *awaited->claims = *claims;
+    else
+        awaited->error = g_error_copy(error);
+}
+
+gboolean claims_get(Deployment *deployment, Claims *claims, GError **error) {
+    Awaited awaited = {.claims = claims};
+    *claims = (Claims){0};
+    claims_ask(deployment, keep_answer, &awaited);
+    gboolean answered = loop_wait(&awaited.done, LONGEST_WAIT, error);
+    claims_forget(deployment, &awaited);
+    if (!awaited.error)
+        return answered;
+    g_propagate_error(error, awaited.error);
+    return FALSE;
+}
 
 const Instance *claims_primary(const Claims *claims, GError **error) {
     for (int i = 0; i < claims->count; i++)
@@ -7,4 +123,12 @@ const Instance *claims_primary(const Claims *claims, GError **error) {
             return &claims->instances[i];
     error_set(error, ERROR_FAILED, "the stack names no primary");
     return NULL;
+}
+
+gboolean claims_get_primary(Deployment *deployment, Instance *primary, GError **error) {
+    Claims claims;
+    const Instance *found =
+        claims_get(deployment, &claims, error) ? claims_primary(&claims, error) : NULL;
+    *primary = found ? *found : (Instance){0};
+    return found != NULL;
 }

@@ -6,9 +6,28 @@
 #include "history/run_info.h"
 #include "site/site.h"
 
-enum { STACK_MAX_INSTANCES = 9 };
+enum { STACK_MAX_INSTANCES = 9, STACK_SQL_PORT = 5432, PART_MAX_PORTS = 3 };
 
 typedef struct Stack Stack;
+typedef struct ClaimsQueue ClaimsQueue;
+
+/* One of a stack's programs, as faults and reports must know it. */
+typedef struct {
+    const char *name;    /* PART_POSTGRES, PART_AGENT or PART_STORE; NULL ends a table */
+    const char *pattern; /* a regular expression for its command lines; PostgreSQL needs none */
+    int ports[PART_MAX_PORTS + 1]; /* where it listens, ended by 0 */
+    const char *log_words;  /* a regular expression for its log lines that are worth showing */
+    Restart restart;        /* as in the systemd unit that the program ships */
+    gboolean bypasses_libc; /* it reads the time straight from the kernel, as Go programs do */
+} Part;
+
+/* The row of a stock server. Its systemd units have no Restart=. */
+#define POSTGRES_PART \
+    { .name = PART_POSTGRES, .ports = {STACK_SQL_PORT}, .log_words = POSTGRES_LOG_WORDS }
+#define POSTGRES_LOG_WORDS                                                           \
+    "promot|new timeline|rewind|diverge|shutdown request\\b|ready to accept|PANIC|"  \
+    "not properly shut down|terminated by signal|No space left|replication timeout|" \
+    "started streaming|synchronous standby|synchronous_standby_names|synchronous replication$"
 
 typedef struct {
     const Stack *stack;
@@ -18,6 +37,14 @@ typedef struct {
     /* What `plan` interprets. */
     const Yaml *cluster;
     json_t *overrides; /* each --set: dotted key to value */
+
+    /* Filled in by `plan`, where they apply. */
+    const Part *parts;   /* if they are not the stack's own; ask deployment_part */
+    GArray *differences; /* Difference: how the lab differs from the cluster file; NULL for none */
+
+    /* Filled in by `read_settings`, from the live settings. */
+    Remedies remedies;
+    const char *never_fails_over; /* why, if its design or its settings rule a failover out */
 
     /* Filled in by the stack, at the latest in deploy. */
     json_t *versions; /* program to version */
@@ -30,22 +57,30 @@ typedef struct {
     char *server_sql, *timeline_sql;
 
     gpointer state; /* the stack's own */
+    Arena *arena;   /* see deployment_arena */
+    ClaimsQueue *asking;
 } Deployment;
 
 typedef struct {
     Node *node;
-    char address[48]; /* where it accepts SQL, on port 5432; "" if nowhere at present */
+    char address[48]; /* where it accepts SQL; "" if nowhere at present */
     gboolean primary, synchronous;
 } Instance;
+
+typedef struct {
+    Node *node;
+    int port;
+} ClaimSource;
 
 typedef struct {
     Instance instances[STACK_MAX_INSTANCES];
     int count;
     Node *primary; /* the one that clients are to be sent to, or NULL */
 
-    /* Where this was learnt. A node that cannot connect there keeps its old route. */
-    Node *source;
-    int source_port;
+    /* Each place that would tell a router the same, such as the members of the control store that
+     * have a quorum; at least one. A node that can connect to none keeps its old route. */
+    ClaimSource sources[STACK_MAX_INSTANCES];
+    int source_count;
 } Claims;
 
 struct Stack {
@@ -55,8 +90,8 @@ struct Stack {
     const char *clusters;  /* the shipped folder of its cluster files */
     const Option *options; /* ended by a row with no name; may be NULL */
 
-    /* Regular expressions for the command lines of the HA agent and of the control store. */
-    const char *agent_pattern, *store_pattern;
+    const Part *parts;          /* PART_POSTGRES is among them */
+    const char *rewind_pattern; /* for a log line that means a rewind; NULL if it never rewinds */
 
     /* Optional: an HTTP address on each node that answers 200 on the primary alone. */
     int probe_port;
@@ -73,15 +108,18 @@ struct Stack {
     /* Returns once every instance is up and replicating as configured. */
     gboolean (*deploy)(Deployment *deployment, GError **error);
 
-    /* Reads the live settings into `settings`, and fails if they are not the ones asked for. */
+    /* Reads the live settings into `settings`, and fails if they are not the ones asked for. From
+     * them it works out the timers, and the deployment's `remedies` and `never_fails_over`. */
     gboolean (*read_settings)(Deployment *deployment, json_t *settings, Timers *timers,
                               GError **error);
 
-    /* Asked a few times a second, also during faults and during the stack's other functions: it
-     * gives up within two seconds. There is one instance for each database node, in order. */
-    gboolean (*claims)(Deployment *deployment, Claims *claims, GError **error);
+    /* Begins to find out who holds which role, and calls claims_answer within two seconds. It never
+     * turns the loop and changes nothing. It is asked ten times a second, also during faults and
+     * during the stack's other functions, but never while an answer is due. Only claims_ask calls
+     * it. */
+    void (*claims)(Deployment *deployment);
 
-    /* Optional: whether the stack calls itself whole, else why not. SQL is asked as well. */
+    /* Optional: whether the stack calls itself whole, else why not. It changes nothing. */
     gboolean (*converged)(Deployment *deployment, GError **why_not);
 
     /* Optional: saves logs and state, without secrets, under stack/ in the run directory. */
@@ -93,6 +131,8 @@ struct Stack {
 
     /* Optional abilities. A scenario that needs a missing one is refused before deployment. */
     gboolean (*switchover)(Deployment *deployment, Node *to, GError **error);
+    /* Where `switchover` only gives the order: waits until the stack has carried it out. */
+    gboolean (*await_switchover)(Deployment *deployment, Node *to, GError **error);
     /* Requires `standbys` synchronous standbys from now on; 0 makes replication asynchronous. */
     gboolean (*set_synchronous)(Deployment *deployment, int standbys, GError **error);
     gboolean (*recreate)(Deployment *deployment, Node *node, GError **error);
@@ -109,8 +149,47 @@ extern const Stack *const stack_table[];
  * of that name. */
 const Stack *stack_find(const char *name, const char *site, GError **error);
 
+/* Gets the claims, which have one instance for each database node, in order; or NULL and an error.
+ */
+typedef void (*ClaimsDone)(const Claims *claims, const GError *error, gpointer data);
+
+/* Asks the stack. `done` is called once, from the loop, and may ask again. Whoever asks while an
+ * answer is due gets the next one, so no answer is older than its question. */
+void claims_ask(Deployment *deployment, ClaimsDone done, gpointer data);
+
+/* Takes back the questions that were asked with this `data`. */
+void claims_forget(Deployment *deployment, gpointer data);
+
+/* As claims_ask, for straight-line code: it runs the loop while it waits. */
+gboolean claims_get(Deployment *deployment, Claims *claims, GError **error);
+
+/* The same, for the instance that clients are to be sent to; it is a failure if there is none. */
+gboolean claims_get_primary(Deployment *deployment, Instance *primary, GError **error);
+
+/* The end of a stack's `claims`: with the claims, or with NULL and an error. */
+void claims_answer(Deployment *deployment, const Claims *claims, const GError *error);
+
 /* The instance that clients are to be sent to; NULL, with an error, if there is none. */
 const Instance *claims_primary(const Claims *claims, GError **error);
+
+/* The part of this name, or NULL if this deployment has none. */
+const Part *deployment_part(const Deployment *deployment, const char *name);
+
+/* The port on which its instances accept SQL. */
+int deployment_sql_port(const Deployment *deployment);
+
+/* The `log_words` of all its parts, as one regular expression. */
+const char *deployment_log_words(Deployment *deployment);
+
+/* Starts a program as a service of `part`, with that part's restart policy. */
+gboolean deployment_start(const Deployment *deployment, Node *node, const char *name,
+                          const char *part, NodeCommand command, GError **error);
+
+/* Adds to `differences`, and copies the texts. They may hold no secret and no command. */
+void deployment_differs(Deployment *deployment, Difference difference);
+
+/* For what lasts as long as the deployment. */
+Arena *deployment_arena(Deployment *deployment);
 
 /* Frees all that it holds, its site too, and removes nothing that was deployed. */
 void deployment_clear(Deployment *deployment);

@@ -1,7 +1,5 @@
 #include "stacks/survey.h"
 
-#define PATIENCE MILLIS(1500)
-
 void claims_init(Claims *claims, const Deployment *deployment) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     *claims = (Claims){.count = (int)nodes->len};
@@ -9,22 +7,6 @@ void claims_init(Claims *claims, const Deployment *deployment) {
         Instance *instance = &claims->instances[i];
         instance->node = nodes->pdata[i];
         g_strlcpy(instance->address, instance->node->address, sizeof instance->address);
-    }
-}
-
-static void ask_all(const Survey *survey, const Deployment *deployment, const Claims *claims,
-                    json_t *answers) {
-    g_autoptr(GPtrArray) calls = g_ptr_array_new();
-    for (int i = 0; i < claims->count; i++) {
-        const Instance *instance = &claims->instances[i];
-        g_autofree char *conninfo = deployment_conninfo(deployment->admin, instance->address);
-        g_ptr_array_add(calls, node_begin_sql(instance->node, conninfo, survey->sql, PATIENCE));
-    }
-    Micros deadline = clock_now() + PATIENCE + MILLIS(200);
-    for (guint i = 0; i < calls->len; i++) {
-        g_autoptr(json_t) rows = call_finish(calls->pdata[i], MAX(1, deadline - clock_now()), NULL);
-        json_t *row = json_array_get(rows, 0);
-        json_array_append(answers, row ? row : json_null());
     }
 }
 
@@ -47,8 +29,7 @@ void survey_choose(Survey *survey, Claims *claims, const json_t *answers) {
         const json_t *answer = json_array_get(answers, i);
         Instance *instance = &claims->instances[i];
         instance->primary = g_strcmp0(json_text_at(answer, "leads"), "t") == 0;
-        if (instance->node == survey->latest.primary &&
-            (instance->primary || json_is_null(answer))) {
+        if (instance->node == survey->primary && (instance->primary || json_is_null(answer))) {
             claims->primary = instance->node;
             silent = !instance->primary;
         }
@@ -64,22 +45,36 @@ void survey_choose(Survey *survey, Claims *claims, const json_t *answers) {
             mark_synchronous(claims, json_text_at(answer, "synchronous"));
         }
     }
-    claims->source = claims->primary ? claims->primary : claims->instances[0].node;
-    claims->source_port = NODE_PROBE_PORT;
-    survey->latest = *claims;
+    claims->sources[claims->source_count++] =
+        (ClaimSource){claims->primary ?: claims->instances[0].node, NODE_PROBE_PORT};
+    survey->primary = claims->primary;
 }
 
-gboolean survey_recall(const Survey *survey, Claims *claims) {
-    *claims = survey->latest;
-    return claims->primary && clock_now() - survey->asked_at < SECONDS(1);
+static Call *ask(Node *node, gpointer data) {
+    const Survey *survey = data;
+    g_autofree char *conninfo = deployment_conninfo(survey->deployment->admin, node->address);
+    return node_begin_poll_sql(node, conninfo, survey->sql, POLL_TIMEOUT);
 }
 
-void survey_claims(Survey *survey, const Deployment *deployment, Claims *claims) {
-    if (survey_recall(survey, claims))
-        return;
+static void choose(const json_t *results, const GError *error G_GNUC_UNUSED, gpointer data) {
+    Survey *survey = data;
     g_autoptr(json_t) answers = json_array();
-    claims_init(claims, deployment);
-    ask_all(survey, deployment, claims, answers);
-    survey_choose(survey, claims, answers);
-    survey->asked_at = clock_now();
+    for (size_t i = 0; i < json_array_size(results); i++)
+        json_array_append(answers, json_array_get(json_array_get(results, i), 0) ?: json_null());
+    Claims claims;
+    claims_init(&claims, survey->deployment);
+    survey_choose(survey, &claims, answers);
+    claims_answer(survey->deployment, &claims, NULL);
+}
+
+void survey_claims(Survey *survey, Deployment *deployment) {
+    g_assert(survey->sql && deployment->admin);
+    survey->deployment = deployment;
+    if (!survey->poll)
+        survey->poll = poll_new(site_databases(deployment->site), ask, choose, survey);
+    poll_begin(survey->poll);
+}
+
+void survey_clear(Survey *survey) {
+    g_clear_pointer(&survey->poll, poll_free);
 }

@@ -2,7 +2,7 @@
  * it takes itself for. */
 #pragma once
 
-#include "stacks/stack.h"
+#include "stacks/poll.h"
 
 /* PostgreSQL's timeline, or null on a standby; and the names of its synchronous standbys. */
 #define SURVEY_TIMELINE                               \
@@ -17,21 +17,21 @@ typedef struct {
      * promotion, and `synchronous`, nodes' names between commas. */
     const char *sql;
 
-    Claims latest;
-    gint64 term;     /* of latest.primary */
-    Micros asked_at; /* 0 forces a new question */
+    Node *primary; /* the one that was chosen last */
+    gint64 term;   /* and its term */
+    Deployment *deployment;
+    Poll *poll;
 } Survey;
 
-/* The primary is the instance of the highest term that says it is one. It stays that while it is
- * silent, as it would in a client's configuration, until another has a higher term. A node learns
- * of a new primary only if it can reach it. */
-void survey_claims(Survey *survey, const Deployment *deployment, Claims *claims);
+void survey_clear(Survey *survey);
+
+/* A stack's `claims`, given its Survey. The primary is the instance of the highest term that says
+ * it is one. It stays that while it is silent, as it would in a client's configuration, until
+ * another has a higher term. A node learns of a new primary only if it can reach it. */
+void survey_claims(Survey *survey, Deployment *deployment);
 
 /* Claims with each database node's instance at the node's own address, and no roles yet. */
 void claims_init(Claims *claims, const Deployment *deployment);
 
 /* The choice that survey_claims makes, from each instance's row, or null where it was silent. */
 void survey_choose(Survey *survey, Claims *claims, const json_t *answers);
-
-/* Gives the latest claims, and whether they are fresh enough: each question costs a new backend. */
-gboolean survey_recall(const Survey *survey, Claims *claims);

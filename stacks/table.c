@@ -1,4 +1,4 @@
-/* Every stack, and what all of them share. */
+/* Every stack. */
 #include "common/error.h"
 #include "stacks/described/described.h"
 
@@ -43,34 +43,4 @@ const Stack *stack_find(const char *name, const char *site, GError **error) {
     g_ptr_array_add(names, NULL);
     error_unknown(error, "stack", name, (const char *const *)names->pdata);
     return NULL;
-}
-
-void deployment_clear(Deployment *deployment) {
-    /* A run has destroyed its own deployment; this frees one that was only planned. */
-    if (deployment->state && deployment->stack->destroy)
-        deployment->stack->destroy(deployment, TRUE);
-    g_clear_pointer(&deployment->site, site_free);
-    if (deployment->cluster)
-        yaml_unref((Yaml *)deployment->cluster);
-    json_decref(deployment->overrides);
-    json_decref(deployment->versions);
-    g_free(deployment->login);
-    g_free(deployment->admin);
-    g_free(deployment->service);
-    g_free(deployment->server_sql);
-    g_free(deployment->timeline_sql);
-}
-
-json_t *deployment_config(const Deployment *deployment) {
-    json_t *config = deployment->cluster ? yaml_to_json(deployment->cluster) : json_object();
-    const char *key;
-    json_t *value;
-    json_object_foreach (deployment->overrides, key, value)
-        json_put(config, key, json_deep_copy(value));
-    return config;
-}
-
-char *deployment_conninfo(const char *base, const char *address) {
-    /* A port in `base` comes later, and so wins. */
-    return g_strdup_printf("port=5432 %s host=%s", base, address);
 }

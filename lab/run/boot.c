@@ -13,15 +13,15 @@ static void on_line(const char *file, const char *line, size_t length, gpointer 
     rundir_append(run->dir, file, line, length);
 }
 
-static void on_event(const char *event, json_t *fields, gpointer run) {
-    rundir_event(((Run *)run)->dir, event, fields);
+static void on_event(const Event *event, gpointer run) {
+    rundir_record(((Run *)run)->dir, event);
 }
 
 /* What decides whether an ack means anything, whatever the stack. */
 static void read_commit_settings(Deployment *deployment, json_t *settings) {
     Claims claims = {0};
     const Instance *primary =
-        deployment->stack->claims(deployment, &claims, NULL) ? claims_primary(&claims, NULL) : NULL;
+        claims_get(deployment, &claims, NULL) ? claims_primary(&claims, NULL) : NULL;
     if (!primary)
         return;
     g_autofree char *conninfo = deployment_conninfo(deployment->login, primary->address);

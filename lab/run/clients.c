@@ -46,9 +46,8 @@ static gboolean every_node_is_served(gpointer data, GError **why_not) {
 
 gboolean run_start_clients(Run *run, GError **error) {
     Claims claims = {0};
-    const Instance *primary = run->deployment->stack->claims(run->deployment, &claims, error)
-                                  ? claims_primary(&claims, error)
-                                  : NULL;
+    const Instance *primary =
+        claims_get(run->deployment, &claims, error) ? claims_primary(&claims, error) : NULL;
     g_autoptr(json_t) clients = json_array();
     gboolean ok =
         primary && make_tables(run, primary, error) && nemesis_begin(run->plan->nemesis, error);

@@ -56,8 +56,8 @@ static void move_routes(Observer *observer) {
     Call *tries[STACK_MAX_INSTANCES] = {NULL};
     for (guint i = 0; i < run->databases->len; i++)
         if (g_strcmp0(observer->routed[i], address) != 0)
-            tries[i] = node_begin_reach(run->databases->pdata[i], claims->source->address,
-                                        claims->source_port, MILLIS(ROUTING_PERIOD_MS));
+            tries[i] = node_begin_reach(run->databases->pdata[i], claims->sources[0].node->address,
+                                        claims->sources[0].port, MILLIS(ROUTING_PERIOD_MS));
     for (guint i = 0; i < run->databases->len; i++) {
         Node *node = run->databases->pdata[i];
         g_autoptr(json_t) reach = tries[i] ? call_finish(tries[i], STATUS_TIMEOUT, NULL) : NULL;
@@ -148,7 +148,7 @@ static void look(Observer *observer) {
     Claims claims = {0};
     if (loop_interrupted())
         return;
-    if (run->deployment->stack->claims(run->deployment, &claims, NULL)) {
+    if (claims_get(run->deployment, &claims, NULL)) {
         observer->claims = claims;
         record_claims(observer);
         if (routes_clients(run))

@@ -225,9 +225,9 @@ static gboolean choose_route(Plan *plan, GError **error) {
                name);
 }
 
-static void pass_on(const char *event, json_t *fields, gpointer data) {
+static void pass_on(const Event *event, gpointer data) {
     Plan *plan = data;
-    plan->record(event, fields, plan->record_data);
+    plan->record(event, plan->record_data);
 }
 
 Plan *plan_create(const PlanRequest *request, GError **error) {

@@ -30,7 +30,7 @@ gboolean run_wait(Run *run, LoopCondition condition, gpointer data, Micros timeo
 
 char *run_forward_to_primary(Run *run, Forward **forward, GError **error) {
     Claims claims = {0};
-    if (!run->deployment->stack->claims(run->deployment, &claims, error))
+    if (!claims_get(run->deployment, &claims, error))
         return NULL;
     const Instance *primary = claims_primary(&claims, error);
     *forward = primary ? forward_new(primary->node, primary->address, error) : NULL;

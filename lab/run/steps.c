@@ -245,7 +245,7 @@ static gboolean run_step(Progress *progress, const char *name, const Yaml *args,
             ok = run_list(progress, inner, error);
         return ok;
     }
-    gboolean harms = !g_strv_contains(STRV("wait", "suite", "heal", "start", "label"), name);
+    gboolean harms = nemesis_step_harms(name);
     if (harms && !shift_phase(progress, error))
         return FALSE;
     if (harms)

@@ -36,7 +36,7 @@ static void finish_one(void) {
         agent_finish(request->data, failure ? g_error_copy(failure) : NULL);
     if (failure && !served) {
         g_autofree char *reason = g_strconcat("a cut failed to flap: ", failure->message, NULL);
-        agent_event("harness_error", json_pack("{s:o}", "reason", json_text(reason)));
+        agent_record(&(Event){.kind = EVENT_HARNESS_ERROR, .text = reason});
     }
     if (firewall.stale)
         restore();

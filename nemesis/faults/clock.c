@@ -15,14 +15,14 @@
 
 static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
     ClockShift *shift = fault->state;
-    const char *store = fault->deployment->stack->store_pattern;
+    const Part *store = deployment_part(fault->deployment, PART_STORE);
     if (!quantity_duration(yaml_get(fault->args, "step"), -WEEK, WEEK, &shift->offset, error) ||
         !quantity_percent(yaml_get(fault->args, "drift"), -99, 1000, &shift->drift, error))
         return FALSE;
     if (!shift->offset && shift->drift == 0)
         return yaml_error(fault->args, error,
                           "give a step, such as -120s, or a drift, such as 10%%");
-    if (!fault->node->database && (!store || strstr(store, "etcd")))
+    if (!fault->node->database && (!store || store->bypasses_libc))
         return fault_refuse(fault, error, "nothing on %s reads the time through the C library",
                             fault->node->name);
     g_string_printf(fault->text, "shift the clock of %s", fault->node->name);

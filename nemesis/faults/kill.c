@@ -49,7 +49,7 @@ static gboolean apply_stop(Fault *fault, GError **error) {
             return FALSE;
         in_time = victims_await(fault, "a clean stop", victims_gone, deadline - clock_now(), NULL);
     }
-    json_object_set_new(fault->fields, "clean", json_boolean(in_time));
+    json_object_set_new(fault->details, "clean", json_boolean(in_time));
     if (site_switches_off(fault))
         return apply_kill(fault, error);
     /* Successors that the stack has started meanwhile are spared, unless the whole node goes. */
@@ -60,6 +60,7 @@ static gboolean apply_stop(Fault *fault, GError **error) {
 const FaultKind fault_kill = {
     .name = "kill",
     .summary = "kill a node, or some of its processes, with SIGKILL",
+    .traits = TRAIT_ENDS,
     .keys = STRV("process"),
     .state_size = sizeof(Ending),
     .each_node = TRUE,
@@ -72,6 +73,7 @@ const FaultKind fault_kill = {
 const FaultKind fault_stop = {
     .name = "stop",
     .summary = "shut a node, or some of its processes, down cleanly",
+    .traits = TRAIT_ENDS,
     .keys = STRV("process", "grace"),
     .state_size = sizeof(Ending),
     .each_node = TRUE,

@@ -45,7 +45,7 @@ static gboolean choose_method(Fault *fault, GError **error) {
     gboolean netem =
         link->method == EITHER ? network_can(fault->nemesis, NET_NETEM) : link->method == NETEM;
     link->net.method = netem ? NET_NETEM : NET_NFQUEUE;
-    json_object_set_new(fault->fields, "method", json_string(methods[netem ? NETEM : NFQUEUE]));
+    json_object_set_new(fault->details, "method", json_string(methods[netem ? NETEM : NFQUEUE]));
     return TRUE;
 }
 

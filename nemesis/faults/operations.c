@@ -28,6 +28,10 @@ static gboolean apply_switchover(Fault *fault, GError **error) {
 
 static gboolean probe_switchover(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen,
                                  GError **error) {
+    const Stack *stack = stack_of(fault);
+    if (stack->await_switchover && operation_effect_is_due(fault, seen) &&
+        !stack->await_switchover(fault->deployment, fault->node, error))
+        return FALSE;
     return operation_await(fault, fault->node, "the new primary out of recovery",
                            "NOT pg_is_in_recovery()", seen, error);
 }
@@ -35,6 +39,7 @@ static gboolean probe_switchover(Fault *fault, gboolean applied G_GNUC_UNUSED, G
 const FaultKind fault_switchover = {
     .name = "switchover",
     .summary = "ask the stack to make a standby the primary",
+    .traits = TRAIT_SWITCHES,
     .keys = STRV("to"),
     .plan = plan_switchover,
     .apply = apply_switchover,
@@ -51,7 +56,7 @@ static gboolean plan_synchronous(Fault *fault, Roles *roles G_GNUC_UNUSED, GErro
         return fault_refuse(fault, error, "the cluster has %u instances", databases->len);
     g_string_printf(fault->text, "require %d synchronous standby%s", standbys,
                     standbys == 1 ? "" : "s");
-    json_object_set_new(fault->fields, "standbys", json_integer(standbys));
+    json_object_set_new(fault->details, "standbys", json_integer(standbys));
     return operation_possible(fault, stack_of(fault)->set_synchronous != NULL, error);
 }
 
@@ -74,6 +79,7 @@ static gboolean probe_synchronous(Fault *fault, gboolean applied G_GNUC_UNUSED, 
 const FaultKind fault_synchronous = {
     .name = "synchronous",
     .summary = "change how many standbys a commit waits for",
+    .traits = TRAIT_STAGING,
     .keys = STRV("standbys"),
     .state_size = sizeof(int),
     .plan = plan_synchronous,
@@ -111,6 +117,7 @@ static gboolean apply_recreate(Fault *fault, GError **error) {
 const FaultKind fault_recreate = {
     .name = "recreate",
     .summary = "destroy an instance with its data, and have it cloned anew",
+    .traits = TRAIT_ENDS,
     .state_size = sizeof(Victims),
     .each_node = TRUE,
     .plan = plan_recreate,
@@ -131,6 +138,7 @@ static gboolean apply_delete_pod(Fault *fault, GError **error) {
 const FaultKind fault_delete_pod = {
     .name = "delete_pod",
     .summary = "delete an instance's pod, keeping its volume",
+    .traits = TRAIT_ENDS,
     .state_size = sizeof(Victims),
     .each_node = TRUE,
     .plan = plan_delete_pod,
@@ -178,6 +186,7 @@ static gboolean apply_place_operator(Fault *fault, GError **error) {
 const FaultKind fault_place_operator = {
     .name = "place_operator",
     .summary = "move the Kubernetes operator to a node, or back to the control plane",
+    .traits = TRAIT_STAGING,
     .keys = STRV("node"),
     .plan = plan_place_operator,
     .apply = apply_place_operator,

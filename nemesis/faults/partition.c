@@ -45,7 +45,7 @@ static gboolean read_ports(Fault *fault, const Yaml *words, GError **error) {
         g_string_append_printf(fault->text, "%s %d", i ? "," : ", on port", port);
         json_array_append_new(recorded, json_integer(port));
     }
-    json_object_set_new(fault->fields, "ports", recorded);
+    json_object_set_new(fault->details, "ports", recorded);
     return TRUE;
 }
 
@@ -65,7 +65,7 @@ static gboolean read_flap(Fault *fault, const Yaml *flap, GError **error) {
         return FALSE;
     g_string_append_printf(fault->text, ", for %g s of every %g s", IN_SECONDS(net->flap_cut),
                            IN_SECONDS(net->flap_cut + net->flap_whole));
-    json_object_set_new(fault->fields, "flap",
+    json_object_set_new(fault->details, "flap",
                         json_pack("{s:f, s:f}", "cut_s", IN_SECONDS(net->flap_cut), "whole_s",
                                   IN_SECONDS(net->flap_whole)));
     return TRUE;
@@ -84,7 +84,7 @@ static gboolean plan(Fault *fault, Roles *roles, GError **error) {
     fault->net->method = reject ? NET_REJECT : NET_DROP;
     g_string_append(fault->text, reject ? ", with resets" : "");
     if (!fault->net->ports[0] && !fault->net->flap_cut)
-        json_object_set_new(fault->fields, "whole", json_true());
+        fault->whole = TRUE;
     return TRUE;
 }
 
@@ -147,10 +147,9 @@ static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **er
 const FaultKind fault_partition = {
     .name = "partition",
     .summary = "cut links: around nodes, between groups, one way, as a bridge or a ring",
+    .traits = TRAIT_PARTS,
     .keys = STRV("isolate", "groups", "between", "from", "to", "bridge", "ring", "ports", "reject",
                  "flap"),
-    .apply_event = "partition_apply",
-    .heal_event = "partition_heal",
     .state_size = sizeof(NetEffect),
     .plan = plan,
     .prepare = network_prepare,

@@ -58,9 +58,8 @@ static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **er
 const FaultKind fault_pause = {
     .name = "pause",
     .summary = "freeze a node, or some of its processes",
+    .traits = TRAIT_FREEZES,
     .keys = STRV("process"),
-    .apply_event = "node_pause",
-    .heal_event = "node_resume",
     .state_size = sizeof(Victims),
     .each_node = TRUE,
     .plan = plan,

@@ -6,7 +6,6 @@
 enum { ROWS_RECORDED = 20 };
 
 typedef struct {
-    const char *sql;
     Micros timeout;
     size_t rows;
 } Statement;
@@ -15,11 +14,11 @@ static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
     Statement *statement = fault->state;
     const Yaml *run = yaml_require(fault->args, "run", error);
     statement->timeout = SECONDS(10);
-    if (!run || !yaml_text(run, &statement->sql, error) ||
+    if (!run || !yaml_text(run, &fault->statement, error) ||
         !quantity_duration(yaml_get(fault->args, "timeout"), MILLIS(100), SECONDS(3600),
                            &statement->timeout, error))
         return FALSE;
-    if (!statement->sql[strspn(statement->sql, " \t\r\n")])
+    if (!fault->statement[strspn(fault->statement, " \t\r\n")])
         return yaml_error(run, error, "'run' needs a statement");
     g_string_printf(fault->text, "run SQL on %s", fault->node->name);
     return operation_possible(fault, TRUE, error);
@@ -28,13 +27,13 @@ static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
 static gboolean apply(Fault *fault, GError **error) {
     Statement *statement = fault->state;
     g_autoptr(json_t) rows = operation_sql(fault, fault->node, fault->deployment->login,
-                                           statement->sql, statement->timeout, error);
+                                           fault->statement, statement->timeout, error);
     if (!rows)
         return FALSE;
     statement->rows = json_array_size(rows);
     while (json_array_size(rows) > ROWS_RECORDED)
         json_array_remove(rows, json_array_size(rows) - 1);
-    json_object_set(fault->fields, "rows", rows);
+    json_object_set(fault->details, "rows", rows);
     return TRUE;
 }
 
@@ -47,6 +46,7 @@ static gboolean probe(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *see
 const FaultKind fault_sql = {
     .name = "sql",
     .summary = "run statements on an instance, as the clients' unprivileged user",
+    .traits = TRAIT_STAGING | TRAIT_RUNS_SQL,
     .keys = STRV("run", "timeout"),
     .state_size = sizeof(Statement),
     .each_node = TRUE,

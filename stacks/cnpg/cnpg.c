@@ -19,6 +19,7 @@ typedef struct {
     json_t *spec; /* as asked for */
     json_t *left_out;
     Node *operator_node;
+    PodsClaims *asking;
 } State;
 
 static const Option options[] = {PODS_IMAGE_OPTION, {0}};
@@ -119,9 +120,8 @@ static gboolean read_logins(Deployment *deployment, GError **error) {
     return TRUE;
 }
 
-static gboolean read_claims(Deployment *deployment, Claims *claims, GError **error) {
-    g_autoptr(json_t) cluster = kube_get(pods_kube(deployment), CLUSTER, SECONDS(1), error);
-    g_autoptr(json_t) pods = cluster ? pods_instances(deployment, claims, error) : NULL;
+static void read_roles(const Deployment *deployment G_GNUC_UNUSED, const json_t *cluster,
+                       const json_t *pods, Claims *claims) {
     const char *current = json_text_at(cluster, "status.currentPrimary");
     size_t i;
     json_t *pod;
@@ -135,7 +135,13 @@ static gboolean read_claims(Deployment *deployment, Claims *claims, GError **err
         if (current && !g_strcmp0(kube_name(pod), current))
             claims->primary = instance->node;
     }
-    return pods != NULL;
+}
+
+static void claims(Deployment *deployment) {
+    State *state = deployment->state;
+    if (!state->asking)
+        state->asking = pods_claims_new(deployment, CLUSTER, read_roles);
+    pods_claims_begin(state->asking);
 }
 
 static gboolean converged(Deployment *deployment, GError **why_not) {
@@ -154,11 +160,12 @@ static gboolean is_healthy(gpointer deployment, GError **why_not) {
 
 static gboolean is_replicating(gpointer data, GError **why_not) {
     Deployment *deployment = data;
-    Claims claims;
-    const Instance *primary =
-        read_claims(deployment, &claims, why_not) ? claims_primary(&claims, why_not) : NULL;
-    return primary && instance_replicating(deployment, primary, claims.count - 1,
-                                           cnpg_spec_synchronous(spec_of(deployment)), why_not);
+    const json_t *spec = spec_of(deployment);
+    int standbys = (int)json_integer_value(json_at(spec, "instances")) - 1;
+    Instance primary;
+    return claims_get_primary(deployment, &primary, why_not) &&
+           instance_replicating(deployment, &primary, standbys, cnpg_spec_synchronous(spec),
+                                why_not);
 }
 
 static void say_left_out(const State *state) {
@@ -198,11 +205,10 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     if (json_array_size(state->left_out))
         json_object_set(settings, "left_out", state->left_out);
     json_put(settings, "parameters", json_object());
-    Claims claims;
-    const Instance *primary =
-        read_claims(deployment, &claims, error) ? claims_primary(&claims, error) : NULL;
-    return primary && cnpg_spec_settings(state->spec, live, settings, error) &&
-           instance_check_parameters(deployment, primary,
+    Instance primary;
+    return claims_get_primary(deployment, &primary, error) &&
+           cnpg_spec_settings(state->spec, live, settings, error) &&
+           instance_check_parameters(deployment, &primary,
                                      json_at(state->spec, "postgresql.parameters"),
                                      json_at(settings, "parameters"), error);
 }
@@ -223,6 +229,7 @@ static void destroy(Deployment *deployment, gboolean keep) {
     g_autofree State *state = g_steal_pointer(&deployment->state);
     if (!state)
         return;
+    g_clear_pointer(&state->asking, pods_claims_free);
     json_decref(state->spec);
     json_decref(state->left_out);
 }
@@ -250,18 +257,29 @@ static gboolean set_synchronous(Deployment *deployment, int standbys, GError **e
     return kube_patch(pods_kube(deployment), CLUSTER, patch, error);
 }
 
+static const Part parts[] = {
+    POSTGRES_PART,
+    {.name = PART_AGENT,
+     .pattern = "^/controller/manager instance run",
+     .ports = {8000},
+     .log_words = "demot|fail ?over|switch ?over|fenc(e|ing)|new primary|isolat(ed|ion check)",
+     .bypasses_libc = TRUE},
+    PODS_STORE_PART,
+    {0},
+};
+
 const Stack stack_cnpg = {
     .name = "cnpg",
     .site = "kind",
     .summary = "CloudNativePG, on Kubernetes",
     .clusters = "stacks/cnpg/clusters",
     .options = options,
-    .agent_pattern = "^/controller/manager instance run",
-    .store_pattern = PODS_STORE_PATTERN,
+    .parts = parts,
+    .rewind_pattern = "pg_rewind",
     .plan = plan,
     .deploy = deploy,
     .read_settings = read_settings,
-    .claims = read_claims,
+    .claims = claims,
     .converged = converged,
     .collect = collect,
     .destroy = destroy,

@@ -153,9 +153,11 @@ gboolean cnpg_spec_settings(const json_t *asked, const json_t *live, json_t *set
 
 /* Two chains run side by side. An isolated primary fails its liveness probe and then shuts down,
  * smartly at first. The operator learns that the node is gone, may wait 30 s for its status, and
- * then the successor waits out the primary's lease and its own WAL receiver. */
+ * then the successor waits out the primary's lease and its own WAL receiver. When a fault
+ * ends, a last probe may still fail, and the node may be called not ready until its next heartbeat.
+ */
 Timers cnpg_spec_timers(const json_t *live, Micros node_grace) {
-    enum { SLACK = 15, PROMOTION = 45 };
+    enum { SLACK = 15, PROMOTION = 45, HEARTBEAT = 10 };
     int period = number_at(live, "probes.liveness.periodSeconds", 10);
     int liveness = period * number_at(live, "probes.liveness.failureThreshold", 0);
     if (liveness == 0)
@@ -166,7 +168,9 @@ Timers cnpg_spec_timers(const json_t *live, Micros node_grace) {
     int promotion = number_at(live, "failoverDelay", 0) +
                     number_at(live, "primaryLease.leaseDurationSeconds", 15) + PROMOTION;
     Micros horizon = MAX(SECONDS(liveness + smart), node_grace + SECONDS(promotion));
-    return (Timers){.horizon = horizon + SECONDS(SLACK),
-                    .loop = SECONDS(period),
-                    .recovery = SECONDS(smart) + SECONDS(240)};
+    return (Timers){
+        .horizon = horizon + SECONDS(SLACK),
+        .loop = SECONDS(period),
+        .settle = SECONDS(MAX(period, HEARTBEAT) + number_at(live, "failoverDelay", 0) + SLACK),
+        .recovery = SECONDS(smart) + SECONDS(240)};
 }

@@ -169,13 +169,13 @@ gboolean server_read_settings(Deployment *deployment, json_t *settings, Timers *
         json_pack("{sO sO}", "settings", server->settings, "nodes", server->node_settings));
     *timers = (Timers){.horizon = server->description->horizon,
                        .loop = SECONDS(1),
+                       .settle = server->description->settle,
                        .recovery = server->description->recovery};
     return TRUE;
 }
 
-gboolean server_claims(Deployment *deployment, Claims *claims, GError **error G_GNUC_UNUSED) {
-    survey_claims(&((Server *)deployment->state)->survey, deployment, claims);
-    return TRUE;
+void server_claims(Deployment *deployment) {
+    survey_claims(&((Server *)deployment->state)->survey, deployment);
 }
 
 gboolean server_converged(Deployment *deployment, GError **why_not) {

@@ -4,13 +4,14 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "site/node.h"
 
 static const char *const keys[] = {
-    "name",         "summary",       "install", "image",    "version",
-    "port",         "files",         "init",    "join",     "start",
-    "start_joined", "setting",       "enrol",   "login",    "admin",
-    "setup",        "ready",         "primary", "server",   "cluster_check",
-    "timeline",     "any_node_acks", "horizon", "recovery", NULL};
+    "name",   "summary",       "install",  "image",         "version",      "port",
+    "files",  "init",          "join",     "start",         "start_joined", "setting",
+    "enrol",  "login",         "admin",    "setup",         "ready",        "primary",
+    "server", "cluster_check", "timeline", "any_node_acks", "horizon",      "recovery",
+    "settle", "restart",       NULL};
 
 static const char *const node_placeholders[] = {"dir",  "node",  "number",    "address",
                                                 "port", "first", "addresses", NULL};
@@ -140,9 +141,18 @@ static gboolean read_questions(Description *description, const Yaml *root, GErro
            yaml_text(yaml_get(root, "primary"), &description->primary, error) &&
            yaml_text(yaml_get(root, "server"), &description->server, error) &&
            yaml_text(yaml_get(root, "timeline"), &description->timeline, error) &&
-           yaml_bool(yaml_get(root, "any_node_acks"), &description->any_node_acks, error) &&
-           yaml_duration(yaml_get(root, "horizon"), &description->horizon, error) &&
-           yaml_duration(yaml_get(root, "recovery"), &description->recovery, error);
+           yaml_bool(yaml_get(root, "any_node_acks"), &description->any_node_acks, error);
+}
+
+static gboolean read_timers(Description *description, const Yaml *root, GError **error) {
+    if (!yaml_duration(yaml_get(root, "horizon"), &description->horizon, error))
+        return FALSE;
+    /* No reaction to a fault can come later than the longest chain of its timers. */
+    description->settle = description->horizon;
+    return yaml_duration(yaml_get(root, "settle"), &description->settle, error) &&
+           yaml_duration(yaml_get(root, "recovery"), &description->recovery, error) &&
+           yaml_choice(yaml_get(root, "restart"), "restart policy", restart_names,
+                       &description->restart, error);
 }
 
 static gboolean read_identity(Description *description, const Yaml *root, GError **error) {
@@ -170,7 +180,7 @@ Description *description_new(const Yaml *root, GError **error) {
                                  .recovery = SECONDS(60)};
     gboolean ok = yaml_check_keys(root, keys, error) && read_identity(description, root, error) &&
                   read_commands(description, root, error) &&
-                  read_questions(description, root, error);
+                  read_questions(description, root, error) && read_timers(description, root, error);
     return ok ? g_steal_pointer(&description) : NULL;
 }
 

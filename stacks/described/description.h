@@ -22,7 +22,8 @@ typedef struct {
     char **setup;
     const char *ready, *primary, *server, *timeline;
     gboolean any_node_acks;
-    Micros horizon, recovery;
+    Micros horizon, settle, recovery;
+    int restart; /* a Restart's `when` */
 } Description;
 
 Description *description_new(const Yaml *root, GError **error);

@@ -1,6 +1,7 @@
 /* A described server on the kind site: each command is a pod of its image, in the node's own
  * network and with the node's volume, so that placeholders mean what they do on the local site. */
 #include "common/error.h"
+#include "common/loop.h"
 #include "common/postgres.h"
 #include "stacks/described/described.h"
 #include "stacks/described/server.h"
@@ -139,7 +140,7 @@ static gboolean serve(Deployment *deployment, Node *node, char **argv, GError **
                      error);
 }
 
-static gboolean point_service(Deployment *deployment, Node *primary, GError **error) {
+static gboolean create_service(Deployment *deployment, Node *primary, GError **error) {
     Server *server = deployment->state;
     json_t *spec = json_pack("{s{ss} s[{si}]}", "selector", "name", primary->name, "ports", "port",
                              server->description->port);
@@ -149,35 +150,74 @@ static gboolean point_service(Deployment *deployment, Node *primary, GError **er
     return TRUE;
 }
 
+static void follow_primary(const Claims *claims, const GError *error, gpointer data);
+
+static gboolean ask_for_primary(gpointer data) {
+    Deployment *deployment = data;
+    ((Server *)deployment->state)->follow_timer = 0;
+    claims_ask(deployment, follow_primary, deployment);
+    return G_SOURCE_REMOVE;
+}
+
+static void follow_soon(Deployment *deployment) {
+    ((Server *)deployment->state)->follow_timer =
+        loop_after(MILLIS(100), ask_for_primary, deployment);
+}
+
+/* A patch that got no answer may have been applied all the same. */
+static void on_patched(json_t *service, const GError *error G_GNUC_UNUSED, gpointer data) {
+    Server *server = ((Deployment *)data)->state;
+    server->patch = NULL;
+    server->served = json_is_object(service) ? server->next_served : NULL;
+    follow_soon(data);
+}
+
 /* The lab plays the operator, which can move the Service only while the API server answers. */
-static gboolean claims(Deployment *deployment, Claims *found, GError **error) {
-    const Server *server = deployment->state;
-    server_claims(deployment, found, error);
-    if (deployment->any_node_acks || !found->primary || found->primary == server->served)
-        return TRUE;
-    g_autoptr(json_t) version = kube_get(pods_kube(deployment), "/version", MILLIS(300), NULL);
-    return !version || point_service(deployment, found->primary, error);
+static void follow_primary(const Claims *claims, const GError *error G_GNUC_UNUSED, gpointer data) {
+    Deployment *deployment = data;
+    Server *server = deployment->state;
+    if (!claims || !claims->primary || claims->primary == server->served) {
+        follow_soon(deployment);
+        return;
+    }
+    json_t *patch = json_object();
+    json_put(patch, "spec.selector.name", json_string(claims->primary->name));
+    server->next_served = claims->primary;
+    server->patch = kube_begin(pods_kube(deployment), PODS_CORE "/services/" SERVICE, patch,
+                               SECONDS(2), on_patched, deployment);
 }
 
 static gboolean deploy(Deployment *deployment, GError **error) {
     json_object_set_new(deployment->versions, "image", json_text(image_of(deployment)));
-    Claims found;
     if (!pods_begin(deployment, error) || !server_deploy(deployment, error))
         return FALSE;
     if (deployment->any_node_acks)
         return TRUE;
-    server_claims(deployment, &found, error);
-    const Instance *primary = claims_primary(&found, error);
-    return primary && point_service(deployment, primary->node, error) &&
-           pods_use_service(deployment, SERVICE, error);
+    Instance primary;
+    if (!claims_get_primary(deployment, &primary, error) ||
+        !create_service(deployment, primary.node, error))
+        return FALSE;
+    follow_soon(deployment);
+    return pods_use_service(deployment, SERVICE, error);
 }
 
 static gboolean plan(Deployment *deployment, GError **error) {
-    static const Launcher launcher = {prepare, dir, furnish, run, serve};
+    static const Launcher launcher = {.store = PODS_STORE_PART,
+                                      .prepare = prepare,
+                                      .dir = dir,
+                                      .furnish = furnish,
+                                      .run = run,
+                                      .serve = serve};
     return server_plan(deployment, &launcher, error);
 }
 
 static void destroy(Deployment *deployment, gboolean keep) {
+    Server *server = deployment->state;
+    if (server) {
+        loop_cancel(&server->follow_timer);
+        g_clear_pointer(&server->patch, kube_forget);
+        claims_forget(deployment, deployment);
+    }
     pods_destroy(deployment, keep);
     server_destroy(deployment, keep);
 }
@@ -189,12 +229,12 @@ const DescribedStack described_rupg_kind = {
         .summary = "rupg, from a description and an image of yours",
         .clusters = DESCRIBED_RUPG_CLUSTERS,
         .options = (const Option[]){DESCRIBED_BINDIR_OPTION, PODS_IMAGE_OPTION, {0}},
-        .store_pattern = PODS_STORE_PATTERN,
+        .rewind_pattern = "pg_rewind",
         .plan = plan,
         .prepare = server_prepare,
         .deploy = deploy,
         .read_settings = server_read_settings,
-        .claims = claims,
+        .claims = server_claims,
         .converged = server_converged,
         .collect = pods_collect,
         .destroy = destroy,

@@ -82,12 +82,13 @@ static char *run(Deployment *deployment, Node *node, char **argv, GError **error
 }
 
 static gboolean serve(Deployment *deployment, Node *node, char **argv, GError **error) {
-    NodeCommand command = resolve(deployment, argv);
-    return node_start_service(node, "server", PART_POSTGRES, &command, error);
+    return deployment_start(deployment, node, "server", PART_POSTGRES, resolve(deployment, argv),
+                            error);
 }
 
 static gboolean plan(Deployment *deployment, GError **error) {
-    static const Launcher launcher = {prepare, dir, furnish, run, serve};
+    static const Launcher launcher = {
+        .prepare = prepare, .dir = dir, .furnish = furnish, .run = run, .serve = serve};
     return server_plan(deployment, &launcher, error);
 }
 
@@ -98,6 +99,7 @@ const DescribedStack described_rupg_local = {
         .summary = "rupg, a PostgreSQL-compatible server, from a description",
         .clusters = DESCRIBED_RUPG_CLUSTERS,
         .options = (const Option[]){DESCRIBED_BINDIR_OPTION, {0}},
+        .rewind_pattern = "pg_rewind",
         .plan = plan,
         .prepare = server_prepare,
         .deploy = server_deploy,

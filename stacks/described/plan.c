@@ -63,6 +63,12 @@ gboolean server_plan(Deployment *deployment, const Launcher *launcher, GError **
         g_strdup_printf("SELECT (%s\n) AS leads, (%s\n) AS term",
                         description->any_node_acks ? "true" : description->primary,
                         description->timeline ? description->timeline : SURVEY_TIMELINE);
+    Part *parts = arena_take(deployment_arena(deployment), g_new0(Part, 3), g_free);
+    parts[0] = (Part)POSTGRES_PART;
+    parts[0].ports[0] = description->port;
+    parts[0].restart.when = description->restart;
+    parts[1] = launcher->store;
+    deployment->parts = parts;
     deployment->login = g_strdup_printf("%s port=%d", description->login, description->port);
     deployment->admin = g_strdup_printf("%s port=%d", description->admin, description->port);
     deployment->server_sql = g_strdup(description->server);
@@ -80,6 +86,7 @@ void server_destroy(Deployment *deployment, gboolean keep G_GNUC_UNUSED) {
     Server *server = g_steal_pointer(&deployment->state);
     if (!server)
         return;
+    survey_clear(&server->survey);
     description_free(server->description);
     json_decref(server->settings);
     json_decref(server->node_settings);

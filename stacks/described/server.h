@@ -16,11 +16,15 @@ typedef struct {
     Survey survey;
 
     /* On kind. */
-    int commands; /* how many have run */
-    Node *served; /* the one that the Service selects */
+    int commands;               /* how many have run */
+    Node *served, *next_served; /* the one that the Service selects; and will, after `patch` */
+    struct KubeCall *patch;
+    guint follow_timer;
 } Server;
 
 struct Launcher {
+    Part store; /* the site's control store, if it has one */
+
     /* Refuses what is missing, before the site starts. */
     gboolean (*prepare)(Deployment *deployment, GError **error);
 
@@ -42,6 +46,6 @@ gboolean server_prepare(Deployment *deployment, GError **error);
 gboolean server_deploy(Deployment *deployment, GError **error);
 gboolean server_read_settings(Deployment *deployment, json_t *settings, Timers *timers,
                               GError **error);
-gboolean server_claims(Deployment *deployment, Claims *claims, GError **error);
+void server_claims(Deployment *deployment);
 gboolean server_converged(Deployment *deployment, GError **why_not);
 void server_destroy(Deployment *deployment, gboolean keep);

@@ -7,7 +7,6 @@
 #include "kind/site.h"
 
 #define ID_POD PODS_CORE "/pods/image-user"
-#define PODS_INSTANCES PODS_CORE "/pods?fieldSelector=spec.restartPolicy%3DAlways"
 
 Kube *pods_kube(const Deployment *deployment) {
     return kind_site_cluster(deployment->site)->kube;
@@ -104,33 +103,19 @@ char *pods_new_password(void) {
     return g_compute_checksum_for_data(G_CHECKSUM_SHA256, random, sizeof random);
 }
 
-static gboolean can_run(const json_t *pod) {
-    const char *phase = json_text_at(pod, "status.phase");
-    return g_strcmp0(phase, "Failed") != 0 && g_strcmp0(phase, "Succeeded") != 0;
-}
-
-json_t *pods_instances(const Deployment *deployment, Claims *claims, GError **error) {
-    g_autoptr(json_t) pods = kube_list(pods_kube(deployment), PODS_INSTANCES, SECONDS(1), error);
-    if (!pods)
-        return NULL;
+json_t *pods_by_node(const Deployment *deployment, const json_t *pods) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     json_t *instances = json_array();
-    if (claims)
-        *claims = (Claims){.count = (int)nodes->len,
-                           .source = site_node(deployment->site, "control"),
-                           .source_port = 6443};
     for (guint i = 0; i < nodes->len; i++) {
-        Node *node = nodes->pdata[i];
-        json_t *pod = kube_find(pods, "spec.nodeName", node->host);
-        const char *address = can_run(pod) ? json_text_at(pod, "status.podIP") : NULL;
-        json_array_append(instances, pod ? pod : json_null());
-        if (!claims)
-            continue;
-        Instance *instance = &claims->instances[i];
-        instance->node = node;
-        g_strlcpy(instance->address, address ? address : "", sizeof instance->address);
+        const Node *node = nodes->pdata[i];
+        json_array_append(instances, kube_find(pods, "spec.nodeName", node->host) ?: json_null());
     }
     return instances;
+}
+
+json_t *pods_instances(const Deployment *deployment, GError **error) {
+    g_autoptr(json_t) pods = kube_list(pods_kube(deployment), PODS_INSTANCES, SECONDS(1), error);
+    return pods ? pods_by_node(deployment, pods) : NULL;
 }
 
 json_t *pods_instance_on(const Deployment *deployment, const Node *node, GError **error) {
@@ -142,14 +127,14 @@ json_t *pods_instance_on(const Deployment *deployment, const Node *node, GError 
 }
 
 gboolean pods_ready(const Deployment *deployment, GError **why_not) {
-    Claims claims;
-    g_autoptr(json_t) pods = pods_instances(deployment, &claims, why_not);
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    g_autoptr(json_t) pods = pods_instances(deployment, why_not);
     size_t i;
     json_t *pod;
     json_array_foreach (pods, i, pod)
         if (!kube_condition(pod, "Ready") || json_at(pod, "metadata.deletionTimestamp"))
             return error_set(why_not, ERROR_FAILED, "%s has no ready pod",
-                             claims.instances[i].node->name);
+                             ((Node *)nodes->pdata[i])->name);
     return pods != NULL;
 }
 

@@ -11,9 +11,16 @@
 /* Paths in that namespace: PODS_CORE "/secrets/NAME", PODS_IN("apps/v1") "/statefulsets". */
 #define PODS_CORE KIND_NAMESPACE_PATH
 #define PODS_IN(group) "/apis/" group "/namespaces/" PODS_NAMESPACE
+#define PODS_INSTANCES PODS_CORE "/pods?fieldSelector=spec.restartPolicy%3DAlways"
 
-/* For a Stack's `store_pattern`, and its `options`. */
-#define PODS_STORE_PATTERN "^(\\S*/)?kube-apiserver "
+enum { PODS_API_PORT = 6443 };
+
+/* For a Stack's `parts`, and its `options`. Here the kubelet restarts what ends. */
+#define PODS_STORE_PART                                                                      \
+    {                                                                                        \
+        .name = PART_STORE, .pattern = "^(\\S*/)?kube-apiserver ", .ports = {PODS_API_PORT}, \
+        .log_words = "unhealthy|(liveness|readiness) probe fail", .bypasses_libc = TRUE      \
+    }
 #define PODS_IMAGE_OPTION \
     { "image", "IMAGE", "The instances' container image, on the kind site" }
 
@@ -44,9 +51,20 @@ gboolean pods_image_user(Deployment *deployment, const char *image, int *uid, in
 /* A random password, of letters and digits. */
 char *pods_new_password(void);
 
-/* The instance pods, within two seconds: an array with one for each database node, or null where
- * there is none. With `claims`, it also sets their nodes and addresses, and the source. */
-json_t *pods_instances(const Deployment *deployment, Claims *claims, GError **error);
+/* Of a list of pods, an array with the one of each database node, or null where there is none. */
+json_t *pods_by_node(const Deployment *deployment, const json_t *pods);
+
+/* The instance pods as such an array, within two seconds. */
+json_t *pods_instances(const Deployment *deployment, GError **error);
+
+/* A stack's `claims`: it reads the instance pods and what is at `path`, and `read_roles` adds the
+ * roles to claims that have their addresses. `pods` is by node. */
+typedef void (*PodsReadRoles)(const Deployment *deployment, const json_t *store, const json_t *pods,
+                              Claims *claims);
+typedef struct PodsClaims PodsClaims;
+PodsClaims *pods_claims_new(Deployment *deployment, const char *path, PodsReadRoles read_roles);
+void pods_claims_begin(PodsClaims *asking);
+void pods_claims_free(PodsClaims *asking);
 
 /* A node's instance pod; it is a failure if there is none. */
 json_t *pods_instance_on(const Deployment *deployment, const Node *node, GError **error);

@@ -6,7 +6,7 @@
 /* The instance on `node`, or the primary for NULL. */
 static gboolean find(Deployment *deployment, const Node *node, Instance *found, GError **error) {
     Claims claims = {0};
-    if (!deployment->stack->claims(deployment, &claims, error))
+    if (!claims_get(deployment, &claims, error))
         return FALSE;
     for (int i = 0; i < claims.count; i++) {
         if (claims.instances[i].node == (node ? node : claims.primary)) {
@@ -104,6 +104,18 @@ gboolean patroni_switchover(Deployment *deployment, Node *to, GError **error) {
                            error);
 }
 
+static gboolean reaches_store(Node *node, const Claims *claims) {
+    for (int i = 0; i < claims->source_count; i++) {
+        const ClaimSource *source = &claims->sources[i];
+        g_autoptr(json_t) reach =
+            call_finish(node_begin_reach(node, source->node->address, source->port, SECONDS(1)),
+                        SECONDS(5), NULL);
+        if (json_is_true(json_at(reach, "reached")))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 gboolean patroni_set_synchronous(Deployment *deployment, int standbys, GError **error) {
     json_t *dynamic = ((PatroniConfig *)deployment->state)->dynamic;
     g_autoptr(json_t) change = json_pack(
@@ -111,17 +123,13 @@ gboolean patroni_set_synchronous(Deployment *deployment, int standbys, GError **
         standbys && patroni_is_quorum(dynamic) ? json_string("quorum") : json_boolean(standbys),
         "synchronous_node_count", MAX(standbys, 1));
     Claims claims = {0};
-    if (!deployment->stack->claims(deployment, &claims, error))
+    if (!claims_get(deployment, &claims, error))
         return FALSE;
     /* In a partition only some members can reach the control store. */
     for (int i = 0; i < claims.count; i++) {
         g_autofree char *url =
             g_strdup_printf("http://%s:%d/config", claims.instances[i].address, PATRONI_API_PORT);
-        g_autoptr(json_t) reach =
-            call_finish(node_begin_reach(claims.instances[i].node, claims.source->address,
-                                         claims.source_port, SECONDS(1)),
-                        SECONDS(5), NULL);
-        g_autoptr(json_t) answer = json_is_true(json_at(reach, "reached"))
+        g_autoptr(json_t) answer = reaches_store(claims.instances[i].node, &claims)
                                        ? node_http(claims.instances[i].node, "PATCH", url,
                                                    json_incref(change), SECONDS(5), NULL)
                                        : NULL;

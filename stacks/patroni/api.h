@@ -6,7 +6,18 @@
 #include "stacks/patroni/config.h"
 
 enum { PATRONI_API_PORT = 8008 };
-#define PATRONI_PATTERN "(^|[ /])patroni( |$)"
+
+/* The restart policy is that of Patroni's extras/startup-scripts/patroni.service. */
+#define PATRONI_PART                                                                        \
+    {                                                                                       \
+        .name = PART_AGENT, .pattern = "(^|[ /])patroni( |$)", .ports = {PATRONI_API_PORT}, \
+        .log_words = PATRONI_LOG_WORDS, .restart = {                                        \
+            .when = RESTART_ON_FAILURE                                                      \
+        }                                                                                   \
+    }
+#define PATRONI_LOG_WORDS                                                       \
+    "demot|fail ?over|switch ?over|watchdog|new leader|communicating with DCS|" \
+    "(acquired|lost|released?|update) (session|leader) lock|synchronous privilege"
 
 gboolean patroni_converged(Deployment *deployment, GError **why_not);
 gboolean patroni_read_settings(Deployment *deployment, json_t *settings, Timers *timers,

@@ -220,10 +220,14 @@ int patroni_synchronous_count(const json_t *dynamic) {
 Timers patroni_timers(const json_t *dynamic) {
     /* The lock outlives the cut by at most ttl, and a standby acts on that within one loop. While
      * the old leader still writes, each standby can see the other ahead, which costs one loop more.
-     */
+     * When a fault ends, the next loop may still meet a dead connection to the store, and it gives
+     * up on that after retry_timeout. */
     Micros loop = SECONDS(number_at(dynamic, "loop_wait", 10));
     Micros horizon = SECONDS(number_at(dynamic, "ttl", 30)) + 2 * loop;
-    return (Timers){.horizon = horizon, .loop = loop, .recovery = MAX(2 * horizon, SECONDS(120))};
+    return (Timers){.horizon = horizon,
+                    .loop = loop,
+                    .settle = loop + SECONDS(number_at(dynamic, "retry_timeout", 10)),
+                    .recovery = MAX(2 * horizon, SECONDS(120))};
 }
 
 static gboolean check_whole(const Deployment *deployment, const PatroniConfig *config,

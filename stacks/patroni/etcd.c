@@ -4,6 +4,8 @@
 #include "common/process.h"
 #include "common/text.h"
 
+#define CALL_TIMEOUT SECONDS(10)
+
 char *etcd_find(Site *site, json_t *versions, GError **error) {
     g_autofree char *found = process_find("etcd");
     g_autofree char *program = found ? realpath(found, NULL) : NULL;
@@ -23,25 +25,26 @@ char *etcd_find(Site *site, json_t *versions, GError **error) {
     return g_steal_pointer(&program);
 }
 
-gboolean etcd_start(Site *site, const char *program, GError **error) {
-    g_autoptr(GPtrArray) members = site_controls(site);
+gboolean etcd_start(const Deployment *deployment, const char *program, GError **error) {
+    g_autoptr(GPtrArray) members = site_controls(deployment->site);
     g_autoptr(GString) cluster = g_string_new(NULL);
     for (guint i = 0; i < members->len; i++) {
         const Node *node = members->pdata[i];
-        g_string_append_printf(cluster, "%s%s=http://%s:2380", i ? "," : "", node->name,
-                               node->address);
+        g_string_append_printf(cluster, "%s%s=http://%s:%d", i ? "," : "", node->name,
+                               node->address, ETCD_PEER_PORT);
     }
     gboolean ok = TRUE;
     for (guint i = 0; ok && i < members->len; i++) {
         Node *node = members->pdata[i];
         g_autofree char *data = g_build_filename(node->dir, "etcd", NULL);
         g_autofree char *clients = g_strdup_printf("http://%s:%d", node->address, ETCD_PORT);
-        g_autofree char *peers = g_strdup_printf("http://%s:2380", node->address);
+        g_autofree char *peers = g_strdup_printf("http://%s:%d", node->address, ETCD_PEER_PORT);
         const char *const *argv =
             STRV(program, "--name", node->name, "--data-dir", data, "--listen-client-urls", clients,
                  "--advertise-client-urls", clients, "--listen-peer-urls", peers,
                  "--initial-advertise-peer-urls", peers, "--initial-cluster", cluster->str);
-        ok = node_start_service(node, "etcd", PART_STORE, &(NodeCommand){.argv = argv}, error);
+        ok = deployment_start(deployment, node, "etcd", PART_STORE, (NodeCommand){.argv = argv},
+                              error);
     }
     return ok;
 }
@@ -58,18 +61,24 @@ static char *decoded(const json_t *entry, const char *field) {
     return g_strndup((const char *)bytes, length);
 }
 
-static json_t *post(Node *member, const char *verb, json_t *body, GError **error) {
+static Call *post(Node *member, const char *verb, json_t *body) {
     g_autofree char *url =
         g_strdup_printf("http://%s:%d/v3/kv/%s", member->address, ETCD_PORT, verb);
-    return node_http(member, "POST", url, body, MILLIS(1500), error);
+    return node_begin_http(member, "POST", url, body, POLL_TIMEOUT);
 }
 
-json_t *etcd_read(Node *member, const char *prefix, GError **error) {
+Call *etcd_begin_read(Node *member, const char *prefix) {
     g_autofree char *end = g_strconcat(prefix, "~", NULL);
-    g_autoptr(json_t) reply =
-        post(member, "range",
-             json_pack("{so so}", "key", encoded(prefix), "range_end", encoded(end)), error);
-    json_t *values = reply ? json_object() : NULL;
+    return post(member, "range",
+                json_pack("{so so}", "key", encoded(prefix), "range_end", encoded(end)));
+}
+
+gint64 etcd_revision(const json_t *reply) {
+    return g_ascii_strtoll(json_text_at(reply, "header.revision") ?: "0", NULL, 10);
+}
+
+json_t *etcd_values(const json_t *reply, const char *prefix) {
+    json_t *values = json_object();
     for (size_t i = 0; i < json_array_size(json_at(reply, "kvs")); i++) {
         const json_t *entry = json_array_get(json_at(reply, "kvs"), i);
         g_autofree char *key = decoded(entry, "key");
@@ -80,8 +89,19 @@ json_t *etcd_read(Node *member, const char *prefix, GError **error) {
     return values;
 }
 
+json_t *etcd_read(const Site *site, const char *prefix, GError **error) {
+    g_autoptr(GPtrArray) members = site_controls(site);
+    for (guint i = 0; i < members->len; i++) {
+        g_autoptr(json_t) reply = call_finish(etcd_begin_read(members->pdata[i], prefix),
+                                              CALL_TIMEOUT, i + 1 == members->len ? error : NULL);
+        if (reply)
+            return etcd_values(reply, prefix);
+    }
+    return NULL;
+}
+
 gboolean etcd_put(Node *member, const char *key, const char *value, GError **error) {
-    g_autoptr(json_t) reply = post(
-        member, "put", json_pack("{so so}", "key", encoded(key), "value", encoded(value)), error);
+    json_t *entry = json_pack("{so so}", "key", encoded(key), "value", encoded(value));
+    g_autoptr(json_t) reply = call_finish(post(member, "put", entry), CALL_TIMEOUT, error);
     return reply != NULL;
 }

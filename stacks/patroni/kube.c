@@ -11,6 +11,7 @@
 typedef struct {
     PatroniConfig config;
     gboolean endpoints; /* the keys are on Endpoints, not on ConfigMaps */
+    PodsClaims *asking;
 } State;
 
 static const Option options[] = {
@@ -60,10 +61,9 @@ static char **synchronous_members(const json_t *keys) {
     return g_strsplit(listed ? listed : "", ",", -1);
 }
 
-static gboolean read_claims(Deployment *deployment, Claims *claims, GError **error) {
-    g_autoptr(json_t) keys =
-        kube_list(pods_kube(deployment), store_path(deployment), SECONDS(1), error);
-    g_autoptr(json_t) pods = keys ? pods_instances(deployment, claims, error) : NULL;
+static void read_roles(const Deployment *deployment, const json_t *store, const json_t *pods,
+                       Claims *claims) {
+    const json_t *keys = json_at(store, "items");
     const char *leader = json_text_at(leader_key(deployment, keys), "leader");
     g_auto(GStrv) synchronous = synchronous_members(keys);
     size_t i;
@@ -78,7 +78,13 @@ static gboolean read_claims(Deployment *deployment, Claims *claims, GError **err
         if (!g_strcmp0(kube_name(pod), leader))
             claims->primary = instance->node;
     }
-    return pods != NULL;
+}
+
+static void claims(Deployment *deployment) {
+    State *state = deployment->state;
+    if (!state->asking)
+        state->asking = pods_claims_new(deployment, store_path(deployment), read_roles);
+    pods_claims_begin(state->asking);
 }
 
 static json_t *member_config(const State *state) {
@@ -119,7 +125,7 @@ static gboolean create_objects(Deployment *deployment, const char *password, GEr
 
 static gboolean members_run(gpointer data, GError **why_not) {
     Deployment *deployment = data;
-    g_autoptr(json_t) pods = pods_instances(deployment, NULL, why_not);
+    g_autoptr(json_t) pods = pods_instances(deployment, why_not);
     size_t i;
     json_t *pod;
     json_array_foreach (pods, i, pod) {
@@ -169,17 +175,15 @@ static gboolean has_settled(gpointer data, GError **why_not) {
 }
 
 static gboolean create_login(Deployment *deployment, GError **error) {
-    Claims claims;
-    const Instance *primary =
-        read_claims(deployment, &claims, error) ? claims_primary(&claims, error) : NULL;
-    if (!primary)
+    Instance primary;
+    if (!claims_get_primary(deployment, &primary, error))
         return FALSE;
     g_autofree char *password = pods_new_password();
     deployment->login = g_strdup_printf("user=app password=%s dbname=postgres", password);
-    g_autofree char *conninfo = deployment_conninfo(deployment->admin, primary->address);
+    g_autofree char *conninfo = deployment_conninfo(deployment->admin, primary.address);
     g_autofree char *sql = g_strdup_printf(
         "CREATE ROLE app LOGIN PASSWORD '%s'; GRANT CREATE ON DATABASE postgres TO app", password);
-    g_autoptr(json_t) done = node_sql(primary->node, conninfo, sql, SECONDS(60), error);
+    g_autoptr(json_t) done = node_sql(primary.node, conninfo, sql, SECONDS(60), error);
     return done != NULL;
 }
 
@@ -219,8 +223,10 @@ static void collect(Deployment *deployment) {
 static void destroy(Deployment *deployment, gboolean keep) {
     pods_destroy(deployment, keep);
     g_autofree State *state = g_steal_pointer(&deployment->state);
-    if (state)
-        patroni_config_clear(&state->config);
+    if (!state)
+        return;
+    g_clear_pointer(&state->asking, pods_claims_free);
+    patroni_config_clear(&state->config);
 }
 
 const Stack stack_patroni_kube = {
@@ -229,14 +235,14 @@ const Stack stack_patroni_kube = {
     .summary = "Patroni, with the Kubernetes API as its control store",
     .clusters = "stacks/patroni/clusters",
     .options = options,
-    .agent_pattern = PATRONI_PATTERN,
-    .store_pattern = PODS_STORE_PATTERN,
+    .parts = (const Part[]){POSTGRES_PART, PATRONI_PART, PODS_STORE_PART, {0}},
+    .rewind_pattern = "pg_rewind",
     .probe_port = PATRONI_API_PORT,
     .probe_path = "/primary",
     .plan = plan,
     .deploy = deploy,
     .read_settings = read_settings,
-    .claims = read_claims,
+    .claims = claims,
     .converged = converged,
     .collect = collect,
     .destroy = destroy,

@@ -8,6 +8,7 @@
 #include "stacks/patroni/etcd.h"
 #include "stacks/patroni/install.h"
 #include "stacks/postgres/instance.h"
+#include "stacks/survey.h"
 
 #define SCOPE "pglab"
 #define KEYS "/service/" SCOPE "/"
@@ -18,7 +19,7 @@ typedef struct {
     PatroniProgram program;
     Postgres *postgres;
     char *etcd;
-    guint asked; /* the etcd member that is asked next */
+    Poll *poll; /* of etcd's members */
 } State;
 
 static gboolean plan(Deployment *deployment, GError **error) {
@@ -27,7 +28,8 @@ static gboolean plan(Deployment *deployment, GError **error) {
         return FALSE;
     site_add_databases(deployment->site, state->config.instances);
     for (int i = 0; i < state->config.etcd_members; i++) {
-        g_autofree char *name = i ? g_strdup_printf("control%d", i + 1) : g_strdup("control");
+        g_autofree char *name = state->config.etcd_members > 1 ? g_strdup_printf("control%d", i + 1)
+                                                               : g_strdup("control");
         if (state->config.etcd_on_databases)
             ((Node *)deployment->site->nodes->pdata[i])->control = TRUE;
         else
@@ -52,44 +54,61 @@ static gboolean prepare(Deployment *deployment, GError **error) {
     return patroni_config_suits(&state->config, state->program.version, error);
 }
 
-static Node *store_member(const Deployment *deployment) {
-    g_autoptr(GPtrArray) members = site_controls(deployment->site);
-    return members->pdata[((State *)deployment->state)->asked % members->len];
-}
-
-static json_t *read_store(Deployment *deployment, GError **error) {
-    json_t *keys = etcd_read(store_member(deployment), KEYS, error);
-    ((State *)deployment->state)->asked += !keys;
-    return keys;
-}
-
 static json_t *parsed(const json_t *keys, const char *key) {
     const char *text = json_string_value(json_object_get(keys, key));
     return text ? json_loads(text, 0, NULL) : NULL;
 }
 
-static gboolean claims(Deployment *deployment, Claims *out, GError **error) {
-    Node *source = store_member(deployment);
-    g_autoptr(json_t) keys = read_store(deployment, error);
-    if (!keys)
-        return FALSE;
+static void read_roles(const Deployment *deployment, const json_t *keys, Claims *claims) {
     g_autoptr(json_t) sync = parsed(keys, "sync");
-    const char *listed = json_text_at(sync, "sync_standby");
-    g_auto(GStrv) synchronous = g_strsplit(listed ? listed : "", ",", -1);
-    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
-    *out = (Claims){.count = (int)nodes->len,
-                    .primary = site_node(deployment->site, json_text_at(keys, "leader")),
-                    .source = source,
-                    .source_port = ETCD_PORT};
-    for (guint i = 0; i < nodes->len; i++) {
-        Node *node = nodes->pdata[i];
-        out->instances[i] = (Instance){
-            .node = node,
-            .primary = node == out->primary,
-            .synchronous = g_strv_contains((const char *const *)synchronous, node->name)};
-        g_strlcpy(out->instances[i].address, node->address, sizeof out->instances[i].address);
+    g_auto(GStrv) synchronous = g_strsplit(json_text_at(sync, "sync_standby") ?: "", ",", -1);
+    claims_init(claims, deployment);
+    for (int i = 0; i < claims->count; i++) {
+        Instance *instance = &claims->instances[i];
+        const char *name = instance->node->name;
+        instance->primary = g_strcmp0(json_text_at(keys, "leader"), name) == 0;
+        instance->synchronous = g_strv_contains((const char *const *)synchronous, name);
+        if (instance->primary)
+            claims->primary = instance->node;
     }
-    return TRUE;
+}
+
+/* The newest reply counts. A member without a quorum gives none, and so could tell no router. */
+static void answer_claims(const json_t *replies, const GError *error, gpointer data) {
+    Deployment *deployment = data;
+    const json_t *newest = NULL;
+    size_t i = 0;
+    json_t *reply = NULL;
+    json_array_foreach (replies, i, reply)
+        if (!json_is_null(reply) && (!newest || etcd_revision(reply) > etcd_revision(newest)))
+            newest = reply;
+    if (!newest) {
+        claims_answer(deployment, NULL, error);
+        return;
+    }
+    Claims claims;
+    g_autoptr(json_t) keys = etcd_values(newest, KEYS);
+    read_roles(deployment, keys, &claims);
+    g_autoptr(GPtrArray) members = site_controls(deployment->site);
+    json_array_foreach (replies, i, reply) {
+        g_autoptr(json_t) own = etcd_values(reply, KEYS);
+        if (!json_is_null(reply) &&
+            g_strcmp0(json_text_at(own, "leader"), json_text_at(keys, "leader")) == 0)
+            claims.sources[claims.source_count++] = (ClaimSource){members->pdata[i], ETCD_PORT};
+    }
+    claims_answer(deployment, &claims, NULL);
+}
+
+static Call *ask_member(Node *member, gpointer unused G_GNUC_UNUSED) {
+    return etcd_begin_read(member, KEYS);
+}
+
+static void claims(Deployment *deployment) {
+    State *state = deployment->state;
+    if (!state->poll)
+        state->poll =
+            poll_new(site_controls(deployment->site), ask_member, answer_claims, deployment);
+    poll_begin(state->poll);
 }
 
 static json_t *member_config(const Deployment *deployment, const Node *node) {
@@ -129,26 +148,30 @@ static gboolean start_patroni(Deployment *deployment, Node *node, GError **error
     NodeCommand command = {.argv = (const char *const *)argv,
                            .env = (const char *const *)program->env};
     return node_write_file(node, path, text, FALSE, error) &&
-           node_start_service(node, "patroni", PART_AGENT, &command, error);
+           deployment_start(deployment, node, "patroni", PART_AGENT, command, error);
 }
 
 /* Each write of this key also wakes every member's loop. */
 static gboolean write_config(gpointer data, GError **error) {
     Deployment *deployment = data;
     g_autofree char *text = json_line(((State *)deployment->state)->config.dynamic);
-    return etcd_put(store_member(deployment), KEYS "config", text, error);
+    g_autoptr(GPtrArray) members = site_controls(deployment->site);
+    return etcd_put(members->pdata[0], KEYS "config", text, error);
 }
 
 static gboolean has_leader(gpointer deployment, GError **why_not) {
-    Claims seen = {0};
-    return claims(deployment, &seen, why_not) &&
-           (seen.primary || error_set(why_not, ERROR_FAILED, "see stack/n1-patroni.log"));
+    Claims seen;
+    if (!claims_get(deployment, &seen, why_not))
+        return FALSE;
+    if (!seen.primary)
+        return error_set(why_not, ERROR_FAILED, "see stack/n1-patroni.log");
+    return TRUE;
 }
 
 /* Until the store lists them, Patroni would not promote the standbys that PostgreSQL waits for. */
 static gboolean is_recorded(Deployment *deployment, GError **why_not) {
     const PatroniConfig *config = deployment->state;
-    g_autoptr(json_t) keys = read_store(deployment, why_not);
+    g_autoptr(json_t) keys = etcd_read(deployment->site, KEYS, why_not);
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     for (guint i = 0; keys && i < nodes->len; i++) {
         g_autofree char *key = g_strconcat("members/", ((Node *)nodes->pdata[i])->name, NULL);
@@ -187,7 +210,7 @@ static gboolean deploy(Deployment *deployment, GError **error) {
         json_pack("{ss ss}", "cluster_name", SCOPE, "wal_keep_size", "128MB");
     json_object_update(parameters, json_at(state->config.dynamic, "postgresql.parameters"));
     /* Patroni removes slots of members that it does not know, so it starts after the copies. */
-    gboolean ok = etcd_start(deployment->site, state->etcd, error) &&
+    gboolean ok = etcd_start(deployment, state->etcd, error) &&
                   instance_create(deployment, state->postgres, first, parameters, NULL, error);
     for (guint i = 1; ok && i < nodes->len; i++)
         ok = instance_clone(deployment, state->postgres, first, nodes->pdata[i], NULL, error);
@@ -202,7 +225,7 @@ static gboolean deploy(Deployment *deployment, GError **error) {
 }
 
 static void collect(Deployment *deployment) {
-    g_autoptr(json_t) keys = read_store(deployment, NULL);
+    g_autoptr(json_t) keys = etcd_read(deployment->site, KEYS, NULL);
     g_autofree char *path = g_build_filename(deployment->run_dir, "stack", "etcd-keys.json", NULL);
     if (keys)
         json_write_file(path, keys, NULL);
@@ -212,6 +235,7 @@ static void destroy(Deployment *deployment, gboolean keep G_GNUC_UNUSED) {
     g_autofree State *state = g_steal_pointer(&deployment->state);
     if (!state)
         return;
+    g_clear_pointer(&state->poll, poll_free);
     patroni_config_clear(&state->config);
     patroni_program_clear(&state->program);
     g_clear_pointer(&state->postgres, postgres_free);
@@ -231,8 +255,8 @@ const Stack stack_patroni_local = {
     .summary = "Patroni with etcd",
     .clusters = "stacks/patroni/clusters",
     .options = options,
-    .agent_pattern = PATRONI_PATTERN,
-    .store_pattern = "(^|/)etcd --name",
+    .parts = (const Part[]){POSTGRES_PART, PATRONI_PART, ETCD_PART, {0}},
+    .rewind_pattern = "pg_rewind",
     .probe_port = PATRONI_API_PORT,
     .probe_path = "/primary",
     .plan = plan,

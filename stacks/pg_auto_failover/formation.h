@@ -11,7 +11,11 @@ typedef struct {
     int number_sync_standbys;
     json_t *monitor, *timeout; /* settings of the monitor, and of each keeper */
     char *program;
+    Poll *poll; /* of the monitor */
+
     guint returning; /* bit N: nN is to leave maintenance */
+    guint return_timer;
+    Call *return_call;
 } Formation;
 
 /* keeper.c: pg_autoctl on the nodes. */
@@ -24,7 +28,7 @@ void keeper_collect(Deployment *deployment);
 /* monitor.c: questions and orders to the monitor. */
 
 json_t *monitor_sql(const Deployment *deployment, const char *sql, GError **error);
-gboolean monitor_claims(Deployment *deployment, Claims *claims, GError **error);
+void monitor_claims(Deployment *deployment);
 gboolean monitor_converged(Deployment *deployment, GError **why_not);
 
 /* Waits until the monitor has `nodes` nodes, each a primary or a secondary that has reached its
@@ -35,4 +39,8 @@ gboolean monitor_await(Deployment *deployment, int nodes, GError **error);
 gboolean monitor_apply_replication(Deployment *deployment, GError **error);
 
 gboolean monitor_switchover(Deployment *deployment, Node *to, GError **error);
+gboolean monitor_await_switchover(Deployment *deployment, Node *to, GError **error);
 gboolean monitor_maintenance(Deployment *deployment, Node *node, gboolean on, GError **error);
+
+/* Takes back all that is under way. */
+void monitor_clear(Formation *formation);

@@ -47,8 +47,8 @@ static gboolean command(const Deployment *deployment, Node *node, const char *co
 
 static gboolean start(const Deployment *deployment, Node *node, GError **error) {
     g_auto(Invocation) invocation = invoke(deployment, node, STRV("run"));
-    return node_start_service(node, "pg_autoctl", node->database ? PART_AGENT : PART_STORE,
-                              &invocation.command, error);
+    return deployment_start(deployment, node, "pg_autoctl",
+                            node->database ? PART_AGENT : PART_STORE, invocation.command, error);
 }
 
 /* pg_autoctl adopts a stopped instance, which then has the lab's roles and parameters. */

@@ -90,18 +90,21 @@ static gint64 number(const json_t *live, const char *name) {
 }
 
 /* The monitor gives up on the primary and waits for it to demote itself; meanwhile the primary
- * drops its standbys, and then its keeper waits before it stops it. */
+ * drops its standbys, and then its keeper waits before it stops it. When a fault ends, a
+ * health check may be about to fail, and its verdict stands until the next one; and a keeper may be
+ * waiting for a connection before it next reports. */
 static Timers timers_of(const json_t *live) {
     Micros loop = MILLIS(number(live, "health_check_period"));
-    Micros checks = loop + (number(live, "health_check_max_retries") + 1) *
-                               MILLIS(number(live, "health_check_timeout") +
-                                      number(live, "health_check_retry_delay"));
+    Micros check =
+        MILLIS(number(live, "health_check_timeout") + number(live, "health_check_retry_delay"));
+    Micros checks = loop + (number(live, "health_check_max_retries") + 1) * check;
     Micros monitor = MAX(checks, MILLIS(number(live, "node_considered_unhealthy_timeout"))) +
                      MILLIS(number(live, "primary_demote_timeout"));
     Micros keeper = MILLIS(number(live, "wal_sender_timeout")) +
                     SECONDS(number(live, "network_partition_timeout"));
     return (Timers){.horizon = MAX(monitor, keeper) + SECONDS(20),
                     .loop = loop,
+                    .settle = loop + check + SECONDS(5),
                     .recovery = monitor + SECONDS(60)};
 }
 
@@ -153,6 +156,7 @@ static gboolean set_synchronous(Deployment *deployment, int standbys, GError **e
 static void destroy(Deployment *deployment, gboolean keep) {
     Formation *formation = deployment->state;
     if (formation) {
+        monitor_clear(formation);
         json_decref(formation->monitor);
         json_decref(formation->timeout);
         g_free(formation->program);
@@ -160,14 +164,31 @@ static void destroy(Deployment *deployment, gboolean keep) {
     streaming_destroy(deployment, keep);
 }
 
+/* As `pg_autoctl show systemd` prints it. */
+#define PG_AUTOCTL_RESTART \
+    { .when = RESTART_ALWAYS, .unlimited = TRUE }
+
+static const Part parts[] = {
+    POSTGRES_PART,
+    {.name = PART_AGENT,
+     .pattern = "^(\\S*/)?pg_autoctl[ :]",
+     .log_words = "demot|fail ?over|switch ?over|transition from|unhealthy|network partition",
+     .restart = PG_AUTOCTL_RESTART},
+    {.name = PART_STORE,
+     .pattern = "^(\\S*/)?(pg_autoctl|postgres)[ :]",
+     .ports = {STACK_SQL_PORT},
+     .restart = PG_AUTOCTL_RESTART},
+    {0},
+};
+
 const Stack stack_pg_auto_failover = {
     .name = "pg_auto_failover",
     .site = "local",
     .summary = "pg_auto_failover, with its monitor on the control node",
     .clusters = "stacks/pg_auto_failover/clusters",
     .options = (const Option[]){INSTANCE_OPTION, {0}},
-    .agent_pattern = "^(\\S*/)?pg_autoctl[ :]",
-    .store_pattern = "^(\\S*/)?(pg_autoctl|postgres)[ :]",
+    .parts = parts,
+    .rewind_pattern = "pg_rewind",
     .plan = plan,
     .prepare = prepare,
     .deploy = keeper_deploy,
@@ -177,6 +198,7 @@ const Stack stack_pg_auto_failover = {
     .collect = keeper_collect,
     .destroy = destroy,
     .switchover = monitor_switchover,
+    .await_switchover = monitor_await_switchover,
     .set_synchronous = set_synchronous,
     .recreate = keeper_recreate,
     .cordon = monitor_maintenance,

@@ -119,14 +119,21 @@ static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
     return node_write_file(control, path, to->name + strlen("n"), FALSE, error);
 }
 
+static const Part parts[] = {
+    POSTGRES_PART,
+    {.name = PART_AGENT, .pattern = "^" PGLAB " " MANAGER_COMMAND " " MANAGER_KEEPER " "},
+    {.name = PART_STORE, .pattern = "^" PGLAB " " MANAGER_COMMAND " " MANAGER_MONITOR " "},
+    {0},
+};
+
 const Stack stack_planted = {
     .name = "planted",
     .site = "local",
     .summary = "a small failover manager with a planted defect, to test the lab itself",
     .clusters = "stacks/planted/clusters",
     .options = (const Option[]){INSTANCE_OPTION, {0}},
-    .agent_pattern = "^" PGLAB " " MANAGER_COMMAND " " MANAGER_KEEPER " ",
-    .store_pattern = "^" PGLAB " " MANAGER_COMMAND " " MANAGER_MONITOR " ",
+    .parts = parts,
+    .rewind_pattern = "pg_rewind",
     .plan = plan,
     .prepare = prepare,
     .deploy = deploy,

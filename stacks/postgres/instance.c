@@ -92,12 +92,12 @@ static gboolean answers(gpointer node, GError **why_not) {
     return as_postgres(node, "SELECT 1", why_not);
 }
 
-gboolean instance_start(Deployment *deployment G_GNUC_UNUSED, const Postgres *postgres, Node *node,
+gboolean instance_start(Deployment *deployment, const Postgres *postgres, Node *node,
                         const char *part, GError **error) {
     g_autofree char *server = g_build_filename(postgres->bindir, "postgres", NULL);
     g_autofree char *data = instance_data_dir(node);
-    return node_start_service(node, "postgres", part,
-                              &(NodeCommand){.argv = STRV(server, "-D", data)}, error) &&
+    return deployment_start(deployment, node, "postgres", part,
+                            (NodeCommand){.argv = STRV(server, "-D", data)}, error) &&
            loop_until("PostgreSQL to start", answers, node, MILLIS(30), STEP_TIMEOUT, error);
 }
 

@@ -28,7 +28,9 @@ static gboolean deploy(Deployment *deployment, GError **error) {
 static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,
                               GError **error) {
     /* It has no timer that moves a role. A standby may take wal_receiver_timeout to reconnect. */
-    *timers = (Timers){.horizon = SECONDS(10), .loop = SECONDS(1), .recovery = SECONDS(90)};
+    *timers = (Timers){
+        .horizon = SECONDS(10), .loop = SECONDS(1), .settle = SECONDS(2), .recovery = SECONDS(90)};
+    deployment->never_fails_over = "plain PostgreSQL has nothing that promotes a standby";
     return streaming_read_settings(deployment, deployment->state, settings, error);
 }
 
@@ -41,7 +43,7 @@ static gboolean converged(Deployment *deployment, GError **why_not) {
 static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
     Streaming *streaming = deployment->state;
     Instance old = {0};
-    return streaming_primary(deployment, &old, error) &&
+    return claims_get_primary(deployment, &old, error) &&
            streaming_stop(streaming, old.node, "fast", error) &&
            streaming_do(deployment, to, "SELECT pg_promote()", error) &&
            streaming_follow(deployment, streaming, old.node, to, error);
@@ -53,6 +55,7 @@ const Stack stack_postgres = {
     .summary = "plain streaming replication with no failover, as a control",
     .clusters = "stacks/postgres/clusters",
     .options = (const Option[]){INSTANCE_OPTION, {0}},
+    .parts = (const Part[]){POSTGRES_PART, {0}},
     .plan = plan,
     .prepare = prepare,
     .deploy = deploy,

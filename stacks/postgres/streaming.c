@@ -23,14 +23,14 @@ gboolean streaming_read(const Yaml *cluster, gpointer data, GError **error) {
                             error);
 }
 
-gboolean streaming_claims(Deployment *deployment, Claims *claims, GError **error G_GNUC_UNUSED) {
-    survey_claims(&((Streaming *)deployment->state)->survey, deployment, claims);
-    return TRUE;
+void streaming_claims(Deployment *deployment) {
+    survey_claims(&((Streaming *)deployment->state)->survey, deployment);
 }
 
 void streaming_destroy(Deployment *deployment, gboolean keep G_GNUC_UNUSED) {
     g_autofree Streaming *streaming = g_steal_pointer(&deployment->state);
     if (streaming) {
+        survey_clear(&streaming->survey);
         json_decref(streaming->parameters);
         g_clear_pointer(&streaming->postgres, postgres_free);
     }
@@ -78,19 +78,9 @@ gboolean streaming_deploy(Deployment *deployment, Streaming *streaming, GError *
     return loop_until("the standbys", reached, &goal, MILLIS(100), SECONDS(120), error);
 }
 
-gboolean streaming_primary(Deployment *deployment, Instance *primary, GError **error) {
-    Claims claims;
-    const Instance *found = deployment->stack->claims(deployment, &claims, error)
-                                ? claims_primary(&claims, error)
-                                : NULL;
-    if (found)
-        *primary = *found;
-    return found != NULL;
-}
-
 gboolean streaming_whole(Deployment *deployment, const Streaming *streaming, GError **why_not) {
     Goal goal = {deployment, streaming, {0}};
-    return streaming_primary(deployment, &goal.primary, why_not) && reached(&goal, why_not);
+    return claims_get_primary(deployment, &goal.primary, why_not) && reached(&goal, why_not);
 }
 
 gboolean streaming_read_settings(Deployment *deployment, const Streaming *streaming,
@@ -98,7 +88,7 @@ gboolean streaming_read_settings(Deployment *deployment, const Streaming *stream
     Instance primary = {0};
     json_t *live = json_object();
     json_object_set_new(settings, "parameters", live);
-    return streaming_primary(deployment, &primary, error) &&
+    return claims_get_primary(deployment, &primary, error) &&
            instance_check_parameters(deployment, &primary, streaming->parameters, live, error) &&
            streaming_whole(deployment, streaming, error);
 }
@@ -113,7 +103,7 @@ gboolean streaming_alter(Deployment *deployment, Node *node, const char *name, c
 gboolean streaming_set_synchronous(Deployment *deployment, int standbys, GError **error) {
     Streaming *streaming = deployment->state;
     Instance primary = {0};
-    if (!streaming_primary(deployment, &primary, error))
+    if (!claims_get_primary(deployment, &primary, error))
         return FALSE;
     streaming->synchronous = standbys;
     g_autofree char *names = standby_names(streaming);
@@ -135,7 +125,7 @@ gboolean streaming_stop(const Streaming *streaming, Node *node, const char *mode
 gboolean streaming_recreate(Deployment *deployment, Node *node, GError **error) {
     Streaming *streaming = deployment->state;
     Instance primary = {0};
-    if (!streaming_primary(deployment, &primary, error))
+    if (!claims_get_primary(deployment, &primary, error))
         return FALSE;
     if (node == primary.node)
         return error_set(error, ERROR_FAILED, "%s is the primary, and there is nothing to copy",
@@ -181,6 +171,5 @@ gboolean streaming_follow(Deployment *deployment, Streaming *streaming, Node *ol
     for (guint i = 0; i < nodes->len; i++)
         if (nodes->pdata[i] != primary && !repoint(deployment, nodes->pdata[i], primary, error))
             return FALSE;
-    streaming->survey.asked_at = 0;
     return instance_start(deployment, streaming->postgres, old, PART_POSTGRES, error);
 }

@@ -18,14 +18,11 @@ typedef struct {
 gboolean streaming_read(const Yaml *cluster, gpointer streaming, GError **error);
 
 /* Those functions that take no Streaming fit a Stack whose state begins with one. */
-gboolean streaming_claims(Deployment *deployment, Claims *claims, GError **error);
+void streaming_claims(Deployment *deployment);
 void streaming_destroy(Deployment *deployment, gboolean keep);
 
 /* Makes the primary n1 and its standbys, and waits until they stream as asked. */
 gboolean streaming_deploy(Deployment *deployment, Streaming *streaming, GError **error);
-
-/* The primary's instance, or a failure if there is none. */
-gboolean streaming_primary(Deployment *deployment, Instance *primary, GError **error);
 
 /* Whether the primary has every standby, with as many synchronous as asked. */
 gboolean streaming_whole(Deployment *deployment, const Streaming *streaming, GError **why_not);

@@ -17,6 +17,21 @@ typedef struct {
     char *program, *daemon;
 } Repmgr;
 
+/* Its packages start repmgrd with no Restart=. */
+#define REPMGRD_PART                                                                     \
+    {                                                                                    \
+        .name = PART_AGENT, .pattern = "^\\S*/repmgrd ",                                 \
+        .log_words = "fail ?over|switch ?over|new primary|unable to connect to upstream" \
+    }
+
+static const Part parts[] = {POSTGRES_PART, REPMGRD_PART, {0}};
+static const Part parts_with_witness[] = {
+    POSTGRES_PART,
+    REPMGRD_PART,
+    {.name = PART_STORE, .pattern = "^(\\S*/)?postgres[ :]", .ports = {STACK_SQL_PORT}},
+    {0},
+};
+
 /* The settings of repmgr.conf that name no command, file or address. */
 static const char *const tunable[] = {"failover",
                                       "monitor_interval_secs",
@@ -55,6 +70,8 @@ static gboolean plan(Deployment *deployment, GError **error) {
         return FALSE;
     json_object_set_new(repmgr->streaming.parameters, "shared_preload_libraries",
                         json_string("repmgr"));
+    if (repmgr->witness)
+        deployment->parts = parts_with_witness;
     site_add_databases(deployment->site, repmgr->streaming.instances);
     site_add_node(deployment->site, "control", FALSE, TRUE);
     return TRUE;
@@ -105,14 +122,15 @@ static gboolean write_config(const Repmgr *repmgr, Node *node, GError **error) {
 }
 
 /* repmgrd exits unless its instance answers, so it starts after that, as under an init system. */
-static gboolean start_daemon(const Repmgr *repmgr, Node *node, GError **error) {
+static gboolean start_daemon(const Deployment *deployment, Node *node, GError **error) {
+    const Repmgr *repmgr = deployment->state;
     static const char script[] = "until \"$1\" -q -h \"$2\" -U postgres; do sleep 0.2; done; "
                                  "exec \"$0\" -f " CONFIG " --daemonize=false --no-pid-file";
     g_autofree char *is_ready =
         g_build_filename(repmgr->streaming.postgres->bindir, "pg_isready", NULL);
     NodeCommand daemon = {.argv =
                               STRV("sh", "-c", script, repmgr->daemon, is_ready, node->address)};
-    return node_start_service(node, "repmgrd", PART_AGENT, &daemon, error);
+    return deployment_start(deployment, node, "repmgrd", PART_AGENT, daemon, error);
 }
 
 typedef struct {
@@ -147,7 +165,7 @@ static gboolean add_witness(Deployment *deployment, const Node *primary, GError 
                repmgr, node,
                STRV("witness", "register", "-h", primary->address, "-U", "postgres", "-d", "app"),
                error) &&
-           start_daemon(repmgr, node, error);
+           start_daemon(deployment, node, error);
 }
 
 static gboolean is_watching(Deployment *deployment, Node *node, GError **why_not) {
@@ -188,7 +206,7 @@ static gboolean deploy(Deployment *deployment, GError **error) {
     }
     ok = ok && (!repmgr->witness || add_witness(deployment, first, error));
     for (guint i = 0; ok && i < nodes->len; i++)
-        ok = start_daemon(repmgr, nodes->pdata[i], error);
+        ok = start_daemon(deployment, nodes->pdata[i], error);
     return ok && loop_until("repmgrd", is_whole, deployment, MILLIS(200), SECONDS(60), error);
 }
 
@@ -197,18 +215,21 @@ static Micros seconds_of(const json_t *live, const char *name) {
     return SECONDS(text ? g_ascii_strtoll(text, NULL, 10) : 0);
 }
 
-/* A standby notices, tries to reconnect, may wait for its siblings, and is elected and promoted. */
+/* A standby notices, tries to reconnect, may wait for its siblings, and is elected and promoted.
+ * When a fault ends, a check and an attempt to reconnect may be under way, and the next one
+ * succeeds. */
 static Timers timers_of(const json_t *live) {
     Micros loop = seconds_of(live, "monitor_interval_secs");
     double attempts = IN_SECONDS(seconds_of(live, "reconnect_attempts"));
-    Micros horizon =
-        loop + SECONDS(CONNECT_TIMEOUT_S) + SECONDS(15) +
-        (Micros)(attempts * (seconds_of(live, "reconnect_interval") + SECONDS(CONNECT_TIMEOUT_S)));
+    Micros attempt = seconds_of(live, "reconnect_interval") + SECONDS(CONNECT_TIMEOUT_S);
+    Micros waits = loop + SECONDS(CONNECT_TIMEOUT_S);
     if (g_strcmp0(json_text_at(live, "connection_check_type"), "query") == 0)
-        horizon += seconds_of(live, "async_query_timeout");
+        waits += seconds_of(live, "async_query_timeout");
     if (g_strcmp0(json_text_at(live, "standby_disconnect_on_failover"), "true") == 0)
-        horizon += seconds_of(live, "sibling_nodes_disconnect_timeout");
-    return (Timers){.horizon = horizon, .loop = loop, .recovery = horizon};
+        waits += seconds_of(live, "sibling_nodes_disconnect_timeout");
+    Micros horizon = waits + (Micros)(attempts * attempt) + SECONDS(15);
+    return (Timers){
+        .horizon = horizon, .loop = loop, .settle = waits + attempt, .recovery = horizon};
 }
 
 static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,
@@ -236,7 +257,7 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
 static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
     Repmgr *repmgr = deployment->state;
     Instance old = {0};
-    gboolean ok = streaming_primary(deployment, &old, error) &&
+    gboolean ok = claims_get_primary(deployment, &old, error) &&
                   command(repmgr, to, STRV("service", "pause"), error) &&
                   streaming_stop(&repmgr->streaming, old.node, "fast", error) &&
                   command(repmgr, to, STRV("standby", "promote"), error) &&
@@ -251,7 +272,7 @@ static gboolean recreate(Deployment *deployment, Node *node, GError **error) {
     Repmgr *repmgr = deployment->state;
     Instance primary = {0};
     return streaming_recreate(deployment, node, error) &&
-           streaming_primary(deployment, &primary, error) &&
+           claims_get_primary(deployment, &primary, error) &&
            register_standby(repmgr, node, primary.node, error) &&
            node_revive(node, PART_AGENT, error);
 }
@@ -272,8 +293,7 @@ const Stack stack_repmgr = {
     .summary = "repmgr with repmgrd's automatic failover, and optionally a witness",
     .clusters = "stacks/repmgr/clusters",
     .options = (const Option[]){INSTANCE_OPTION, {0}},
-    .agent_pattern = "^\\S*/repmgrd ",
-    .store_pattern = "^(\\S*/)?postgres[ :]",
+    .parts = parts,
     .plan = plan,
     .prepare = prepare,
     .deploy = deploy,

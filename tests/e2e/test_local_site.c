@@ -35,7 +35,7 @@ static void test_labs_do_not_meet(void) {
 static void test_live_settings(void) {
     Rig *rig = rig_start_postgres("instances: 1", STRV(NULL));
     Claims claims = {0};
-    g_assert_true(rig->deployment.stack->claims(&rig->deployment, &claims, NULL));
+    g_assert_true(claims_get(&rig->deployment, &claims, NULL));
     g_autoptr(json_t) asked = json_pack("{ss si}", "fsync", "on", "max_connections", 100);
     g_autoptr(json_t) live = json_object();
     g_assert_true(instance_check_parameters(&rig->deployment, claims.instances, asked, live, NULL));

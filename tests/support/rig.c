@@ -4,24 +4,31 @@
 
 #include "common/postgres.h"
 
-static gboolean bare_claims(Deployment *deployment, Claims *claims, G_GNUC_UNUSED GError **error) {
+static void bare_claims(Deployment *deployment) {
     const Rig *rig = (const Rig *)deployment;
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    Claims claims = {.sources = {{nodes->pdata[0], NODE_PROBE_PORT}}, .source_count = 1};
     for (guint i = 0; i < nodes->len; i++) {
-        claims->instances[claims->count++] =
+        claims.instances[claims.count++] =
             (Instance){nodes->pdata[i], "somewhere", (rig->primaries >> i & 1) != 0,
                        (rig->synchronous >> i & 1) != 0};
         if (rig->primaries >> i & 1)
-            claims->primary = nodes->pdata[i];
+            claims.primary = nodes->pdata[i];
     }
-    return TRUE;
+    claims_answer(deployment, &claims, NULL);
 }
 
-const Stack rig_bare_stack = {
-    .name = "bare", .agent_pattern = "agent", .store_pattern = "store", .claims = bare_claims};
+static const Part bare_parts[] = {
+    POSTGRES_PART,
+    {.name = PART_AGENT, .pattern = "agent", .ports = {8008}},
+    {.name = PART_STORE, .pattern = "store", .ports = {2379, 2380}},
+    {0},
+};
 
-static void record(const char *event, json_t *fields, gpointer rig) {
-    json_object_set_new(fields, "event", json_string(event));
+const Stack rig_bare_stack = {.name = "bare", .parts = bare_parts, .claims = bare_claims};
+
+static void record(const Event *event, gpointer rig) {
+    json_t *fields = event_to_json(event);
     json_array_append_new(((Rig *)rig)->events, fields);
     g_autofree char *line = json_line(fields);
     g_test_message("%s", line);
@@ -38,6 +45,7 @@ static void rig_free(gpointer data) {
     json_decref(rig->events);
     json_decref(rig->deployment.versions);
     json_decref(rig->deployment.overrides);
+    g_clear_pointer(&rig->deployment.arena, arena_free);
     g_free(rig);
 }
 
