@@ -77,4 +77,5 @@ gboolean manager_relapses(const Manager *manager, Flaw flaw, const Order *order,
 char *manager_conninfo(const Manager *manager, int instance);
 
 /* The lab stamps each line with the run's clock. */
-#define manager_log(format, ...) g_printerr("manager: " format "\n", ##__VA_ARGS__)
+#define MANAGER_LOG_PREFIX "manager: "
+#define manager_log(format, ...) g_printerr(MANAGER_LOG_PREFIX format "\n", ##__VA_ARGS__)

@@ -68,8 +68,9 @@ static gboolean start_manager(Deployment *deployment, Node *node, GError **error
     NodeCommand command = {.argv = STRV(PGLAB, MANAGER_COMMAND,
                                         node->database ? MANAGER_KEEPER : MANAGER_MONITOR, text)};
     /* A keeper takes the place of the service "postgres": only it may start the server again. */
-    return node->database ? node_start_service(node, "postgres", PART_AGENT, &command, error)
-                          : node_start_service(node, MANAGER_MONITOR, PART_STORE, &command, error);
+    return node->database
+               ? deployment_start(deployment, node, "postgres", PART_AGENT, command, error)
+               : deployment_start(deployment, node, MANAGER_MONITOR, PART_STORE, command, error);
 }
 
 static gboolean has_keeper(Deployment *deployment, Node *node, GError **why_not) {
@@ -109,7 +110,9 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
                               GError **error) {
     const Planted *planted = deployment->state;
     json_object_set_new(settings, "planted", describe_defect(&planted->defect));
-    *timers = (Timers){.horizon = SECONDS(5), .loop = MANAGER_BEAT, .recovery = SECONDS(15)};
+    /* `settle` outlasts a failover. A defect whose `after` is longer comes too late to be seen. */
+    *timers = (Timers){
+        .horizon = SECONDS(5), .loop = MANAGER_BEAT, .settle = SECONDS(4), .recovery = SECONDS(15)};
     return streaming_read_settings(deployment, &planted->streaming, settings, error);
 }
 
@@ -121,7 +124,9 @@ static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
 
 static const Part parts[] = {
     POSTGRES_PART,
-    {.name = PART_AGENT, .pattern = "^" PGLAB " " MANAGER_COMMAND " " MANAGER_KEEPER " "},
+    {.name = PART_AGENT,
+     .pattern = "^" PGLAB " " MANAGER_COMMAND " " MANAGER_KEEPER " ",
+     .log_words = MANAGER_LOG_PREFIX},
     {.name = PART_STORE, .pattern = "^" PGLAB " " MANAGER_COMMAND " " MANAGER_MONITOR " "},
     {0},
 };
