@@ -59,6 +59,12 @@ void deployment_differs(Deployment *deployment, Difference difference) {
     g_array_append_val(deployment->differences, difference);
 }
 
+void deployment_note_lone_instance(Deployment *deployment) {
+    g_autoptr(GPtrArray) databases = site_databases(deployment->site);
+    if (databases->len == 1)
+        deployment->never_fails_over = "it has only one instance";
+}
+
 void deployment_clear(Deployment *deployment) {
     /* A run has destroyed its own deployment; this frees one that was only planned. */
     if (deployment->state && deployment->stack->destroy)

@@ -188,6 +188,9 @@ gboolean deployment_start(const Deployment *deployment, Node *node, const char *
 /* Adds to `differences`, and copies the texts. They may hold no secret and no command. */
 void deployment_differs(Deployment *deployment, Difference difference);
 
+/* Sets `never_fails_over` if there is only one instance. */
+void deployment_note_lone_instance(Deployment *deployment);
+
 /* For what lasts as long as the deployment. */
 Arena *deployment_arena(Deployment *deployment);
 

@@ -5,6 +5,7 @@
 #include "stacks/cnpg/spec.h"
 #include "stacks/kube/pods.h"
 #include "stacks/postgres/instance.h"
+#include "stacks/postgres/remedies.h"
 
 #define NAME "pglab"
 #define CLUSTERS PODS_IN("postgresql.cnpg.io/v1") "/clusters"
@@ -32,9 +33,11 @@ static gboolean plan(Deployment *deployment, GError **error) {
     State *state = deployment->state = g_new0(State, 1);
     state->left_out = json_array();
     state->spec = cnpg_spec(deployment->cluster, deployment->overrides, state->left_out, error);
-    if (state->spec)
-        pods_plan(deployment, (int)json_integer_value(json_at(state->spec, "instances")));
-    return state->spec != NULL;
+    if (!state->spec)
+        return FALSE;
+    cnpg_note_differences(deployment, state->left_out);
+    pods_plan(deployment, (int)json_integer_value(json_at(state->spec, "instances")));
+    return TRUE;
 }
 
 static void save_operator_logs(const Deployment *deployment) {
@@ -202,12 +205,12 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     json_t *live = json_at(cluster, "spec");
     *timers = cnpg_spec_timers(live, node_grace);
     json_object_set(deployment->versions, "image", json_at(cluster, "status.image"));
-    if (json_array_size(state->left_out))
-        json_object_set(settings, "left_out", state->left_out);
+    cnpg_find_remedies(deployment, live);
     json_put(settings, "parameters", json_object());
     Instance primary;
     return claims_get_primary(deployment, &primary, error) &&
            cnpg_spec_settings(state->spec, live, settings, error) &&
+           remedies_read_postgres(deployment, &primary, "spec.postgresql.parameters", error) &&
            instance_check_parameters(deployment, &primary,
                                      json_at(state->spec, "postgresql.parameters"),
                                      json_at(settings, "parameters"), error);

@@ -121,6 +121,11 @@ int cnpg_spec_synchronous(const json_t *spec) {
     return number_at(spec, "postgresql.synchronous.number", number_at(spec, "minSyncReplicas", 0));
 }
 
+int cnpg_spec_smart_shutdown(const json_t *spec) {
+    int smart = number_at(spec, "smartShutdownTimeout", 180);
+    return number_at(spec, "stopDelay", 1800) > smart ? smart : 0;
+}
+
 /* The operator adds defaults, and leaves out what is false or zero. */
 static gboolean is_honoured(const json_t *asked, const json_t *live) {
     if (!json_is_object(asked))
@@ -162,9 +167,7 @@ Timers cnpg_spec_timers(const json_t *live, Micros node_grace) {
     int liveness = period * number_at(live, "probes.liveness.failureThreshold", 0);
     if (liveness == 0)
         liveness = number_at(live, "livenessProbeTimeout", 3 * period);
-    int smart = number_at(live, "smartShutdownTimeout", 180);
-    if (number_at(live, "stopDelay", 1800) <= smart)
-        smart = 0;
+    int smart = cnpg_spec_smart_shutdown(live);
     int promotion = number_at(live, "failoverDelay", 0) +
                     number_at(live, "primaryLease.leaseDurationSeconds", 15) + PROMOTION;
     Micros horizon = MAX(SECONDS(liveness + smart), node_grace + SECONDS(promotion));

@@ -10,6 +10,9 @@ json_t *cnpg_spec(const Yaml *manifest, const json_t *overrides, json_t *left_ou
 /* How many standbys a commit must wait for. */
 int cnpg_spec_synchronous(const json_t *spec);
 
+/* How many seconds a stopping instance lets open sessions go on. */
+int cnpg_spec_smart_shutdown(const json_t *spec);
+
 /* Copies the settings that decide a failover from the `live` spec, and fails if one differs from
  * what was `asked`. */
 gboolean cnpg_spec_settings(const json_t *asked, const json_t *live, json_t *settings,
@@ -17,3 +20,10 @@ gboolean cnpg_spec_settings(const json_t *asked, const json_t *live, json_t *set
 
 /* `node_grace` is how long Kubernetes takes to give up on a node. */
 Timers cnpg_spec_timers(const json_t *live, Micros node_grace);
+
+/* Adds to the deployment's differences what cnpg_spec has `left_out`, and what else the lab does
+ * not take from the manifest. */
+void cnpg_note_differences(Deployment *deployment, const json_t *left_out);
+
+/* Sets the deployment's remedies that are the operator's own settings, from the `live` spec. */
+void cnpg_find_remedies(Deployment *deployment, const json_t *live);

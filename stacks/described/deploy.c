@@ -167,6 +167,7 @@ gboolean server_read_settings(Deployment *deployment, json_t *settings, Timers *
     json_object_set_new(
         settings, "described",
         json_pack("{sO sO}", "settings", server->settings, "nodes", server->node_settings));
+    deployment_note_lone_instance(deployment);
     *timers = (Timers){.horizon = server->description->horizon,
                        .loop = SECONDS(1),
                        .settle = server->description->settle,

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "stacks/postgres/instance.h"
+#include "stacks/postgres/remedies.h"
 
 /* The instance on `node`, or the primary for NULL. */
 static gboolean find(Deployment *deployment, const Node *node, Instance *found, GError **error) {
@@ -77,7 +78,9 @@ gboolean patroni_read_settings(Deployment *deployment, json_t *settings, Timers 
     json_object_set(settings, "patroni", live);
     json_put(settings, "parameters", json_object());
     *timers = patroni_timers(live);
+    patroni_find_remedies(deployment, config, live);
     return check_mode(deployment, &primary, error) &&
+           remedies_read_postgres(deployment, &primary, "postgresql.parameters", error) &&
            instance_check_parameters(deployment, &primary,
                                      json_at(config->dynamic, "postgresql.parameters"),
                                      json_at(settings, "parameters"), error);

@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/progress.h"
 #include "common/text.h"
+#include "stacks/patroni/differences.h"
 #include "stacks/postgres/instance.h"
 
 typedef enum { NUMBER, FLAG, MODE, MAP, TEXT, PLACE, IGNORED, REFUSED } Kind;
@@ -49,19 +50,31 @@ static const struct {
 #define PARAMETERS "postgresql.parameters"
 
 typedef struct {
+    Deployment *deployment;
     json_t *values;
     GPtrArray *ignored;
+    gboolean last_was_left_out;
 } Reading;
 
-static gboolean read_parameter(Reading *reading, const char *name, const Yaml *node,
+/* A key may be both in bootstrap.dcs and in the node's own section. */
+static gboolean leave_out(Reading *reading, const char *key) {
+    const char *name = g_str_has_prefix(key, PARAMETERS ".") ? key + sizeof PARAMETERS : key;
+    reading->last_was_left_out = TRUE;
+    if (g_ptr_array_find_with_equal_func(reading->ignored, name, g_str_equal, NULL))
+        return TRUE;
+    g_ptr_array_add(reading->ignored, g_strdup(name));
+    patroni_note_left_out(reading->deployment, key);
+    return TRUE;
+}
+
+static gboolean read_parameter(Reading *reading, const char *key, const Yaml *node,
                                GError **error) {
+    const char *name = key + sizeof PARAMETERS;
     /* The last few size a production machine, and would not fit a lab. */
     if (instance_parameter_is_reserved(name) ||
         g_strv_contains(STRV("shared_buffers", "huge_pages", "wal_buffers"), name) ||
-        g_str_has_prefix(name, "lc_")) {
-        g_ptr_array_add(reading->ignored, g_strdup(name));
-        return TRUE;
-    }
+        g_str_has_prefix(name, "lc_"))
+        return leave_out(reading, key);
     if (!yaml_expect(node, YAML_SCALAR, error))
         return FALSE;
     g_autofree char *lower = g_ascii_strdown(name, -1);
@@ -111,7 +124,7 @@ static gboolean read_map(Reading *reading, const char *prefix, const Yaml *map, 
 static gboolean read_setting(Reading *reading, const char *key, const Yaml *place, const Yaml *node,
                              GError **error) {
     if (g_str_has_prefix(key, PARAMETERS "."))
-        return read_parameter(reading, key + sizeof PARAMETERS, node, error);
+        return read_parameter(reading, key, node, error);
     const char *known[G_N_ELEMENTS(settings) + 1] = {NULL};
     for (size_t row = 0; row < G_N_ELEMENTS(settings); row++) {
         known[row] = settings[row].key;
@@ -121,31 +134,25 @@ static gboolean read_setting(Reading *reading, const char *key, const Yaml *plac
             return TRUE;
         if (settings[row].kind == MAP)
             return read_map(reading, key, node, error);
-        if (settings[row].kind == IGNORED) {
-            g_ptr_array_add(reading->ignored, g_strdup(key));
-            return TRUE;
-        }
+        if (settings[row].kind == IGNORED)
+            return leave_out(reading, key);
         json_t *value = read_scalar(row, node, error);
         if (value)
             json_put(reading->values, key, value);
         return value != NULL;
     }
-    /* The rest of this section is about one machine: its paths, logins and hooks. */
+    /* These say where one machine has things, and who logs in. */
     if (g_regex_match_simple(
-            "^postgresql\\.(authentication|listen|(connect|proxy)_address|\\w+_dir|pg_(hba|ident|"
-            "ctl_timeout)|"
-            "pgpass|use_unix_socket\\w*|database|name|scope|bin_name|custom_conf)$",
+            "^postgresql\\.(authentication|listen|(connect|proxy)_address|\\w+_dir|"
+            "pgpass|use_unix_socket\\w*|database|name|scope|bin_name)$",
             key, 0, 0))
         return TRUE;
-    if (g_str_has_prefix(key, "postgresql.") && node->kind != YAML_SCALAR &&
-        !g_str_has_prefix(key, "postgresql.param")) {
-        g_ptr_array_add(reading->ignored, g_strdup(key));
-        return TRUE;
-    }
-    if (g_strv_contains(STRV("postgresql.pre_promote", "postgresql.before_stop"), key)) {
-        g_ptr_array_add(reading->ignored, g_strdup(key));
-        return TRUE;
-    }
+    gboolean is_section = g_str_has_prefix(key, "postgresql.") && node->kind != YAML_SCALAR &&
+                          !g_str_has_prefix(key, "postgresql.param");
+    if (is_section || g_regex_match_simple("^postgresql\\.(pre_promote|before_stop|custom_conf|"
+                                           "pg_(hba|ident|ctl_timeout))$",
+                                           key, 0, 0))
+        return leave_out(reading, key);
     error_unknown(error, "Patroni setting", key, known);
     return yaml_locate(place, error);
 }
@@ -173,8 +180,12 @@ static gboolean read_patroni_yml(Reading *reading, const Yaml *file, GError **er
         const char *key = file->keys[i]->text;
         if (g_strv_contains(STRV("postgresql", "instances", "version"), key))
             ok = read_setting(reading, key, file->keys[i], file->items[i], error);
-        else if (g_strv_contains(STRV("tags", "watchdog", "citus"), key))
+        else if (patroni_note_section(reading->deployment, key, file->items[i]))
             g_ptr_array_add(reading->ignored, g_strdup(key));
+    }
+    for (const char *const *key = STRV("etcd.members", "etcd.on"); ok && *key; key++) {
+        const Yaml *value = yaml_get(yaml_get(file, "etcd"), *key + strlen("etcd."));
+        ok = !value || read_setting(reading, *key, value, value, error);
     }
     return ok;
 }
@@ -188,10 +199,10 @@ static gboolean read_overrides(Reading *reading, json_t *overrides, GError **err
         g_autofree char *place = g_strconcat("--set ", key, NULL);
         const Yaml node = {
             .kind = YAML_SCALAR, .file = place, .line = 1, .text = text, .plain = TRUE};
-        guint ignored = reading->ignored->len;
+        reading->last_was_left_out = FALSE;
         if (!read_setting(reading, key, &node, &node, error))
             return FALSE;
-        if (reading->ignored->len > ignored)
+        if (reading->last_was_left_out)
             return error_set(
                 error, ERROR_INPUT,
                 "%s cannot be set: the lab chooses commands, files, addresses and memory itself",
@@ -247,12 +258,13 @@ static gboolean check_whole(const Deployment *deployment, const PatroniConfig *c
     return TRUE;
 }
 
-gboolean patroni_config_read(const Deployment *deployment, PatroniConfig *config, GError **error) {
+gboolean patroni_config_read(Deployment *deployment, PatroniConfig *config, GError **error) {
     const Yaml *file = deployment->cluster;
     g_autoptr(GPtrArray) ignored = g_ptr_array_new_null_terminated(1, g_free, TRUE);
-    Reading reading = {json_pack("{si si si s{s{}}}", "ttl", 30, "loop_wait", 10, "retry_timeout",
-                                 10, "postgresql", "parameters"),
-                       ignored};
+    Reading reading = {.deployment = deployment,
+                       .values = json_pack("{si si si s{s{}}}", "ttl", 30, "loop_wait", 10,
+                                           "retry_timeout", 10, "postgresql", "parameters"),
+                       .ignored = ignored};
     config->dynamic = reading.values;
     gboolean whole_file =
         yaml_get(file, "bootstrap") || yaml_get(file, "scope") || yaml_get(file, "restapi");
@@ -261,6 +273,8 @@ gboolean patroni_config_read(const Deployment *deployment, PatroniConfig *config
         !read_overrides(&reading, deployment->overrides, error))
         return FALSE;
     config->ignored = g_strdupv((char **)ignored->pdata);
+    config->requires_watchdog =
+        g_str_equal(patroni_watchdog_mode(yaml_get(file, "watchdog")), "required");
     config->instances = number_at(reading.values, "instances", 3);
     config->etcd_members = number_at(reading.values, "etcd.members", 1);
     config->etcd_on_databases = json_is_true(json_at(reading.values, "etcd.on"));

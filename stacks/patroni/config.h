@@ -11,10 +11,12 @@ typedef struct {
     char *version; /* the release asked for, or NULL */
     int etcd_members;
     gboolean etcd_on_databases;
-    char **ignored; /* what the file sets that the lab does not carry over */
+    char **ignored;             /* what the file sets that the lab does not carry over */
+    gboolean requires_watchdog; /* the file does; the lab has none */
 } PatroniConfig;
 
-gboolean patroni_config_read(const Deployment *deployment, PatroniConfig *config, GError **error);
+/* Adds what it leaves out to the deployment's differences. */
+gboolean patroni_config_read(Deployment *deployment, PatroniConfig *config, GError **error);
 void patroni_config_clear(PatroniConfig *config);
 
 /* Refuses what this release would silently ignore or change; then says what the lab ignores. */
@@ -29,3 +31,6 @@ gboolean patroni_is_quorum(const json_t *dynamic);
 int patroni_synchronous_count(const json_t *dynamic);
 
 Timers patroni_timers(const json_t *dynamic);
+
+/* Sets the deployment's remedies that are Patroni's own settings, from the `live` ones. */
+void patroni_find_remedies(Deployment *deployment, const PatroniConfig *config, const json_t *live);

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "stacks/kube/pods.h"
 #include "stacks/patroni/api.h"
+#include "stacks/patroni/differences.h"
 
 #define SCOPE "pglab"
 #define DEFAULT_IMAGE "ghcr.io/zalando/spilo-18:4.1-p2"
@@ -32,6 +33,7 @@ static gboolean plan(Deployment *deployment, GError **error) {
     if (state->config.etcd_members != 1 || state->config.etcd_on_databases)
         return error_set(error, ERROR_UNSUPPORTED, "Patroni has no etcd on the kind site") ||
                error_hint(error, "leave the etcd settings out, or use --site local");
+    patroni_note_kubernetes(deployment, state->endpoints);
     pods_plan(deployment, state->config.instances);
     return TRUE;
 }

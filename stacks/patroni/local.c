@@ -5,6 +5,7 @@
 #include "common/loop.h"
 #include "common/text.h"
 #include "stacks/patroni/api.h"
+#include "stacks/patroni/differences.h"
 #include "stacks/patroni/etcd.h"
 #include "stacks/patroni/install.h"
 #include "stacks/postgres/instance.h"
@@ -26,6 +27,7 @@ static gboolean plan(Deployment *deployment, GError **error) {
     State *state = deployment->state = g_new0(State, 1);
     if (!patroni_config_read(deployment, &state->config, error))
         return FALSE;
+    patroni_note_etcd(deployment, state->config.etcd_members);
     site_add_databases(deployment->site, state->config.instances);
     for (int i = 0; i < state->config.etcd_members; i++) {
         g_autofree char *name = state->config.etcd_members > 1 ? g_strdup_printf("control%d", i + 1)

@@ -89,23 +89,53 @@ static gint64 number(const json_t *live, const char *name) {
     return text ? g_ascii_strtoll(text, NULL, 10) : 0;
 }
 
-/* The monitor gives up on the primary and waits for it to demote itself; meanwhile the primary
- * drops its standbys, and then its keeper waits before it stops it. When a fault ends, a
- * health check may be about to fail, and its verdict stands until the next one; and a keeper may be
- * waiting for a connection before it next reports. */
+static Micros health_check_time(const json_t *live) {
+    return MILLIS(number(live, "health_check_timeout") + number(live, "health_check_retry_delay"));
+}
+
+/* The monitor gives up on the primary, and waits for it to demote itself. */
+static Micros time_to_promote(const json_t *live) {
+    Micros checks = MILLIS(number(live, "health_check_period")) +
+                    (number(live, "health_check_max_retries") + 1) * health_check_time(live);
+    return MAX(checks, MILLIS(number(live, "node_considered_unhealthy_timeout"))) +
+           MILLIS(number(live, "primary_demote_timeout"));
+}
+
+/* Meanwhile the primary drops its standbys, and then its keeper waits before it stops it. */
+static Micros time_to_demote(const json_t *live) {
+    return MILLIS(number(live, "wal_sender_timeout")) +
+           SECONDS(number(live, "network_partition_timeout"));
+}
+
+/* When a fault ends, a health check may be about to fail, and its result stands until the next one;
+ * and a keeper may be waiting for a connection before it next reports. */
 static Timers timers_of(const json_t *live) {
     Micros loop = MILLIS(number(live, "health_check_period"));
-    Micros check =
-        MILLIS(number(live, "health_check_timeout") + number(live, "health_check_retry_delay"));
-    Micros checks = loop + (number(live, "health_check_max_retries") + 1) * check;
-    Micros monitor = MAX(checks, MILLIS(number(live, "node_considered_unhealthy_timeout"))) +
-                     MILLIS(number(live, "primary_demote_timeout"));
-    Micros keeper = MILLIS(number(live, "wal_sender_timeout")) +
-                    SECONDS(number(live, "network_partition_timeout"));
-    return (Timers){.horizon = MAX(monitor, keeper) + SECONDS(20),
+    return (Timers){.horizon = MAX(time_to_promote(live), time_to_demote(live)) + SECONDS(20),
                     .loop = loop,
-                    .settle = loop + check + SECONDS(5),
-                    .recovery = monitor + SECONDS(60)};
+                    .settle = loop + health_check_time(live) + SECONDS(5),
+                    .recovery = time_to_promote(live) + SECONDS(60)};
+}
+
+/* The keepers write synchronous_standby_names, so the user cannot. */
+static void find_remedies(Deployment *deployment, const json_t *live) {
+    const Formation *formation = deployment->state;
+    Remedies *remedies = &deployment->remedies;
+    remedies->synchronous = NULL;
+    if (!number(live, "number_sync_standbys"))
+        remedies->synchronous = arena_printf(
+            deployment_arena(deployment),
+            "Run %s'pg_autoctl set formation number-sync-standbys 1'%s",
+            formation->replication_quorum
+                ? ""
+                : "'pg_autoctl set node replication-quorum true' on each node, and then ",
+            formation->streaming.instances < 3 ? ", which needs three nodes" : "");
+    Micros late = time_to_demote(live) - time_to_promote(live);
+    if (late > 0)
+        remedies->fencing = arena_printf(
+            deployment_arena(deployment),
+            "Set pgautofailover.primary_demote_timeout = '%.0fs' on the monitor",
+            IN_SECONDS(MILLIS(number(live, "primary_demote_timeout")) + late + SECONDS(5)));
 }
 
 static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,
@@ -139,7 +169,10 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
         return error_set(error, ERROR_FAILED, "number_sync_standbys is not %d as asked",
                          formation->number_sync_standbys);
     *timers = timers_of(live);
-    return streaming_read_settings(deployment, &formation->streaming, settings, error);
+    if (!streaming_read_settings(deployment, &formation->streaming, settings, error))
+        return FALSE;
+    find_remedies(deployment, live);
+    return TRUE;
 }
 
 static gboolean set_synchronous(Deployment *deployment, int standbys, GError **error) {

@@ -4,6 +4,7 @@
 #include "common/loop.h"
 #include "common/text.h"
 #include "stacks/cluster.h"
+#include "stacks/postgres/remedies.h"
 #include "stacks/program.h"
 
 static gboolean is_reserved(const char *name) {
@@ -90,6 +91,7 @@ gboolean streaming_read_settings(Deployment *deployment, const Streaming *stream
     json_object_set_new(settings, "parameters", live);
     return claims_get_primary(deployment, &primary, error) &&
            instance_check_parameters(deployment, &primary, streaming->parameters, live, error) &&
+           remedies_read_postgres(deployment, &primary, NULL, error) &&
            streaming_whole(deployment, streaming, error);
 }
 

@@ -27,7 +27,7 @@ gboolean streaming_deploy(Deployment *deployment, Streaming *streaming, GError *
 /* Whether the primary has every standby, with as many synchronous as asked. */
 gboolean streaming_whole(Deployment *deployment, const Streaming *streaming, GError **why_not);
 
-/* Checks and records the live parameters. */
+/* Checks and records the live parameters, and gives the remedies that are among them. */
 gboolean streaming_read_settings(Deployment *deployment, const Streaming *streaming,
                                  json_t *settings, GError **error);
 

@@ -232,6 +232,18 @@ static Timers timers_of(const json_t *live) {
         .horizon = horizon, .loop = loop, .settle = waits + attempt, .recovery = horizon};
 }
 
+/* repmgr leaves fencing and rejoining to its user's scripts. */
+static void find_remedies(Deployment *deployment, const json_t *live) {
+    Remedies *remedies = &deployment->remedies;
+    remedies->fencing = "Set child_nodes_connected_min_count = 1 in repmgr.conf, with a "
+                        "child_nodes_disconnect_command that stops PostgreSQL";
+    remedies->rejoin = "Run 'repmgr node rejoin --force-rewind' on a former primary";
+    if (g_strcmp0(json_text_at(live, "failover"), "manual") == 0) {
+        remedies->failover = "Set failover = 'automatic' in repmgr.conf";
+        deployment->never_fails_over = "repmgr.conf has failover = 'manual'";
+    }
+}
+
 static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,
                               GError **error) {
     const Repmgr *repmgr = deployment->state;
@@ -250,6 +262,7 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     if (!json_object_get(live, "reconnect_interval"))
         return error_set(error, ERROR_FAILED, "repmgr --dump-config shows no timers");
     *timers = timers_of(live);
+    find_remedies(deployment, live);
     return streaming_read_settings(deployment, &repmgr->streaming, settings, error);
 }
 

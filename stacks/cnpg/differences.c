@@ -1,0 +1,53 @@
+/* How the lab's Cluster differs from the user's manifest. No value of the user's is shown. */
+#include "stacks/cnpg/spec.h"
+
+/* The other fields that are left out change no verdict. An archive decides whether a former primary
+ * can rejoin. */
+static const Difference known[] = {
+    {"backup", "a WAL archive or backups", "left out", TRUE},
+    {"plugins", "plugins, which may archive WAL", "left out", TRUE},
+    {"replica", "a replica of another cluster", "a cluster of its own", TRUE},
+    {"imageCatalogRef", "an image from a catalog", "the operator's default image, or --image",
+     TRUE},
+    {"affinity", "your own placement", "one instance on each worker", FALSE},
+    {"resources", "your own", "requests of 100m and 256Mi, and no limits", FALSE},
+    {"storage", "your own", "1Gi", FALSE},
+    {"imagePullPolicy", "your own", "IfNotPresent", FALSE},
+};
+
+static void note_field(Deployment *deployment, const char *field) {
+    Difference difference = {field, "set", "left out", FALSE};
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (g_str_equal(known[i].key, field))
+            difference = known[i];
+    g_autofree char *key = g_strconcat("spec.", field, NULL);
+    difference.key = key;
+    deployment_differs(deployment, difference);
+}
+
+/* The operator takes settings from annotations of its own, such as alpha.cnpg.io/failoverQuorum. */
+static void note_annotations(Deployment *deployment, const Yaml *annotations) {
+    for (guint i = 0; annotations && annotations->keys && i < annotations->count; i++) {
+        const char *name = annotations->keys[i]->text;
+        g_autofree char *key = g_strconcat("metadata.annotations.", name, NULL);
+        deployment_differs(deployment,
+                           (Difference){key, "set", "left out", strstr(name, "cnpg.io/") != NULL});
+    }
+}
+
+void cnpg_note_differences(Deployment *deployment, const json_t *left_out) {
+    const Yaml *spec = yaml_get(deployment->cluster, "spec");
+    note_annotations(deployment,
+                     yaml_get(yaml_get(deployment->cluster, "metadata"), "annotations"));
+    for (size_t i = 0; i < json_array_size(left_out); i++)
+        note_field(deployment, json_string_value(json_array_get(left_out, i)));
+    const Yaml *yours = yaml_get(spec, "imageName");
+    const char *chosen = json_text_at(deployment->site->options, "image");
+    if (yours && chosen && g_strcmp0(yours->text, chosen) != 0)
+        deployment_differs(deployment,
+                           (Difference){"spec.imageName", "another image", chosen, TRUE});
+    gboolean superuser = TRUE;
+    if (yaml_bool(yaml_get(spec, "enableSuperuserAccess"), &superuser, NULL) && !superuser)
+        deployment_differs(deployment,
+                           (Difference){"spec.enableSuperuserAccess", "false", "true", FALSE});
+}
