@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "common/clock.h"
 #include "common/error.h"
 #include "common/file.h"
 
@@ -57,14 +56,6 @@ char *json_line(const json_t *value) {
 
 char *json_pretty(const json_t *value) {
     return json_dumps(value, DUMP_FLAGS | JSON_INDENT(2));
-}
-
-char *json_event_line(const char *event, json_t *fields) {
-    g_autoptr(GString) now = g_string_new(NULL);
-    clock_append(now, clock_now());
-    g_autoptr(json_t) whole = json_pack("{ss ss}", "event", event, "t", now->str);
-    json_object_update_new(whole, fields);
-    return json_line(whole);
 }
 
 json_t *json_read_file(const char *path, GError **error) {

@@ -25,9 +25,6 @@ char **json_to_strv(const json_t *array);
 char *json_line(const json_t *value);
 char *json_pretty(const json_t *value);
 
-/* A line of events.jsonl, stamped now. Takes `fields`, which may be NULL. */
-char *json_event_line(const char *event, json_t *fields);
-
 /* An error names the file and the line. */
 json_t *json_read_file(const char *path, GError **error);
 gboolean json_write_file(const char *path, const json_t *value, GError **error);

@@ -59,6 +59,8 @@ void loop_cancel(guint *timer) {
 }
 
 void loop_turn(void) {
+    /* A wait inside a callback would hold up the wait that the callback interrupted. */
+    g_assert(g_main_depth() == 0);
     next_due = G_MAXINT64;
     if (g_main_context_iteration(NULL, !clock_is_simulated()) || !clock_is_simulated())
         return;

@@ -12,7 +12,8 @@ guint loop_every(Micros period, GSourceFunc function, gpointer data);
 /* Ends a timer that has not yet ended, unless *timer is 0, and sets that to 0. */
 void loop_cancel(guint *timer);
 
-/* Waits until something happens, and handles it. Neither a deadline nor Ctrl-C ends it. */
+/* Waits until something happens, and handles it. Neither a deadline nor Ctrl-C ends it. Like
+ * every wait, it may not be called from a callback. */
 void loop_turn(void);
 
 /* From now on SIGINT, SIGTERM and SIGHUP make waits fail with ERROR_INTERRUPTED. */

@@ -44,7 +44,7 @@ static void begin(Pq *pq, Micros timeout, PqDone done, gpointer data) {
     g_ptr_array_set_size(pq->reply.results, 0);
     g_ptr_array_set_size(pq->reply.notices, 0);
     g_clear_pointer(&pq->reply.error, g_free);
-    pq->reply.warned = FALSE;
+    pq->reply.warned = pq->reply.timed_out = FALSE;
     pq->reply.sqlstate[0] = '\0';
     pq->done = done;
     pq->data = data;
@@ -172,6 +172,7 @@ static void start_connect(Pq *pq, PGconn *conn) {
     pq->conn = conn;
     pq->host = NULL;
     PQsetNoticeReceiver(conn, on_notice, pq);
+    PQsetErrorVerbosity(conn, PQERRORS_VERBOSE);
     wake_at(pq, pq->deadline);
     if (PQstatus(conn) == CONNECTION_BAD) {
         refuse(pq);
@@ -206,15 +207,35 @@ static gboolean try_next_host(Pq *pq) {
     return hosts[tried] != NULL;
 }
 
+/* libpq tells the SQLSTATE of a refusal only within its verbose message. This takes it out, with
+ * the place in the server's source. Of several hosts', the last counts. */
+static void fail_to_connect(Pq *pq) {
+    g_autoptr(GString) plain = g_string_new(NULL);
+    g_auto(GStrv) lines = g_strsplit(PQerrorMessage(pq->conn), "\n", -1);
+    for (char **line = lines; *line; line++) {
+        char *code = strstr(*line, ":  ");
+        code = code ? code + strlen(":  ") : NULL;
+        if (code && strspn(code, G_CSET_A_2_Z G_CSET_DIGITS) == 5 &&
+            g_str_has_prefix(code + 5, ": ")) {
+            g_strlcpy(pq->reply.sqlstate, code, sizeof pq->reply.sqlstate);
+            memmove(code, code + 7, strlen(code + 7) + 1);
+        }
+        if (!g_str_has_prefix(*line, "LOCATION:  "))
+            g_string_append_printf(plain, "%s\n", *line);
+    }
+    finish(pq, PQ_NOT_SENT, plain->str);
+}
+
 static void step_connect(Pq *pq) {
     PostgresPollingStatusType next = PQconnectPoll(pq->conn);
     if (next == PGRES_POLLING_FAILED) {
-        finish(pq, PQ_NOT_SENT, NULL);
+        fail_to_connect(pq);
         return;
     }
     time_host(pq);
     watch(pq, next == PGRES_POLLING_WRITING ? G_IO_OUT : G_IO_IN);
     if (next == PGRES_POLLING_OK) {
+        PQsetErrorVerbosity(pq->conn, PQERRORS_DEFAULT);
         PQsetnonblocking(pq->conn, TRUE);
         finish(pq, PQ_OK, NULL);
     }
@@ -238,13 +259,16 @@ static gboolean dispatch(GSource *source, GSourceFunc callback G_GNUC_UNUSED,
          : pq->state == BUSY     ? step_exchange
                                  : step_idle)(pq);
     } else if (pq->state == CONNECTING) {
-        if (clock_now() >= pq->deadline || !try_next_host(pq))
+        if (clock_now() >= pq->deadline || !try_next_host(pq)) {
+            pq->reply.timed_out = TRUE;
             finish(pq, PQ_NOT_SENT, "the connection timed out");
+        }
     } else if (pq->state != BUSY || clock_now() < pq->deadline) {
         g_source_set_ready_time(source, pq->state == BUSY ? clock_to_monotonic(pq->deadline) : -1);
     } else {
         PqReply late = pq->reply;
         late.status = PQ_LATE;
+        late.timed_out = TRUE;
         late.error = "no answer in time";
         g_source_set_ready_time(source, -1);
         pq->done(pq, &late, pq->data);

@@ -21,8 +21,9 @@ typedef struct {
     GPtrArray *results; /* every PGresult of the exchange */
     GPtrArray *notices; /* "SEVERITY SQLSTATE: message detail" */
     gboolean warned;    /* a notice was a WARNING or worse */
+    gboolean timed_out; /* PQ_LATE, or PQ_NOT_SENT because connecting took too long */
     char *error;        /* unless PQ_OK */
-    char sqlstate[6];   /* of the first error, or "" */
+    char sqlstate[6];   /* of the first error, or of a refusal to connect, or "" */
 } PqReply;
 
 typedef struct Pq Pq;

@@ -18,13 +18,6 @@ struct RunDir {
     GError *failure;
 };
 
-static void point_latest(const char *results, const char *id) {
-    g_autofree char *latest = g_build_filename(results, "latest", NULL);
-    g_autofree char *next = g_build_filename(results, id, "latest", NULL);
-    if (symlink(id, next) == 0 && rename(next, latest) != 0)
-        unlink(next);
-}
-
 static char *make_unique(const char *results, const char *name, GError **error) {
     g_autoptr(GDateTime) now = clock_date();
     g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
@@ -34,10 +27,8 @@ static char *make_unique(const char *results, const char *name, GError **error) 
         g_autofree char *id = i == 1 ? g_strdup_printf("%s-%s", safe, stamp)
                                      : g_strdup_printf("%s-%s-%d", safe, stamp, i);
         g_autofree char *path = g_build_filename(results, id, NULL);
-        if (mkdir(path, 0755) == 0) {
-            point_latest(results, id);
+        if (mkdir(path, 0755) == 0)
             return g_steal_pointer(&path);
-        }
         if (errno != EEXIST)
             break;
     }
@@ -65,6 +56,15 @@ RunDir *rundir_create(const char *results, const char *name, GError **error) {
     return g_memdup2(&dir, sizeof dir);
 }
 
+void rundir_point_latest(const RunDir *dir) {
+    g_autofree char *results = g_path_get_dirname(dir->path);
+    g_autofree char *id = g_path_get_basename(dir->path);
+    g_autofree char *latest = g_build_filename(results, "latest", NULL);
+    g_autofree char *next = g_build_filename(dir->path, "latest", NULL);
+    if (symlink(id, next) == 0 && rename(next, latest) != 0)
+        unlink(next);
+}
+
 void rundir_free(RunDir *dir) {
     g_hash_table_unref(dir->files);
     g_clear_error(&dir->failure);
@@ -86,8 +86,8 @@ static FILE *open_file(RunDir *dir, const char *file, const char *mode) {
     g_autofree char *folder = g_path_get_dirname(path);
     FILE *stream = NULL;
     errno = EINVAL;
-    if (g_regex_match_simple("\\A(events\\.jsonl|(history|txn|final|stack)/\\w[\\w.-]*)\\z", file,
-                             G_REGEX_RAW, 0) &&
+    if (g_regex_match_simple("\\A(events\\.jsonl|[a-z][a-z_]*/\\w[\\w.-]*)\\z", file, G_REGEX_RAW,
+                             0) &&
         file_make_dir(folder, NULL))
         stream = fopen(path, mode);
     if (stream)
@@ -110,12 +110,6 @@ void rundir_record(RunDir *dir, const Event *event) {
     rundir_flush(dir, NULL);
 }
 
-void rundir_event(RunDir *dir, const char *event, json_t *fields) {
-    g_autofree char *line = json_event_line(event, fields);
-    rundir_append(dir, "events.jsonl", line, strlen(line));
-    rundir_flush(dir, NULL);
-}
-
 void rundir_restart(RunDir *dir, const char *file) {
     g_hash_table_remove(dir->files, file);
     open_file(dir, file, "we");
@@ -133,7 +127,8 @@ gboolean rundir_flush(RunDir *dir, GError **error) {
     return !dir->failure;
 }
 
-gboolean rundir_describe(RunDir *dir, const json_t *description, GError **error) {
+gboolean rundir_describe(RunDir *dir, const RunInfo *info, GError **error) {
+    g_autoptr(json_t) description = run_info_to_json(info);
     g_autofree char *path = g_build_filename(dir->path, "run.json", NULL);
     return json_write_file(path, description, error);
 }

@@ -1,11 +1,10 @@
 /* What a site starts on each node. It is not for people to call. */
 #include "common/text.h"
 #include "kind/site.h"
+#include "lab/agent/clients.h"
 #include "lab/command.h"
 #include "nemesis/nemesis.h"
 #include "site/local/local.h"
-
-extern const AgentOp client_agent_ops[];
 
 static ExitStatus serve(void) {
     g_autoptr(GPtrArray) tables = g_ptr_array_new();

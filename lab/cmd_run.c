@@ -1,3 +1,4 @@
+#include "common/debug_trace.h"
 #include "common/progress.h"
 #include "lab/command.h"
 #include "lab/runner.h"
@@ -19,6 +20,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     g_auto(GStrv) sets = NULL;
     g_auto(GStrv) workload_sets = NULL;
     gboolean keep = FALSE;
+    gboolean trace = FALSE;
     gboolean as_json = FALSE;
     const GOptionEntry own[] = {
         {"stack", 0, 0, G_OPTION_ARG_FILENAME, &stack, "The system under test (default: patroni)",
@@ -43,6 +45,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
          "Where run directories go (default: results)", "DIR"},
         {"keep", 0, 0, G_OPTION_ARG_NONE, &keep, "Leave the cluster up afterwards, to look at",
          NULL},
+        {"trace", 0, 0, G_OPTION_ARG_NONE, &trace, "Write what the runner does to trace.log", NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the report as JSON", NULL},
         {0},
     };
@@ -50,6 +53,8 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     g_autofree GOptionEntry *options = plan_option_entries(own, values);
     if (!command_parse(self, options, 1, 1, &argc, &argv, error))
         return STATUS_BAD_INPUT;
+    if (trace)
+        g_setenv(DEBUG_TRACE_VARIABLE, "1", TRUE);
 
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autofree char *level = isolation ? g_strconcat("isolation=", isolation, NULL) : NULL;

@@ -27,8 +27,11 @@ typedef struct {
     Deployment deployment;
     const Route *route;
     json_t *workload; /* `name`, and its options */
-    json_t *expect;   /* each invariant's word, and `figures` */
-    Micros hold;      /* -1 unless given */
+    json_t
+        *workloads; /* all that run, in that form: the ledger, then `workload` if it is another */
+    gboolean users_cluster; /* the cluster is a file, not a shipped name */
+    json_t *expect;         /* each invariant's word, and `figures` */
+    Micros hold;            /* -1 unless given */
     Nemesis *nemesis;
 
     /* Where the nemesis's events go, once there is a run. */

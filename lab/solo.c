@@ -31,6 +31,11 @@ static void on_done(gpointer unused G_GNUC_UNUSED) {
     solo.done = TRUE;
 }
 
+static void on_read(const InstanceState *found G_GNUC_UNUSED, const char *failure G_GNUC_UNUSED,
+                    gpointer unused) {
+    on_done(unused);
+}
+
 static gboolean run_clients(const char *schema, GError **error) {
     const SoloSpec *spec = solo.spec;
     WorkloadPlace place = {.node = "client",
@@ -52,7 +57,7 @@ static gboolean run_clients(const char *schema, GError **error) {
     if (!whole)
         return FALSE;
     solo.done = FALSE;
-    spec->workload->final_read(&place, on_done, NULL);
+    spec->workload->final_read(&place, on_read, NULL);
     return loop_wait(&solo.done, SECONDS(90), error);
 }
 

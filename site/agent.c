@@ -6,10 +6,9 @@
 
 #include "common/clock.h"
 #include "common/error.h"
+#include "common/heartbeat.h"
 #include "common/loop.h"
 #include "site/agent_private.h"
-
-enum { HEARTBEAT_MS = 250 };
 
 struct Request {
     json_int_t id;
@@ -22,7 +21,7 @@ static struct {
     Tunnels *tunnels;
     char *node;
     GSList *undo;
-    Micros last_beat;
+    Heartbeat heartbeat;
     gboolean ended;
 } agent;
 
@@ -63,12 +62,6 @@ void agent_record(const Event *event) {
     agent_append("events.jsonl", line, strlen(line));
 }
 
-void agent_event(const char *event, json_t *fields) {
-    json_object_set_new(fields, "node", json_text(agent.node));
-    g_autofree char *line = json_event_line(event, fields);
-    agent_append("events.jsonl", line, strlen(line));
-}
-
 void agent_at_exit(void (*undo)(void)) {
     if (!g_slist_find(agent.undo, undo))
         agent.undo = g_slist_prepend(agent.undo, undo);
@@ -82,20 +75,15 @@ Tunnels *agent_tunnels(void) {
     return agent.tunnels;
 }
 
-static gboolean beat(gpointer unused G_GNUC_UNUSED) {
-    Micros late = clock_now() - agent.last_beat - MILLIS(HEARTBEAT_MS);
-    agent.last_beat = clock_now();
-    if (late > SECONDS(1))
-        agent_event("stall", json_pack("{sf}", "seconds", IN_SECONDS(late)));
-    return G_SOURCE_CONTINUE;
+static void on_stall(Micros length, gpointer unused G_GNUC_UNUSED) {
+    agent_record(&(Event){.kind = EVENT_STALL, .stalled = length});
 }
 
 static void hello(Request *request, json_t *args) {
     GError *error = NULL;
     agent.node = g_strdup(json_text_at(args, "node"));
     clock_set_offset(json_integer_value(json_at(args, "clock_offset")));
-    agent.last_beat = clock_now();
-    loop_every(MILLIS(HEARTBEAT_MS), beat, NULL);
+    heartbeat_start(&agent.heartbeat, on_stall, NULL);
     if (agent_listen_for_probes(&error))
         agent_reply(request, json_pack("{sI}", "now", (json_int_t)clock_now()));
     else

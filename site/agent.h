@@ -23,9 +23,6 @@ void agent_append(const char *file, const char *line, size_t length);
 /* Appends to events.jsonl, as this node's. */
 void agent_record(const Event *event);
 
-/* Appends to events.jsonl, adding `event`, `t` and `node`. Takes `fields`. */
-void agent_event(const char *event, json_t *fields);
-
 /* Runs when the stream ends, for whatever reason, so that faults lift if the runner dies. */
 void agent_at_exit(void (*undo)(void));
 

@@ -74,7 +74,9 @@ static void end_query(Pq *pq, const PqReply *reply, gpointer data) {
     if (reply->status == PQ_OK)
         agent_reply(query->request, rows_of(pq_last(reply)));
     else
-        agent_fail(query->request, g_error_new_literal(PGLAB_ERROR, ERROR_FAILED, reply->error));
+        agent_fail(query->request,
+                   g_error_new_literal(PGLAB_ERROR, reply->timed_out ? ERROR_TIMEOUT : ERROR_FAILED,
+                                       reply->error));
     gboolean sound = reply->status == PQ_OK || reply->status == PQ_ERROR;
     if (sound && json_is_true(json_at(query->args, "keep")))
         g_hash_table_replace(kept, g_strdup(json_text_at(query->args, "conninfo")), pq);
@@ -145,8 +147,9 @@ static void fetch(GTask *task, gpointer source G_GNUC_UNUSED, gpointer args,
     curl_slist_free_all(headers);
 
     if (code != CURLE_OK) {
-        g_task_return_new_error(task, PGLAB_ERROR, ERROR_FAILED, "%s: %s",
-                                json_text_at(args, "url"), curl_easy_strerror(code));
+        g_task_return_new_error(task, PGLAB_ERROR,
+                                code == CURLE_OPERATION_TIMEDOUT ? ERROR_TIMEOUT : ERROR_FAILED,
+                                "%s: %s", json_text_at(args, "url"), curl_easy_strerror(code));
     } else if (status >= 400) {
         g_task_return_new_error(task, PGLAB_ERROR, ERROR_FAILED, "%s answered %ld: %.300s",
                                 json_text_at(args, "url"), status, body->str);

@@ -1,5 +1,6 @@
 #include "site/channel.h"
 
+#include "common/debug_trace.h"
 #include "common/error.h"
 #include "common/loop.h"
 
@@ -17,6 +18,8 @@ struct Channel {
 struct Call {
     Node *node;
     int id;
+    char what[80]; /* for the trace */
+    Micros began;
     gboolean answered;
     json_t *reply; /* NULL if the agent went away */
     CallDone done;
@@ -25,7 +28,9 @@ struct Call {
     Micros timeout;
 };
 
-void call_forget(Call *call) {
+static void end_call(Call *call, const char *outcome) {
+    debug_trace("call %s %s: %.1f ms, %s", call->node->name, call->what,
+                (double)(clock_now() - call->began) / 1000, outcome);
     if (!call->answered)
         g_hash_table_remove(call->node->channel->calls, GINT_TO_POINTER(call->id));
     loop_cancel(&call->timer);
@@ -33,20 +38,29 @@ void call_forget(Call *call) {
     g_free(call);
 }
 
+void call_forget(Call *call) {
+    end_call(call, "not waited for");
+}
+
 /* Ends a call whose time is up, answered or not. */
 static json_t *take_result(Call *call, GError **error) {
     json_t *result = json_incref(json_at(call->reply, "result"));
+    if (result) {
+        end_call(call, "ok");
+        return result;
+    }
+    GError *failure = NULL;
     if (!call->answered)
-        error_set(error, ERROR_TIMEOUT, "no answer in %g s", IN_SECONDS(call->timeout));
+        error_set(&failure, ERROR_TIMEOUT, "no answer in %g s", IN_SECONDS(call->timeout));
     else if (!call->reply)
-        error_set(error, ERROR_FAILED, "its agent has died");
-    else if (!result)
-        error_set(error, (ErrorKind)json_integer_value(json_at(call->reply, "kind")), "%s",
+        error_set(&failure, ERROR_FAILED, "its agent has died");
+    else
+        error_set(&failure, (ErrorKind)json_integer_value(json_at(call->reply, "kind")), "%s",
                   json_text_at(call->reply, "error"));
-    if (!result)
-        error_context(error, "%s", call->node->name);
-    call_forget(call);
-    return result;
+    error_context(&failure, "%s", call->node->name);
+    end_call(call, failure->message);
+    g_propagate_error(error, failure);
+    return NULL;
 }
 
 static gboolean deliver(gpointer data) {
@@ -103,10 +117,19 @@ static void on_line(char *line, size_t length, gpointer data) {
     }
 }
 
+/* Of the arguments only a program's or a file's name is shown: the others may hold passwords. */
+static void describe_call(Call *call, const char *op, const json_t *args) {
+    const char *subject =
+        json_string_value(json_array_get(json_at(args, "argv"), 0)) ?: json_text_at(args, "path");
+    g_snprintf(call->what, sizeof call->what, "%s%s%s", op, subject ? " " : "", subject ?: "");
+}
+
 Call *node_begin(Node *node, const char *op, json_t *args) {
+    g_assert(node && op && (!args || json_is_object(args)));
     Channel *channel = node->channel;
     Call *call = g_new(Call, 1);
-    *call = (Call){.node = node, .answered = !channel || channel->ended};
+    *call = (Call){.node = node, .began = clock_now(), .answered = !channel || channel->ended};
+    describe_call(call, op, args);
     if (call->answered) {
         json_decref(args);
         return call;

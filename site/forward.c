@@ -9,6 +9,7 @@
 struct Forward {
     Node *node;
     char *address;
+    int port;
     TempDir *folder;
     GSocketService *service;
 };
@@ -33,19 +34,19 @@ static gboolean on_incoming(GSocketService *service G_GNUC_UNUSED, GSocketConnec
     Pending *pending = g_new(Pending, 1);
     *pending = (Pending){forward->node, ++last_id,
                          protocol_dup(g_socket_connection_get_socket(connection))};
-    json_t *args = json_pack("{ss si si sI}", "address", forward->address, "port", 5432, "tunnel",
-                             pending->id, "timeout", (json_int_t)SECONDS(10));
+    json_t *args = json_pack("{ss si si sI}", "address", forward->address, "port", forward->port,
+                             "tunnel", pending->id, "timeout", (json_int_t)SECONDS(10));
     call_then(node_begin(forward->node, "reach", args), SECONDS(30), on_far_end, pending);
     return TRUE;
 }
 
-Forward *forward_new(Node *node, const char *address, GError **error) {
+Forward *forward_new(Node *node, const char *address, int port, GError **error) {
     TempDir *folder = tempdir_new(error);
     if (!folder)
         return NULL;
     g_autoptr(Forward) forward = g_new(Forward, 1);
-    *forward = (Forward){node, g_strdup(address), folder, g_socket_service_new()};
-    g_autofree char *path = g_build_filename(folder->path, ".s.PGSQL.5432", NULL);
+    *forward = (Forward){node, g_strdup(address), port, folder, g_socket_service_new()};
+    g_autofree char *path = g_strdup_printf("%s/.s.PGSQL.%d", folder->path, port);
     g_autoptr(GSocketAddress) socket = g_unix_socket_address_new(path);
     g_signal_connect(forward->service, "incoming", G_CALLBACK(on_incoming), forward);
     g_socket_listener_set_backlog(G_SOCKET_LISTENER(forward->service), 256);

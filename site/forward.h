@@ -5,8 +5,9 @@
 
 typedef struct Forward Forward;
 
-/* Listens on a PostgreSQL socket in a private folder; `node` connects on to address:5432. */
-Forward *forward_new(Node *node, const char *address, GError **error);
+/* Listens on the PostgreSQL socket of `port` in a private folder; `node` connects on to `address`.
+ */
+Forward *forward_new(Node *node, const char *address, int port, GError **error);
 void forward_free(Forward *forward);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forward, forward_free)
 

@@ -14,8 +14,8 @@ typedef struct {
     char *(*start)(Deployment *deployment, Node *node, const Claims *claims, GError **error);
 
     /* Optional: this node has learnt that the primary is now at `address`, or that there is none.
-     */
-    gboolean (*follow)(Deployment *deployment, Node *node, const char *address, GError **error);
+     * The route has moved once the call has succeeded. */
+    Call *(*follow)(Deployment *deployment, Node *node, const char *address);
 } Route;
 
 /* NULL-ended; the first is the default. */

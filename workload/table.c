@@ -14,3 +14,9 @@ const Workload *workload_find(const char *name, GError **error) {
     error_unknown(error, "workload", name, names);
     return NULL;
 }
+
+const Workload *workload_of(const json_t *options) {
+    const Workload *workload = workload_find(json_text_at(options, "name"), NULL);
+    g_assert(workload);
+    return workload;
+}

@@ -3,26 +3,52 @@
 #include "common/loop.h"
 #include "workload/ledger/ledger.h"
 
-enum { PERIOD_MS = 500 };
+#define PERIOD MILLIS(100)
 #define PATIENCE SECONDS(3)
 
 struct Watch {
     const char *(*conninfo)(void);
     char *sql;
     WatchChanged changed;
-    json_t *state;
+    WatchReport report;
+    char *server, *sync_names; /* the report's */
     Pq *pq;
+    gboolean reused; /* the session has answered before */
 };
 
 static gboolean look(gpointer data);
 
-/* Takes `state`. */
-static void conclude(Watch *watch, json_t *state) {
-    if (!json_equal(state, watch->state))
-        watch->changed(state);
-    json_decref(watch->state);
-    watch->state = state;
-    loop_every(MILLIS(PERIOD_MS), look, watch);
+static void conclude(Watch *watch, InstanceState state) {
+    WatchReport *report = &watch->report;
+    const InstanceState *old = &report->state;
+    gboolean other = !report->changes || state.role != old->role ||
+                     state.timeline != old->timeline || g_strcmp0(state.server, old->server) != 0;
+    state.last_answer = state.role == ROLE_DOWN ? old->last_answer : 0;
+    if (other || g_strcmp0(state.sync_names, old->sync_names) != 0)
+        watch->changed(&state);
+
+    g_free(watch->server);
+    g_free(watch->sync_names);
+    state.server = watch->server = g_strdup(state.server);
+    state.sync_names = watch->sync_names = g_strdup(state.sync_names);
+    if (state.role != ROLE_DOWN)
+        state.last_answer = clock_now();
+    report->state = state;
+    report->changes += other;
+    loop_after(PERIOD, look, watch);
+}
+
+static void on_failure(Watch *watch, gboolean timed_out) {
+    g_clear_pointer(&watch->pq, pq_close);
+    /* A session can be ended while its server goes on. */
+    if (watch->reused && !timed_out) {
+        look(watch);
+        return;
+    }
+    watch->report.silent = timed_out;
+    if (timed_out)
+        watch->report.timed_out = clock_now();
+    conclude(watch, (InstanceState){.role = ROLE_DOWN});
 }
 
 static void on_reply(Pq *pq, const PqReply *reply, gpointer data) {
@@ -31,26 +57,24 @@ static void on_reply(Pq *pq, const PqReply *reply, gpointer data) {
     if (reply->status == PQ_OK && !row) {
         pq_send(pq, watch->sql, NULL, PATIENCE, on_reply, watch);
     } else if (reply->status == PQ_OK && PQntuples(row) == 1 && PQnfields(row) == 4) {
-        json_t *state = ledger_identity_read(row);
-        if (!PQgetisnull(row, 0, 3))
-            json_object_set_new(state, "sync_names", json_text(PQgetvalue(row, 0, 3)));
+        InstanceState state = ledger_identity_read(row);
+        state.sync_names = PQgetisnull(row, 0, 3) ? NULL : PQgetvalue(row, 0, 3);
+        watch->report.silent = FALSE;
         conclude(watch, state);
     } else {
-        g_clear_pointer(&watch->pq, pq_close);
-        conclude(watch, json_pack("{ss}", "role", "down"));
+        on_failure(watch, reply->timed_out);
     }
 }
 
 static gboolean look(gpointer data) {
     Watch *watch = data;
-    if (watch->pq && !pq_idle(watch->pq))
-        g_clear_pointer(&watch->pq, pq_close);
+    watch->reused = watch->pq != NULL;
     if (watch->pq)
         pq_send(watch->pq, watch->sql, NULL, PATIENCE, on_reply, watch);
     else if (watch->conninfo())
         watch->pq = pq_connect(watch->conninfo(), PATIENCE, on_reply, watch);
     else
-        conclude(watch, json_pack("{ss}", "role", "down"));
+        on_failure(watch, FALSE);
     return G_SOURCE_REMOVE;
 }
 
@@ -63,4 +87,8 @@ Watch *watch_start(const char *(*conninfo)(void), const char *identity_sql, Watc
                     "SELECT %s, current_setting('synchronous_standby_names', true)", identity_sql)};
     look(watch);
     return watch;
+}
+
+WatchReport watch_report(const Watch *watch) {
+    return watch->report;
 }

@@ -1,12 +1,21 @@
-/* Asks one instance what it is, twice a second, and reports each change. */
+/* Asks one instance what it is, ten times a second on one session, and reports each change. */
 #pragma once
 
-#include "common/json.h"
+#include "history/event.h"
 
 typedef struct Watch Watch;
 
-/* Gets `role`, and unless that is "down" also `server`, `timeline` and `sync_names`. Borrowed. */
-typedef void (*WatchChanged)(json_t *state);
+typedef struct {
+    InstanceState state; /* with `last_answer`, whatever the role */
+    gint64 changes;      /* of the role, the server or the timeline */
+    Micros timed_out;    /* when a question last went unanswered */
+    gboolean silent;     /* it is down because the last one did; it was not refused */
+} WatchReport;
+
+typedef void (*WatchChanged)(const InstanceState *state);
 
 /* `conninfo` says where the instance is at present, or gives NULL. */
 Watch *watch_start(const char *(*conninfo)(void), const char *identity_sql, WatchChanged changed);
+
+/* Its texts last until the loop turns. */
+WatchReport watch_report(const Watch *watch);

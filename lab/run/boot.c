@@ -1,32 +1,34 @@
 /* From nothing to a cluster whose live settings are the ones asked for. */
 #include <unistd.h>
 
+#include "common/debug_trace.h"
 #include "common/error.h"
 #include "common/file.h"
+#include "common/pq.h"
 #include "common/progress.h"
+#include "common/text.h"
 #include "lab/run/run.h"
 
 static void on_line(const char *file, const char *line, size_t length, gpointer data) {
     Run *run = data;
-    if (g_str_has_prefix(file, "stack/") && strstr(line, "pg_rewind"))
+    if (run->rewind && g_str_has_prefix(file, "stack/") &&
+        g_regex_match(run->rewind, line, 0, NULL))
         run->rewound = clock_now();
     rundir_append(run->dir, file, line, length);
 }
 
 static void on_event(const Event *event, gpointer run) {
-    rundir_record(((Run *)run)->dir, event);
+    run_record(run, event);
 }
 
 /* What decides whether an ack means anything, whatever the stack. */
 static void read_commit_settings(Deployment *deployment, json_t *settings) {
-    Claims claims = {0};
-    const Instance *primary =
-        claims_get(deployment, &claims, NULL) ? claims_primary(&claims, NULL) : NULL;
-    if (!primary)
+    Instance primary;
+    if (!claims_get_primary(deployment, &primary, NULL))
         return;
-    g_autofree char *conninfo = deployment_conninfo(deployment->login, primary->address);
+    g_autofree char *conninfo = deployment_conninfo(deployment->login, primary.address);
     g_autoptr(json_t) rows = node_sql(
-        primary->node, conninfo,
+        primary.node, conninfo,
         "SELECT current_setting('synchronous_standby_names', true) AS synchronous_standby_names, "
         "current_setting('synchronous_commit', true) AS synchronous_commit, "
         "current_setting('fsync', true) AS fsync",
@@ -37,22 +39,64 @@ static void read_commit_settings(Deployment *deployment, json_t *settings) {
 }
 
 static gboolean read_settings(Run *run, GError **error) {
-    json_t *settings = json_object();
-    json_object_set_new(run->description, "settings", settings);
-    if (!run->deployment->stack->read_settings(run->deployment, settings, &run->timers, error))
+    run->settings = arena_json(run->arena, json_object());
+    if (!run->deployment->stack->read_settings(run->deployment, run->settings, &run->timers, error))
         return error_context(error, "the live settings");
-    read_commit_settings(run->deployment, settings);
-    json_object_set_new(run->description, "horizon_s", json_real(IN_SECONDS(run->timers.horizon)));
+    const Timers *timers = &run->timers;
+    g_assert(timers->horizon >= 0 && timers->loop >= 0 && timers->settle >= 0 &&
+             timers->recovery >= 0);
+    read_commit_settings(run->deployment, run->settings);
     return TRUE;
+}
+
+static void hide_password(const char *conninfo) {
+    PQconninfoOption *options = conninfo ? PQconninfoParse(conninfo, NULL) : NULL;
+    debug_trace_hide(pq_option(options, "password"));
+    PQconninfoFree(options);
+}
+
+/* Some are known from the plan, and some only once the stack is deployed. */
+static void hide_secrets(const Deployment *deployment) {
+    hide_password(deployment->login);
+    hide_password(deployment->admin);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (deployment->overrides, key, value) {
+        g_autofree char *number = json_is_number(value) ? json_line(value) : NULL;
+        if (text_is_secret(key))
+            debug_trace_hide(number ?: json_string_value(value));
+    }
 }
 
 static gboolean deploy(Run *run, GError **error) {
     Deployment *deployment = run->deployment;
-    Micros start = clock_now();
-    gboolean ok = deployment->site->kind->start(deployment->site, error) &&
-                  nemesis_prepare(run->plan->nemesis, error) &&
-                  deployment->stack->deploy(deployment, error) && read_settings(run, error);
-    json_put(run->description, "timing.setup_s", json_real(IN_SECONDS(clock_now() - start)));
+    hide_secrets(deployment);
+    if (!deployment->site->kind->start(deployment->site, error) ||
+        !nemesis_prepare(run->plan->nemesis, error) ||
+        !deployment->stack->deploy(deployment, error))
+        return FALSE;
+    g_assert(deployment->login && deployment->admin);
+    hide_secrets(deployment);
+    return read_settings(run, error);
+}
+
+static gboolean say_queued(gpointer timer) {
+    *(guint *)timer = 0;
+    progress_say("waiting for other labs to boot");
+    return G_SOURCE_REMOVE;
+}
+
+/* A boot takes all the processors, and several at once starve each other into time-outs. */
+static gboolean deploy_in_turn(Run *run, GError **error) {
+    guint timer = loop_after(MILLIS(200), say_queued, &timer);
+    run_time_part(run, &run->timing.queued);
+    int turn = file_cache_lock("boot", error);
+    run_time_part(run, &run->timing.setup);
+    loop_cancel(&timer);
+    if (turn < 0)
+        return FALSE;
+    gboolean ok = deploy(run, error);
+    close(turn);
     return ok;
 }
 
@@ -62,16 +106,15 @@ gboolean run_boot(Run *run, GError **error) {
     site->sink_data = run->plan->record_data = run;
     run->plan->record = on_event;
     run->deployment->run_dir = rundir_path(run->dir);
-
-    /* A boot takes all the processors, and several at once starve each other into time-outs. */
-    int turn = site->kind == &site_local ? file_cache_lock("boot", error) : G_MAXINT;
-    if (turn < 0)
+    const char *rewind = run->deployment->stack->rewind_pattern;
+    if (rewind)
+        run->rewind = arena_take(run->arena, g_regex_new(rewind, G_REGEX_RAW, 0, NULL),
+                                 (GDestroyNotify)g_regex_unref);
+    g_assert(!rewind || run->rewind);
+    run_time_part(run, &run->timing.setup);
+    if (!(site->kind == &site_local ? deploy_in_turn : deploy)(run, error))
         return FALSE;
-    gboolean ok = deploy(run, error);
-    if (turn != G_MAXINT)
-        close(turn);
-    if (ok)
-        progress_say("ready in %.1f s",
-                     json_number_value(json_at(run->description, "timing.setup_s")));
-    return ok && run_describe(run, error);
+    run_time_part(run, &run->timing.steps);
+    progress_say("ready in %.1f s", IN_SECONDS(run->timing.setup));
+    return run_describe(run, error);
 }

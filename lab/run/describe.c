@@ -3,23 +3,24 @@
 
 #include "common/text.h"
 
-static void add_flag(json_t *command, const char *flag, const char *value) {
+static void add_flag(GStrvBuilder *command, const char *flag, const char *value) {
     if (!value)
         return;
-    json_array_append_new(command, json_sprintf("--%s", flag));
-    json_array_append_new(command, json_text(value));
+    g_autofree char *dashed = g_strconcat("--", flag, NULL);
+    g_strv_builder_add_many(command, dashed, value, NULL);
 }
 
-static void add_pairs(json_t *command, const char *flag, const char *const *pairs) {
+static void add_pairs(GStrvBuilder *command, const char *flag, const char *const *pairs) {
     for (; pairs && *pairs; pairs++) {
         g_autofree char *hidden = g_strdup_printf("%.*s=***", (int)strcspn(*pairs, "="), *pairs);
         add_flag(command, flag, text_is_secret(*pairs) ? hidden : *pairs);
     }
 }
 
-static json_t *command_of(const Plan *plan) {
+static char **command_of(const Plan *plan) {
     const PlanRequest *request = &plan->request;
-    json_t *command = json_from_strv(STRV("pglab", "run", request->scenario));
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_strv_builder_add_many(command, "pglab", "run", request->scenario, NULL);
     g_autofree char *seed = g_strdup_printf("%u", request->seed);
     add_flag(command, "stack", request->stack ? request->stack : plan->deployment.stack->name);
     add_flag(command, "site", request->site);
@@ -34,7 +35,7 @@ static json_t *command_of(const Plan *plan) {
     json_t *value = NULL;
     json_object_foreach (request->options, name, value)
         add_flag(command, name, json_string_value(value));
-    return command;
+    return g_strv_builder_end(command);
 }
 
 static json_t *overrides_of(const Deployment *deployment) {
@@ -47,29 +48,46 @@ static json_t *overrides_of(const Deployment *deployment) {
     return shown;
 }
 
-static json_t *nodes_of(const Site *site) {
-    json_t *nodes = json_array();
+static GArray *nodes_of(const Site *site, Arena *arena) {
+    GArray *nodes = arena_array(arena, sizeof(NodeInfo));
     for (guint i = 0; i < site->nodes->len; i++) {
         const Node *node = site->nodes->pdata[i];
-        json_array_append_new(nodes, json_pack("{ss ss? sb sb}", "name", node->name, "address",
-                                               node->address, "database", node->database, "control",
-                                               node->control));
+        NodeInfo info = {node->name, node->address, node->database, node->control};
+        g_array_append_val(nodes, info);
     }
     return nodes;
 }
 
 gboolean run_describe(Run *run, GError **error) {
     const Plan *plan = run->plan;
-    const Deployment *deployment = run->deployment;
-    json_object_update_new(
-        run->description,
-        json_pack("{si ss so so ss ss so ss sI so so sO sO so sO sb}", "format", RUNDIR_FORMAT,
-                  "pglab", PGLAB_VERSION, "scenario", json_text(plan->name), "description",
-                  json_text(plan->description), "stack", deployment->stack->name, "site",
-                  deployment->site->kind->name, "cluster", json_text(plan->cluster_name), "route",
-                  plan->route->name, "seed", (json_int_t)plan->request.seed, "set",
-                  overrides_of(deployment), "command", command_of(plan), "workload", plan->workload,
-                  "expect", plan->expect, "nodes", nodes_of(deployment->site), "versions",
-                  deployment->versions, "any_node_acks", deployment->any_node_acks));
-    return rundir_describe(run->dir, run->description, error);
+    Deployment *deployment = run->deployment;
+    g_autoptr(Arena) arena = arena_new();
+    RunInfo info = {
+        .format = RUNDIR_FORMAT,
+        .release = PGLAB_VERSION,
+        .scenario = plan->name,
+        .description = plan->description,
+        .stack = deployment->stack->name,
+        .site = deployment->site->kind->name,
+        .cluster = plan->cluster_name,
+        .route = plan->route->name,
+        .seed = plan->request.seed,
+        .set = arena_json(arena, overrides_of(deployment)),
+        .workload = plan->workload,
+        .expect = plan->expect,
+        .command = arena_strv(arena, command_of(plan)),
+        .nodes = nodes_of(deployment->site, arena),
+        .any_node_acks = deployment->any_node_acks,
+        .users_cluster = plan->users_cluster,
+        .differences = deployment->differences,
+        .versions = deployment->versions,
+        .settings = run->settings,
+        .timers = run->timers,
+        .remedies = deployment->remedies,
+        .never_fails_over = deployment->never_fails_over,
+        .log_words = deployment_log_words(deployment),
+        .phase = run->phase,
+        .timing = run->timing,
+    };
+    return rundir_describe(run->dir, &info, error);
 }

@@ -1,79 +1,46 @@
-/* After the last heal: the wait for a whole cluster, and the dump of every instance. */
+/* After the last heal: the wait for recovery, and the final reads. */
+#include "common/array.h"
+#include "common/debug_trace.h"
 #include "common/error.h"
 #include "common/progress.h"
+#include "lab/run/catch_up.h"
 #include "lab/run/observer.h"
-#include "lab/run/steps.h"
-#include "workload/ledger/ledger.h"
+#include "lab/run/recovery.h"
 
 /* Standbys get at least this long to replay the last writes, however late the cluster was whole. */
 #define LEAST_CATCH_UP SECONDS(30)
 #define CATCH_UP_WHEN_BROKEN SECONDS(5)
+#define READ_PATIENCE SECONDS(180)
 
 enum { DUMP_TRIES = 3 };
 
 typedef struct {
     Run *run;
     Micros healed;
-    json_t *dumps; /* of each database node: what op "dump" gave, or `err` */
+    RecoveryWait wait;
+    CatchUp catch_up;
+    Event dumps[STACK_MAX_INSTANCES]; /* EVENT_DUMP or EVENT_DUMP_FAILED */
 } Ending;
 
-static Node *node_at(const Run *run, guint i) {
-    return run->databases->pdata[i];
-}
-
-gboolean run_is_whole(gpointer data, GError **why_not) {
-    Run *run = data;
-    int primaries = 0;
-    for (guint i = 0; i < run->databases->len; i++) {
-        if (g_str_equal(observer_role(run->observer, i), "down"))
-            return error_set(why_not, ERROR_FAILED, "%s does not answer", node_at(run, i)->name);
-        primaries += g_str_equal(observer_role(run->observer, i), "primary");
-    }
-    if (primaries != 1 && !run->deployment->any_node_acks)
-        return error_set(why_not, ERROR_FAILED, "%d instances are primaries", primaries);
-    const Stack *stack = run->deployment->stack;
-    return !stack->converged || stack->converged(run->deployment, why_not);
-}
-
-static gboolean has_recovered(gpointer data, GError **why_not) {
-    const Ending *ending = data;
-    if (!observer_acked(ending->run->observer, -1, ending->healed))
-        return error_set(why_not, ERROR_FAILED, "no write has been acknowledged since the heal");
-    return run_is_whole(ending->run, why_not);
-}
-
-static gboolean rows_agree(gpointer data, GError **why_not) {
-    Run *run = data;
-    g_autoptr(json_t) first = NULL;
-    for (guint i = 0; i < run->databases->len; i++) {
-        g_autofree char *conninfo = observer_conninfo(run, observer_claims(run->observer), i);
-        if (!conninfo)
-            return error_set(why_not, ERROR_FAILED, "%s has no instance", node_at(run, i)->name);
-        g_autoptr(json_t) digest =
-            node_sql(node_at(run, i), conninfo, "SELECT count(*), sum(seq) FROM " LEDGER_TABLE,
-                     SECONDS(20), why_not);
-        if (!digest)
-            return FALSE;
-        if (first && !json_equal(first, digest))
-            return error_set(why_not, ERROR_FAILED, "%s and %s have different rows",
-                             node_at(run, 0)->name, node_at(run, i)->name);
-        if (!first)
-            first = g_steal_pointer(&digest);
-    }
-    return TRUE;
-}
-
-/* A time-out is the stack's doing and goes into *why; any other failure is the run's. */
-static gboolean wait_on_stack(Run *run, LoopCondition condition, gpointer data, Micros timeout,
-                              GError **why, GError **error) {
-    if (run_wait(run, condition, data, timeout, why) || (*why)->code == ERROR_TIMEOUT)
-        return TRUE;
-    g_propagate_error(error, g_steal_pointer(why));
-    return FALSE;
+static Call *begin_read(const Ending *ending, guint i, size_t workload) {
+    FinalReadOrder order = {(gint64)workload, ending->catch_up.conninfos[i]};
+    return node_begin(run_node(ending->run, i), OP_FINAL_READ,
+                      fields_write(final_read_order_fields, &order, json_object()));
 }
 
 static char *dump_file(const Node *node) {
-    return g_strdup_printf("final/%s.txt", node->name);
+    return g_strdup_printf(WORKLOAD_DUMP_FILE, node->name);
+}
+
+static Event finish_dump(Run *run, const Node *node, Call *call) {
+    g_autoptr(GError) error = NULL;
+    const json_t *found = arena_json(run->arena, call_finish(call, READ_PATIENCE, &error));
+    Event dump = {.kind = found ? EVENT_DUMP : EVENT_DUMP_FAILED, .node = node->name};
+    if (found)
+        fields_read(instance_state_fields, &dump.instance, found, run->arena);
+    else
+        dump.text = arena_text(run->arena, error->message);
+    return dump;
 }
 
 /* Returns whether all gave as many rows. */
@@ -81,101 +48,153 @@ static gboolean dump_all(Ending *ending) {
     Run *run = ending->run;
     Call *calls[STACK_MAX_INSTANCES] = {NULL};
     for (guint i = 0; i < run->databases->len; i++) {
-        g_autofree char *file = dump_file(node_at(run, i));
+        g_autofree char *file = dump_file(run_node(run, i));
         rundir_restart(run->dir, file);
-        calls[i] = node_begin(node_at(run, i), "dump", NULL);
+        calls[i] = begin_read(ending, i, 0);
     }
     gboolean alike = TRUE;
-    json_array_clear(ending->dumps);
     for (guint i = 0; i < run->databases->len; i++) {
-        g_autoptr(GError) error = NULL;
-        json_t *dump = call_finish(calls[i], SECONDS(180), &error);
-        json_array_append_new(ending->dumps,
-                              dump ? dump : json_pack("{so}", "err", json_text(error->message)));
-        alike &=
-            json_equal(json_at(dump, "rows"), json_at(json_array_get(ending->dumps, 0), "rows"));
+        ending->dumps[i] = finish_dump(run, run_node(run, i), calls[i]);
+        alike = alike && ending->dumps[i].kind == EVENT_DUMP &&
+                ending->dumps[i].instance.rows == ending->dumps[0].instance.rows;
     }
     return alike;
 }
 
-/* The primary on the highest timeline; of equals, the one that the stack names. -1 if in doubt. */
-static int choose_final(const Ending *ending, GError **error) {
+static Micros last_ack_of(const Run *run, guint i) {
+    Micros called = 0;
+    ARRAY_EACH(const AckingNode, acker, observer_ackers(run->observer)) {
+        if (acker->node == run_node(run, i))
+            called = MAX(called, acker->called);
+    }
+    return called;
+}
+
+/* Of two primaries, the one on the higher timeline, or else the one that went on acking after the
+ * other had stopped. Only where SQL cannot tell them apart does the stack's claim decide. */
+static gboolean outranks(const Ending *ending, guint one, guint other) {
+    const Run *run = ending->run;
+    gint64 ahead = ending->dumps[one].instance.timeline - ending->dumps[other].instance.timeline;
+    Micros later = last_ack_of(run, one) - last_ack_of(run, other);
+    if (ahead)
+        return ahead > 0;
+    if (ABS(later) > LONGEST_SILENCE)
+        return later > 0;
+    return run_node(run, one) == observer_claims(run->observer)->primary;
+}
+
+/* -1 if in doubt. */
+static int choose_final(const Ending *ending, const char **doubt) {
     const Run *run = ending->run;
     int best = -1;
-    gint64 highest = -1;
     gboolean all_answered = TRUE;
     for (guint i = 0; i < run->databases->len; i++) {
-        const json_t *dump = json_array_get(ending->dumps, i);
-        gint64 timeline = json_integer_value(json_at(dump, "timeline"));
-        all_answered &= !json_at(dump, "err");
-        if (g_strcmp0(json_text_at(dump, "role"), "primary") == 0 &&
-            (timeline > highest ||
-             (timeline == highest && node_at(run, i) == observer_claims(run->observer)->primary))) {
+        const Event *dump = &ending->dumps[i];
+        all_answered &= dump->kind == EVENT_DUMP;
+        if (dump->kind == EVENT_DUMP && dump->instance.role == ROLE_PRIMARY &&
+            (best < 0 || outranks(ending, i, best)))
             best = (int)i;
-            highest = timeline;
-        }
     }
     if (best < 0)
-        error_set(error, ERROR_FAILED, "no instance answered as a primary");
-    else if (!all_answered && highest < observer_highest_timeline(run->observer))
-        error_set(
-            error, ERROR_FAILED,
-            "the primary that answered is on an old timeline, and another instance gave no rows");
-    else
-        return best;
-    return -1;
+        *doubt = "no instance answered as a primary";
+    else if (!all_answered &&
+             ending->dumps[best].instance.timeline < observer_leader(run->observer).timeline)
+        *doubt =
+            "the primary that answered is on an old timeline, and another instance gave no rows";
+    debug_trace("the final state: %s", *doubt ?: run_node(run, best)->name);
+    return *doubt ? -1 : best;
+}
+
+static gboolean read_final(Ending *ending, guint final, GError **error) {
+    Run *run = ending->run;
+    g_autofree char *file = dump_file(run_node(run, final));
+    if (!rundir_choose_final(run->dir, file, error))
+        return FALSE;
+    for (size_t i = 1; i < json_array_size(run->plan->workloads); i++) {
+        g_autoptr(json_t) read = call_finish(begin_read(ending, final, i), READ_PATIENCE, error);
+        if (!read)
+            return FALSE;
+    }
+    ending->dumps[final].instance.final = TRUE;
+    return TRUE;
 }
 
 static gboolean record_dumps(Ending *ending, GError **error) {
     Run *run = ending->run;
-    g_autoptr(GError) doubt = NULL;
+    const char *doubt = NULL;
     int final = choose_final(ending, &doubt);
-    if (final >= 0) {
-        g_autofree char *file = dump_file(node_at(run, final));
-        if (!rundir_choose_final(run->dir, file, error) ||
-            !node_do(node_at(run, final), "final_read", NULL, error))
-            return FALSE;
-        json_object_set_new(json_array_get(ending->dumps, final), "final", json_true());
-    } else {
-        rundir_event(run->dir, "final_dump_failed", json_pack("{ss}", "err", doubt->message));
-    }
+    run_stop_observing(run);
+    if (final < 0)
+        run_record(run, &(Event){.kind = EVENT_FINAL_DUMP_FAILED, .text = doubt});
+    else if (!read_final(ending, final, error))
+        return FALSE;
     if (!rundir_flush(run->dir, error))
         return FALSE;
-    for (guint i = 0; i < run->databases->len; i++) {
-        json_t *dump = json_array_get(ending->dumps, i);
-        json_object_set_new(dump, "node", json_string(node_at(run, i)->name));
-        rundir_event(run->dir, json_at(dump, "err") ? "dump_failed" : "dump", json_incref(dump));
-    }
+    for (guint i = 0; i < run->databases->len; i++)
+        run_record(run, &ending->dumps[i]);
     return TRUE;
 }
 
-gboolean run_finish(Run *run, GError **error) {
-    g_autoptr(json_t) dumps = json_array();
-    Ending ending = {run, clock_now(), dumps};
-    g_autoptr(GError) why = NULL;
-    progress_say("waiting for the cluster to be whole");
-    if (!wait_on_stack(run, has_recovered, &ending, run->timers.recovery, &why, error) ||
-        !run_stop_clients(run, error))
-        return FALSE;
-    rundir_event(run->dir, "collect_start", NULL);
+/* A cluster whose instances have not caught up is not whole, however it looked. */
+static void note_not_caught_up(Ending *ending, const GError *why) {
+    const CatchUp *catch_up = &ending->catch_up;
+    RecoveryWait *wait = &ending->wait;
+    if (wait->converged || (catch_up->differ && wait->whole == MAYBE_YES))
+        *wait = (RecoveryWait){.whole = catch_up->timed_out ? MAYBE_UNKNOWN : MAYBE_NO,
+                               .why = arena_text(ending->run->arena, why->message)};
+}
 
-    /* A write that was under way when its client stopped may land between two dumps. */
-    Micros left = why ? CATCH_UP_WHEN_BROKEN
-                      : MAX(ending.healed + run->timers.recovery - clock_now(), LEAST_CATCH_UP);
-    g_autoptr(GError) differs = NULL;
+/* A write that was under way when its client stopped may land between two dumps. */
+static gboolean catch_up_and_dump(Ending *ending, GError **error) {
+    Run *run = ending->run;
+    Micros patience =
+        ending->wait.whole == MAYBE_NO
+            ? CATCH_UP_WHEN_BROKEN
+            : MAX(ending->healed + run->timers.recovery - clock_now(), LEAST_CATCH_UP);
+    run_await(run, "the standbys to catch up");
     for (int tries = 1;; tries++) {
-        if (!wait_on_stack(run, rows_agree, run, left, &differs, error))
+        g_autoptr(GError) why = NULL;
+        gboolean caught_up = run_wait(run, catch_up_done, &ending->catch_up, patience, &why);
+        if (!run_pause(run, 0, error))
             return FALSE;
-        if (dump_all(&ending) || differs || tries == DUMP_TRIES)
-            break;
+        if (!caught_up)
+            note_not_caught_up(ending, why);
+        if (dump_all(ending) || !caught_up || tries == DUMP_TRIES)
+            return run_pause(run, 0, error);
     }
-    if (!why)
-        why = g_steal_pointer(&differs);
-    if (!run_wait(run, NULL, NULL, 0, error))
+}
+
+static void record_wait(Ending *ending) {
+    Run *run = ending->run;
+    RecoveryWait *wait = &ending->wait;
+    if (!wait->converged && wait->whole == MAYBE_UNKNOWN) {
+        const char *reason = arena_printf(
+            run->arena, "the lab could not find out whether the cluster is whole: %s", wait->why);
+        run_record(run, &(Event){.kind = EVENT_HARNESS_ERROR, .text = reason});
+    }
+    wait->waited = clock_now() - ending->healed;
+    debug_trace("the wait for recovery ends: %s", wait->why ?: "converged");
+    run_record(run, &(Event){.kind = EVENT_RECOVERY_WAIT, .wait = *wait});
+}
+
+gboolean run_finish(Run *run, GError **error) {
+    Ending ending = {.run = run,
+                     .healed = clock_now(),
+                     .catch_up = {.run = run, .claims = observer_claims(run->observer)}};
+    progress_say(run->fault_began ? "waiting for the cluster to stay whole and take writes"
+                                  : "waiting for the cluster to be whole");
+    if (!recovery_wait(run, &ending.wait, error) || !run_stop_clients(run, error))
         return FALSE;
-    rundir_event(run->dir, "recovery_wait",
-                 json_pack("{sb so sf}", "converged", !why, "why",
-                           json_text(why ? why->message : NULL), "waited_s",
-                           IN_SECONDS(clock_now() - ending.healed)));
-    return record_dumps(&ending, error);
+    run_record(run, &(Event){.kind = EVENT_COLLECT_START});
+    if (!catch_up_and_dump(&ending, error))
+        return FALSE;
+    record_wait(&ending);
+    if (!record_dumps(&ending, error))
+        return FALSE;
+    for (size_t i = 0; i < json_array_size(run->plan->workloads); i++) {
+        const Workload *workload = workload_of(json_array_get(run->plan->workloads, i));
+        if (workload->gather && !workload->gather(rundir_path(run->dir), error))
+            return FALSE;
+    }
+    return TRUE;
 }

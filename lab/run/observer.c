@@ -1,215 +1,238 @@
 #include "lab/run/observer.h"
 
+#include "common/array.h"
 #include "common/error.h"
-#include "common/progress.h"
+#include "lab/run/live.h"
+#include "lab/run/routing.h"
 
-/* The lab's own route adds at most this to a takeover. A stack's own Service needs no haste. */
-enum { ROUTING_PERIOD_MS = 250, PERIOD_MS = 500 };
+/* The lab's own route adds its period to a takeover. A stack's own Service needs no haste. */
+#define ROUTING_PERIOD MILLIS(100)
+#define CLAIMS_PERIOD MILLIS(500)
+#define STATUS_PERIOD MILLIS(200)
+#define STATUS_OVERDUE MILLIS(1500)
 
-#define STILL_ACKING SECONDS(2)
-#define STATUS_TIMEOUT SECONDS(3)
+/* A frozen node answers when it thaws, and that answer holds tries that no later one has. */
+#define STATUS_PATIENCE SECONDS(7 * 24 * 3600)
+
+typedef struct {
+    Observer *observer;
+    guint index;
+    NodeView view;
+    Call *asking;
+} Watched;
 
 struct Observer {
     Run *run;
     Claims claims;
-    json_t *claimed; /* the last `claim` event */
-    json_t *status;  /* of each database node */
-    json_t *reigns;  /* "server timeline" to its newest entry */
-    char *routed[STACK_MAX_INSTANCES];
-    guint timer;
+    gboolean claims_recorded, asking;
+    Routing *routing; /* NULL if the lab moves no routes */
+    Watched nodes[STACK_MAX_INSTANCES];
+    GHashTable *servers; /* what an instance calls itself, to its Node */
+    GArray *ackers, *tries;
+    Micros started, lagged;
+    guint claims_timer, status_timer;
 };
 
 const Claims *observer_claims(const Observer *observer) {
     return &observer->claims;
 }
 
-char *observer_conninfo(const Run *run, const Claims *claims, guint i) {
+const NodeView *observer_node(const Observer *observer, guint i) {
+    g_assert(i < observer->run->databases->len);
+    return &observer->nodes[i].view;
+}
+
+const GArray *observer_ackers(const Observer *observer) {
+    return observer->ackers;
+}
+
+void observer_collect_tries(Observer *observer, GArray *tries) {
+    observer->tries = tries;
+}
+
+LocalInstance observer_local(const Run *run, const Claims *claims, guint i, Arena *arena) {
     const char *address = claims->instances[i].address;
-    return *address ? deployment_conninfo(run->deployment->login, address) : NULL;
+    if (!*address)
+        return (LocalInstance){0};
+    return (LocalInstance){
+        .login = arena_take(arena, deployment_conninfo(run->deployment->login, address), g_free),
+        .admin = arena_take(arena, deployment_conninfo(run->deployment->admin, address), g_free)};
 }
 
-static void record_claims(Observer *observer) {
-    const Claims *claims = &observer->claims;
-    g_autoptr(json_t) now =
-        json_pack("{ss? s[] s[]}", "primary", claims->primary ? claims->primary->name : NULL,
-                  "primaries", "synchronous");
-    for (int i = 0; i < claims->count; i++) {
+static gboolean say_the_same(const Claims *a, const Claims *b) {
+    for (int i = 0; i < a->count; i++)
+        if (!a->instances[i].primary != !b->instances[i].primary ||
+            !a->instances[i].synchronous != !b->instances[i].synchronous)
+            return FALSE;
+    return a->primary == b->primary;
+}
+
+static void record_claims(Run *run, const Claims *claims) {
+    const char *primaries[STACK_MAX_INSTANCES + 1] = {NULL};
+    const char *synchronous[STACK_MAX_INSTANCES + 1] = {NULL};
+    for (int i = 0, p = 0, s = 0; i < claims->count; i++) {
         if (claims->instances[i].primary)
-            json_array_append_new(json_at(now, "primaries"),
-                                  json_string(claims->instances[i].node->name));
+            primaries[p++] = claims->instances[i].node->name;
         if (claims->instances[i].synchronous)
-            json_array_append_new(json_at(now, "synchronous"),
-                                  json_string(claims->instances[i].node->name));
+            synchronous[s++] = claims->instances[i].node->name;
     }
-    if (json_equal(now, observer->claimed))
-        return;
-    rundir_event(observer->run->dir, "claim", json_incref(now));
-    json_decref(observer->claimed);
-    observer->claimed = g_steal_pointer(&now);
+    run_record(run, &(Event){.kind = EVENT_CLAIM,
+                             .claim = {.primary = claims->primary ? claims->primary->name : NULL,
+                                       .primaries = primaries,
+                                       .synchronous = synchronous}});
 }
 
-static void move_routes(Observer *observer) {
+static void take_claims(Observer *observer, const Claims *claims) {
     Run *run = observer->run;
-    const Claims *claims = &observer->claims;
-    const Instance *primary = claims_primary(claims, NULL);
-    const char *address = primary ? primary->address : NULL;
-    Call *tries[STACK_MAX_INSTANCES] = {NULL};
-    for (guint i = 0; i < run->databases->len; i++)
-        if (g_strcmp0(observer->routed[i], address) != 0)
-            tries[i] = node_begin_reach(run->databases->pdata[i], claims->sources[0].node->address,
-                                        claims->sources[0].port, MILLIS(ROUTING_PERIOD_MS));
-    for (guint i = 0; i < run->databases->len; i++) {
-        Node *node = run->databases->pdata[i];
-        g_autoptr(json_t) reach = tries[i] ? call_finish(tries[i], STATUS_TIMEOUT, NULL) : NULL;
-        if (!json_is_true(json_at(reach, "reached")) ||
-            !run->plan->route->follow(run->deployment, node, address, NULL))
-            continue;
-        g_free(observer->routed[i]);
-        observer->routed[i] = g_strdup(address);
-        rundir_event(
-            run->dir, "route",
-            json_pack("{ss ss?}", "node", node->name, "to", primary ? primary->node->name : NULL));
-    }
+    if (!observer->claims_recorded || !say_the_same(claims, &observer->claims))
+        record_claims(run, claims);
+    observer->claims_recorded = TRUE;
+    observer->claims = *claims;
+    if (observer->routing)
+        routing_update(observer->routing, claims);
 }
 
-static Micros called_of(const json_t *reign) {
-    return json_integer_value(json_at(reign, "called"));
-}
-
-static void note_reigns(Observer *observer, const json_t *reigns) {
-    for (size_t i = 0; i < json_array_size(reigns); i++) {
-        json_t *reign = json_array_get(reigns, i);
-        g_autofree char *key =
-            g_strconcat(json_text_at(reign, "server"), " ", json_text_at(reign, "timeline"), NULL);
-        if (called_of(reign) > called_of(json_object_get(observer->reigns, key)))
-            json_object_set(observer->reigns, key, reign);
-    }
-}
-
-static void ask_nodes(Observer *observer) {
-    Run *run = observer->run;
-    Call *calls[STACK_MAX_INSTANCES] = {NULL};
-    for (guint i = 0; i < run->databases->len; i++) {
-        g_autofree char *local = observer_conninfo(run, &observer->claims, i);
-        calls[i] = node_begin(run->databases->pdata[i], "clients_status",
-                              json_pack("{ss?}", "local", local));
-    }
-    for (guint i = 0; i < run->databases->len; i++) {
-        g_autoptr(GError) error = NULL;
-        json_t *status = call_finish(calls[i], STATUS_TIMEOUT, &error);
-        note_reigns(observer, json_at(status, "reigns"));
-        if (status)
-            json_array_set_new(observer->status, i, status);
-        else if (error->code == ERROR_FAILED && !run->failure)
-            run->failure = g_steal_pointer(&error);
-    }
-}
-
-const char *observer_role(const Observer *observer, guint i) {
-    const char *role = json_text_at(json_array_get(observer->status, i), "instance.role");
-    return role ? role : "down";
-}
-
-static const char *name_of(const Observer *observer, const char *server) {
-    for (int i = 0; i < observer->claims.count; i++)
-        if (g_str_equal(observer->claims.instances[i].address, server))
-            return observer->claims.instances[i].node->name;
-    return server;
-}
-
-static void draw(const Observer *observer) {
-    const Run *run = observer->run;
-    g_autoptr(GString) line = g_string_new("    ");
-    if (run->until)
-        g_string_append_printf(line, "%.0f s left | ",
-                               IN_SECONDS(MAX(run->until - clock_now(), 0)));
-    int ackers = 0;
-    const char *key = NULL;
-    json_t *reign = NULL;
-    json_object_foreach (observer->reigns, key, reign) {
-        if (clock_now() - called_of(reign) < STILL_ACKING)
-            g_string_append_printf(line, "%s%s", ackers++ ? " AND " : "acking: ",
-                                   name_of(observer, json_text_at(reign, "server")));
-    }
-    g_string_append(line, ackers ? " |" : "nobody acks |");
-    for (guint i = 0; i < run->databases->len; i++)
-        g_string_append_printf(line, "%s %s %s", i ? "," : "",
-                               ((Node *)run->databases->pdata[i])->name,
-                               observer_role(observer, i));
-    progress_live("%s", line->str);
-}
-
-static gboolean routes_clients(const Run *run) {
-    return !run->deployment->service && run->plan->route->follow;
-}
-
-static void look(Observer *observer) {
-    Run *run = observer->run;
-    Claims claims = {0};
-    if (loop_interrupted())
-        return;
-    if (claims_get(run->deployment, &claims, NULL)) {
-        observer->claims = claims;
-        record_claims(observer);
-        if (routes_clients(run))
-            move_routes(observer);
-    }
-    ask_nodes(observer);
-    rundir_flush(run->dir, run->failure ? NULL : &run->failure);
-    draw(observer);
-}
-
-/* The pause counts from the end of a look, so that slow ones cannot starve the runner. */
-static gboolean look_and_pause(gpointer data) {
+static void on_claims(const Claims *claims, const GError *error G_GNUC_UNUSED, gpointer data) {
     Observer *observer = data;
-    look(observer);
-    observer->timer =
-        loop_after(MILLIS(routes_clients(observer->run) ? ROUTING_PERIOD_MS : PERIOD_MS),
-                   look_and_pause, observer);
-    return G_SOURCE_REMOVE;
+    observer->asking = FALSE;
+    if (claims)
+        take_claims(observer, claims);
+}
+
+static gboolean ask_stack(gpointer data) {
+    Observer *observer = data;
+    if (!observer->asking)
+        claims_ask(observer->run->deployment, on_claims, observer);
+    observer->asking = TRUE;
+    return G_SOURCE_CONTINUE;
+}
+
+static void note_acker(Observer *observer, const Acker *seen) {
+    /* Until its own node has named the server, the next status brings it again. */
+    const Node *node = g_hash_table_lookup(observer->servers, seen->server);
+    if (!node)
+        return;
+    ARRAY_EACH(AckingNode, known, observer->ackers) {
+        if (known->node != node || known->timeline != seen->timeline)
+            continue;
+        if (seen->called - known->called > LONGEST_SILENCE)
+            known->began = seen->called;
+        known->called = MAX(known->called, seen->called);
+        return;
+    }
+    AckingNode first = {node, seen->timeline, seen->called, seen->called};
+    g_array_append_val(observer->ackers, first);
+}
+
+static void take_status(Watched *watched, const NodeStatus *status) {
+    Observer *observer = watched->observer;
+    NodeView *view = &watched->view;
+    const char *server = status->instance.state.server;
+    g_assert(status->time >= view->time && status->instance.changes >= view->instance.changes);
+    observer->lagged = observer_lagged(observer);
+    view->time = status->time;
+    view->instance = status->instance;
+    view->instance.state.server = NULL;
+    if (server && !g_hash_table_contains(observer->servers, server))
+        g_hash_table_insert(observer->servers, g_strdup(server),
+                            run_node(observer->run, watched->index));
+    ARRAY_EACH(const Acker, acker, status->ackers) {
+        view->acked = MAX(view->acked, acker->called);
+        note_acker(observer, acker);
+    }
+    if (observer->tries)
+        g_array_append_vals(observer->tries, status->tries->data, status->tries->len);
+}
+
+static void on_status(json_t *result, const GError *error, gpointer data) {
+    Watched *watched = data;
+    Run *run = watched->observer->run;
+    watched->asking = NULL;
+    if (!result) {
+        run->failure = run->failure ?: g_error_copy(error);
+        return;
+    }
+    g_autoptr(Arena) arena = arena_new();
+    NodeStatus status = {0};
+    fields_read(node_status_fields, &status, result, arena);
+    take_status(watched, &status);
+}
+
+static gboolean ask_nodes(gpointer data) {
+    Observer *observer = data;
+    Run *run = observer->run;
+    g_autoptr(Arena) arena = arena_new();
+    for (guint i = 0; i < run->databases->len; i++) {
+        Watched *watched = &observer->nodes[i];
+        if (watched->asking)
+            continue;
+        LocalInstance local = observer_local(run, &observer->claims, i, arena);
+        watched->asking = node_begin(run_node(run, i), OP_CLIENTS_STATUS,
+                                     fields_write(local_instance_fields, &local, json_object()));
+        call_then(watched->asking, STATUS_PATIENCE, on_status, watched);
+    }
+    rundir_flush(run->dir, run->failure ? NULL : &run->failure);
+    live_draw(run);
+    return G_SOURCE_CONTINUE;
 }
 
 Observer *observer_start(Run *run, const Claims *claims) {
     Observer *observer = g_new(Observer, 1);
-    *observer =
-        (Observer){.run = run, .claims = *claims, .status = json_array(), .reigns = json_object()};
-    for (guint i = 0; i < run->databases->len; i++) {
-        json_array_append_new(observer->status, json_object());
-        observer->routed[i] = g_strdup(claims_primary(claims, NULL)->address);
-    }
-    look_and_pause(observer);
+    *observer = (Observer){.run = run,
+                           .routing = routing_new(run, claims),
+                           .servers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                           .ackers = g_array_new(FALSE, FALSE, sizeof(AckingNode)),
+                           .started = clock_now(),
+                           .status_timer = loop_every(STATUS_PERIOD, ask_nodes, observer)};
+    for (guint i = 0; i < run->databases->len; i++)
+        observer->nodes[i] = (Watched){.observer = observer, .index = i};
+    observer->claims_timer =
+        loop_every(observer->routing ? ROUTING_PERIOD : CLAIMS_PERIOD, ask_stack, observer);
+    take_claims(observer, claims);
     return observer;
 }
 
 void observer_free(Observer *observer) {
-    g_source_remove(observer->timer);
+    claims_forget(observer->run->deployment, observer);
+    loop_cancel(&observer->claims_timer);
+    loop_cancel(&observer->status_timer);
     for (int i = 0; i < STACK_MAX_INSTANCES; i++)
-        g_free(observer->routed[i]);
-    json_decref(observer->claimed);
-    json_decref(observer->status);
-    json_decref(observer->reigns);
+        g_clear_pointer(&observer->nodes[i].asking, call_forget);
+    g_clear_pointer(&observer->routing, routing_free);
+    g_hash_table_unref(observer->servers);
+    g_array_unref(observer->ackers);
     g_free(observer);
 }
 
-gboolean observer_acked(const Observer *observer, int i, Micros since) {
-    for (size_t node = 0; node < json_array_size(observer->status); node++) {
-        const json_t *reigns = json_at(json_array_get(observer->status, node), "reigns");
-        for (size_t j = 0; (i < 0 || (size_t)i == node) && j < json_array_size(reigns); j++)
-            if (called_of(json_array_get(reigns, j)) > since)
-                return TRUE;
+AckingNode observer_leader(const Observer *observer) {
+    AckingNode leader = {0};
+    ARRAY_EACH(const AckingNode, acker, observer->ackers) {
+        if (acker->timeline > leader.timeline ||
+            (acker->timeline == leader.timeline && acker->called > leader.called))
+            leader = *acker;
+    }
+    return leader;
+}
+
+gboolean observer_taken_over(const Observer *observer, const AckingNode *leader, Micros since) {
+    ARRAY_EACH(const AckingNode, acker, observer->ackers) {
+        if (leader->node && acker->node != leader->node && acker->began > since &&
+            acker->timeline >= leader->timeline)
+            return TRUE;
     }
     return FALSE;
 }
 
-guint observer_reigns(const Observer *observer) {
-    return json_object_size(observer->reigns);
+Micros observer_acked(const Observer *observer) {
+    Micros newest = 0;
+    for (guint i = 0; i < observer->run->databases->len; i++)
+        newest = MAX(newest, observer->nodes[i].view.acked);
+    return newest;
 }
 
-gint64 observer_highest_timeline(const Observer *observer) {
-    gint64 highest = 0;
-    const char *key = NULL;
-    json_t *reign = NULL;
-    json_object_foreach (observer->reigns, key, reign)
-        highest = MAX(highest, g_ascii_strtoll(json_text_at(reign, "timeline"), NULL, 10));
-    return highest;
+Micros observer_lagged(const Observer *observer) {
+    for (guint i = 0; i < observer->run->databases->len; i++)
+        if (clock_now() - MAX(observer->nodes[i].view.time, observer->started) > STATUS_OVERDUE)
+            return clock_now();
+    return observer->lagged;
 }

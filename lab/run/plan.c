@@ -137,6 +137,7 @@ static gboolean load_cluster(Plan *plan, GError **error) {
                                 ? g_build_filename(folder, name, NULL)
                                 : g_strdup(name);
     plan->cluster_name = stem(name);
+    plan->users_cluster = is_file;
     plan->deployment.cluster = yaml_load_named("cluster", stack->clusters, path, error);
     if (plan->deployment.cluster)
         return TRUE;
@@ -200,6 +201,9 @@ static gboolean choose_workload(Plan *plan, GError **error) {
         }
     }
     json_object_set_new(plan->workload, "name", json_string(workload->name));
+    if (workload != &workload_ledger)
+        json_array_append_new(plan->workloads, json_pack("{ss}", "name", workload_ledger.name));
+    json_array_append(plan->workloads, plan->workload);
     return workload->check(plan->workload, error) || fail_at(map, error);
 }
 
@@ -235,6 +239,7 @@ Plan *plan_create(const PlanRequest *request, GError **error) {
     *plan = (Plan){.request = *request,
                    .hold = -1,
                    .workload = json_object(),
+                   .workloads = json_array(),
                    .deployment = {.overrides = json_object(), .versions = json_object()}};
     Deployment *deployment = &plan->deployment;
     if (request->hold && !duration_parse(request->hold, &plan->hold, error)) {
@@ -258,6 +263,7 @@ void plan_destroy(Plan *plan) {
     deployment_clear(&plan->deployment);
     g_clear_pointer(&plan->scenario, yaml_unref);
     json_decref(plan->workload);
+    json_decref(plan->workloads);
     json_decref(plan->expect);
     g_free(plan->name);
     g_free(plan->cluster_name);

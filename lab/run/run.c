@@ -1,43 +1,92 @@
 #include "lab/run/run.h"
 
+#include "common/debug_trace.h"
 #include "common/error.h"
 
 #define POLL MILLIS(100)
+#define TIMING_STEP MILLIS(10)
+
+void run_record(Run *run, const Event *event) {
+    if (event->kind == EVENT_FAULT_APPLY || event->kind == EVENT_OPERATION)
+        run->fault_began = MAX(run->fault_began, event->fault.began);
+    rundir_record(run->dir, event);
+}
+
+void run_time_part(Run *run, Micros *part) {
+    /* Rounded before it is subtracted, so that the parts add up. */
+    Micros now = clock_now() / TIMING_STEP * TIMING_STEP;
+    if (run->part) {
+        *run->part += now - run->part_began;
+        run->timing.total += now - run->part_began;
+    }
+    run->part = part;
+    run->part_began = now;
+}
+
+Micros run_horizon(const Run *run) {
+    return run->plan->hold >= 0 ? run->plan->hold : run->timers.horizon;
+}
+
+static gboolean may_go_on(const Run *run, GError **error) {
+    if (run->failure) {
+        g_propagate_error(error, g_error_copy(run->failure));
+        return FALSE;
+    }
+    return !loop_interrupted() || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}
+
+gboolean run_pause(Run *run, Micros length, GError **error) {
+    return may_go_on(run, error) && loop_sleep(length, error) && may_go_on(run, error);
+}
+
+static gboolean wait_out(Run *run, GError **error) {
+    gboolean ok = may_go_on(run, error);
+    while (ok && clock_now() < run->until)
+        ok = run_pause(run, MIN(POLL, run->until - clock_now()), error);
+    return ok;
+}
+
+static gboolean wait_for(Run *run, LoopCondition condition, gpointer data, GError **error) {
+    Micros running_until = run->until - heartbeat_stalled(&run->heartbeat);
+    while (may_go_on(run, error)) {
+        g_autoptr(GError) why_not = NULL;
+        if (condition(data, &why_not))
+            return TRUE;
+        run->until = running_until + heartbeat_stalled(&run->heartbeat);
+        if (clock_now() >= run->until && !loop_interrupted())
+            return error_set(error, ERROR_TIMEOUT, "%s",
+                             why_not ? why_not->message : "it did not come");
+        if (!run_pause(run, MIN(POLL, run->until - clock_now()), error))
+            break;
+    }
+    return FALSE;
+}
 
 gboolean run_wait(Run *run, LoopCondition condition, gpointer data, Micros timeout,
                   GError **error) {
-    Micros deadline = run->until = clock_now() + timeout;
-    gboolean ok = TRUE;
-    while (ok) {
-        g_autoptr(GError) why_not = NULL;
-        if (run->failure) {
-            g_propagate_error(error, g_error_copy(run->failure));
-            ok = FALSE;
-        } else if (loop_interrupted()) {
-            ok = error_set(error, ERROR_INTERRUPTED, "interrupted");
-        } else if (condition ? condition(data, &why_not) : clock_now() >= deadline) {
-            break;
-        } else if (condition && clock_now() >= deadline && !loop_interrupted()) {
-            ok = error_set(error, ERROR_TIMEOUT, "%s",
-                           why_not ? why_not->message : "it did not come");
-        } else {
-            ok = loop_sleep(MIN(POLL, deadline - clock_now()), error);
-        }
-    }
+    run->until = clock_now() + timeout;
+    gboolean ok = condition ? wait_for(run, condition, data, error) : wait_out(run, error);
     run->until = 0;
     return ok;
 }
 
+void run_await(Run *run, const char *what) {
+    if (what && g_strcmp0(what, run->waiting_for) != 0)
+        debug_trace("waiting for %s", what);
+    g_free(run->waiting_for);
+    run->waiting_for = g_strdup(what);
+}
+
 char *run_forward_to_primary(Run *run, Forward **forward, GError **error) {
-    Claims claims = {0};
-    if (!claims_get(run->deployment, &claims, error))
+    Instance primary;
+    int port = deployment_sql_port(run->deployment);
+    if (!claims_get_primary(run->deployment, &primary, error))
         return NULL;
-    const Instance *primary = claims_primary(&claims, error);
-    *forward = primary ? forward_new(primary->node, primary->address, error) : NULL;
+    *forward = forward_new(primary.node, primary.address, port, error);
     if (!*forward)
         return NULL;
     g_autoptr(GString) host = g_string_new(forward_host(*forward));
     g_string_replace(host, "\\", "\\\\", 0);
     g_string_replace(host, "'", "\\'", 0);
-    return g_strdup_printf("%s host='%s' port=5432", run->deployment->admin, host->str);
+    return g_strdup_printf("%s host='%s' port=%d", run->deployment->admin, host->str, port);
 }

@@ -1,20 +1,18 @@
 #include "lab/runner.h"
-
-#include <math.h>
+#include "common/debug_trace.h"
 
 #include "checker/run.h"
 #include "common/progress.h"
-#include "history/txn/merge.h"
 #include "lab/run/expect.h"
-#include "lab/run/observer.h"
 #include "lab/run/steps.h"
 #include "report/run.h"
 
 static void run_clear(Run *run) {
     g_clear_pointer(&run->dir, rundir_free);
     g_ptr_array_unref(run->databases);
-    json_decref(run->description);
-    json_decref(run->mismatches);
+    arena_free(run->arena);
+    g_free(run->waiting_for);
+    debug_trace_close();
     g_clear_error(&run->failure);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
@@ -23,8 +21,7 @@ static Run run_of(Plan *plan) {
     return (Run){.plan = plan,
                  .deployment = &plan->deployment,
                  .databases = site_databases(plan->deployment.site),
-                 .description = json_object(),
-                 .mismatches = json_array()};
+                 .arena = arena_new()};
 }
 
 /* Everything that can be refused is refused before there is a run directory. */
@@ -35,39 +32,31 @@ static gboolean open_run(Run *run, GError **error) {
     progress_say("%s: %s on the %s site, cluster %s, seed %u", plan->name, stack->name, stack->site,
                  plan->cluster_name, plan->request.seed);
     loop_catch_interrupts();
+    if (!deployment->site->kind->check(deployment->site, error) ||
+        (stack->prepare && !stack->prepare(deployment, error)) ||
+        (plan->route->prepare && !plan->route->prepare(deployment, error)))
+        return FALSE;
     g_autofree char *name = g_strconcat(plan->name, "-", stack->name, NULL);
-    return deployment->site->kind->check(deployment->site, error) &&
-           (!stack->prepare || stack->prepare(deployment, error)) &&
-           (!plan->route->prepare || plan->route->prepare(deployment, error)) &&
-           (run->dir = rundir_create(plan->request.results ? plan->request.results : "results",
-                                     name, error)) &&
-           run_describe(run, error);
-}
-
-static void note_time(Run *run, const char *key, Micros since) {
-    json_put(run->description, key, json_real(round(IN_SECONDS(clock_now() - since) * 100) / 100));
+    run->dir = rundir_create(plan->request.results ?: "results", name, error);
+    return run->dir && run_describe(run, error) && debug_trace_open(rundir_path(run->dir), error);
 }
 
 static gboolean experiment(Run *run, GError **error) {
-    if (!run_boot(run, error))
+    if (!run_boot(run, error) || !run_start_clients(run, error) || !steps_run(run, error) ||
+        !nemesis_heal_all(run->plan->nemesis, error))
         return FALSE;
-    Micros start = clock_now();
-    gboolean ok = run_start_clients(run, error) && steps_run(run, error) &&
-                  nemesis_heal_all(run->plan->nemesis, error);
-    note_time(run, "timing.steps_s", start);
-    start = clock_now();
-    ok = ok && run_finish(run, error) && txn_merge(rundir_path(run->dir), error);
-    note_time(run, "timing.recovery_s", start);
-    return ok;
+    run_time_part(run, &run->timing.recovery);
+    return run_finish(run, error);
 }
 
 /* Leaves the history whole and the nodes unharmed; a second Ctrl-C cuts even this short. */
 static void abandon(Run *run, const GError *cause) {
-    if (run->observer)
+    if (run->loaded)
         progress_say("stopping: %s", cause->message);
-    rundir_event(run->dir, "harness_error", json_pack("{so}", "reason", json_text(cause->message)));
+    debug_trace("the run is abandoned: %s", cause->message);
+    run_record(run, &(Event){.kind = EVENT_HARNESS_ERROR, .text = cause->message});
     loop_clear_interrupt();
-    if (run->observer) {
+    if (run->loaded) {
         nemesis_heal_all(run->plan->nemesis, NULL);
         run_stop_clients(run, NULL);
     }
@@ -98,13 +87,14 @@ static json_t *judge(Run *run, gboolean cut_short, ExitStatus *status, GError **
     json_t *report = checker_judge_run(rundir_path(run->dir), error);
     if (!report)
         return NULL;
-    *status = expect_judge(run->plan->expect, report, run->mismatches);
+    g_autoptr(json_t) mismatches = json_array();
+    *status = expect_judge(run->plan->expect, report, mismatches);
     if (cut_short && *status == STATUS_OK)
         *status = STATUS_INCONCLUSIVE;
-    json_object_update_new(report,
-                           json_pack("{so sO* sb sO}", "run_dir", json_text(rundir_path(run->dir)),
-                                     "timing", json_at(run->description, "timing"), "expected",
-                                     *status == STATUS_OK, "mismatches", run->mismatches));
+    json_object_update_new(
+        report, json_pack("{so so sb sO}", "run_dir", json_text(rundir_path(run->dir)), "timing",
+                          fields_write(timing_fields, &run->timing, json_object()), "expected",
+                          *status == STATUS_OK, "mismatches", mismatches));
     g_autoptr(GError) unsaved = NULL;
     if (!report_write(rundir_path(run->dir), report, &unsaved)) {
         progress_say("the report could not be saved: %s", unsaved->message);
@@ -120,28 +110,28 @@ static gboolean is_callers(const GError *error) {
 
 json_t *runner_run(Plan *plan, ExitStatus *status, GError **error) {
     g_auto(Run) run = run_of(plan);
-    Micros start = clock_now();
+    run_time_part(&run, &run.timing.setup);
     if (!open_run(&run, error))
         return NULL;
-    rundir_event(run.dir, "scenario_start", NULL);
+    rundir_point_latest(run.dir);
+    run_record(&run, &(Event){.kind = EVENT_SCENARIO_START});
     g_autoptr(GError) failure = NULL;
     if (!experiment(&run, &failure))
         abandon(&run, failure);
-    gboolean loaded = run.observer != NULL;
-    g_clear_pointer(&run.observer, observer_free);
-    if (run.deployment->stack->collect && ((Node *)run.databases->pdata[0])->channel)
+    run_stop_observing(&run);
+    if (run.deployment->stack->collect && run_node(&run, 0)->channel)
         run.deployment->stack->collect(run.deployment);
     if (!failure && rundir_flush(run.dir, NULL))
-        rundir_event(run.dir, "scenario_end", NULL);
-    note_time(&run, "timing.total_s", start);
+        run_record(&run, &(Event){.kind = EVENT_SCENARIO_END});
+    run_time_part(&run, NULL);
     run_describe(&run, NULL);
 
     json_t *report = NULL;
-    if (!loaded && is_callers(failure))
+    if (!run.loaded && is_callers(failure))
         g_propagate_error(error, g_steal_pointer(&failure));
     else
         report = judge(&run, failure != NULL, status, error);
-    if (plan->request.keep && loaded && run.deployment->site->kind->shell_hint)
+    if (plan->request.keep && run.loaded && run.deployment->site->kind->shell_hint)
         keep_until_interrupted(&run);
     tear_down(&run);
     return report;

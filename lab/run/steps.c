@@ -1,9 +1,11 @@
 #include "lab/run/steps.h"
 
+#include "common/debug_trace.h"
 #include "common/error.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "lab/run/observer.h"
+#include "lab/run/recovery.h"
 #include "suite/step.h"
 
 enum { MOST_REPEATS = 1000, MOST_STEPS = 100000 };
@@ -14,20 +16,21 @@ typedef struct {
     int done, total;
     gboolean shifted;
     Micros marked, began;
-    guint reigns;
+    AckingNode leader;
     int primary;
     GRand *lengths; /* of the waits that are drawn */
 } Progress;
 
 static gboolean has_taken_over(gpointer data, GError **why_not G_GNUC_UNUSED) {
     const Progress *progress = data;
-    return observer_reigns(progress->run->observer) > progress->reigns;
+    return observer_taken_over(progress->run->observer, &progress->leader, progress->marked);
 }
 
 static gboolean is_demoted(gpointer data, GError **why_not G_GNUC_UNUSED) {
     const Progress *progress = data;
     return progress->primary < 0 ||
-           !g_str_equal(observer_role(progress->run->observer, progress->primary), "primary");
+           observer_node(progress->run->observer, progress->primary)->instance.state.role !=
+               ROLE_PRIMARY;
 }
 
 static gboolean has_rewound(gpointer data, GError **why_not G_GNUC_UNUSED) {
@@ -37,11 +40,11 @@ static gboolean has_rewound(gpointer data, GError **why_not G_GNUC_UNUSED) {
 
 static gboolean has_acked(gpointer data, GError **why_not G_GNUC_UNUSED) {
     const Progress *progress = data;
-    return observer_acked(progress->run->observer, -1, progress->began);
+    return observer_acked(progress->run->observer) > progress->began;
 }
 
 static gboolean has_converged(gpointer data, GError **why_not) {
-    return has_acked(data, why_not) && run_is_whole(((Progress *)data)->run, why_not);
+    return has_acked(data, why_not) && recovery_is_whole(((Progress *)data)->run, why_not);
 }
 
 static const char *const condition_names[] = {"takeover",  "demotion", "rewind",
@@ -170,7 +173,8 @@ static void append_flow(GString *text, const Yaml *node) {
 static void announce(Progress *progress, const char *name, const Yaml *args) {
     g_autoptr(GString) text = g_string_new(name);
     append_flow(g_string_append(text, ": "), args);
-    rundir_event(progress->run->dir, "step", json_pack("{so}", "text", json_text(text->str)));
+    run_record(progress->run, &(Event){.kind = EVENT_STEP, .text = text->str});
+    debug_trace("step %d: %s", progress->done + 1, name);
     progress_say("[%d/%d] %s", ++progress->done, progress->total, text->str);
     progress->began = clock_now();
 }
@@ -179,37 +183,42 @@ static gboolean run_wait_step(Progress *progress, const Yaml *args, GError **err
     Run *run = progress->run;
     Wait wait;
     read_wait(args, &wait, NULL);
+    Micros length = wait.length < 0 ? run_horizon(run) : wait.length;
     if (wait.spread) {
-        wait.length += (Micros)(g_rand_double(progress->lengths) * (double)wait.spread);
-        progress_say("    %.3f s", IN_SECONDS(wait.length));
+        length += (Micros)(g_rand_double(progress->lengths) * (double)wait.spread);
+        progress_say("    %.3f s", IN_SECONDS(length));
     }
-    Micros horizon = run->plan->hold >= 0 ? run->plan->hold : run->timers.horizon;
-    g_autoptr(GError) cause = NULL;
-    if (run_wait(run, wait.condition < 0 ? NULL : conditions[wait.condition], progress,
-                 wait.length < 0 ? horizon : wait.length, &cause))
-        return TRUE;
-    if (cause->code == ERROR_TIMEOUT && wait.optional) {
-        progress_say("    no %s in that time; going on", condition_names[wait.condition]);
-        return TRUE;
-    }
-    if (cause->code == ERROR_TIMEOUT)
-        error_context(&cause, "%s:%d: waiting for %s", args->file, args->line,
-                      condition_names[wait.condition]);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return FALSE;
+    if (wait.condition < 0)
+        return run_wait(run, NULL, NULL, length, error);
+
+    const char *until = condition_names[wait.condition];
+    g_autoptr(GError) why = NULL;
+    run_await(run, until);
+    gboolean came = run_wait(run, conditions[wait.condition], progress, length, &why);
+    run_await(run, NULL);
+    if (came || !run_pause(run, 0, error))
+        return came;
+    run_record(
+        run, &(Event){.kind = EVENT_WAIT_MISSED, .missed = {until, clock_now() - progress->began}});
+    if (!wait.optional)
+        return error_set(error, ERROR_TIMEOUT, "%s:%d: waiting for %s: %s", args->file, args->line,
+                         until, why->message);
+    progress_say("    no %s in that time; going on", until);
+    return TRUE;
 }
 
 static gboolean run_suite_step(Run *run, const Yaml *args, GError **error) {
     g_autoptr(Forward) forward = NULL;
     g_autofree char *conninfo = run_forward_to_primary(run, &forward, error);
-    json_t *result = conninfo ? suite_step_run(args, conninfo, rundir_path(run->dir), error) : NULL;
+    g_autoptr(json_t) result =
+        conninfo ? suite_step_run(args, conninfo, rundir_path(run->dir), error) : NULL;
     if (!result)
         return FALSE;
-    progress_say("    %s", json_text_at(result, "summary"));
-    if (!json_is_true(json_at(result, "passed")))
-        json_array_append_new(
-            run->mismatches, json_sprintf("the suite failed: %s", json_text_at(result, "summary")));
-    rundir_event(run->dir, "suite", result);
+    SuiteEvent suite = {.passed = json_is_true(json_at(result, "passed")),
+                        .summary = json_text_at(result, "summary"),
+                        .details = result};
+    progress_say("    %s", suite.summary);
+    run_record(run, &(Event){.kind = EVENT_SUITE, .suite = suite});
     return TRUE;
 }
 
@@ -220,9 +229,8 @@ static gboolean shift_phase(Progress *progress, GError **error) {
         return TRUE;
     progress->shifted = TRUE;
     g_autoptr(GRand) rand = g_rand_new_with_seed(run->plan->request.seed);
-    Micros phase = MILLIS((gint64)(g_rand_double(rand) * (double)run->timers.loop / 1000));
-    json_object_set_new(run->description, "phase_s", json_real(IN_SECONDS(phase)));
-    return run_describe(run, error) && run_wait(run, NULL, NULL, phase, error);
+    run->phase = MILLIS((gint64)(g_rand_double(rand) * (double)run->timers.loop / 1000));
+    return run_describe(run, error) && run_wait(run, NULL, NULL, run->phase, error);
 }
 
 static void mark(Progress *progress) {
@@ -230,7 +238,7 @@ static void mark(Progress *progress) {
     const Claims *claims = observer_claims(observer);
     const Instance *primary = claims_primary(claims, NULL);
     progress->marked = clock_now();
-    progress->reigns = observer_reigns(observer);
+    progress->leader = observer_leader(observer);
     progress->primary = primary ? (int)(primary - claims->instances) : -1;
 }
 

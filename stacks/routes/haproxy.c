@@ -44,7 +44,7 @@ static char *start(Deployment *deployment, Node *node, const Claims *claims, GEr
         "listen primary\n  mode tcp\n  bind 127.0.0.1:" PROXY_PORT "\n  retries 2\n"
         "  timeout connect 4s\n  timeout check 5s\n  timeout client 30m\n  timeout server 30m\n"
         "  default-server inter 3s fall 3 rise 2 on-marked-down shutdown-sessions\n");
-    int port = login_port(deployment);
+    int port = deployment_sql_port(deployment);
     const Stack *stack = deployment->stack;
     if (stack->probe_path)
         g_string_append_printf(config, "  option httpchk GET %s\n  http-check expect status 200\n",

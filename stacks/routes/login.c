@@ -9,8 +9,3 @@ char *login_field(const Deployment *deployment, const char *keyword) {
     PQconninfoFree(options);
     return value;
 }
-
-int login_port(const Deployment *deployment) {
-    g_autofree char *port = login_field(deployment, "port");
-    return (int)g_ascii_strtoll(port, NULL, 10);
-}

@@ -5,6 +5,3 @@
 
 /* One field, such as "user"; "" if it is not given. */
 char *login_field(const Deployment *deployment, const char *keyword);
-
-/* The port of every instance. */
-int login_port(const Deployment *deployment);

@@ -7,7 +7,7 @@ static char *start(Deployment *deployment, Node *node G_GNUC_UNUSED, const Claim
     for (int i = 0; i < claims->count; i++)
         g_string_append_printf(conninfo, "%s%s", i ? "," : " host=", claims->instances[i].address);
     g_string_append_printf(conninfo, " port=%d target_session_attrs=read-write connect_timeout=2",
-                           login_port(deployment));
+                           deployment_sql_port(deployment));
     return g_string_free(conninfo, FALSE);
 }
 

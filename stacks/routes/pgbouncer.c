@@ -13,12 +13,14 @@ static char *start(Deployment *deployment, Node *node, const Claims *claims, GEr
     if (!direct)
         return NULL;
     g_autofree char *user = login_field(deployment, "user");
+    /* The pool has room for all the lab's clients, which would otherwise starve each other. */
     g_autofree char *config =
         g_strdup_printf("[databases]\n* = host=" SERVICE_ADDRESS " port=%d user=%s\n"
                         "[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = " PROXY_PORT "\n"
                         "unix_socket_dir =\nauth_type = any\npool_mode = session\n"
+                        "max_client_conn = 500\ndefault_pool_size = 500\n"
                         "log_connections = 0\nlog_disconnections = 0\n",
-                        login_port(deployment), user);
+                        deployment_sql_port(deployment), user);
     return proxy_start(deployment, node, "pgbouncer", STRV(PROXY_CONFIG), config, error);
 }
 

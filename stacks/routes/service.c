@@ -9,21 +9,23 @@ enum { CLOSED_PORT = 1 };
 
 /* Address translation is chosen by a connection's first packet. So with no primary, a closed port
  * refuses new connections and leaves open ones alone: resetting those would hide a split brain. */
-gboolean service_follow(Deployment *deployment, Node *node, const char *address, GError **error) {
+Call *service_follow(Deployment *deployment, Node *node, const char *address) {
     gboolean routed = address && *address;
     g_autofree char *rules = g_strdup_printf(
         "*nat\n-F OUTPUT\n"
         "-A OUTPUT -d " SERVICE_ADDRESS " -p tcp -j DNAT --to-destination %s:%d\n"
         "COMMIT\n",
-        routed ? address : node->address, routed ? login_port(deployment) : CLOSED_PORT);
+        routed ? address : node->address, routed ? deployment_sql_port(deployment) : CLOSED_PORT);
     NodeCommand restore = {
         .argv = STRV("iptables-restore", "--noflush"), .input = rules, .privileged = TRUE};
-    g_autofree char *out = node_exec(node, &restore, SECONDS(10), error);
-    return out != NULL;
+    return node_begin_exec(node, &restore, SECONDS(10));
 }
 
 static char *start(Deployment *deployment, Node *node, const Claims *claims, GError **error) {
-    if (!service_follow(deployment, node, claims->primary ? claims->primary->address : NULL, error))
+    Call *call =
+        service_follow(deployment, node, claims->primary ? claims->primary->address : NULL);
+    g_autoptr(json_t) moved = call_finish(call, SECONDS(20), error);
+    if (!moved)
         return NULL;
     return deployment_conninfo(deployment->login, SERVICE_ADDRESS);
 }

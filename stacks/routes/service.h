@@ -7,4 +7,4 @@
 
 extern const Route route_service;
 
-gboolean service_follow(Deployment *deployment, Node *node, const char *address, GError **error);
+Call *service_follow(Deployment *deployment, Node *node, const char *address);

@@ -46,7 +46,8 @@ static void test_live_settings(void) {
         instance_check_parameters(&rig->deployment, claims.instances, asked, live, &error));
     g_assert_cmpstr(error->message, ==, "fsync is on on n1, not off as asked");
 
-    g_autoptr(Forward) forward = forward_new(claims.primary, claims.instances[0].address, NULL);
+    g_autoptr(Forward) forward =
+        forward_new(claims.primary, claims.instances[0].address, 5432, NULL);
     g_autofree char *conninfo = deployment_conninfo(rig->deployment.login, forward_host(forward));
     g_autoptr(Pq) pq = pq_open(conninfo, SECONDS(60), NULL);
     g_assert_cmpint(

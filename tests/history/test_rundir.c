@@ -10,6 +10,7 @@ static void test_names_stay_inside(void) {
         RunDir *dir = rundir_create(results, "../a b", NULL);
         g_assert_true(g_str_has_prefix(rundir_path(dir) + strlen(results), "/---a-b-"));
         rundir_append(dir, "history/n1.jsonl", "{}", 2);
+        rundir_append(dir, "change_stream/n1.jsonl", "{}", 2);
         g_assert_true(rundir_flush(dir, NULL));
         rundir_append(dir, *bad, "x", 1);
         g_assert_false(rundir_flush(dir, NULL));
@@ -22,6 +23,7 @@ static void test_runs_do_not_meet(void) {
     RunDir *first = rundir_create(results, "a", NULL);
     RunDir *second = rundir_create(results, "a", NULL);
     g_assert_cmpstr(rundir_path(first), !=, rundir_path(second));
+    rundir_point_latest(second);
     g_autofree char *link = g_build_filename(results, "latest", NULL);
     g_autofree char *latest = g_file_read_link(link, NULL);
     g_assert_cmpstr(latest, ==, strrchr(rundir_path(second), '/') + 1);

@@ -106,7 +106,7 @@ static void test_described_plan(void) {
     g_assert_cmpstr(deployment.stack->name, ==, "mine");
     g_assert_nonnull(site_node(deployment.site, "n3"));
     g_assert_true(deployment.any_node_acks);
-    g_assert_cmpint(login_port(&deployment), ==, 26257);
+    g_assert_cmpint(deployment_sql_port(&deployment), ==, 26257);
     g_autofree char *user = login_field(&deployment, "user");
     g_assert_cmpstr(user, ==, "a b");
 }

@@ -8,6 +8,8 @@
 #define PROBE_CONNECT_TIMEOUT SECONDS(1)
 #define CANCEL_PATIENCE_MS 10000
 #define LEAST_RETRY MILLIS(100)
+#define RETRY_OF_HUNG_SERVER MILLIS(250)
+#define TOO_MANY_CONNECTIONS "53300"
 
 /* A server keeps waiting for a commit whose client has left, so only so many are abandoned. */
 enum { MOST_ABANDONED = 2 };
@@ -21,10 +23,18 @@ typedef enum {
     OVERDUE, /* recorded as unknown */
 } Phase;
 
+/* Where a session may go from each phase, besides its end. */
+static const unsigned legal_moves[] = {
+    [CONNECTING] = 1 << SETTING_UP, [SETTING_UP] = 1 << READY,
+    [READY] = 1 << ASKING,          [ASKING] = 1 << READY | 1 << CANCELLING | 1 << OVERDUE,
+    [CANCELLING] = 1 << OVERDUE,    [OVERDUE] = 0,
+};
+
 typedef struct {
     Client *client;
     Pq *pq;
     Phase phase;
+    char *server; /* a probe's */
     gint64 seq;
     Micros called;
     guint timer;
@@ -45,6 +55,25 @@ struct Client {
 
 static void act(Client *client);
 
+static void move(Session *session, Phase phase) {
+    g_assert(legal_moves[session->phase] & 1U << phase);
+    session->phase = phase;
+}
+
+static gboolean is_opening(const Session *session) {
+    return session->phase == CONNECTING || session->phase == SETTING_UP;
+}
+
+static gboolean is_fresh_probe(const Client *client) {
+    return client->mode->probe && client->fresh;
+}
+
+static void report_try(const Session *session, TryResult result) {
+    const WorkloadPlace *place = &session->client->group->place;
+    if (place->tried && is_fresh_probe(session->client))
+        place->tried(result, session->called);
+}
+
 static RecordOut record_of(Client *client, const char *op, const char *result, Micros called) {
     Micros now = clock_now();
     return (RecordOut){.client = client->name,
@@ -63,24 +92,26 @@ static void send_line(const ClientGroup *group) {
 }
 
 static void record_plain(Client *client, const char *op, const char *result, const Session *session,
-                         const char *error) {
+                         const char *error, const char *sqlstate) {
     RecordOut record = record_of(client, op, result, session ? session->called : 0);
-    record.seq = session && session->phase > READY ? session->seq : 0;
+    record.seq = session && !is_opening(session) ? session->seq : 0;
     record.error = error;
+    record.sqlstate = sqlstate;
     record_begin(client->group->line, &record);
     send_line(client->group);
 }
 
 static void record_unanswered(const Session *session, const char *why) {
     gboolean writes = session->client->mode->job == WRITES;
-    record_plain(session->client, writes ? "write" : "read", writes ? "info" : "fail", session,
-                 why);
+    record_plain(session->client, writes ? "write" : "read", writes ? "info" : "fail", session, why,
+                 NULL);
 }
 
 static void free_session(gpointer data) {
     Session *session = data;
     loop_cancel(&session->timer);
     pq_close(session->pq);
+    g_free(session->server);
     g_free(session);
 }
 
@@ -103,19 +134,17 @@ static void act_after(Client *client, Micros pause) {
         act(client);
 }
 
-static void note_reign(ClientGroup *group, const RecordOut *ack) {
-    Reign seen = {.called = ack->called};
-    g_strlcpy(seen.server, ack->server ? ack->server : "", sizeof seen.server);
-    g_strlcpy(seen.timeline, ack->timeline ? ack->timeline : "", sizeof seen.timeline);
-    for (guint i = group->reigns->len; i-- > 0;) {
-        Reign *reign = &g_array_index(group->reigns, Reign, i);
-        if (g_str_equal(reign->server, seen.server) &&
-            g_str_equal(reign->timeline, seen.timeline)) {
-            reign->called = MAX(reign->called, seen.called);
-            return;
-        }
-    }
-    g_array_append_val(group->reigns, seen);
+/* The nodes' fresh probes take turns, evenly spread on the clock that they share. */
+static Micros until_its_turn(const Client *client) {
+    const WorkloadPlace *place = &client->group->place;
+    return client->pause -
+           (clock_now() - client->pause * place->index / place->count) % client->pause;
+}
+
+static Micros pause_after(const Client *client, gboolean success) {
+    if (!success)
+        return client->mode->probe ? LEAST_RETRY : MAX(client->pause, LEAST_RETRY);
+    return is_fresh_probe(client) ? until_its_turn(client) : client->pause;
 }
 
 static const char *cell(const PGresult *rows, int column) {
@@ -140,17 +169,21 @@ static void record_write(Session *session, const PqReply *reply) {
     record.timeline = cell(pq_last(reply), 1);
     record_begin(client->group->line, &record);
     send_line(client->group);
-    if (outcome == OUTCOME_OK) {
-        client->abandoned = 0;
-        note_reign(client->group, &record);
-    }
+    if (session->phase != OVERDUE)
+        report_try(session, outcome == OUTCOME_OK ? TRY_ACKED : TRY_FAILED);
+    if (outcome != OUTCOME_OK)
+        return;
+    client->abandoned = 0;
+    if (client->group->place.acked)
+        client->group->place.acked(record.server ?: "",
+                                   g_ascii_strtoll(record.timeline ?: "", NULL, 10), record.called);
 }
 
 /* The columns are ledger_identity_sql's, then a writer, its highest seq and its rows. */
 static void record_read(Session *session, const PqReply *reply) {
     const PGresult *rows = pq_last(reply);
     if (reply->status != PQ_OK || !cell(rows, 5)) {
-        record_plain(session->client, "read", "fail", session, reply->error);
+        record_plain(session->client, "read", "fail", session, reply->error, reply->sqlstate);
         return;
     }
     RecordOut record = record_of(session->client, "read", "ok", session->called);
@@ -170,11 +203,12 @@ static void record_read(Session *session, const PqReply *reply) {
 static void give_up(Session *session, const char *why) {
     Client *client = session->client;
     record_unanswered(session, why);
-    session->phase = OVERDUE;
+    report_try(session, TRY_FAILED);
+    move(session, OVERDUE);
     if (client->mode->job != WRITES || (client->mode->impatience == DISCONNECT &&
                                         client->abandoned++ < MOST_ABANDONED - client->fresh))
         drop(session);
-    act_after(client, client->pause);
+    act_after(client, pause_after(client, FALSE));
 }
 
 static gboolean on_cancel_unanswered(gpointer data) {
@@ -190,7 +224,7 @@ static void on_answer(Pq *pq, const PqReply *reply, gpointer data) {
     const ClientMode *mode = client->mode;
     if (reply->status == PQ_LATE && mode->impatience == CANCEL) {
         pq_cancel(pq);
-        session->phase = CANCELLING;
+        move(session, CANCELLING);
         session->timer = loop_after(MILLIS(CANCEL_PATIENCE_MS), on_cancel_unanswered, session);
         return;
     }
@@ -201,13 +235,13 @@ static void on_answer(Pq *pq, const PqReply *reply, gpointer data) {
     (mode->job == WRITES ? record_write : record_read)(session, reply);
 
     Phase phase = session->phase;
-    Micros pause = reply->status == PQ_OK ? client->pause : MAX(client->pause, LEAST_RETRY);
+    Micros pause = pause_after(client, reply->status == PQ_OK);
     /* A read counts the whole table; this keeps it from crowding out the writes as that grows. */
     if (mode->job != WRITES)
         pause = MAX(pause, MIN(150 * (clock_now() - session->called), SECONDS(5)));
     /* After a cancel the connection is not used again: the request could hit the next statement. */
     if (phase == ASKING && !client->fresh && outcome_keeps_connection(reply))
-        session->phase = READY;
+        move(session, READY);
     else
         drop(session);
     if (phase != OVERDUE)
@@ -223,10 +257,38 @@ static void ask(Session *session) {
         write = g_strdup_printf("%s'%s', %" G_GINT64_FORMAT "%s", group->write_sql_start,
                                 client->name, session->seq, group->write_sql_end);
     }
-    session->phase = ASKING;
+    move(session, ASKING);
     session->called = clock_now();
     pq_send(session->pq, write ? write : group->read_sql, NULL, client->mode->patience, on_answer,
             session);
+}
+
+/* On `server`, or with NULL on all. */
+static int count_overdue(const Client *client, const char *server) {
+    int count = 0;
+    for (guint i = 0; i < client->sessions->len; i++) {
+        const Session *session = client->sessions->pdata[i];
+        count += session->phase == OVERDUE && (!server || g_strcmp0(session->server, server) == 0);
+    }
+    return count;
+}
+
+static void on_set_up(Session *session, const PqReply *reply) {
+    Client *client = session->client;
+    if (client->mode->probe) {
+        session->server = g_strdup(cell(pq_last(reply), 0));
+        if (count_overdue(client, session->server) >= client->mode->most_unanswered) {
+            drop(session);
+            act_after(client, RETRY_OF_HUNG_SERVER);
+            return;
+        }
+    }
+    move(session, READY);
+    /* Of a probe's several tries, the first one through wins. */
+    for (guint i = client->sessions->len; i-- > 0;)
+        if (is_opening(client->sessions->pdata[i]))
+            drop(client->sessions->pdata[i]);
+    act_after(client, 0);
 }
 
 static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
@@ -235,20 +297,18 @@ static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
     if (clock_now() - session->called < PROBE_CONNECT_TIMEOUT)
         client->connecting = clock_now() - session->called;
     if (reply->status != PQ_OK) {
-        record_plain(client, "connect", "fail", session, reply->error);
+        record_plain(client, "connect", "fail", session, reply->error, reply->sqlstate);
+        report_try(session,
+                   g_str_equal(reply->sqlstate, TOO_MANY_CONNECTIONS) ? TRY_NO_SLOT : TRY_FAILED);
         drop(session);
         if (!client->mode->probe)
-            act_after(client, MAX(client->pause, LEAST_RETRY));
+            act_after(client, pause_after(client, FALSE));
     } else if (session->phase == CONNECTING) {
-        session->phase = SETTING_UP;
-        pq_send(pq, OUTCOME_SESSION_SQL, NULL, CONNECT_TIMEOUT, on_connected, session);
+        move(session, SETTING_UP);
+        pq_send(pq, client->mode->probe ? client->group->probe_setup_sql : OUTCOME_SESSION_SQL,
+                NULL, CONNECT_TIMEOUT, on_connected, session);
     } else {
-        session->phase = READY;
-        /* Of a probe's several tries, the first one through wins. */
-        for (guint i = client->sessions->len; i-- > 0;)
-            if (((Session *)client->sessions->pdata[i])->phase < READY)
-                drop(client->sessions->pdata[i]);
-        act_after(client, 0);
+        on_set_up(session, reply);
     }
 }
 
@@ -271,19 +331,18 @@ static void open_session(Client *client, const char *conninfo) {
 static void act(Client *client) {
     if (client->stopping)
         return;
-    int overdue = 0;
     for (guint i = 0; i < client->sessions->len; i++) {
         Session *session = client->sessions->pdata[i];
         if (session->phase == READY) {
             ask(session);
             return;
         }
-        overdue += session->phase == OVERDUE;
     }
     const WorkloadPlace *place = &client->group->place;
     const char *conninfo =
         client->mode->job == READS_OWN_NODE ? place->local_conninfo() : place->conninfo;
-    gboolean may_connect = conninfo && overdue < client->mode->most_unanswered;
+    gboolean may_connect = conninfo && (client->mode->probe || count_overdue(client, NULL) <
+                                                                   client->mode->most_unanswered);
     if (may_connect)
         open_session(client, conninfo);
     /* A server that is slow to accept would be made slower by tries that pile up. */
@@ -300,8 +359,8 @@ Client *client_start(ClientGroup *group, const char *name, const ClientMode *mod
                        .fresh = fresh,
                        .pause = pause,
                        .sessions = g_ptr_array_new_with_free_func(free_session)};
-    record_plain(client, "start", "ok", NULL, NULL);
-    act_after(client, first_delay);
+    record_plain(client, "start", "ok", NULL, NULL, NULL);
+    act_after(client, is_fresh_probe(client) ? until_its_turn(client) : first_delay);
     return client;
 }
 
@@ -321,7 +380,7 @@ void client_free(Client *client) {
     for (guint i = 0; i < client->sessions->len; i++)
         if (awaits_answer(client->sessions->pdata[i]))
             record_unanswered(client->sessions->pdata[i], "unanswered when the run ended");
-    record_plain(client, "stop", "ok", NULL, NULL);
+    record_plain(client, "stop", "ok", NULL, NULL, NULL);
     loop_cancel(&client->timer);
     g_ptr_array_unref(client->sessions);
     g_free(client->name);

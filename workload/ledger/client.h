@@ -18,22 +18,19 @@ typedef struct {
     Impatience impatience;
     Micros patience;
     int most_unanswered; /* each holds one of the server's connection slots */
-    gboolean probe;      /* keeps trying to connect at its own pace, however long each try hangs */
+
+    /* A probe times the end of an outage. It keeps trying however long each try hangs, and its
+     * `most_unanswered` is for each server, so that an old primary cannot hide a new one. */
+    gboolean probe;
 } ClientMode;
 
 /* What the clients of a node share. */
 typedef struct {
     WorkloadPlace place;
     char *file;
-    char *read_sql, *write_sql_start, *write_sql_end;
+    char *probe_setup_sql, *read_sql, *write_sql_start, *write_sql_end;
     GString *line;
-    GArray *reigns;
 } ClientGroup;
-
-typedef struct {
-    char server[48], timeline[16];
-    Micros called;
-} Reign;
 
 typedef struct Client Client;
 

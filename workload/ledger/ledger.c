@@ -5,6 +5,8 @@
 #include "common/loop.h"
 #include "common/text.h"
 #include "workload/ledger/client.h"
+#include "workload/ledger/dump.h"
+#include "workload/outcome.h"
 
 enum { MOST_WRITERS = 64, STOP_GRACE_MS = 1000, STOP_POLL_MS = 10 };
 
@@ -14,6 +16,7 @@ static const ClientMode clean = {"clean", WRITES, LEAVE_OPEN, SECONDS(10), 2, FA
 static const ClientMode cancel = {"cancel", WRITES, CANCEL, SECONDS(2), 2, FALSE};
 static const ClientMode disconnect = {"disconnect", WRITES, DISCONNECT, MILLIS(300), 1, FALSE};
 static const ClientMode probe = {"probe", WRITES, LEAVE_OPEN, SECONDS(1), 3, TRUE};
+static const ClientMode fresh_probe = {"probe", WRITES, LEAVE_OPEN, SECONDS(1), 2, TRUE};
 static const ClientMode reader = {"read", READS, LEAVE_OPEN, SECONDS(5), 1, FALSE};
 static const ClientMode standby = {"standby", READS_OWN_NODE, LEAVE_OPEN, SECONDS(5), 1, FALSE};
 
@@ -27,7 +30,7 @@ static const struct {
     {&cancel, TRUE, SECONDS(5)},     {&disconnect, FALSE, MILLIS(500)},
     {&disconnect, TRUE, SECONDS(5)}, {&probe, FALSE, MILLIS(100)},
     {&reader, FALSE, SECONDS(1)},    {&reader, TRUE, SECONDS(5)},
-    {&standby, FALSE, SECONDS(1)},
+    {&standby, FALSE, SECONDS(1)},   {&fresh_probe, TRUE, MILLIS(500)},
 };
 
 typedef struct {
@@ -44,11 +47,10 @@ char *ledger_identity_sql(const char *server_sql, const char *timeline_sql) {
                            server_sql, timeline_sql);
 }
 
-json_t *ledger_identity_read(const PGresult *row) {
-    gint64 timeline = g_ascii_strtoll(PQgetvalue(row, 0, 2), NULL, 10);
-    return json_pack("{ss so so*}", "role", *PQgetvalue(row, 0, 0) == 't' ? "standby" : "primary",
-                     "server", json_text(PQgetvalue(row, 0, 1)), "timeline",
-                     timeline ? json_integer(timeline) : NULL);
+InstanceState ledger_identity_read(const PGresult *row) {
+    return (InstanceState){.role = *PQgetvalue(row, 0, 0) == 't' ? ROLE_STANDBY : ROLE_PRIMARY,
+                           .server = PQgetvalue(row, 0, 1),
+                           .timeline = g_ascii_strtoll(PQgetvalue(row, 0, 2), NULL, 10)};
 }
 
 static gboolean read_options(json_t *options, Micros *pause, int *writers, GError **error) {
@@ -78,11 +80,16 @@ static char *setup_sql(const char *schema, json_t *options G_GNUC_UNUSED) {
                            schema);
 }
 
+static char *digest_sql(const char *schema) {
+    return g_strdup_printf("SELECT count(*), sum(seq) FROM %s.writes", schema);
+}
+
 static ClientGroup make_group(const WorkloadPlace *place) {
     g_autofree char *identity = ledger_identity_sql(place->server_sql, place->timeline_sql);
     return (ClientGroup){
         .place = *place,
         .file = g_strdup_printf("history/%s.jsonl", place->node),
+        .probe_setup_sql = g_strdup_printf(OUTCOME_SESSION_SQL "; SELECT %s", place->server_sql),
         .read_sql = g_strdup_printf(
             "SELECT %s, w.* FROM (SELECT 1) AS one LEFT JOIN (SELECT client, max(seq), "
             "count(*) FROM %s.writes GROUP BY client) AS w ON true",
@@ -91,7 +98,6 @@ static ClientGroup make_group(const WorkloadPlace *place) {
         .write_sql_end =
             g_strdup_printf(") RETURNING %s, %s", place->server_sql, place->timeline_sql),
         .line = g_string_new(NULL),
-        .reigns = g_array_new(FALSE, FALSE, sizeof(Reign)),
     };
 }
 
@@ -134,11 +140,11 @@ static gboolean finish_when_quiet(gpointer data) {
         return G_SOURCE_CONTINUE;
     g_ptr_array_unref(ledger->clients);
     g_free(ledger->group.file);
+    g_free(ledger->group.probe_setup_sql);
     g_free(ledger->group.read_sql);
     g_free(ledger->group.write_sql_start);
     g_free(ledger->group.write_sql_end);
     g_string_free(ledger->group.line, TRUE);
-    g_array_unref(ledger->group.reigns);
     ledger->done(ledger->done_data);
     g_free(ledger);
     return G_SOURCE_REMOVE;
@@ -152,24 +158,14 @@ static void stop(gpointer running, void (*done)(gpointer data), gpointer data) {
     loop_every(MILLIS(STOP_POLL_MS), finish_when_quiet, ledger);
 }
 
-json_t *ledger_reigns(gconstpointer running) {
-    const GArray *reigns = ((const Ledger *)running)->group.reigns;
-    json_t *list = json_array();
-    for (guint i = 0; i < reigns->len; i++) {
-        const Reign *reign = &g_array_index(reigns, Reign, i);
-        json_array_append_new(list, json_pack("{so so sI}", "server", json_text(reign->server),
-                                              "timeline", json_text(reign->timeline), "called",
-                                              (json_int_t)reign->called));
-    }
-    return list;
-}
-
 const Workload workload_ledger = {
     .name = "ledger",
     .summary = "one row for each write; finds lost writes, two primaries and outages",
     .option_keys = STRV("pause", "writers", "cancel"),
     .check = check,
     .setup_sql = setup_sql,
+    .digest_sql = digest_sql,
     .start = start,
     .stop = stop,
+    .final_read = ledger_dump,
 };

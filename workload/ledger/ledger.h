@@ -4,8 +4,6 @@
 #include "common/pq.h"
 #include "workload/workload.h"
 
-#define LEDGER_TABLE WORKLOAD_SCHEMA ".writes"
-
 /* PostgreSQL's answers to "who are you?". The second is an error on a standby. */
 #define LEDGER_SERVER_SQL "host(inet_server_addr())"
 #define LEDGER_TIMELINE_SQL \
@@ -14,9 +12,5 @@
 /* The columns `standby`, `server` and `timeline`, for a query that any instance can answer. */
 char *ledger_identity_sql(const char *server_sql, const char *timeline_sql);
 
-/* Those columns of a first row, as `role`, `server` and `timeline`. */
-json_t *ledger_identity_read(const PGresult *row);
-
-/* For each server and timeline that has cleanly acked: `server`, `timeline`, and when its newest
- * ack was `called`. */
-json_t *ledger_reigns(gconstpointer running);
+/* Those columns of a first row, from which it borrows. */
+InstanceState ledger_identity_read(const PGresult *row);

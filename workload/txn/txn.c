@@ -89,7 +89,8 @@ static void stop(gpointer data, void (*done)(gpointer data), gpointer done_data)
 
 typedef struct {
     WorkloadPlace place;
-    Done done;
+    FinalReadDone done;
+    gpointer data;
 } FinalRead;
 
 static void write_rows(const WorkloadPlace *place, const PGresult *rows) {
@@ -118,7 +119,7 @@ static void on_final_rows(Pq *pq, const PqReply *reply, gpointer data) {
     else
         write_failure(&read->place, reply->error ? reply->error : "an unexpected answer");
     pq_close(pq);
-    read->done.call(read->done.data);
+    read->done(NULL, NULL, read->data);
 }
 
 static void on_final_connect(Pq *pq, const PqReply *reply, gpointer data) {
@@ -130,20 +131,15 @@ static void on_final_connect(Pq *pq, const PqReply *reply, gpointer data) {
         on_final_rows(pq, reply, read);
 }
 
-static void final_read(const WorkloadPlace *place, void (*done)(gpointer data), gpointer data) {
-    if (!place->conninfo) {
-        write_failure(place, "the node has no instance");
-        done(data);
-        return;
-    }
+static void final_read(const WorkloadPlace *place, FinalReadDone done, gpointer data) {
     FinalRead *read = g_new(FinalRead, 1);
-    *read = (FinalRead){*place, {done, data}};
+    *read = (FinalRead){*place, done, data};
     pq_connect(place->conninfo, SECONDS(10), on_final_connect, read);
 }
 
 #define TRANSACTIONAL                                                                       \
     .option_keys = txn_option_keys, .check = check, .setup_sql = setup_sql, .start = start, \
-    .stop = stop, .final_read = final_read
+    .stop = stop, .final_read = final_read, .gather = txn_merge
 
 const Workload workload_list_append = {
     .name = "list-append",

@@ -1,0 +1,6 @@
+/* The ledger's final read: every row of one instance. */
+#pragma once
+
+#include "workload/workload.h"
+
+void ledger_dump(const WorkloadPlace *place, FinalReadDone done, gpointer data);
