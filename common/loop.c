@@ -85,6 +85,10 @@ gboolean loop_interrupted(void) {
     return interrupted;
 }
 
+void loop_interrupt(void) {
+    interrupted = TRUE;
+}
+
 void loop_clear_interrupt(void) {
     interrupted = FALSE;
 }

@@ -20,6 +20,9 @@ void loop_turn(void);
 void loop_catch_interrupts(void);
 gboolean loop_interrupted(void);
 
+/* As if such a signal had come. */
+void loop_interrupt(void);
+
 /* Lets waits work again, for the clean-up after an interrupt. */
 void loop_clear_interrupt(void);
 

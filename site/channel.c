@@ -176,19 +176,14 @@ Tunnels *channel_tunnels(const Node *node) {
     return node->channel->tunnels;
 }
 
-gboolean node_attach(Node *node, GSubprocess *agent, NodeSink sink, gpointer data, GError **error) {
-    GInputStream *from = g_subprocess_get_stdout_pipe(agent);
-    GOutputStream *to = g_subprocess_get_stdin_pipe(agent);
+gboolean channel_open(Node *node, int in, int out, NodeSink sink, gpointer data, GError **error) {
+    g_assert(!node->channel);
     Channel *channel = node->channel = g_new(Channel, 1);
-    *channel =
-        (Channel){.process = g_object_ref(agent),
-                  .wire = wire_new(protocol_dup(from), protocol_dup(to), TRUE, on_line, channel),
-                  .calls = g_hash_table_new(NULL, NULL),
-                  .sink = sink,
-                  .sink_data = data};
+    *channel = (Channel){.wire = wire_new(in, out, TRUE, on_line, channel),
+                         .calls = g_hash_table_new(NULL, NULL),
+                         .sink = sink,
+                         .sink_data = data};
     channel->tunnels = tunnels_new(channel->wire);
-    g_input_stream_close(from, NULL, NULL);
-    g_output_stream_close(to, NULL, NULL);
 
     Micros before = clock_now();
     g_autoptr(json_t) greeting = node_call(
@@ -202,6 +197,17 @@ gboolean node_attach(Node *node, GSubprocess *agent, NodeSink sink, gpointer dat
     return (theirs >= before && theirs <= clock_now()) ||
            error_set(error, ERROR_UNSUPPORTED,
                      "%s runs on another kernel than pglab, so they share no clock", node->name);
+}
+
+gboolean node_attach(Node *node, GSubprocess *agent, NodeSink sink, gpointer data, GError **error) {
+    GInputStream *from = g_subprocess_get_stdout_pipe(agent);
+    GOutputStream *to = g_subprocess_get_stdin_pipe(agent);
+    int in = protocol_dup(from), out = protocol_dup(to);
+    g_input_stream_close(from, NULL, NULL);
+    g_output_stream_close(to, NULL, NULL);
+    gboolean ok = channel_open(node, in, out, sink, data, error);
+    node->channel->process = g_object_ref(agent);
+    return ok;
 }
 
 static void on_exit_seen(GObject *process G_GNUC_UNUSED, GAsyncResult *result G_GNUC_UNUSED,
@@ -218,6 +224,8 @@ void node_detach(Node *node) {
     g_hash_table_unref(channel->calls);
     tunnels_free(channel->tunnels);
     wire_close(channel->wire);
+    if (!channel->process)
+        return;
 
     gboolean exited = FALSE;
     g_subprocess_wait_async(channel->process, NULL, on_exit_seen, &exited);
