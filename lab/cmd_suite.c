@@ -91,6 +91,8 @@ static gboolean parse(const Command *self, int argc, char **argv, Invocation *ca
         TEXT("timeout", timeout, "For each test (default: 30s a probe, 5m an upstream test)",
              "DURATION"),
         SWITCH("allow-dirty", options.allow_dirty, "Run in a database that has user objects"),
+        SWITCH("disposable", options.disposable,
+               "Nothing on the server matters: run tests that may harm it"),
         SWITCH("force", options.force, "Run upstream's tests though session state is not kept"),
         TEXT("docker-container", container, "Restart this container to preload libraries", "NAME"),
         TEXT("restart-command", restart_command, "Or restart the server with this", "COMMAND"),
@@ -205,6 +207,7 @@ static gboolean run_on_scratch(Invocation *call, GError **error) {
         &(ScratchSpec){.postgres = postgres,
                        .settings = STRV("wal_level=logical", "max_prepared_transactions=2")},
         error);
+    call->options.disposable = TRUE;
     call->options.restart = restart_scratch;
     call->options.restart_data = scratch;
     return scratch && suite_run(&call->options, scratch_target(scratch), call->results, error);

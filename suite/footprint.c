@@ -3,89 +3,68 @@
 #include "common/error.h"
 #include "common/loop.h"
 #include "common/text.h"
-#include "common/yaml.h"
+#include "suite/hazard.h"
+#include "suite/pool.h"
 #include "suite/server.h"
 
-#define RUN_PREFIX "pgcompat_"
-#define UPSTREAM_PREFIX "regress_"
-enum { MOST_NAMED = 5, PASSES = 3 };
+#define REGEX_FLAGS (G_REGEX_CASELESS | G_REGEX_RAW)
+#define UPSTREAM_PREFIX "regress"
+enum { PASSES = 3 };
 
-/* One entry of suite/data/objects.yaml. */
-typedef struct {
-    char *query;
-    gboolean shared, data, blocks;
-    GHashTable *at_first; /* key to name; NULL if the server could not list them */
-} Kind;
+/* Gives the kind's word and the name. IF NOT EXISTS and OR REPLACE succeed without making a thing,
+ * so they prove nothing. */
+static const char creation[] =
+    "(?|\\bcreate\\s+(?:(?:unlogged|materialized|recursive|foreign|unique)\\s+)?"
+    "(table|view|sequence|index|function|procedure|aggregate|type|domain|collation|schema|"
+    "extension|publication|subscription|server|event trigger|role|user|group|database|tablespace)"
+    "\\s+(?!if\\s|mapping\\s)"
+    "|\\balter\\s+(role|user|group|database|tablespace)\\s+\\S+\\s+rename\\s+to\\s+"
+    "|\\bpg_create_\\w+_(slot)\\s*\\(\\s*'|\\bpg_replication_(origin)_create\\s*\\(\\s*'"
+    "|\\bprepare\\s+(transaction)\\s+')"
+    "((?:\"[^\"]+\"|[\\w.])+)";
 
 struct Footprint {
-    Target *target;
+    Inventory *inventory;
+    const Target *target; /* the inventory's */
     char *id;
-    GArray *kinds;
-    GPtrArray *databases; /* Target: those made */
-    GHashTable *expected; /* names */
-    gboolean owns_database, owns_upstream;
+    char *other_data;
+    GRegex *creation;
+    GPtrArray *databases;      /* Target: those made */
+    GHashTable *claims;        /* a name to the words for its kinds */
+    GHashTable *shared_claims; /* the same from other databases, so only for what is shared */
+    gboolean disposable, owns_database;
 };
 
-static char *catalog_query(const Yaml *entry) {
-    const Yaml *drop = yaml_get(entry, "drop");
-    const Yaml *where = yaml_get(entry, "where");
-    g_autofree char *word = drop ? server_quote(drop->text, '\'') : g_strdup("o.type");
-    return g_strdup_printf(
-        "SELECT c.oid, o.identity, 'DROP ' || %s || ' IF EXISTS ' || o.identity || ' CASCADE'"
-        " FROM %s c, pg_identify_object(c.tableoid, c.oid, 0) o"
-        " WHERE c.oid >= 16384 AND coalesce(o.schema, '') !~ '^pg_(toast_)?temp' AND %s"
-        " AND NOT EXISTS (SELECT FROM pg_depend d"
-        "  WHERE d.classid = c.tableoid AND d.objid = c.oid AND deptype = 'e')",
-        word, yaml_get(entry, "catalog")->text, where ? where->text : "true");
+static GHashTable *claims_new(void) {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-static void clear_kind(gpointer data) {
-    Kind *kind = data;
-    g_free(kind->query);
-    g_clear_pointer(&kind->at_first, g_hash_table_unref);
-}
-
-static Kind list_kind(Pq *pq, const Yaml *entry) {
-    const Yaml *query = yaml_get(entry, "query");
-    Kind kind = {query ? g_strdup(query->text) : catalog_query(entry),
-                 yaml_get(entry, "shared") != NULL, yaml_get(entry, "data") != NULL,
-                 yaml_get(entry, "blocks") != NULL, NULL};
-    const PGresult *rows = pq_query(pq, kind.query, NULL, SERVER_TIMEOUT, NULL);
-    if (!rows || PQnfields(rows) < 2)
-        return kind;
-    kind.at_first = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (int i = 0; i < PQntuples(rows); i++)
-        g_hash_table_insert(kind.at_first, g_strdup(PQgetvalue(rows, i, 0)),
-                            g_strdup(PQgetvalue(rows, i, 1)));
-    return kind;
-}
-
-Footprint *footprint_new(const Target *target, GError **error) {
-    g_autoptr(Yaml) entries = yaml_load_named("list", "suite/data", "objects", error);
-    g_autoptr(Pq) pq = entries ? target_open(target, error) : NULL;
-    if (!pq)
+Footprint *footprint_new(const Target *target, gboolean disposable, GError **error) {
+    Inventory *inventory = inventory_take(target, error);
+    if (!inventory)
         return NULL;
     g_autoptr(Footprint) footprint = g_new(Footprint, 1);
     *footprint =
-        (Footprint){.target = target_with(target, "dbname", target_get(target, "dbname")),
-                    .id = g_strdup_printf(RUN_PREFIX "%" G_GINT64_FORMAT "_%04x",
-                                          clock_now() / SECONDS(1), g_random_int_range(0, 1 << 16)),
-                    .kinds = g_array_new(FALSE, FALSE, sizeof(Kind)),
-                    .expected = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                    .databases = g_ptr_array_new_with_free_func((GDestroyNotify)target_free)};
-    g_array_set_clear_func(footprint->kinds, clear_kind);
-    for (guint i = 0; i < entries->count; i++) {
-        Kind kind = list_kind(pq, entries->items[i]);
-        g_array_append_val(footprint->kinds, kind);
-    }
+        (Footprint){.inventory = inventory,
+                    .target = inventory->target,
+                    .id = g_strdup_printf(RUN_PREFIX "%" G_GINT64_FORMAT "_%08x",
+                                          clock_now() / SECONDS(1), g_random_int()),
+                    .other_data = disposable ? NULL : inventory_other_data(inventory),
+                    .creation = g_regex_new(creation, REGEX_FLAGS, 0, NULL),
+                    .databases = g_ptr_array_new_with_free_func((GDestroyNotify)target_free),
+                    .claims = claims_new(),
+                    .shared_claims = claims_new(),
+                    .disposable = disposable};
     return loop_sleep(0, error) ? g_steal_pointer(&footprint) : NULL;
 }
 
 void footprint_free(Footprint *footprint) {
-    target_free(footprint->target);
+    inventory_free(footprint->inventory);
     g_free(footprint->id);
-    g_hash_table_unref(footprint->expected);
-    g_array_unref(footprint->kinds);
+    g_free(footprint->other_data);
+    g_regex_unref(footprint->creation);
+    g_hash_table_unref(footprint->claims);
+    g_hash_table_unref(footprint->shared_claims);
     g_ptr_array_unref(footprint->databases);
     g_free(footprint);
 }
@@ -94,101 +73,65 @@ const char *footprint_id(const Footprint *footprint) {
     return footprint->id;
 }
 
-static char *name_some(GPtrArray *names) {
-    g_ptr_array_sort(names, text_compare);
-    GString *out = g_string_new(NULL);
-    for (guint i = 0; i < MIN(names->len, MOST_NAMED); i++)
-        g_string_append_printf(out, "%s%s", i ? ", " : "", (char *)names->pdata[i]);
-    if (names->len > MOST_NAMED)
-        g_string_append_printf(out, " and %u more", names->len - MOST_NAMED);
-    return g_string_free(out, FALSE);
+const Inventory *footprint_inventory(const Footprint *footprint) {
+    return footprint->inventory;
 }
 
-static gboolean is_user_data(const Kind *kind, const char *name) {
-    return kind->data && !g_str_has_prefix(name, RUN_PREFIX);
+const char *footprint_other_data(const Footprint *footprint) {
+    return footprint->other_data;
 }
 
-static gboolean is_upstreams(const Kind *kind, const char *name) {
-    return kind->shared &&
-           (g_str_has_prefix(name, UPSTREAM_PREFIX) || g_str_has_prefix(name, "regression_"));
-}
-
-static char *found_at_first(const Footprint *footprint,
-                            gboolean (*matches)(const Kind *, const char *)) {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < footprint->kinds->len; i++) {
-        const Kind *kind = &g_array_index(footprint->kinds, Kind, i);
-        g_autoptr(GList) all = kind->at_first ? g_hash_table_get_values(kind->at_first) : NULL;
-        for (const GList *name = all; name; name = name->next)
-            if (matches(kind, name->data))
-                g_ptr_array_add(names, name->data);
+/* As the server spells it, but with no quotes. */
+static char *fold_name(const char *name) {
+    GString *folded = g_string_new(NULL);
+    for (gboolean quoted = FALSE; *name; name++) {
+        if (*name == '"')
+            quoted = !quoted;
+        else
+            g_string_append_c(folded, quoted ? *name : g_ascii_tolower(*name));
     }
-    return names->len ? name_some(names) : NULL;
+    return g_string_free(folded, FALSE);
 }
 
-/* For a server whose catalogs are too poor for the usual queries. */
-static char *find_tables(const Footprint *footprint, GError **error) {
-    g_autoptr(Pq) pq = target_open(footprint->target, error);
-    const PGresult *rows =
-        !pq ? NULL
-            : pq_query(pq,
-                       "SELECT table_name FROM information_schema.tables WHERE lower(table_schema)"
-                       " NOT IN ('pg_catalog', 'information_schema')",
-                       NULL, SERVER_TIMEOUT, error);
-    if (!rows)
-        return NULL;
-    return g_strdup(PQntuples(rows) && PQnfields(rows) ? PQgetvalue(rows, 0, 0) : "");
-}
-
-gboolean footprint_check_fresh(Footprint *footprint, GError **error) {
-    g_autofree char *found = found_at_first(footprint, is_user_data);
-    for (guint i = 0; !found && i < footprint->kinds->len; i++) {
-        const Kind *kind = &g_array_index(footprint->kinds, Kind, i);
-        g_autoptr(GError) cause = NULL;
-        if (kind->data && !kind->at_first)
-            found = find_tables(footprint, &cause);
-        if (cause)
-            return error_set(error, ERROR_INPUT, "cannot tell whether the database is empty: %s",
-                             cause->message);
-    }
-    footprint->owns_database = !found || !*found;
-    return footprint->owns_database ||
-           error_set(error, ERROR_INPUT, "the database %s is not fresh: it has %s",
-                     target_get(footprint->target, "dbname"), found);
-}
-
-void footprint_share_database(Footprint *footprint) {
-    footprint->owns_database = FALSE;
-}
-
-void footprint_expect(Footprint *footprint, const char *sql) {
-    g_autoptr(GRegex) create = g_regex_new(
-        "\\bcreate\\s+(?:\\w+\\s+){0,4}?(?:table|view|sequence|function|procedure|aggregate|type|"
-        "domain|schema|role|user|extension|publication|subscription|server|trigger|collation|"
-        "database|tablespace)\\s+(?:if\\s+not\\s+exists\\s+)?(?:\\w+\\.)?(\\w+)",
-        G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+static void add_claims(const Footprint *footprint, const char *sql, const char *prefix,
+                       GHashTable *claims) {
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(create, sql, 0, &match); g_match_info_matches(match);
+    for (g_regex_match(footprint->creation, sql, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch(match, 1);
-        g_hash_table_add(footprint->expected, g_ascii_strdown(name, -1));
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        g_autofree char *name = fold_name(parts[2]);
+        if (!g_str_has_prefix(name, prefix))
+            continue;
+        char *words = g_strjoin(" ", parts[1], g_hash_table_lookup(claims, name), NULL);
+        g_hash_table_insert(claims, g_steal_pointer(&name), words);
     }
 }
 
-/* `identity` is such as "public.f(integer)". */
-static gboolean is_expected(const Footprint *footprint, const char *identity) {
-    g_autofree char *name = g_strndup(identity, strcspn(identity, "("));
-    return g_hash_table_contains(footprint->expected,
-                                 strchr(name, '.') ? strchr(name, '.') + 1 : name);
+void footprint_made(Footprint *footprint, const char *sql) {
+    add_claims(footprint, sql, "", footprint->claims);
 }
 
-gboolean footprint_claim_upstream(Footprint *footprint, GError **error) {
-    g_autofree char *found = found_at_first(footprint, is_upstreams);
-    footprint->owns_upstream = !found;
-    return !found || error_set(error, ERROR_FAILED,
-                               "the server has %s, names that upstream's tests take; if a run "
-                               "that was killed left them, drop them",
-                               found);
+void footprint_made_elsewhere(Footprint *footprint, const char *sql) {
+    add_claims(footprint, sql, "", footprint->shared_claims);
+}
+
+char *footprint_refusal(const Footprint *footprint, const char *script) {
+    const char *hazard = footprint->other_data ? hazard_to_server(script, NULL) : NULL;
+    if (hazard)
+        return g_strdup(hazard);
+    g_autoptr(GHashTable) claims = claims_new();
+    add_claims(footprint, script, UPSTREAM_PREFIX, claims);
+    g_autoptr(GList) names = g_hash_table_get_keys(claims);
+    for (const GList *name = names; name; name = name->next)
+        if (inventory_shares(footprint->inventory, name->data))
+            return g_strdup_printf("it takes the name %s, which the server has; if a run that was "
+                                   "killed left that, drop it",
+                                   (char *)name->data);
+    return NULL;
+}
+
+void footprint_starts(Footprint *footprint, const char *script) {
+    add_claims(footprint, script, UPSTREAM_PREFIX, footprint->shared_claims);
 }
 
 /* First upstream's own settings for its database, then those of the user's. */
@@ -205,7 +148,7 @@ static void copy_settings(Pq *pq, const char *name) {
         server_run(pq, "ALTER DATABASE %s SET %s FROM CURRENT", STRV(name, *setting), NULL);
 }
 
-static const Target *make_database(Footprint *footprint, const char *name) {
+const Target *footprint_database(Footprint *footprint, const char *name) {
     g_autoptr(Pq) pq = target_open(footprint->target, NULL);
     g_autofree char *taken =
         pq ? server_value(pq, "SELECT count(*) FROM pg_database WHERE datname = $1", STRV(name))
@@ -229,24 +172,39 @@ static const Target *make_database(Footprint *footprint, const char *name) {
     return g_strcmp0(reached, name) == 0 ? made : NULL;
 }
 
-const Target *footprint_database(Footprint *footprint, const char *name, gboolean or_given) {
-    const Target *made = make_database(footprint, name);
-    if (made || !or_given || loop_interrupted())
-        return made;
-    footprint->owns_database = TRUE;
-    return footprint->target;
+const Target *footprint_take_database(Footprint *footprint, GError **error) {
+    if (!loop_sleep(0, error))
+        return NULL;
+    footprint->owns_database = footprint->disposable;
+    if (footprint->owns_database)
+        return footprint->target;
+    error_set(error, ERROR_FAILED,
+              "no new database could be made and reached, and in %s the tests' objects could not "
+              "be told from other clients'; give a role with CREATEDB, or pass --disposable",
+              target_get(footprint->target, "dbname"));
+    return NULL;
+}
+
+/* `identity` is such as "public.f(integer)". */
+static gboolean is_claimed(GHashTable *claims, const Kind *kind, const char *identity) {
+    g_autoptr(GString) name = g_string_new_len(identity, (gssize)strcspn(identity, "("));
+    g_string_replace(name, "\"", "", 0);
+    const char *words = g_hash_table_lookup(claims, name->str);
+    return words && kind->word && g_regex_match(kind->word, words, 0, NULL);
 }
 
 static gboolean is_ours(const Footprint *footprint, const Kind *kind, const char *name) {
     for (guint i = 0; kind->shared && i < footprint->databases->len; i++)
         if (g_str_equal(name, target_get(footprint->databases->pdata[i], "dbname")))
-            return TRUE;
+            return g_regex_match(kind->word, "database", 0, NULL);
     if (strstr(name, RUN_PREFIX))
         return strstr(name, footprint->id) != NULL;
-    if (is_expected(footprint, name))
+    if (is_claimed(footprint->claims, kind, name))
         return TRUE;
-    return kind->shared ? footprint->owns_upstream && is_upstreams(kind, name)
-                        : footprint->owns_database;
+    if (!kind->shared)
+        return footprint->owns_database;
+    return is_claimed(footprint->shared_claims, kind, name) ||
+           (footprint->disposable && g_str_has_prefix(name, UPSTREAM_PREFIX "_"));
 }
 
 /* Removes what is ours, or with a NULL footprint everything. `seen` gets the names. */
@@ -270,9 +228,10 @@ static void unblock(const Footprint *footprint, const Target *database) {
     g_autofree char *reached = pq ? server_value(pq, "SELECT current_database()", NULL) : NULL;
     if (g_strcmp0(reached, target_get(database, "dbname")) != 0)
         return;
-    for (guint i = 0; i < footprint->kinds->len; i++)
-        if (g_array_index(footprint->kinds, Kind, i).blocks)
-            sweep(pq, &g_array_index(footprint->kinds, Kind, i), NULL, TRUE, NULL);
+    const Inventory *inventory = footprint->inventory;
+    for (guint i = 0; i < inventory->count; i++)
+        if (inventory->kinds[i].blocks)
+            sweep(pq, &inventory->kinds[i], NULL, TRUE, NULL);
 }
 
 static gboolean all_answered(gpointer pending, GError **why_not G_GNUC_UNUSED) {
@@ -308,7 +267,14 @@ static void end_sessions(Pq *pq, const Footprint *footprint) {
              "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid <> pg_backend_pid()"
              " AND (application_name = $1 OR $2 AND datname = current_database()"
              "  AND application_name ~ '^(pg_regress|isolation)/')",
-             STRV(footprint->id, footprint->owns_upstream ? "t" : "f"), SERVER_TIMEOUT, NULL);
+             STRV(footprint->id, footprint->owns_database ? "t" : "f"), SERVER_TIMEOUT, NULL);
+}
+
+static void forget(Footprint *footprint) {
+    g_ptr_array_set_size(footprint->databases, 0);
+    g_hash_table_remove_all(footprint->claims);
+    g_hash_table_remove_all(footprint->shared_claims);
+    footprint->owns_database = FALSE;
 }
 
 gboolean footprint_clean(Footprint *footprint, GError **error) {
@@ -317,18 +283,22 @@ gboolean footprint_clean(Footprint *footprint, GError **error) {
                            : NULL;
     if (!pq)
         return FALSE;
+    if (footprint->owns_database)
+        pool_reset(footprint->target);
     end_sessions(pq, footprint);
     drop_databases(footprint);
+    const Inventory *inventory = footprint->inventory;
     g_autoptr(GPtrArray) left = g_ptr_array_new_with_free_func(g_free);
     for (int pass = 0; pass <= PASSES && (pass == 0 || left->len); pass++) {
         g_ptr_array_set_size(left, 0);
-        for (guint i = 0; i < footprint->kinds->len; i++)
-            if (g_array_index(footprint->kinds, Kind, i).at_first)
-                sweep(pq, &g_array_index(footprint->kinds, Kind, i), footprint, pass < PASSES,
-                      left);
+        for (guint i = 0; i < inventory->count; i++)
+            if (inventory->kinds[i].at_first)
+                sweep(pq, &inventory->kinds[i], footprint, pass < PASSES, left);
     }
-    g_ptr_array_set_size(footprint->databases, 0);
-    g_autofree char *names = name_some(left);
+    /* From here on, another client may take the same names. */
+    if (!loop_interrupted())
+        forget(footprint);
+    g_autofree char *names = inventory_name_some(left);
     return server_run(pq, "SELECT 1", NULL, error) &&
            (!left->len || error_set(error, ERROR_FAILED, "the server still has %s", names));
 }

@@ -2,8 +2,9 @@
 
 #include "common/loop.h"
 #include "common/text.h"
+#include "suite/pool.h"
 
-enum { ASSUMED_CONNECTIONS = 20 };
+enum { ASSUMED_CONNECTIONS = 20, SESSION_ROUNDS = 10 };
 
 /* Left out: what initdb or pg_regress sets, and what no test can see. */
 static const char odd_settings[] =
@@ -67,23 +68,38 @@ static char *value_or(Pq *pq, const char *sql, const char *otherwise) {
 
 /* A pooler hands the second client the connection that the first has just used, and the first a new
  * one while the second holds it. */
+static const char *find_session_fault(Pq *first, Pq *second, const char *token) {
+    if (gives(second, "SHOW pglab.session", token))
+        return "a SET in one connection showed up in another";
+    gboolean kept =
+        !server_run(second, "BEGIN", NULL, NULL) || gives(first, "SHOW pglab.session", token);
+    server_run(second, "ROLLBACK", NULL, NULL);
+    return kept ? NULL : "a SET was gone by the connection's next statement";
+}
+
+/* The connection that has it may by now be any in the pool, or in another client's hands. */
+static void take_back(const Target *target, const char *token) {
+    g_autofree char *sql = g_strdup_printf("SELECT set_config('pglab.session', '', false)"
+                                           " WHERE current_setting('pglab.session', true) = '%s'",
+                                           token);
+    for (int round = 0; round < SESSION_ROUNDS && !pool_find(target, sql); round++)
+        loop_sleep(MILLIS(20), NULL);
+}
+
 static void check_session(Server *server, Pq *first, const Target *target) {
     g_autofree char *token = g_uuid_string_random();
     g_autofree char *set = g_strdup_printf("SET pglab.session = '%s'", token);
-    if (!server_run(first, set, NULL, NULL))
-        return;
     g_autoptr(Pq) second = target_open(target, NULL);
-    const char *fault = NULL;
-    if (second && gives(second, "SHOW pglab.session", token))
-        fault = "a SET in one connection showed up in another";
-    else if (second && server_run(second, "BEGIN", NULL, NULL) &&
-             !gives(first, "SHOW pglab.session", token))
-        fault = "a SET was gone by the connection's next statement";
-    if (second)
-        server_run(second, "ROLLBACK", NULL, NULL);
-    server_run(first, "RESET pglab.session", NULL, NULL);
-    server->session_checked = second != NULL;
-    server->session_fault = g_strdup(fault);
+    server->session_checked = second && server_run(first, set, NULL, NULL);
+    if (!server->session_checked)
+        return;
+    /* A busy pooler may hand out the same connections by chance. */
+    for (int round = 0; round < SESSION_ROUNDS && !server->session_fault; round++)
+        server->session_fault = g_strdup(find_session_fault(first, second, token));
+    if (server->session_fault)
+        take_back(target, token);
+    else
+        server_run(first, "RESET pglab.session", NULL, NULL);
 }
 
 Server *server_inspect(const Target *target, GError **error) {

@@ -4,6 +4,7 @@
 #include "common/postgres.h"
 #include "common/progress.h"
 #include "common/text.h"
+#include "suite/left_out.h"
 #include "suite/probe/runner.h"
 #include "suite/probe/trial.h"
 
@@ -143,7 +144,7 @@ static gboolean prepare_upstream(SuiteRun *run, GError **error) {
         return error_set(error, ERROR_FAILED, "the target is read-only");
     g_autofree char *installed = NULL;
     run->bindir = find_programs(run->options, run->major, &installed, error);
-    if (!run->bindir || !footprint_claim_upstream(run->footprint, error))
+    if (!run->bindir)
         return FALSE;
     g_autofree char *first = g_strdup_printf("%d.0", run->major);
     const char *wanted = run->server->major == run->major ? run->server->release
@@ -183,7 +184,6 @@ static gboolean conclude(const SuiteRun *run, const char *part, const GError *fa
         g_autofree char *what = g_strconcat("the clean-up after ", part, NULL);
         results_not_run(run->results, what, error->message);
     }
-    footprint_share_database(run->footprint);
     return !interrupted;
 }
 
@@ -213,9 +213,10 @@ static gboolean run_upstream(SuiteRun *run, GError **error) {
 
 static gboolean run_parts(SuiteRun *run, const Server *target, const GPtrArray *probes,
                           GError **error) {
-    if (!run->options->allow_dirty && !footprint_check_fresh(run->footprint, error))
+    if (!run->options->allow_dirty &&
+        !inventory_check_fresh(footprint_inventory(run->footprint), error))
         return error_hint(error, "make an empty database for the run, or pass --allow-dirty");
-    footprint_share_database(run->footprint);
+    guint first = run->results->tests->len;
     describe_target(run, target);
     check_sessions(run, target);
     g_autoptr(GError) failure = NULL;
@@ -227,6 +228,7 @@ static gboolean run_parts(SuiteRun *run, const Server *target, const GPtrArray *
     if (!failure && !run->results->tests->len && !run->results->not_run->len)
         results_not_run(run->results, "any test", "none in the corpus matches the options");
     explain_failures(run, target);
+    left_out_explain(run->results, first, footprint_other_data(run->footprint));
     if (failure)
         g_propagate_error(error, g_error_copy(failure));
     return !failure;
@@ -242,7 +244,8 @@ gboolean suite_run(const SuiteOptions *options, const Target *target, Results *r
     g_autoptr(Server) server = server_inspect(target, &unreached);
     g_autoptr(Server) primary =
         server && options->primary ? server_inspect(writer, &unreached) : NULL;
-    g_autoptr(Footprint) footprint = unreached ? NULL : footprint_new(writer, &unreached);
+    g_autoptr(Footprint) footprint =
+        unreached ? NULL : footprint_new(writer, options->disposable, &unreached);
     if (!server || !footprint) {
         results_not_run(results, "any test", unreached->message);
         return TRUE;
@@ -270,7 +273,9 @@ gboolean suite_run_in_lab(const SuiteOptions *options, const char *conninfo, Res
     if (!pq || !server_run(pq, "CREATE DATABASE pglab_suite TEMPLATE template0", NULL, error))
         return FALSE;
     g_autoptr(Target) target = target_with(admin, "dbname", "pglab_suite");
-    gboolean ok = suite_run(options, target, results, error);
+    SuiteOptions in_lab = *options;
+    in_lab.disposable = TRUE;
+    gboolean ok = suite_run(&in_lab, target, results, error);
     server_run(pq, "DROP DATABASE pglab_suite WITH (FORCE)", NULL, NULL);
     return ok;
 }

@@ -16,6 +16,7 @@ typedef struct {
     const Target *primary;   /* for what writes, when the target is a replica */
     gboolean core_only, no_regress, no_isolation, no_probes;
     gboolean allow_dirty; /* run in a database that has user objects */
+    gboolean disposable;  /* nothing on the server matters, so every test may run */
     gboolean force;       /* run upstream's tests even where session state is not kept */
     int parallel;         /* probes at once */
     int shards;           /* databases for the isolation specs */
@@ -31,7 +32,8 @@ typedef struct {
 gboolean suite_run(const SuiteOptions *options, const Target *target, Results *results,
                    GError **error);
 
-/* The same in a new database, which is dropped afterwards. `conninfo` reaches a superuser. */
+/* The same on a disposable server, in a new database that is dropped afterwards. `conninfo` reaches
+ * a superuser. */
 gboolean suite_run_in_lab(const SuiteOptions *options, const char *conninfo, Results *results,
                           GError **error);
 

@@ -160,7 +160,11 @@ gboolean oracle_open(Oracle *oracle, GError **error) {
         options->oracle_url ? reach_real(oracle, target, error) : start_real(oracle, target, error);
     if (!real)
         return FALSE;
-    if (!tell_version(&target, real->major, error) || !choose_database(oracle, target, real, error))
+    if (!tell_version(&target, real->major, error))
+        return FALSE;
+    target->disposable |= options->disposable;
+    real->disposable |= options->disposable;
+    if (!choose_database(oracle, target, real, error))
         return FALSE;
     if (!g_str_equal(target_get(target->home, "user"), target_get(real->home, "user")) ||
         target->superuser != real->superuser)

@@ -21,6 +21,7 @@ typedef struct {
     char *judge;  /* gen */
     int seed, queries;
     char *ratchet;
+    gboolean disposable; /* nothing matters on the servers that were given */
 } OracleOptions;
 
 typedef struct {

@@ -227,7 +227,10 @@ Answer *session_ask(Session *session, const Statement *statement, gboolean binar
         return answer;
     }
     begin(session, statement, binary);
-    return session_finish(session);
+    Answer *answer = session_finish(session);
+    if (session->door->footprint && !answer->broken && !*answer->sqlstate)
+        footprint_made_elsewhere(session->door->footprint, statement->sql);
+    return answer;
 }
 
 Answer *session_ask_sql(Session *session, const char *sql) {

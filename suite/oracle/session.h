@@ -2,6 +2,7 @@
  * talks nonsense ends the session, and that becomes part of its answer. */
 #pragma once
 
+#include "suite/footprint.h"
 #include "suite/oracle/script.h"
 #include "suite/oracle/transcript.h"
 #include "suite/oracle/wire/login.h"
@@ -10,8 +11,9 @@
 typedef struct {
     Endpoint *endpoint;
     char *database;
-    Micros timeout; /* for one answer */
-    int silences;   /* deadlines missed in a row; after a few, nothing more is tried */
+    Footprint *footprint; /* is told of each statement that succeeds; may be NULL */
+    Micros timeout;       /* for one answer */
+    int silences;         /* deadlines missed in a row; after a few, nothing more is tried */
 } Door;
 
 typedef struct Session Session;

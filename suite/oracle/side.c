@@ -67,8 +67,10 @@ Side *side_start(const char *title, const Postgres *postgres, const Side *like, 
     g_autoptr(Target) target = target_with(scratch_target(scratch), "user",
                                            like ? target_get(like->home, "user") : "postgres");
     Side *side = side_reach(title, target, timeout, error);
-    if (side)
-        side->scratch = g_steal_pointer(&scratch);
+    if (!side)
+        return NULL;
+    side->scratch = g_steal_pointer(&scratch);
+    side->disposable = TRUE;
     return side;
 }
 
@@ -93,27 +95,32 @@ void side_use(Side *side, const char *database) {
 
 static gboolean lend(Side *side, GError **error) {
     if (g_str_equal(side->door.database, target_get(side->home, "dbname"))) {
-        side->lent = footprint_check_fresh(side->footprint, error) ? side->home : NULL;
-        return side->lent || error_hint(error, "give an empty database, or a role with CREATEDB");
+        if (!inventory_check_fresh(footprint_inventory(side->footprint), error))
+            return error_hint(error, "give an empty database, or a role with CREATEDB");
+        side->lent = footprint_take_database(side->footprint, error);
+        if (!side->lent && error && !loop_interrupted())
+            (*error)->code = ERROR_INPUT;
+        return side->lent != NULL;
     }
-    side->lent = footprint_database(side->footprint, side->door.database, FALSE);
+    side->lent = footprint_database(side->footprint, side->door.database);
     return side->lent ||
            (loop_sleep(0, error) &&
             error_set(error, ERROR_FAILED, "the database %s cannot be made and reached",
                       side->door.database));
 }
 
+gboolean side_survey(Side *side, GError **error) {
+    if (!side->footprint)
+        side->door.footprint = side->footprint = footprint_new(side->home, side->disposable, error);
+    return side->footprint != NULL;
+}
+
 gboolean side_enter(Side *side, GError **error) {
     side_leave(side);
     if (side->lost && !target_wait(side->home, 0, error))
         return FALSE;
-    if (!side->footprint) {
-        side->footprint = footprint_new(side->home, error);
-        if (!side->footprint)
-            return FALSE;
-        /* If such roles are there already they are someone else's, and are left alone. */
-        footprint_claim_upstream(side->footprint, NULL);
-    }
+    if (!side_survey(side, error))
+        return FALSE;
     side->door.silences = 0;
     side->dirty = TRUE;
     return lend(side, error);

@@ -13,8 +13,9 @@ typedef struct {
     char *version;
     int major;
     gboolean superuser, is_rupg;
-    char *founder;      /* the role that initdb made */
-    const Target *lent; /* NULL between turns */
+    gboolean disposable; /* pglab started it, or the user says so */
+    char *founder;       /* the role that initdb made */
+    const Target *lent;  /* NULL between turns */
     Door door;
     Footprint *footprint;
     gboolean dirty; /* it has to be cleaned */
@@ -30,6 +31,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Side, side_free)
 
 /* From now on it lends a database of this name: the home database itself if that is its name. */
 void side_use(Side *side, const char *database);
+
+/* Makes its footprint, unless that is done. */
+gboolean side_survey(Side *side, GError **error);
 
 /* Lends an empty database, in place of the one that it has lent. */
 gboolean side_enter(Side *side, GError **error);

@@ -3,6 +3,9 @@
 #include "common/loop.h"
 #include "common/progress.h"
 #include "common/text.h"
+#include "suite/left_out.h"
+#include "suite/pool.h"
+#include "suite/probe/screen.h"
 #include "suite/probe/settings.h"
 #include "suite/probe/trial.h"
 
@@ -18,13 +21,20 @@ typedef struct {
     Placeholders values;
     Target *reader, *writer; /* their sessions are marked as this run's */
     Micros timeout;
-    GPtrArray *untidy; /* probes whose teardown has yet to run */
+    GPtrArray *untidy;    /* probes whose teardown has yet to run */
+    GHashTable *confined; /* probes that may not see the schema public */
+    gboolean pooled;      /* the target keeps no session state */
     guint done, total;
 } Runner;
 
 static Trial *start(const Runner *runner, const Probe *probe, gboolean teardown_only) {
-    return trial_start(probe, probe->alter ? runner->writer : runner->reader, &runner->values,
-                       runner->timeout, teardown_only);
+    return trial_start(&(TrialSpec){.probe = probe,
+                                    .target = probe->alter ? runner->writer : runner->reader,
+                                    .values = &runner->values,
+                                    .footprint = runner->run->footprint,
+                                    .timeout = runner->timeout,
+                                    .hide_public = g_hash_table_contains(runner->confined, probe),
+                                    .teardown_only = teardown_only});
 }
 
 static void skip(const Runner *runner, const Probe *probe, const char *reason) {
@@ -34,15 +44,21 @@ static void skip(const Runner *runner, const Probe *probe, const char *reason) {
     results_add(runner->run->results, &result);
 }
 
-static gboolean install(Runner *runner, Pq *pq, const char *extension, GError **error) {
-    g_autofree char *present =
-        server_value(pq, "SELECT 1 FROM pg_extension WHERE extname = $1", STRV(extension));
-    if (present)
+static gboolean install(Runner *runner, Pq *pq, const Probe *probe, GError **error) {
+    g_autofree char *schema =
+        server_value(pq, "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = $1",
+                     STRV(probe->extension));
+    if (g_strcmp0(schema, "public") == 0 && g_hash_table_contains(runner->confined, probe))
+        return error_set(error, ERROR_FAILED,
+                         "it is in public, beside an object that the probe might change");
+    if (schema)
         return TRUE;
-    g_autofree char *create = g_strconcat("CREATE EXTENSION ", extension, NULL);
-    footprint_expect(runner->run->footprint, create);
-    return server_run(pq, "SET LOCAL search_path TO %s; CREATE EXTENSION %s",
-                      STRV(runner->values.runid, extension), error);
+    if (!server_run(pq, "SET LOCAL search_path TO %s; CREATE EXTENSION %s",
+                    STRV(runner->values.runid, probe->extension), error))
+        return FALSE;
+    g_autofree char *made = g_strdup_printf("CREATE EXTENSION \"%s\"", probe->extension);
+    footprint_made(runner->run->footprint, made);
+    return TRUE;
 }
 
 static gboolean has_replayed(gpointer data, GError **why_not) {
@@ -62,7 +78,7 @@ static gboolean provision(Runner *runner, GQueue *queue, GError **error) {
     for (guint count = queue->length; count > 0; count--) {
         Probe *probe = g_queue_pop_head(queue);
         g_autoptr(GError) cause = NULL;
-        if (!probe->extension || install(runner, pq, probe->extension, &cause)) {
+        if (!probe->extension || install(runner, pq, probe, &cause)) {
             g_queue_push_tail(queue, probe);
         } else if (pq_idle(pq)) {
             error_context(&cause, "the extension %s cannot be had", probe->extension);
@@ -166,34 +182,53 @@ static void drop_schema(const Runner *runner) {
         server_run(pq, "DROP SCHEMA IF EXISTS %s CASCADE", STRV(runner->values.runid), NULL);
 }
 
-/* For what a probe makes outside the run's schema and does not tear down. */
-static void expect_leftovers(Footprint *footprint, const Probe *probe) {
-    for (char **sql = probe->setup; *sql; sql++)
-        footprint_expect(footprint, *sql);
-    for (char **sql = probe->probe; *sql; sql++)
-        footprint_expect(footprint, *sql);
+static gboolean admit(Runner *runner, const Probe *probe) {
+    const SuiteRun *run = runner->run;
+    if (!probe_supports(probe, run->major)) {
+        g_autofree char *other_major = g_strdup_printf("it is not for PostgreSQL %d", run->major);
+        skip(runner, probe, other_major);
+        return FALSE;
+    }
+    if (probe->alter && run->server->read_only) {
+        skip(runner, probe, "it writes, and the target is read-only");
+        return FALSE;
+    }
+    gboolean hide_public = FALSE;
+    g_autofree char *harm = screen_probe(run, probe, &runner->values, runner->pooled, &hide_public);
+    if (harm)
+        left_out_add(run->results, trial_describe(probe), harm);
+    if (hide_public)
+        g_hash_table_add(runner->confined, (gpointer)probe);
+    return !harm;
 }
 
-static void sort_out(Runner *runner, const GPtrArray *probes, GQueue *together, GQueue *alone) {
-    const SuiteRun *run = runner->run;
-    g_autofree char *other_major = g_strdup_printf("it is not for PostgreSQL %d", run->major);
+/* Returns the probes that will run. */
+static GPtrArray *sort_out(Runner *runner, const GPtrArray *probes, GQueue *together,
+                           GQueue *alone) {
+    GPtrArray *admitted = g_ptr_array_new();
     for (guint i = 0; i < probes->len; i++) {
         Probe *probe = probes->pdata[i];
-        expect_leftovers(run->footprint, probe);
-        if (!probe_supports(probe, run->major))
-            skip(runner, probe, other_major);
-        else if (probe->alter && run->server->read_only)
-            skip(runner, probe, "it writes, and the target is read-only");
-        else
-            g_queue_push_tail(probe->serial ? alone : together, probe);
+        if (!admit(runner, probe))
+            continue;
+        g_ptr_array_add(admitted, probe);
+        g_queue_push_tail(probe->serial ? alone : together, probe);
     }
-    runner->total = together->length + alone->length;
+    runner->total = admitted->len;
+    return admitted;
 }
 
-static guint choose_width(const SuiteRun *run, const Server *target) {
+static guint choose_width(const Runner *runner, const Server *target) {
+    const SuiteRun *run = runner->run;
     int room = MIN(target->free_connections, run->server->free_connections) * 2 / 3;
     int width = CLAMP(room, 1, run->options->parallel ? run->options->parallel : PROBES_PARALLEL);
-    return target->session_fault || run->server->session_fault ? 1 : width;
+    return runner->pooled ? 1 : width;
+}
+
+/* A probe's own DISCARD may have gone to another of the pooler's connections than its SET. */
+static void reset_pools(const Runner *runner) {
+    pool_reset(runner->run->target);
+    if (runner->run->options->primary)
+        pool_reset(runner->run->writer);
 }
 
 gboolean probes_run(const SuiteRun *run, const Server *target, const GPtrArray *probes,
@@ -202,22 +237,27 @@ gboolean probes_run(const SuiteRun *run, const Server *target, const GPtrArray *
     g_autoptr(Target) reader = target_with(run->target, "application_name", id);
     g_autoptr(Target) writer = target_with(run->writer, "application_name", id);
     g_autoptr(GPtrArray) untidy = g_ptr_array_new();
+    g_autoptr(GHashTable) confined = g_hash_table_new(NULL, NULL);
     Runner runner = {.run = run,
                      .values = {id, target->database, target->user},
                      .reader = reader,
                      .writer = writer,
                      .timeout = run->options->timeout ? run->options->timeout : DEFAULT_TIMEOUT,
-                     .untidy = untidy};
+                     .untidy = untidy,
+                     .confined = confined,
+                     .pooled = target->session_fault || run->server->session_fault};
     g_autoptr(GQueue) together = g_queue_new();
     g_autoptr(GQueue) alone = g_queue_new();
-    sort_out(&runner, probes, together, alone);
+    g_autoptr(GPtrArray) admitted = sort_out(&runner, probes, together, alone);
+    if (!admitted->len)
+        return TRUE;
 
-    g_autoptr(Settings) settings = settings_save(run, probes);
+    g_autoptr(Settings) settings = settings_save(run, admitted);
     g_autoptr(GError) cause = NULL;
     if (!settings_preload(settings, &cause) && !loop_interrupted())
         results_not_run(run->results, "the restart", cause->message);
     gboolean ok = loop_sleep(0, error) &&
-                  run_queue(&runner, together, choose_width(run, target), alone, error) &&
+                  run_queue(&runner, together, choose_width(&runner, target), alone, error) &&
                   run_queue(&runner, alone, 1, alone, error);
 
     if (loop_interrupted()) {
@@ -225,6 +265,8 @@ gboolean probes_run(const SuiteRun *run, const Server *target, const GPtrArray *
         ok = ok && error_set(error, ERROR_INTERRUPTED, "interrupted");
         tidy(&runner, NULL);
     }
+    if (runner.pooled)
+        reset_pools(&runner);
     drop_schema(&runner);
     g_clear_error(&cause);
     if (!settings_restore(settings, &cause))

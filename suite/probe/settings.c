@@ -43,6 +43,7 @@ Settings *settings_save(const SuiteRun *run, const GPtrArray *probes) {
         settings->wants_library |= g_strcmp0(probe->extension, NEEDS_PRELOAD) == 0;
         save_named_in(settings, pq, probe->setup);
         save_named_in(settings, pq, probe->probe);
+        save_named_in(settings, pq, probe->validate_setup);
         save_named_in(settings, pq, probe->teardown);
     }
     /* What was not read for certain must not be "restored". */

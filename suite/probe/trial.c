@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 
+#define OWN_PATH "SET search_path TO {runid}"
 enum { QUOTED_BYTES = 200 };
 
 typedef enum {
@@ -21,11 +22,13 @@ static const char *const phase_names[] = {"session setup", "setup", "probe", "va
 struct Trial {
     const Probe *probe;
     const Placeholders *values;
+    Footprint *footprint;
     Pq *pq;
+    char *sent;
     Phase phase;
     guint next; /* within the phase */
     Micros timeout, started, deadline, duration;
-    gboolean teardown_only, broke, silent;
+    gboolean hide_public, teardown_only, broke, silent;
     char *reason, *sql_state, *detail;
 };
 
@@ -100,7 +103,7 @@ static char *next_statement(Trial *trial) {
         return NULL;
     switch (trial->phase) {
     case PHASE_SESSION:
-        return index ? NULL : g_strdup("SET search_path TO {runid}, public");
+        return index ? NULL : g_strdup(trial->hide_public ? OWN_PATH : OWN_PATH ", public");
     case PHASE_SETUP:
         return g_strdup(probe->setup[index]);
     case PHASE_PROBE:
@@ -113,7 +116,10 @@ static char *next_statement(Trial *trial) {
         return g_strconcat(probe->validate == VALIDATE_EXPLAIN_USES ? "EXPLAIN (FORMAT JSON) " : "",
                            probe->sql, NULL);
     case PHASE_TEARDOWN:
-        return g_strdup(probe->teardown[index]);
+        /* If the setup never made the table, DROP would find another of its name further down the
+         * path. A ROLLBACK undoes the SET, so each statement gets its own. */
+        return g_strdup(index % 2 || !probe->teardown[index / 2] ? probe->teardown[index / 2]
+                                                                 : OWN_PATH);
     default:
         return index ? NULL : g_strdup("DISCARD ALL");
     }
@@ -150,6 +156,8 @@ static void advance(Trial *trial, gboolean may_roll_back) {
         g_autofree char *sql = statement ? expand_sql(statement, trial->values, &error) : NULL;
         if (sql) {
             pq_send(trial->pq, sql, NULL, MAX(trial->deadline - clock_now(), 1), on_reply, trial);
+            g_free(trial->sent);
+            trial->sent = g_steal_pointer(&sql);
             return;
         }
         if (error && !trial->reason)
@@ -161,6 +169,12 @@ static void advance(Trial *trial, gboolean may_roll_back) {
     }
 }
 
+/* In a failed transaction the next statement can only end it, so that does no harm. */
+static gboolean path_was_refused(const Trial *trial, const PqReply *reply) {
+    return trial->phase == PHASE_TEARDOWN && trial->next % 2 && reply->status == PQ_ERROR &&
+           !g_str_equal(reply->sqlstate, "25P02");
+}
+
 static void on_reply(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer data) {
     Trial *trial = data;
     trial->broke = reply->status != PQ_OK && reply->status != PQ_ERROR;
@@ -169,28 +183,32 @@ static void on_reply(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer data) 
              IN_SECONDS(trial->timeout));
     else if (trial->phase < PHASE_TEARDOWN)
         judge(trial, reply);
-    if (trial->broke)
-        enter(trial, PHASE_ENDED);
-    else
-        advance(trial, FALSE);
+    if (reply->status == PQ_OK && trial->sent)
+        footprint_made(trial->footprint, trial->sent);
+    gboolean unsafe = path_was_refused(trial, reply);
+    if (trial->broke || unsafe)
+        enter(trial, unsafe ? PHASE_DISCARD : PHASE_ENDED);
+    advance(trial, unsafe);
 }
 
-Trial *trial_start(const Probe *probe, const Target *target, const Placeholders *values,
-                   Micros timeout, gboolean teardown_only) {
+Trial *trial_start(const TrialSpec *spec) {
     Trial *trial = g_new(Trial, 1);
-    *trial = (Trial){.probe = probe,
-                     .values = values,
-                     .timeout = timeout,
+    *trial = (Trial){.probe = spec->probe,
+                     .values = spec->values,
+                     .footprint = spec->footprint,
+                     .timeout = spec->timeout,
                      .started = clock_now(),
-                     .deadline = clock_now() + timeout,
-                     .teardown_only = teardown_only};
-    trial->pq = pq_connect(target_conninfo(target), timeout, on_reply, trial);
+                     .deadline = clock_now() + spec->timeout,
+                     .hide_public = spec->hide_public,
+                     .teardown_only = spec->teardown_only};
+    trial->pq = pq_connect(target_conninfo(spec->target), spec->timeout, on_reply, trial);
     return trial;
 }
 
 void trial_free(Trial *trial) {
     if (!trial_ended(trial))
         enter(trial, PHASE_ENDED);
+    g_free(trial->sent);
     g_free(trial->reason);
     g_free(trial->sql_state);
     g_free(trial->detail);

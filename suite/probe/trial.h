@@ -1,6 +1,7 @@
 /* One run of one probe, on a connection of its own, as a state machine on the main loop. */
 #pragma once
 
+#include "suite/footprint.h"
 #include "suite/probe/expand.h"
 #include "suite/probe/probe.h"
 #include "suite/results.h"
@@ -8,10 +9,18 @@
 
 typedef struct Trial Trial;
 
-/* `timeout` is for all up to the verdict, and once more for the teardown. With `teardown_only` it
- * clears up after a trial that broke. The arguments must outlive it. */
-Trial *trial_start(const Probe *probe, const Target *target, const Placeholders *values,
-                   Micros timeout, gboolean teardown_only);
+typedef struct {
+    const Probe *probe;
+    const Target *target;
+    const Placeholders *values;
+    Footprint *footprint;   /* is told of each statement that succeeds */
+    Micros timeout;         /* for all up to the verdict, and once more for the teardown */
+    gboolean hide_public;   /* the run's schema is alone on the search path, as in every teardown */
+    gboolean teardown_only; /* to clear up after a trial that broke */
+} TrialSpec;
+
+/* What the spec points to must outlive it. */
+Trial *trial_start(const TrialSpec *spec);
 
 /* Cancels what is still running. */
 void trial_free(Trial *trial);

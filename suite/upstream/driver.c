@@ -17,6 +17,7 @@ enum { MOST_OUTPUT_BYTES = 64 << 20, LAST_WORDS = 300 };
 
 struct Driver {
     DriverKind kind;
+    Footprint *footprint;
     TempDir *dir;
     char *bindir, *program, *what;
     Micros timeout;
@@ -57,9 +58,10 @@ static char *find_program(DriverKind kind, const char *bindir, GError **error) {
 }
 
 Driver *driver_new(DriverKind kind, const char *bindir, const char *folder, Micros timeout,
-                   GError **error) {
+                   Footprint *footprint, GError **error) {
     g_autoptr(Driver) driver = g_new(Driver, 1);
-    *driver = (Driver){.kind = kind, .bindir = g_strdup(bindir), .timeout = timeout};
+    *driver = (Driver){
+        .kind = kind, .bindir = g_strdup(bindir), .timeout = timeout, .footprint = footprint};
     driver->program = find_program(kind, bindir, error);
     driver->dir = driver->program ? tempdir_new(error) : NULL;
     if (!driver->dir)
@@ -98,6 +100,17 @@ static char *read_or_empty(char *path) {
     g_autofree char *owned = path;
     g_autoptr(GBytes) bytes = file_read(owned, MOST_OUTPUT_BYTES, NULL);
     return g_strdup(bytes ? g_bytes_get_data(bytes, NULL) : "");
+}
+
+static char *read_script(const Driver *driver, const char *name) {
+    return read_or_empty(
+        g_strdup_printf(driver->kind == DRIVER_REGRESS ? "%s/sql/%s.sql" : "%s/specs/%s.spec",
+                        driver->dir->path, name));
+}
+
+char *driver_refusal(const Driver *driver, const char *name) {
+    g_autofree char *script = read_script(driver, name);
+    return footprint_refusal(driver->footprint, script);
 }
 
 /* The limit ends a client whose server sends rows for ever. */
@@ -146,6 +159,8 @@ static gboolean start(Driver *driver, Lane *lane, DriverTest *test, GError **err
     file_remove_tree(folder);
     if (!file_make_dir(folder, error))
         return FALSE;
+    g_autofree char *script = read_script(driver, test->name);
+    footprint_starts(driver->footprint, script);
     g_auto(GStrv) env = environment(driver, lane->target);
     lane->process = process_spawn(
         &(ProcessSpec){.argv = STRV(driver->program, "--use-existing", "--dbname=$PGLAB_DATABASE",

@@ -2,8 +2,8 @@
  * that each has a deadline, and a hung or crashed server costs only the tests under way. */
 #pragma once
 
+#include "suite/footprint.h"
 #include "suite/results.h"
-#include "suite/target.h"
 
 typedef enum { DRIVER_REGRESS, DRIVER_ISOLATION } DriverKind;
 
@@ -25,14 +25,18 @@ typedef struct {
 typedef struct Driver Driver;
 
 /* `bindir` has psql and pg_config. `folder` has sql/ or specs/, expected/ and perhaps data/; the
- * driver works in a copy of it that suite/upstream/rewrite.h has edited. */
+ * driver works in a copy of it that suite/upstream/rewrite.h has edited. `footprint` is told of
+ * each test that starts. */
 Driver *driver_new(DriverKind kind, const char *bindir, const char *folder, Micros timeout,
-                   GError **error);
+                   Footprint *footprint, GError **error);
 void driver_free(Driver *driver);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Driver, driver_free)
 
 /* The copy. */
 const char *driver_folder(const Driver *driver);
+
+/* Why the test may not run on the footprint's server; or NULL. */
+char *driver_refusal(const Driver *driver, const char *name);
 
 /* Starts the progress line afresh: "WHAT: 3 of TOTAL". */
 void driver_announce(Driver *driver, const char *what, guint total);

@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/text.h"
+#include "suite/left_out.h"
 #include "suite/run.h"
 #include "suite/upstream/schedule.h"
 
@@ -99,21 +100,24 @@ static int longest_first(gconstpointer a, gconstpointer b) {
     return (difference > 0) - (difference < 0);
 }
 
-static const Target *make_lane(const SuiteRun *run, guint index) {
+/* The first lane may be the given database. Only that there is no first lane is an error. */
+static const Target *make_lane(const SuiteRun *run, guint index, GError **error) {
     g_autofree char *name = g_strdup_printf("%s_%u", footprint_id(run->footprint), index);
-    return footprint_database(run->footprint, name, index == 0);
+    const Target *made = footprint_database(run->footprint, name);
+    return made || index > 0 ? made : footprint_take_database(run->footprint, error);
 }
 
 static gboolean is_given(const SuiteRun *run, const Target *lane) {
     return !g_str_has_prefix(target_get(lane, "dbname"), footprint_id(run->footprint));
 }
 
-static GPtrArray *make_lanes(const SuiteRun *run, guint specs) {
+static GPtrArray *make_lanes(const SuiteRun *run, guint specs, GError **error) {
     int wanted = run->options->shards ? run->options->shards : DEFAULT_SHARDS;
     wanted =
         CLAMP(MIN(run->server->free_connections / CONNECTIONS_EACH, (int)specs / 2), 1, wanted);
     GPtrArray *lanes = g_ptr_array_new();
-    for (const Target *lane; (int)lanes->len < wanted && (lane = make_lane(run, lanes->len));) {
+    for (const Target *lane;
+         (int)lanes->len < wanted && (lane = make_lane(run, lanes->len, error));) {
         g_ptr_array_add(lanes, (gpointer)lane);
         if (is_given(run, lane))
             break;
@@ -122,8 +126,8 @@ static GPtrArray *make_lanes(const SuiteRun *run, guint specs) {
 }
 
 static gboolean run_together(const SuiteRun *run, Driver *driver, Schedule *specs, GError **error) {
-    g_autoptr(GPtrArray) lanes = make_lanes(run, specs->tests->len);
-    if (!loop_sleep(0, error) || !driver_check(driver, lanes->pdata[0], error))
+    g_autoptr(GPtrArray) lanes = make_lanes(run, specs->tests->len, error);
+    if (!lanes->len || !loop_sleep(0, error) || !driver_check(driver, lanes->pdata[0], error))
         return FALSE;
     json_put(run->results->facts, "run.isolation_shards", json_integer(lanes->len));
     const Target *first = lanes->pdata[0];
@@ -149,19 +153,38 @@ static gboolean run_alone(const SuiteRun *run, Driver *driver, DriverTest *test,
     test->outcome = DRIVER_NOT_RUN;
     if (!footprint_clean(run->footprint, error))
         return FALSE;
-    const Target *lane = make_lane(run, 0);
-    return loop_sleep(0, error) && driver_run(driver, test, 1, &lane, 1, error);
+    const Target *lane = make_lane(run, 0, error);
+    return lane && loop_sleep(0, error) && driver_run(driver, test, 1, &lane, 1, error);
+}
+
+typedef struct {
+    const Driver *driver;
+    Results *results;
+} Screen;
+
+static gboolean is_harmless(guint index G_GNUC_UNUSED, const char *name, gpointer data) {
+    const Screen *screen = data;
+    g_autofree char *why = driver_refusal(screen->driver, name);
+    g_autofree char *id = g_strconcat("isolation-", name, NULL);
+    if (why)
+        left_out_add(screen->results, place(id), why);
+    return !why;
 }
 
 gboolean isolation_run(const SuiteRun *run, GError **error) {
     g_autofree char *folder = g_build_filename(run->corpus->root, "src/test/isolation", NULL);
-    g_autoptr(Schedule) specs = choose_specs(run, folder, error);
-    if (!specs || !specs->tests->len)
-        return specs != NULL;
+    g_autoptr(Schedule) chosen = choose_specs(run, folder, error);
+    if (!chosen || !chosen->tests->len)
+        return chosen != NULL;
     Micros timeout = run->options->timeout ? run->options->timeout : SCHEDULE_TIMEOUT;
-    g_autoptr(Driver) driver = driver_new(DRIVER_ISOLATION, run->bindir, folder, timeout, error);
+    g_autoptr(Driver) driver =
+        driver_new(DRIVER_ISOLATION, run->bindir, folder, timeout, run->footprint, error);
     if (!driver)
         return FALSE;
+    g_autoptr(Schedule) specs =
+        schedule_filter(chosen, is_harmless, &(Screen){driver, run->results});
+    if (!specs->tests->len)
+        return TRUE;
     gboolean ok = run_together(run, driver, specs, error);
     guint failures = 0;
     for (guint i = 0; i < specs->tests->len; i++)

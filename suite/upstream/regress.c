@@ -4,9 +4,10 @@
 #include "common/text.h"
 #include "common/yaml.h"
 #include "suite/diff.h"
+#include "suite/left_out.h"
+#include "suite/upstream/rewrite.h"
 #include "suite/upstream/stock.h"
 
-#define DATABASE "regression"
 #define FIXTURE "test_setup"
 #define EXCLUSIONS "Exclusions: tests that a stock server fails as a remote target"
 enum { MOST_AT_ONCE = 20, MOST_OUTPUT_BYTES = 64 << 20 };
@@ -94,6 +95,23 @@ static gboolean choose_tests(Regress *regress, GError **error) {
     return TRUE;
 }
 
+static gboolean is_harmless(guint index G_GNUC_UNUSED, const char *name, gpointer data) {
+    const Regress *regress = data;
+    g_autofree char *why = driver_refusal(regress->driver, name);
+    g_autofree char *id = g_strconcat("regress-", name, NULL);
+    TestResult test = place(regress->list, name);
+    test.id = id;
+    if (why && is_selected(regress, name))
+        left_out_add(regress->run->results, test, why);
+    return !why;
+}
+
+static void leave_out_harmful(Regress *regress) {
+    g_autoptr(Schedule) chosen = regress->schedule;
+    regress->schedule = schedule_filter(chosen, is_harmless, regress);
+    regress->schedule->has_gaps = regress->schedule->tests->len < chosen->tests->len;
+}
+
 static const char *exclusion(const Regress *regress, const char *name) {
     const Yaml *entries = yaml_get(regress->list, "exclusions");
     for (guint i = 0; i < entries->count; i++) {
@@ -101,7 +119,8 @@ static const char *exclusion(const Regress *regress, const char *name) {
         int up_to_major = G_MAXINT;
         yaml_int(yaml_get(entry, "up_to_major"), 0, G_MAXINT, &up_to_major, NULL);
         if (lists(yaml_get(entry, "tests"), name) && regress->run->major <= up_to_major &&
-            !(yaml_get(entry, "other_name") && g_str_equal(regress->database, DATABASE)))
+            !(yaml_get(entry, "other_name") &&
+              g_strv_contains(STRV(REWRITE_DATABASE, REWRITE_ALIAS), regress->database)))
             return yaml_get(entry, "reason")->text;
     }
     return NULL;
@@ -112,23 +131,23 @@ static const Target *choose_database(Regress *regress, GError **error) {
     g_autoptr(Pq) pq = target_open(run->writer, error);
     if (!pq)
         return NULL;
-    g_autofree char *taken = server_value(pq,
-                                          "SELECT 1 FROM pg_database WHERE datname = '" DATABASE
-                                          "' AND datname <> current_database()",
-                                          NULL);
-    if (taken) {
+    g_autofree char *taken =
+        server_value(pq, "SELECT 1 FROM pg_database WHERE datname = $1", STRV(REWRITE_DATABASE));
+    const char *name = taken ? REWRITE_ALIAS : REWRITE_DATABASE;
+    if (inventory_shares(footprint_inventory(run->footprint), name) && taken) {
         error_set(error, ERROR_FAILED,
-                  "the server has a database named " DATABASE ", which the tests would alter; if a "
-                  "run that was killed left it, drop it");
+                  "the server has both " REWRITE_DATABASE " and " REWRITE_ALIAS ", the names for "
+                  "their database; if a run that was killed left one, drop it");
         return NULL;
     }
-    const Target *target = footprint_database(run->footprint, DATABASE, TRUE);
-    if (!loop_sleep(0, error))
-        return NULL;
+    const Target *target = footprint_database(run->footprint, name);
+    if (!target) {
+        name = run->server->database;
+        target = footprint_take_database(run->footprint, error);
+    }
     g_free(regress->database);
-    regress->database = g_strdup(
-        g_str_equal(target_get(target, "dbname"), DATABASE) ? DATABASE : run->server->database);
-    return target;
+    regress->database = g_strdup(name);
+    return target && rewrite_database(driver_folder(regress->driver), name, error) ? target : NULL;
 }
 
 static gboolean attempt(Regress *regress, guint width, gboolean *tangled, GError **error) {
@@ -207,7 +226,16 @@ static void report(const Regress *regress, const DriverTest *test) {
     const char *reason = exclusion(regress, test->name);
     gboolean differs = test->outcome == DRIVER_DIFFERENT;
     g_autofree char *diff = differs && regress->stock ? stock_diff(regress, test->name) : NULL;
-    if (diff && (reason || !*diff)) {
+    /* With a table missing, the same errors as a stock server's show nothing. */
+    gboolean in_gap = differs && regress->schedule->has_gaps && !reason;
+    if (in_gap && (!diff || !*diff)) {
+        left_out_add(regress->run->results, about,
+                     "it may need what a test that was left out makes");
+        return;
+    }
+    if (in_gap) {
+        about.diff = diff;
+    } else if (diff && (reason || !*diff)) {
         about.diff = diff;
         about.description = "Compared with a stock server run the same way.";
         publish(regress, test->name, "compared with stock",
@@ -229,15 +257,19 @@ gboolean regress_run(const SuiteRun *run, GError **error) {
                                .list = load_list(),
                                .folder =
                                    g_build_filename(run->corpus->root, "src/test/regress", NULL),
-                               .database = g_strdup(DATABASE)};
+                               .database = g_strdup(REWRITE_DATABASE)};
     if (!choose_tests(&regress, error))
         return FALSE;
     if (!regress.schedule->tests->len)
         return TRUE;
     Micros timeout = run->options->timeout ? run->options->timeout : SCHEDULE_TIMEOUT;
-    regress.driver = driver_new(DRIVER_REGRESS, run->bindir, regress.folder, timeout, error);
+    regress.driver =
+        driver_new(DRIVER_REGRESS, run->bindir, regress.folder, timeout, run->footprint, error);
     if (!regress.driver)
         return FALSE;
+    leave_out_harmful(&regress);
+    if (!regress.schedule->tests->len)
+        return TRUE;
     gboolean ran = run_tests(&regress, error);
     gboolean ok = (loop_interrupted() || find_stock(&regress, ran ? error : NULL)) && ran;
     for (guint i = 0; i < regress.schedule->tests->len; i++) {

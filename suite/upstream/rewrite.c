@@ -1,6 +1,7 @@
 #include "suite/upstream/rewrite.h"
 
 #include "common/file.h"
+#include "common/text.h"
 
 enum { MOST_FILE_BYTES = 64 << 20 };
 
@@ -121,6 +122,33 @@ gboolean rewrite_folder(const char *from, const char *to, GError **error) {
             g_autofree char *path = g_build_filename(source, *name, NULL);
             if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
                 !copy_file(part, path, folder, *name, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static gboolean rename_in(const char *path, const GRegex *word, GError **error) {
+    g_autoptr(GBytes) bytes = file_read(path, MOST_FILE_BYTES, error);
+    if (!bytes)
+        return FALSE;
+    const char *text = g_bytes_get_data(bytes, NULL);
+    if (!g_regex_match(word, text, 0, NULL) || strlen(text) != g_bytes_get_size(bytes))
+        return TRUE;
+    g_autofree char *renamed = g_regex_replace_literal(word, text, -1, 0, REWRITE_ALIAS, 0, NULL);
+    return file_write(path, renamed, -1, error);
+}
+
+gboolean rewrite_database(const char *folder, const char *database, GError **error) {
+    if (!g_str_equal(database, REWRITE_ALIAS))
+        return TRUE;
+    g_autoptr(GRegex) word = g_regex_new("\\b" REWRITE_DATABASE "\\b", G_REGEX_RAW, 0, NULL);
+    for (const char *const *part = STRV("sql", "expected"); *part; part++) {
+        g_autofree char *parent = g_build_filename(folder, *part, NULL);
+        g_auto(GStrv) names = file_list(parent);
+        for (char **name = names; *name; name++) {
+            g_autofree char *path = g_build_filename(parent, *name, NULL);
+            if (!rename_in(path, word, error))
                 return FALSE;
         }
     }

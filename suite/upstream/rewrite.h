@@ -13,3 +13,11 @@ char *rewrite_script(const char *text);
 /* Copies a folder of tests, rewritten. PostgreSQL 14's input/ and output/ templates become scripts
  * in sql/ and expected/. */
 gboolean rewrite_folder(const char *from, const char *to, GError **error);
+
+/* The tests' own name for their database, and ours for when that is taken. The two are equally
+ * long, so that tables in the output keep their widths. */
+#define REWRITE_DATABASE "regression"
+#define REWRITE_ALIAS "pglab_regr"
+
+/* If `database` is the alias, puts it in the scripts and outputs of a rewritten folder. */
+gboolean rewrite_database(const char *folder, const char *database, GError **error);

@@ -5,8 +5,9 @@
 
 static Schedule *schedule_new(void) {
     Schedule *schedule = g_new(Schedule, 1);
-    *schedule = (Schedule){g_array_new(FALSE, FALSE, sizeof(DriverTest)),
-                           g_array_new(FALSE, FALSE, sizeof(guint)), g_string_chunk_new(1024)};
+    *schedule =
+        (Schedule){g_array_new(FALSE, FALSE, sizeof(DriverTest)),
+                   g_array_new(FALSE, FALSE, sizeof(guint)), g_string_chunk_new(1024), FALSE};
     return schedule;
 }
 
@@ -65,6 +66,7 @@ Schedule *schedule_filter(const Schedule *schedule,
                           gboolean (*keep)(guint index, const char *name, gpointer data),
                           gpointer data) {
     Schedule *kept = schedule_new();
+    kept->has_gaps = schedule->has_gaps;
     for (guint group = 0, i = 0; group < schedule->groups->len; group++) {
         guint before = kept->tests->len;
         for (guint end = i + g_array_index(schedule->groups, guint, group); i < end; i++)

@@ -9,6 +9,7 @@ typedef struct {
     GArray *tests;  /* DriverTest */
     GArray *groups; /* guint: the size of each */
     GStringChunk *names;
+    gboolean has_gaps; /* tests that others may build on were left out */
 } Schedule;
 
 /* Reads the "test:" lines of `folder`/`file`. */

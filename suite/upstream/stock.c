@@ -47,7 +47,7 @@ static gboolean keep_outputs(const Driver *driver, const Schedule *schedule, con
             !file_write(to, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
             return FALSE;
     }
-    return differing <= MOST_DIFFERING ||
+    return schedule->has_gaps || differing <= MOST_DIFFERING ||
            error_set(error, ERROR_FAILED, "the stock server itself fails %u tests", differing);
 }
 
@@ -56,15 +56,16 @@ static gboolean record(const Postgres *postgres, const char *tests, const Schedu
     progress_say("running a stock PostgreSQL %s the same way, once, to compare with",
                  postgres->version);
     g_autoptr(Scratch) scratch = scratch_start(&(ScratchSpec){.postgres = postgres}, error);
-    g_autoptr(Footprint) footprint = scratch ? footprint_new(scratch_target(scratch), error) : NULL;
-    g_autoptr(Driver) driver =
-        footprint ? driver_new(DRIVER_REGRESS, postgres->bindir, tests, SCHEDULE_TIMEOUT, error)
-                  : NULL;
-    if (!driver)
+    g_autoptr(Footprint) footprint =
+        scratch ? footprint_new(scratch_target(scratch), TRUE, error) : NULL;
+    g_autoptr(Driver) driver = footprint ? driver_new(DRIVER_REGRESS, postgres->bindir, tests,
+                                                      SCHEDULE_TIMEOUT, footprint, error)
+                                         : NULL;
+    if (!driver || !rewrite_database(driver_folder(driver), database, error))
         return FALSE;
-    const Target *target = footprint_database(footprint, database, TRUE);
-    if (!target)
-        return error_set(error, ERROR_INTERRUPTED, "interrupted");
+    const Target *target = footprint_database(footprint, database);
+    if (!target && !(target = footprint_take_database(footprint, error)))
+        return FALSE;
     g_autoptr(Schedule) schedule = schedule_filter(original, NULL, NULL);
     driver_announce(driver, "regression tests on the stock server", schedule->tests->len);
     return schedule_run(schedule, driver, target, WIDTH, NULL, error) &&

@@ -1,11 +1,10 @@
 /* Every verb of pglab oracle, on a real PostgreSQL that is its own oracle, and that has differences
  * planted in it by a relay. */
-#include <sys/stat.h>
-
 #include "common/loop.h"
 #include "suite/scratch.h"
 #include "suite/server.h"
 #include "tests/support/liar.h"
+#include "tests/support/pooler.h"
 #include "tests/support/testing.h"
 
 #define LIES(...) ((const Lie[]){__VA_ARGS__, {0}})
@@ -151,15 +150,20 @@ static void test_bad_calls(void) {
     assert_exit(honest(), 125, "", STRV("diff", "--bisect", "--format=text", "SELECT random()"));
 }
 
-/* A server that makes no databases has its own emptied, but only if it was empty. */
+/* A server that makes no databases has its own emptied, but only if it was empty and is disposable.
+ */
 static void test_in_place(void) {
     g_free(value_of("CREATE DATABASE only_one"));
     g_autoptr(Target) only = target_with(server(), "dbname", "only_one");
     const char *url = liar_start(only, LIES({LIE_REQUEST, "CREATE DATABASE", "REFUSE DATABASE"}));
     g_autofree char *real = g_strdup(target_conninfo(only));
-    const char *const *call = STRV("diff", "--oracle", real, "--format=text", "CREATE TABLE t ()");
-    g_assert_cmpint(number(run(url, 0, call), "levels.L3.passed"), ==, 1);
+    const char *const *call = STRV(
+        "diff", "--oracle", real, "--format=text", "--disposable", "CREATE TABLE t ()",
+        "CREATE TRANSFORM FOR int LANGUAGE sql (FROM SQL WITH FUNCTION prsd_lextype(internal))");
+    assert_exit(url, 2, "pass --disposable", STRV("diff", "SELECT 1"));
+    g_assert_cmpint(number(run(url, 0, call), "levels.L3.passed"), ==, 2);
     g_autoptr(Pq) pq = target_open(only, NULL);
+    g_assert_null(server_value(pq, "SELECT 1 FROM pg_transform", NULL));
     g_assert_nonnull(pq_query(pq, "CREATE TABLE t (precious int)", NULL, SECONDS(60), NULL));
     assert_exit(url, 2, "not fresh", call);
     g_assert_nonnull(pq_query(pq, "SELECT precious FROM t", NULL, SECONDS(60), NULL));
@@ -171,16 +175,24 @@ static gboolean is_sleeping(gpointer data G_GNUC_UNUSED, GError **why_not G_GNUC
     return found != NULL;
 }
 
+/* Only what the script itself made goes, whatever the other things are called. */
 static void test_interrupt(void) {
     g_autoptr(GSubprocess) process = process_spawn(
-        &(ProcessSpec){.argv = STRV(testing_binary(), "oracle", "diff", "--timeout=10m", "--url",
-                                    honest(), "--oracle", honest(), "SELECT pg_sleep(500)")},
+        &(ProcessSpec){.argv = STRV(testing_binary(), "oracle", "diff", "--format=text",
+                                    "--timeout=10m", "--url", honest(), "--oracle", honest(),
+                                    "CREATE ROLE scripted", "CREATE TABLE public.both_make ()",
+                                    "SELECT pg_sleep(500)")},
         G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL);
     g_assert_true(loop_until("the statement", is_sleeping, NULL, MILLIS(50), SECONDS(120), NULL));
+    g_free(value_of("CREATE ROLE regress_billing; CREATE TABLE both_make ()"));
     g_subprocess_send_signal(process, SIGINT);
     g_subprocess_wait(process, NULL, NULL);
     g_assert_cmpint(g_subprocess_get_exit_status(process), ==, 3);
     assert_nothing_left();
+    g_autofree char *left = value_of("SELECT concat_ws(' ', to_regrole('scripted'), "
+                                     "to_regrole('regress_billing'), to_regclass('both_make'))");
+    g_assert_cmpstr(left, ==, "regress_billing both_make");
+    g_free(value_of("DROP ROLE regress_billing; DROP TABLE both_make"));
 }
 
 /* psql's \d hands OIDs back, and they differ in every database that the trace is played in. */
@@ -310,37 +322,27 @@ static void test_report_and_ratchet(void) {
 
 /* In transaction mode the next client gets the last one's session. */
 static void test_pgbouncer(void) {
-    g_autofree char *program = process_find("pgbouncer");
-    g_autoptr(GSocketListener) listener = g_socket_listener_new();
-    g_autoptr(GSocketAddress) any = g_inet_socket_address_new_from_string("127.0.0.1", 0);
-    g_autoptr(GSocketAddress) bound = NULL;
-    g_socket_listener_add_address(listener, any, G_SOCKET_TYPE_STREAM, 0, NULL, &bound, NULL);
-    g_socket_listener_close(listener);
-    g_autofree char *port =
-        g_strdup_printf("%u", g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound)));
-    g_autofree char *settings = g_strdup_printf(
-        "[databases]\n* = host=127.0.0.1 port=%s user=postgres password=%s\n[pgbouncer]\n"
-        "listen_addr = 127.0.0.1\nlisten_port = %s\nunix_socket_dir =\nauth_type = any\n"
-        "pool_mode = transaction\n",
-        target_get(server(), "port"), target_get(server(), "password"), port);
-    const char *folder = testing_dir();
-    g_assert_cmpint(chmod(folder, 0711), ==, 0);
-    g_assert_nonnull(program);
-    g_autoptr(GSubprocess) bouncer = process_spawn(
-        &(ProcessSpec){.argv = STRV(program, "-q", testing_file(folder, "pgbouncer.ini", settings)),
-                       .in_child = postgres_drop_root},
-        G_SUBPROCESS_FLAGS_NONE, NULL);
-    g_autoptr(Target) pooled = target_with(server(), "port", port);
-    g_assert_true(target_wait(pooled, SECONDS(60), NULL));
+    const Target *pooled = pooler_start(server(), "*");
     const char *trace = testing_file(
-        folder, "two.trace",
+        testing_dir(), "two.trace",
         "[1, \">\", \"Startup\", 196608, {}]\n[1, \"<\", \"ReadyForQuery\", \"I\"]\n"
         "[1, \">\", \"Query\", \"SET work_mem = '9MB'\"]\n[1, \"<\", \"ReadyForQuery\", \"I\"]\n"
         "[2, \">\", \"Startup\", 196608, {}]\n[2, \"<\", \"ReadyForQuery\", \"I\"]\n"
         "[2, \">\", \"Query\", \"SHOW work_mem\"]\n[2, \"<\", \"ReadyForQuery\", \"I\"]\n");
     assert_has(run(target_conninfo(pooled), 1, STRV("replay", trace)), "domains",
                "+row \\\"9MB\\\"");
-    g_subprocess_force_exit(bouncer);
+    g_assert_cmpstr(pooler_leftovers(pooled), ==, "");
+}
+
+/* A pooler that knows one database makes the turns share its connections with other clients. */
+static void test_pgbouncer_in_place(void) {
+    g_free(value_of("CREATE DATABASE pooled"));
+    g_autoptr(Target) direct = target_with(server(), "dbname", "pooled");
+    const Target *pooled = pooler_start(direct, "pooled");
+    run(target_conninfo(pooled), 0,
+        STRV("diff", "--oracle", target_conninfo(direct), "--disposable", "--format=text",
+             "SET work_mem = '9MB'", "PREPARE p AS SELECT", "SELECT pg_advisory_lock(1)"));
+    g_assert_cmpstr(pooler_leftovers(pooled), ==, "");
 }
 
 /* These fetch PostgreSQL's source, unless it is in the cache. */
@@ -351,6 +353,8 @@ static void test_upstream(void) {
     assert_failing(
         run(lying(LIES({LIE_ANSWER, "H464", "H465"})), 1, STRV("contrib", "fuzzystrmatch", "lo")),
         "levels.L3.failing", "contrib/fuzzystrmatch/fuzzystrmatch");
+    g_free(value_of("CREATE ROLE someone"));
+    assert_has(run(honest(), 3, STRV("contrib", "lo", "dblink")), "skipped", "left out: it makes");
     assert_has(run(lying(LIES({LIE_ANSWER, "by zero", "by hero"})), 1, STRV("regress", "*case")),
                "levels.L3.failing", "case");
     assert_has(run(lying(LIES({LIE_REQUEST, "SERIALIZABLE;", "SERIALIZABLE,"})), 1,
@@ -377,6 +381,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/oracle/reduce", test_reduce);
     g_test_add_func("/oracle/report-and-ratchet", test_report_and_ratchet);
     g_test_add_func("/oracle/pgbouncer", test_pgbouncer);
+    g_test_add_func("/oracle/pgbouncer-in-place", test_pgbouncer_in_place);
     if (g_test_slow()) {
         g_test_add_func("/oracle/slow/flood", test_flood);
         g_test_add_func("/oracle/slow/upstream", test_upstream);

@@ -3,131 +3,8 @@
 #include <sys/stat.h>
 
 #include "common/loop.h"
-#include "common/tempdir.h"
-#include "suite/scratch.h"
-#include "suite/server.h"
-#include "tests/support/testing.h"
-
-#define NO_UPSTREAM "-no-pg-regress", "-no-isolation-regress"
-/* The backend kills itself, so the postmaster ends every session and recovers. */
-#define CRASH                                                                                   \
-    "DO $$ BEGIN EXECUTE format('COPY (SELECT) TO PROGRAM ''kill -9 %s''', pg_backend_pid()); " \
-    "END $$;"
-
-static Postgres *postgres;
-static Scratch *scratch;
-
-static const char *keep(char *text) {
-    g_test_queue_free(text);
-    return text;
-}
-
-static const char *ask_in(const char *database, const char *sql) {
-    g_autoptr(Target) target = target_with(scratch_target(scratch), "dbname", database);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Pq) pq = target_open(target, &error);
-    const PGresult *rows = pq ? pq_query(pq, sql, NULL, SERVER_TIMEOUT, &error) : NULL;
-    g_assert_no_error(error);
-    return keep(g_strdup(PQntuples(rows) ? PQgetvalue(rows, 0, 0) : ""));
-}
-
-static const char *ask(const char *sql) {
-    return ask_in("postgres", sql);
-}
-
-static const char *url_with(const char *more) {
-    return keep(g_strconcat("-url=", target_conninfo(scratch_target(scratch)), more, NULL));
-}
-
-static const char *out_flag(void) {
-    return keep(g_strdup_printf("-out=%s/report.yaml", testing_dir()));
-}
-
-static const char *state_of(const char *database) {
-    return ask_in(
-        database,
-        "SELECT concat_ws(' ', (SELECT count(*) FROM pg_class WHERE relpersistence <> 't'),"
-        " (SELECT count(*) FROM pg_proc), (SELECT count(*) FROM pg_largeobject_metadata),"
-        " (SELECT nspacl FROM pg_namespace WHERE nspname = 'public'),"
-        " (SELECT count(*) FROM pg_namespace WHERE nspname !~ '^pg_'),"
-        " (SELECT count(*) FROM pg_roles), (SELECT count(*) FROM pg_database),"
-        " (SELECT count(*) FROM pg_tablespace), (SELECT count(*) FROM pg_replication_slots),"
-        " (SELECT array_agg(name || setting ORDER BY name) FROM pg_file_settings))");
-}
-
-static const json_t *find_test(const json_t *node, const char *id) {
-    if (json_at(node, "passed"))
-        return g_str_equal(json_text_at(node, "id"), id) ? node : NULL;
-    for (const char *const *key = STRV("domains", "topics", "tests"); *key; key++) {
-        for (size_t i = 0; i < json_array_size(json_at(node, *key)); i++) {
-            const json_t *found = find_test(json_array_get(json_at(node, *key), i), id);
-            if (found)
-                return found;
-        }
-    }
-    return NULL;
-}
-
-static const char *test_line(const json_t *report, const char *id) {
-    const json_t *test = find_test(report, id);
-    return keep(json_line(test ? test : json_at(report, "skipped")));
-}
-
-#define assert_test(report, id, part) assert_contains(test_line(report, id), part)
-#define assert_key(report, key, part) assert_contains(keep(json_line(json_at(report, key))), part)
-
-static void add_script(const char *root, const char *name, const char *sql, const char *output) {
-    testing_file(root, keep(g_strdup_printf("src/test/regress/sql/%s.sql", name)),
-                 keep(g_strconcat(sql, "\n", NULL)));
-    testing_file(root, keep(g_strdup_printf("src/test/regress/expected/%s.out", name)),
-                 keep(g_strconcat(sql, "\n", output, NULL)));
-}
-
-static void add_spec(const char *root, const char *name, const char *sql) {
-    testing_file(root, keep(g_strdup_printf("src/test/isolation/specs/%s.spec", name)),
-                 keep(g_strdup_printf("session s\nstep a { %s }\n", sql)));
-    testing_file(root, keep(g_strdup_printf("src/test/isolation/expected/%s.out", name)),
-                 keep(g_strdup_printf("Parsed test spec with 1 sessions\n\n"
-                                      "starting permutation: a\nstep a: %s\n",
-                                      sql)));
-}
-
-static const char *corpus_flag(const char *tests, const char *specs) {
-    const char *root = testing_dir();
-    testing_file(root, "configure.ac",
-                 keep(g_strdup_printf("AC_INIT([PostgreSQL], [%s])", postgres->version)));
-    testing_file(root, "src/test/regress/parallel_schedule",
-                 keep(g_strconcat("test: test_setup\n", tests, NULL)));
-    testing_file(root, "src/test/isolation/isolation_schedule", specs);
-    testing_file(root, "src/test/regress/data/n.data", "20\n22\n");
-    add_script(root, "test_setup",
-               "\\getenv abs_srcdir PG_ABS_SRCDIR\n\\set filename :abs_srcdir '/data/n.data'\n"
-               "CREATE TABLE n (i int); CREATE ROLE regress_left; CREATE TYPE e AS ENUM ();\n"
-               "GRANT ALL ON SCHEMA public TO PUBLIC; CREATE AGGREGATE c(*) (sfunc = int8inc, "
-               "stype = int8, initcond = 0);\n"
-               "COPY n FROM :'filename';",
-               "");
-    add_script(root, "sum",
-               "\\pset format unaligned\nSELECT sum(i) / 21.0::float8 / 3 AS x FROM n;",
-               "x\n0.6666666666666666\n(1 row)\n");
-    add_script(root, "nap", "DO $$ BEGIN PERFORM pg_sleep(1); END $$;", "");
-    add_script(root, "hang", "SELECT pg_sleep(600);", "");
-    add_script(root, "crash", CRASH, "");
-    add_script(root, "triggers",
-               "CREATE FUNCTION f() RETURNS int AS '/nonexistent/r' LANGUAGE C; "
-               "DO $$ BEGIN ASSERT current_setting('extra_float_digits') = '1'; END $$;",
-               "");
-    add_spec(root, "plain", "RESET work_mem;");
-    add_spec(root, "named", "GRANT TEMP ON DATABASE isolation_regression TO PUBLIC;");
-    add_spec(root, "litters", "CREATE TABLE litter ();");
-    add_spec(root, "litters-too", "CREATE TABLE litter ();");
-    add_spec(root, "wrong", "TABLE absent;");
-    return keep(g_strconcat("-corpus=", root, NULL));
-}
-
-static const char *probes_flag(const char *yaml) {
-    return keep(g_strconcat("-probes=", testing_file(testing_dir(), "mine/all.yaml", yaml), NULL));
-}
+#include "tests/support/pooler.h"
+#include "tests/support/suite_server.h"
 
 static void test_stock_passes(void) {
     const char *before = state_of("postgres");
@@ -150,7 +27,7 @@ static void test_stock_passes(void) {
     for (char **name = names; *name; name++)
         g_assert_null(
             strstr(keep(file_read_text(keep(g_build_filename(dir, *name, NULL)), 1 << 24, NULL)),
-                   target_get(scratch_target(scratch), "password")));
+                   target_get(suite_server(), "password")));
 }
 
 static void test_spoiled_setting(void) {
@@ -168,17 +45,24 @@ static void test_spoiled_setting(void) {
     assert_key(report, "notes", "extra_float_digits = -9");
 }
 
-/* With no right to make databases, the tests run in the given one, whose name is no shell's
- * business. */
+/* With no right to make databases, the tests run in a disposable server's given one, whose name is
+ * no shell's business. */
 static void test_without_createdb(void) {
     const char *name = "a b'$(exit)\"";
     ask("CREATE ROLE app LOGIN CREATEROLE PASSWORD 'app-secret'");
     ask("CREATE DATABASE \"a b'$(exit)\"\"\" OWNER app");
     const char *before = state_of(name);
+    const char *url = url_with("user=app password=app-secret dbname='a b\\'$(exit)\"'");
+    g_autoptr(json_t) refused =
+        testing_pglab_json(STRV("suite", url, out_flag(), "--json", "--no-probes",
+                                corpus_flag("test: sum\n", "test: litters\n")),
+                           STATUS_INCONCLUSIVE);
+    assert_key(refused, "not_run", "the regression tests: no new database");
+    assert_key(refused, "not_run", "the isolation specs: no new database");
     g_autoptr(json_t) report = testing_pglab_json(
         STRV(
-            "suite", url_with("user=app password=app-secret dbname='a b\\'$(exit)\"'"), out_flag(),
-            "--json", corpus_flag("test: sum\n", "test: named\ntest: litters\n"),
+            "suite", url, out_flag(), "--disposable", "--json",
+            corpus_flag("test: sum\n", "test: named\ntest: litters\n"),
             probes_flag(
                 "- {id: denied, probe: CHECKPOINT}\n"
                 "- {id: absent, probe: SELECT absent()}\n"
@@ -189,6 +73,8 @@ static void test_without_createdb(void) {
     assert_test(report, "denied", "\"42501\",\"cause\":\"permission denied\"");
     assert_test(report, "absent", "\"42883\",\"cause\":\"not supported\"");
     g_assert_cmpstr(state_of(name), ==, before);
+    ask("DROP DATABASE \"a b'$(exit)\"\"\"");
+    ask("DROP ROLE app");
 }
 
 static void test_planted_probe_failures(void) {
@@ -272,50 +158,27 @@ static void test_refusals(void) {
     assert_refused(STRV("suite", out_flag(), "-url="), "--url is empty");
     assert_refused(STRV("suite", "postgres://u:hush@127.0.0.1:1/d"), "with --url");
     assert_refused(STRV("suite", "-ulr=postgres://u:hush@127.0.0.1:1/d"), "-ulr");
-    g_autoptr(json_t) dirty = testing_pglab_json(
-        STRV("suite", url_with(""), out_flag(), "--json", "-allow-dirty", "-category=Execution"),
-        STATUS_OK);
     g_assert_cmpstr(state_of("postgres"), ==, before);
     ask("DROP TABLE precious");
 
-    ask("CREATE DATABASE regression");
-    g_autoptr(json_t) blocked =
-        testing_pglab_json(STRV("suite", url_with(""), out_flag(), "--json", "--no-probes",
-                                corpus_flag("", "test: plain\n")),
-                           STATUS_INCONCLUSIVE);
-    assert_key(blocked, "not_run", "has a database named regression");
-    ask("DROP DATABASE regression");
     g_autoptr(json_t) unreached = testing_pglab_json(
         STRV("suite", url_with("password=wrong-one"), out_flag(), "--json"), STATUS_INCONCLUSIVE);
     assert_key(unreached, "not_run", "password authentication failed");
 }
 
-static gboolean is_sleeping(gpointer unused G_GNUC_UNUSED, GError **why_not G_GNUC_UNUSED) {
-    return *ask("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'") != '\0';
-}
-
-static gboolean has_ended(gpointer process, GError **why_not G_GNUC_UNUSED) {
-    return !g_subprocess_get_identifier(process);
-}
-
 static void interrupt(const char *tests, const char *left_out) {
     const char *before = state_of("postgres");
-    g_autoptr(GSubprocess) process = process_spawn(
-        &(ProcessSpec){.argv = STRV(testing_binary(), "suite", url_with(""), out_flag(), left_out,
-                                    "-no-isolation-regress", tests)},
-        G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL);
-    g_assert_true(loop_until("the test", is_sleeping, NULL, MILLIS(100), SECONDS(120), NULL));
+    g_autoptr(GSubprocess) process =
+        start_until_asleep(STRV(testing_binary(), "suite", url_with(""), out_flag(), left_out,
+                                "-no-isolation-regress", tests));
     g_autoptr(GBytes) arguments =
         file_read(keep(g_strdup_printf("/proc/%s/cmdline", g_subprocess_get_identifier(process))),
                   1 << 16, NULL);
-    const char *password = target_get(scratch_target(scratch), "password");
+    const char *password = target_get(suite_server(), "password");
     g_assert_null(memmem(g_bytes_get_data(arguments, NULL), g_bytes_get_size(arguments), password,
                          strlen(password)));
-    g_subprocess_send_signal(process, SIGINT);
-    g_assert_true(loop_until("its end", has_ended, process, MILLIS(20), SECONDS(120), NULL));
-    g_assert_cmpint(g_subprocess_get_exit_status(process), ==, STATUS_INCONCLUSIVE);
+    interrupt_sleeper(process);
     g_assert_cmpstr(state_of("postgres"), ==, before);
-    g_assert_false(is_sleeping(NULL, NULL));
 }
 
 static void test_interrupt(void) {
@@ -326,25 +189,7 @@ static void test_interrupt(void) {
 }
 
 static void test_pooler(void) {
-    g_autofree char *pgbouncer = process_find("pgbouncer");
-    g_assert_nonnull(pgbouncer);
-    const char *dir = testing_dir();
-    g_assert_cmpint(chmod(dir, 0777), ==, 0);
-    const char *settings = testing_file(
-        dir, "pool.ini",
-        keep(g_strdup_printf(
-            "[databases]\npostgres = host=127.0.0.1 port=%s user=postgres password=%s\n"
-            "[pgbouncer]\nunix_socket_dir = %s\nlisten_port = 6432\nauth_type = any\n"
-            "pool_mode = transaction\n",
-            target_get(scratch_target(scratch), "port"),
-            target_get(scratch_target(scratch), "password"), dir)));
-    g_assert_cmpint(chmod(settings, 0644), ==, 0);
-    g_autoptr(GSubprocess) pool = process_spawn(
-        &(ProcessSpec){.argv = STRV(pgbouncer, settings), .in_child = postgres_drop_root},
-        G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL);
-    g_autoptr(Target) pooled =
-        target_parse(keep(g_strdup_printf("host='%s' port=6432 user=postgres", dir)), NULL);
-    g_assert_true(target_wait(pooled, SECONDS(60), NULL));
+    const Target *pooled = pooler_start(suite_server(), "postgres");
     const char *before = state_of("postgres");
     g_autoptr(json_t) report =
         testing_pglab_json(STRV("suite", "-url", target_conninfo(pooled), out_flag(), "--json",
@@ -353,7 +198,7 @@ static void test_pooler(void) {
     assert_test(report, "session-state-is-kept", "\"passed\":false");
     assert_key(report, "notes", "Session state is not kept");
     assert_key(report, "not_run", "they need session state");
-    g_subprocess_force_exit(pool);
+    g_assert_cmpstr(pooler_leftovers(pooled), ==, "");
     g_assert_cmpstr(state_of("postgres"), ==, before);
 }
 
@@ -414,18 +259,5 @@ int main(int argc, char **argv) {
     g_test_add_func("/suite/scratch-dies-with-pglab", test_scratch_dies_with_pglab);
     if (g_test_slow())
         g_test_add_func("/suite/upstream", test_upstream);
-
-    g_unsetenv("PGURL");
-    g_unsetenv("PG_PRIMARY_URL");
-    g_autoptr(GError) error = NULL;
-    g_autoptr(TempDir) cache = tempdir_new(NULL);
-    if (!g_test_slow())
-        g_setenv("PGLAB_CACHE", cache->path, TRUE);
-    postgres = postgres_find(NULL, 0, &error);
-    scratch = postgres ? scratch_start(&(ScratchSpec){.postgres = postgres}, &error) : NULL;
-    g_assert_no_error(error);
-    int status = g_test_run();
-    scratch_free(scratch);
-    postgres_free(postgres);
-    return status;
+    return suite_server_run_tests();
 }

@@ -4,6 +4,7 @@
 #include "common/progress.h"
 #include "common/tempdir.h"
 #include "common/text.h"
+#include "suite/left_out.h"
 #include "suite/oracle/input.h"
 #include "suite/oracle/verbs/verbs.h"
 #include "suite/suite.h"
@@ -164,8 +165,9 @@ static Answer *outcome_of(const Driver *driver, const DriverTest *test) {
 static gboolean run_module(Turn *turn, const Upstream *upstream, const char *module, char **names,
                            GError **error) {
     g_autofree char *folder = g_build_filename(upstream->corpus->root, "contrib", module, NULL);
-    g_autoptr(Driver) driver = driver_new(DRIVER_REGRESS, upstream->programs->bindir, folder,
-                                          PATIENCE * turn->side->door.timeout, error);
+    g_autoptr(Driver) driver =
+        driver_new(DRIVER_REGRESS, upstream->programs->bindir, folder,
+                   PATIENCE * turn->side->door.timeout, turn->side->footprint, error);
     guint count = g_strv_length(names);
     g_autofree DriverTest *tests = g_new0(DriverTest, count);
     for (guint i = 0; i < count; i++)
@@ -204,15 +206,54 @@ static gboolean ask_contrib(Turn *turn, gpointer data, GError **error) {
     return TRUE;
 }
 
+/* A module's tests build on each other, so one that may not run keeps all from running. */
+static char *module_refusal(const Upstream *upstream, const char *module, char **tests,
+                            const Side *side) {
+    for (; *tests; tests++) {
+        g_autofree char *path =
+            g_strdup_printf("%s/contrib/%s/sql/%s.sql", upstream->corpus->root, module, *tests);
+        g_autofree char *script = file_read_text(path, SCRIPT_MAX_BYTES, NULL);
+        char *why = script ? footprint_refusal(side->footprint, script) : NULL;
+        if (why)
+            return why;
+    }
+    return NULL;
+}
+
+static gboolean leave_out_modules(Oracle *oracle, const Suite *suite, Upstream *upstream,
+                                  Side *side, GError **error) {
+    if (!side_survey(side, error))
+        return FALSE;
+    guint first = oracle->results->tests->len;
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char **module = upstream->names; *module; module++) {
+        g_auto(GStrv) tests = module_tests(upstream, *module);
+        gboolean runs = tests && is_chosen(upstream->chosen, *module) && !is_about_files(*module);
+        g_autofree char *why = runs ? module_refusal(upstream, *module, tests, side) : NULL;
+        if (why)
+            left_out_add(oracle->results,
+                         (TestResult){.domain = suite->level, .topic = suite->name, .id = *module},
+                         why);
+        else
+            g_strv_builder_add(kept, *module);
+    }
+    g_strfreev(upstream->names);
+    upstream->names = g_strv_builder_end(kept);
+    left_out_explain(oracle->results, first, footprint_other_data(side->footprint));
+    return TRUE;
+}
+
 gboolean verb_contrib(Oracle *oracle, const char *const *arguments, GError **error) {
     g_auto(Upstream) upstream = {.chosen = arguments};
     if (!find_upstream(oracle, &upstream, error))
         return FALSE;
     g_autofree char *folder = g_build_filename(upstream.corpus->root, "contrib", NULL);
     upstream.names = file_list(folder);
+    Suite suite = {.level = "L3", .name = "contrib", ask_contrib, &upstream};
     return check_chosen(arguments, "module", (const char *const *)upstream.names, error) &&
-           oracle_confirm(
-               oracle, &(Suite){.level = "L3", .name = "contrib", ask_contrib, &upstream}, error);
+           leave_out_modules(oracle, &suite, &upstream, oracle->target, error) &&
+           leave_out_modules(oracle, &suite, &upstream, oracle->real, error) &&
+           oracle_confirm(oracle, &suite, error);
 }
 
 /* pglab suite runs and judges these; here they are only counted at their level. */
@@ -224,6 +265,7 @@ static gboolean run_standard(Oracle *oracle, Suite suite, SuiteOptions options, 
     options.bindir = oracle->options->bindir;
     options.corpus = oracle->options->corpus;
     options.timeout = PATIENCE * oracle->target->door.timeout;
+    options.disposable = oracle->target->disposable;
     options.no_probes = options.allow_dirty = TRUE;
     guint before = oracle->results->tests->len;
     /* Its facts have the names of ours, so they go under the suite's. */
