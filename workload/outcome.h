@@ -21,5 +21,5 @@ gboolean outcome_keeps_connection(const PqReply *reply);
  * the commit and no longer, so a pooler passes nothing on. */
 #define OUTCOME_TRANSACTION_SQL "SET LOCAL client_min_messages = warning"
 
-/* The same once for a connection. Only for a lab's servers: behind a pooler it stays. */
+/* The same once for a connection. Only for a lab, whose pooler is in session mode. */
 #define OUTCOME_SESSION_SQL "SET client_min_messages = warning"

@@ -34,6 +34,7 @@ static Trial *start(const Runner *runner, const Probe *probe, gboolean teardown_
                                     .footprint = runner->run->footprint,
                                     .timeout = runner->timeout,
                                     .hide_public = g_hash_table_contains(runner->confined, probe),
+                                    .pooled = runner->pooled,
                                     .teardown_only = teardown_only});
 }
 

@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 
-#define OWN_PATH "SET search_path TO {runid}"
 enum { QUOTED_BYTES = 200 };
 
 typedef enum {
@@ -28,7 +27,7 @@ struct Trial {
     Phase phase;
     guint next; /* within the phase */
     Micros timeout, started, deadline, duration;
-    gboolean hide_public, teardown_only, broke, silent;
+    gboolean hide_public, pooled, teardown_only, broke, silent;
     char *reason, *sql_state, *detail;
 };
 
@@ -94,6 +93,26 @@ static void judge(Trial *trial, const PqReply *reply) {
     }
 }
 
+static char *set_path(const Trial *trial, const char *command) {
+    gboolean alone = trial->hide_public || trial->phase == PHASE_TEARDOWN;
+    return g_strdup_printf("%s search_path TO %s%s", command, trial->values->runid,
+                           alone ? "" : ", public");
+}
+
+/* A pooler may give each statement another connection than the session's SET went to, and a table
+ * would then be made in public. So the path goes along, where a transaction block is allowed. */
+static char *with_path(const Trial *trial, const char *sql) {
+    static const char stands_alone[] =
+        "^\\s*(begin|start|commit|end|rollback|abort|prepare\\s+transaction|set|reset|discard|call|"
+        "vacuum|reindex|cluster|\\w+\\s+(system|database|tablespace|subscription))\\b|"
+        "\\b(concurrently|commit)\\b";
+    if (!trial->pooled ||
+        g_regex_match_simple(stands_alone, sql, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return g_strdup(sql);
+    g_autofree char *set = set_path(trial, "SET LOCAL");
+    return g_strconcat(set, "; ", sql, NULL);
+}
+
 /* The phase's next statement, or NULL. */
 static char *next_statement(Trial *trial) {
     const Probe *probe = trial->probe;
@@ -103,7 +122,7 @@ static char *next_statement(Trial *trial) {
         return NULL;
     switch (trial->phase) {
     case PHASE_SESSION:
-        return index ? NULL : g_strdup(trial->hide_public ? OWN_PATH : OWN_PATH ", public");
+        return index ? NULL : set_path(trial, "SET");
     case PHASE_SETUP:
         return g_strdup(probe->setup[index]);
     case PHASE_PROBE:
@@ -118,8 +137,8 @@ static char *next_statement(Trial *trial) {
     case PHASE_TEARDOWN:
         /* If the setup never made the table, DROP would find another of its name further down the
          * path. A ROLLBACK undoes the SET, so each statement gets its own. */
-        return g_strdup(index % 2 || !probe->teardown[index / 2] ? probe->teardown[index / 2]
-                                                                 : OWN_PATH);
+        return index % 2 || !probe->teardown[index / 2] ? g_strdup(probe->teardown[index / 2])
+                                                        : set_path(trial, "SET");
     default:
         return index ? NULL : g_strdup("DISCARD ALL");
     }
@@ -155,9 +174,10 @@ static void advance(Trial *trial, gboolean may_roll_back) {
         g_autoptr(GError) error = NULL;
         g_autofree char *sql = statement ? expand_sql(statement, trial->values, &error) : NULL;
         if (sql) {
-            pq_send(trial->pq, sql, NULL, MAX(trial->deadline - clock_now(), 1), on_reply, trial);
             g_free(trial->sent);
-            trial->sent = g_steal_pointer(&sql);
+            trial->sent = with_path(trial, sql);
+            pq_send(trial->pq, trial->sent, NULL, MAX(trial->deadline - clock_now(), 1), on_reply,
+                    trial);
             return;
         }
         if (error && !trial->reason)
@@ -200,6 +220,7 @@ Trial *trial_start(const TrialSpec *spec) {
                      .started = clock_now(),
                      .deadline = clock_now() + spec->timeout,
                      .hide_public = spec->hide_public,
+                     .pooled = spec->pooled,
                      .teardown_only = spec->teardown_only};
     trial->pq = pq_connect(target_conninfo(spec->target), spec->timeout, on_reply, trial);
     return trial;

@@ -141,10 +141,14 @@ static void test_probes_behind_a_pooler(void) {
     const Target *pooled = pooler_start(suite_server(), "postgres");
     const char *url = keep(g_strconcat("--url=", target_conninfo(pooled), NULL));
     const char *probes = probes_flag(
+        "- {id: tables, core: true, probe: [CREATE TABLE a (), CREATE TABLE b (), TABLE a, TABLE "
+        "b]}\n"
         "- id: litters\n  core: true\n  teardown: DROP TABLE orders\n  probe: [SET "
         "statement_timeout = 9000, PREPARE p AS SELECT,"
         " LISTEN c, SELECT pg_advisory_lock(1), CREATE TEMP TABLE t (), SET ROLE pg_monitor]\n");
+    const char *before = state_of("postgres");
     g_autoptr(json_t) alone = SUITE(STATUS_OK, url, NO_UPSTREAM, probes);
+    g_assert_cmpstr(state_of("postgres"), ==, before);
     g_assert_cmpstr(pooler_leftovers(pooled), ==, "");
 
     make_orders();
