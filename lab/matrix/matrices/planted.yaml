@@ -3,7 +3,9 @@ scenarios:
   - planted/async-loss
   - planted/blocks-writes
   - planted/commit-off
+  - planted/connection-limit
   - planted/control-async
+  - planted/control-frozen
   - planted/control-stale-standby
   - planted/control-standby
   - planted/control-switchover
