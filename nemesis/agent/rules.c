@@ -90,6 +90,13 @@ static void add_degraded(GString *out, const json_t *wanted, gboolean ipv6) {
     }
 }
 
+/* As ARP does, neighbour discovery passes: else a fault in one direction would stop the other. */
+static void spare_neighbours(GString *out, gboolean ipv6, const char *chain) {
+    enum { SOLICITATION = 135, ADVERTISEMENT = 136 };
+    for (int type = SOLICITATION; ipv6 && type <= ADVERTISEMENT; type++)
+        g_string_append_printf(out, "-A %s -p ipv6-icmp --icmpv6-type %d -j RETURN\n", chain, type);
+}
+
 static void add_hook(GString *out, RulesChange change, const char *hook, const char *chain) {
     if (change != RULES_REPLACE)
         g_string_append_printf(out, "-%c %s -j %s\n", change == RULES_INSTALL ? 'I' : 'D', hook,
@@ -103,6 +110,8 @@ char *rules_text(const json_t *wanted, RulesChange change, gboolean ipv6, Micros
     if (change == RULES_REMOVE) {
         g_string_append(out, "-X " ARRIVING "\n-X " LEAVING "\n");
     } else {
+        spare_neighbours(out, ipv6, ARRIVING);
+        spare_neighbours(out, ipv6, LEAVING);
         add_cuts(out, wanted, ipv6, FALSE, now);
         add_degraded(out, wanted, ipv6);
     }
@@ -114,6 +123,7 @@ char *rules_text(const json_t *wanted, RulesChange change, gboolean ipv6, Micros
     } else {
         /* The other side's resets have to get through. */
         g_string_append(out, "-A " RESETTING " -p tcp --tcp-flags RST RST -j RETURN\n");
+        spare_neighbours(out, ipv6, RESETTING);
         add_cuts(out, wanted, ipv6, TRUE, now);
     }
     g_string_append(out, "COMMIT\n");
