@@ -8,6 +8,7 @@
 
 typedef struct Fault Fault;
 typedef struct NetEffect NetEffect;
+typedef struct Victims Victims;
 
 typedef struct {
     const char *name, *summary;
@@ -53,6 +54,8 @@ struct Fault {
     GString *text;    /* "kill the agent on n1" */
     gpointer state;   /* state_size zeroed bytes */
 
+    Victims *victims; /* points into `state`, if it hits processes */
+
     /* For its events; see FaultEvent. */
     GArray *cuts;
     gboolean whole;
@@ -63,11 +66,10 @@ struct Fault {
     gboolean unmeasured;
 
     /* What other faults must reckon with. */
-    NetEffect *net;          /* points into `state` */
-    guint ended;             /* the ProcessKinds that it has ended on `node` */
-    guint frozen;            /* and those that it has frozen */
-    gboolean defers_revival; /* what another fault's heal would have started waits for this one's */
-    gboolean off;            /* the site has switched `node` off */
+    NetEffect *net; /* points into `state` */
+    guint ended;    /* the ProcessKinds that it has ended on `node` */
+    guint frozen;   /* and those that it has frozen */
+    gboolean off;   /* the site has switched `node` off */
 };
 
 struct Nemesis {
@@ -76,9 +78,11 @@ struct Nemesis {
     gpointer record_data;
     guint32 seed;
     GRand *random;
-    GPtrArray *checked; /* the guessed plans */
-    GPtrArray *active;  /* the oldest first */
-    json_t *labels;     /* label to node names, as the steps run */
+    GPtrArray *checked;   /* the guessed plans */
+    GHashTable *healable; /* their names and kinds */
+    GHashTable *endings;  /* and each set of ProcessKinds that one of them ends */
+    GPtrArray *active;    /* the oldest first */
+    json_t *labels;       /* label to node names, as the steps run */
     json_t *guessed_labels;
     GHashTable *done;      /* for nemesis_first_time */
     int faults, soundings; /* how many there were */

@@ -22,20 +22,16 @@ gboolean nemesis_heal_all(Nemesis *nemesis, GError **error) {
 }
 
 static gboolean check_names(Nemesis *nemesis, const char *const *names, GError **error) {
-    g_autoptr(GHashTable) set = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_add(set, "all");
-    for (guint i = 0; i < nemesis->checked->len; i++) {
-        const Fault *fault = nemesis->checked->pdata[i];
-        if (fault->kind->heal)
-            g_hash_table_add(set, (char *)fault->kind->name);
-        if (fault->name)
-            g_hash_table_add(set, (char *)fault->name);
+    if (!names[0])
+        return error_set(error, ERROR_INPUT, "say what to heal: all, or a fault's name");
+    for (; *names; names++) {
+        if (g_hash_table_contains(nemesis->healable, *names))
+            continue;
+        g_autofree const char **known =
+            (const char **)g_hash_table_get_keys_as_array(nemesis->healable, NULL);
+        return error_unknown(error, "earlier fault", *names, known);
     }
-    g_autofree const char **known = (const char **)g_hash_table_get_keys_as_array(set, NULL);
-    for (int i = 0; names[i]; i++)
-        if (!g_hash_table_contains(set, names[i]))
-            return error_unknown(error, "earlier fault", names[i], known);
-    return names[0] || error_set(error, ERROR_INPUT, "say what to heal: all, or a fault's name");
+    return TRUE;
 }
 
 gboolean healing_heal(Roles *roles, const Yaml *args, GError **error) {
@@ -48,12 +44,16 @@ gboolean healing_heal(Roles *roles, const Yaml *args, GError **error) {
            yaml_locate(args, error);
 }
 
-/* Of `faults`, the newest first, those that ended nothing but `kinds` on `node` (NULL for any). */
+static gboolean is_within(gpointer ended, gpointer value G_GNUC_UNUSED, gpointer kinds) {
+    return !(GPOINTER_TO_UINT(ended) & ~GPOINTER_TO_UINT(kinds));
+}
+
+/* Of `faults`, the newest first, those that ended nothing but `kinds` on `node`. */
 static GPtrArray *having_ended(const GPtrArray *faults, const Node *node, guint kinds) {
     GPtrArray *chosen = g_ptr_array_new();
     for (guint i = faults->len; i-- > 0;) {
         Fault *fault = faults->pdata[i];
-        if (fault->ended && !(fault->ended & ~kinds) && (!node || fault->node == node))
+        if (fault->ended && !(fault->ended & ~kinds) && fault->node == node)
             g_ptr_array_add(chosen, fault);
     }
     return chosen;
@@ -68,8 +68,9 @@ gboolean healing_start(Roles *roles, const Yaml *args, GError **error) {
         !(nodes = roles_sequence(roles, args, &gap, error)))
         return FALSE;
     if (roles->checking) {
-        g_autoptr(GPtrArray) earlier = having_ended(roles->nemesis->checked, NULL, kinds);
-        return earlier->len || yaml_error(args, error, "no earlier step kills or stops just this");
+        if (!g_hash_table_find(roles->nemesis->endings, is_within, GUINT_TO_POINTER(kinds)))
+            return yaml_error(args, error, "no earlier step kills or stops just this");
+        return TRUE;
     }
     for (guint i = 0; i < nodes->len; i++) {
         Node *node = nodes->pdata[i];

@@ -23,10 +23,13 @@ Nemesis *nemesis_new(Deployment *deployment, guint32 seed, NemesisRecord record,
                          .seed = seed,
                          .random = g_rand_new_with_seed(seed),
                          .checked = g_ptr_array_new_with_free_func((GDestroyNotify)fault_free),
+                         .healable = g_hash_table_new(g_str_hash, g_str_equal),
+                         .endings = g_hash_table_new(NULL, NULL),
                          .active = g_ptr_array_new(),
                          .labels = json_object(),
                          .guessed_labels = json_object(),
                          .done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    g_hash_table_add(nemesis->healable, "all");
     return nemesis;
 }
 
@@ -36,6 +39,8 @@ void nemesis_free(Nemesis *nemesis) {
     g_ptr_array_set_free_func(nemesis->active, (GDestroyNotify)fault_free);
     g_ptr_array_unref(nemesis->active);
     g_ptr_array_unref(nemesis->checked);
+    g_hash_table_unref(nemesis->healable);
+    g_hash_table_unref(nemesis->endings);
     g_rand_free(nemesis->random);
     json_decref(nemesis->labels);
     json_decref(nemesis->guessed_labels);
@@ -103,13 +108,13 @@ static GPtrArray *plan(Roles *roles, const FaultKind *kind, const Yaml *args, Mi
 /* Probes come last, so that they do not hold up the next node's fault. */
 static gboolean carry_out(Nemesis *nemesis, GPtrArray *faults, Micros gap, GError **error) {
     g_autoptr(GPtrArray) applied = g_ptr_array_new();
-    for (guint i = 0; i < faults->len; i++) {
-        Fault *fault = faults->pdata[i];
+    g_autoptr(GPtrArray) operations = g_ptr_array_new_with_free_func((GDestroyNotify)fault_free);
+    while (faults->len) {
         if (applied->len && gap && !loop_sleep(gap, error))
             return FALSE;
+        Fault *fault = g_ptr_array_steal_index(faults, 0);
         g_ptr_array_add(applied, fault);
-        if (fault->kind->heal)
-            g_ptr_array_add(nemesis->active, g_ptr_array_steal_index(faults, i--));
+        g_ptr_array_add(fault->kind->heal ? nemesis->active : operations, fault);
         if (!fault_apply(fault, error))
             return FALSE;
     }
@@ -117,6 +122,17 @@ static gboolean carry_out(Nemesis *nemesis, GPtrArray *faults, Micros gap, GErro
         if (!fault_probe(applied->pdata[i], TRUE, error))
             return FALSE;
     return TRUE;
+}
+
+/* Takes a guessed plan. Later heals are checked against it. */
+static void remember(Nemesis *nemesis, Fault *fault) {
+    g_ptr_array_add(nemesis->checked, fault);
+    if (fault->kind->heal)
+        g_hash_table_add(nemesis->healable, (char *)fault->kind->name);
+    if (fault->name)
+        g_hash_table_add(nemesis->healable, (char *)fault->name);
+    if (fault->ended)
+        g_hash_table_add(nemesis->endings, GUINT_TO_POINTER(fault->ended));
 }
 
 static gboolean step(Roles *roles, const char *name, const Yaml *args, GError **error) {
@@ -136,7 +152,7 @@ static gboolean step(Roles *roles, const char *name, const Yaml *args, GError **
     if (!roles->checking)
         return carry_out(roles->nemesis, faults, gap, error);
     while (faults->len)
-        g_ptr_array_add(roles->nemesis->checked, g_ptr_array_steal_index(faults, 0));
+        remember(roles->nemesis, g_ptr_array_steal_index(faults, 0));
     return TRUE;
 }
 

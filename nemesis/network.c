@@ -4,11 +4,27 @@ static gboolean is_cut(const NetEffect *net) {
     return net->method == NET_DROP || net->method == NET_REJECT;
 }
 
-static gboolean covers_port(const NetEffect *net, int port) {
-    for (const int *own = net->ports; *own; own++)
-        if (*own == port)
+gboolean network_carries(const Nemesis *nemesis, const NetPort *port, guint from, guint to) {
+    const Node *one = nemesis->deployment->site->nodes->pdata[from];
+    const Node *other = nemesis->deployment->site->nodes->pdata[to];
+    switch (port->links) {
+    case BETWEEN_DATABASES:
+        return one->database && other->database;
+    case WITH_A_DATABASE:
+        return one->database || other->database;
+    case WITH_THE_STORE:
+        return one->control || other->control;
+    default:
+        return TRUE;
+    }
+}
+
+static gboolean covers_port(const Nemesis *nemesis, const NetEffect *net, guint from, guint to,
+                            int port) {
+    for (const NetPort *own = net->ports; own->number; own++)
+        if (own->number == port && network_carries(nemesis, own, from, to))
             return TRUE;
-    return !net->ports[0];
+    return !net->ports[0].number;
 }
 
 static const NetEffect *effect_on(const Nemesis *nemesis, guint fault, guint from, guint to) {
@@ -20,7 +36,7 @@ LinkState network_link_state(const Nemesis *nemesis, guint from, guint to, int p
     LinkState state = {0};
     for (guint i = 0; i < nemesis->active->len; i++) {
         const NetEffect *net = effect_on(nemesis, i, from, to);
-        if (!net || !covers_port(net, port))
+        if (!net || !covers_port(nemesis, net, from, to, port))
             continue;
         state.cut |= is_cut(net) && !net->flap_start;
         state.flapping |= net->flap_start != 0;
@@ -30,10 +46,17 @@ LinkState network_link_state(const Nemesis *nemesis, guint from, guint to, int p
     return state;
 }
 
-static json_t *cut_rule(const NetEffect *net, json_t *networks) {
+static json_t *ports_on(const Nemesis *nemesis, const NetEffect *net, guint from, guint to) {
     json_t *ports = json_array();
-    for (const int *port = net->ports; *port; port++)
-        json_array_append_new(ports, json_integer(*port));
+    for (const NetPort *port = net->ports; port->number; port++)
+        if (network_carries(nemesis, port, from, to))
+            json_array_append_new(ports, json_integer(port->number));
+    /* No ports would mean all of them. */
+    g_assert(json_array_size(ports) || !net->ports[0].number);
+    return ports;
+}
+
+static json_t *cut_rule(const NetEffect *net, json_t *networks, json_t *ports) {
     return json_pack("{s:o, s:o, s:b, s:I, s:I, s:I}", "networks", networks, "ports", ports,
                      "reject", net->method == NET_REJECT, "flap_start", (json_int_t)net->flap_start,
                      "flap_cut", (json_int_t)net->flap_cut, "flap_whole",
@@ -87,8 +110,9 @@ static json_t *rules_of(const Fault *changed, guint index) {
         for (guint i = 0; i < nemesis->active->len; i++) {
             const NetEffect *net = effect_on(nemesis, i, peer, index);
             if (net && is_cut(net))
-                json_array_append_new(json_object_get(rules, "cuts"),
-                                      cut_rule(net, networks_of(nemesis, peer)));
+                json_array_append_new(
+                    json_object_get(rules, "cuts"),
+                    cut_rule(net, networks_of(nemesis, peer), ports_on(nemesis, net, peer, index)));
         }
         add_degraded(rules, nemesis, NET_NETEM, index, peer);
         add_degraded(rules, nemesis, NET_NFQUEUE, index, peer);
@@ -102,7 +126,8 @@ static json_t *trial_rules_of(const Fault *fault, guint index) {
     json_t *rules = no_rules(fault->nemesis, fault->deployment->site->nodes->pdata[index], 0);
     json_t *nowhere = json_pack("[s]", "192.0.2.1/32");
     if (is_cut(net))
-        json_array_append_new(json_object_get(rules, "cuts"), cut_rule(net, nowhere));
+        json_array_append_new(json_object_get(rules, "cuts"),
+                              cut_rule(net, nowhere, json_pack("[i]", STACK_SQL_PORT)));
     else
         json_array_append_new(
             json_object_get(rules, net->method == NET_NETEM ? "netem" : "nfqueue"),
@@ -110,13 +135,21 @@ static json_t *trial_rules_of(const Fault *fault, guint index) {
     return rules;
 }
 
-static gboolean send_rules(const Fault *fault, json_t *(*make)(const Fault *, guint),
-                           GError **error) {
+/* Only what the nodes at the ends of its links do is the fault's own strike. */
+static gboolean send_rules(Fault *fault, json_t *(*make)(const Fault *, guint), GError **error) {
     GPtrArray *nodes = fault->deployment->site->nodes;
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < nodes->len; i++)
         g_ptr_array_add(calls, node_begin(nodes->pdata[i], "firewall", make(fault, i)));
-    return calls_finish(calls, FAULT_CALL_TIMEOUT, error);
+    gboolean ok = TRUE;
+    for (guint i = 0; i < calls->len; i++) {
+        g_autoptr(json_t) result =
+            call_finish(calls->pdata[i], FAULT_CALL_TIMEOUT, ok ? error : NULL);
+        ok &= result != NULL;
+        if (links_ends(&fault->net->links) >> i & 1)
+            fault_struck_on_node(fault, result);
+    }
+    return ok;
 }
 
 gboolean network_update(Fault *fault, GError **error) {

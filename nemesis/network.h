@@ -10,12 +10,20 @@ enum { NET_MAX_PORTS = 16 };
 
 typedef enum { NET_DROP, NET_REJECT, NET_NETEM, NET_NFQUEUE } NetMethod;
 
+/* Which links carry a port's traffic. Two parts on different nodes may have the same number. */
+typedef enum { ON_ANY_LINK, BETWEEN_DATABASES, WITH_A_DATABASE, WITH_THE_STORE } PortLinks;
+
+typedef struct {
+    int number;
+    PortLinks links;
+} NetPort;
+
 struct NetEffect {
     Links links;
     NetMethod method;
 
     /* A cut. */
-    int ports[NET_MAX_PORTS + 1]; /* ended by 0; none means everything */
+    NetPort ports[NET_MAX_PORTS + 1]; /* ended by 0; none means everything */
     Micros flap_cut, flap_whole;
     Micros flap_start; /* 0 while it holds steadily */
 
@@ -31,8 +39,11 @@ typedef struct {
 
 LinkState network_link_state(const Nemesis *nemesis, guint from, guint to, int port);
 
+/* Whether the link between these nodes carries the port. */
+gboolean network_carries(const Nemesis *nemesis, const NetPort *port, guint from, guint to);
+
 /* Reads whichever one of the NULL-ended `shapes` the step has into the fault's links, nodes, `cuts`
- * and text. */
+ * and text. If the fault has ports, links that carry none of them are left out. */
 gboolean network_read_shape(Fault *fault, Roles *roles, const char *const *shapes, GError **error);
 
 /* Makes the fault cut its node off, and lists that among its `cuts`. */

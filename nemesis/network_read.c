@@ -1,5 +1,6 @@
 /* From a step's words to the links that it hits. */
 #include "nemesis/network.h"
+#include "nemesis/sides.h"
 
 static const Site *site_of(const Fault *fault) {
     return fault->deployment->site;
@@ -19,17 +20,9 @@ static void say(Fault *fault, const char *before, NodeSet set) {
     }
 }
 
-static gboolean read_set(Fault *fault, Roles *roles, const Yaml *words, NodeSet *set,
-                         GError **error) {
-    g_autoptr(GPtrArray) nodes = words ? roles_resolve(roles, words, error) : NULL;
-    for (guint i = 0; nodes && i < nodes->len; i++)
-        *set |= 1U << node_index(site_of(fault), nodes->pdata[i]);
-    return nodes != NULL;
-}
-
 static gboolean read_isolate(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit,
                              GError **error) {
-    if (!read_set(fault, roles, value, hit, error))
+    if (!sides_read(fault, roles, &value, 1, hit, error))
         return FALSE;
     NodeSet sides[] = {*hit, everyone(fault) & ~*hit};
     fault->net->links = shape_groups(sides, 2);
@@ -44,9 +37,9 @@ static gboolean read_groups(Fault *fault, Roles *roles, const Yaml *value, NodeS
     if (value->kind != YAML_LIST || value->count < 2 || value->count > SHAPE_MAX_NODES)
         return yaml_error(value, error, "expected 2 to %d sides, as in [primary, [n2, control]]",
                           SHAPE_MAX_NODES);
+    if (!sides_read(fault, roles, (const Yaml *const *)value->items, value->count, groups, error))
+        return FALSE;
     for (guint i = 0; i < value->count; i++) {
-        if (!read_set(fault, roles, value->items[i], &groups[i], error))
-            return FALSE;
         *hit |= groups[i];
         say(fault, i ? " | " : " ", groups[i]);
     }
@@ -63,10 +56,11 @@ static gboolean read_between(Fault *fault, Roles *roles, const Yaml *value, Node
 
 static gboolean read_from(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit,
                           GError **error) {
-    NodeSet from = 0, to = 0;
-    if (!read_set(fault, roles, value, &from, error) ||
-        !read_set(fault, roles, yaml_require(fault->args, "to", error), &to, error))
+    const Yaml *words[] = {value, yaml_require(fault->args, "to", error)};
+    NodeSet sides[2] = {0};
+    if (!words[1] || !sides_read(fault, roles, words, 2, sides, error))
         return FALSE;
+    NodeSet from = sides[0], to = sides[1];
     *hit = from | to;
     fault->net->links = shape_one_way(from, to);
     say(fault, " ", from);
@@ -78,7 +72,7 @@ static gboolean read_bridge(Fault *fault, Roles *roles, const Yaml *value, NodeS
                             GError **error) {
     NodeSet bridge = 0;
     guint order[SHAPE_MAX_NODES] = {0}, count = 0;
-    if (!read_set(fault, roles, value, &bridge, error))
+    if (!sides_read(fault, roles, &value, 1, &bridge, error))
         return FALSE;
     for (guint i = 0; i < site_of(fault)->nodes->len; i++)
         if (!(bridge >> i & 1))
@@ -114,6 +108,32 @@ static const struct {
     gboolean (*read)(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit, GError **error);
 } readers[] = {{"isolate", read_isolate}, {"groups", read_groups}, {"between", read_between},
                {"from", read_from},       {"bridge", read_bridge}, {"ring", read_ring}};
+
+static gboolean carries_a_port(const Fault *fault, guint from, guint to) {
+    for (const NetPort *port = fault->net->ports; port->number; port++)
+        if (network_carries(fault->nemesis, port, from, to))
+            return TRUE;
+    return FALSE;
+}
+
+/* Which node holds a role matters only if some of the database nodes host the store. */
+static gboolean keep_links_of_ports(Fault *fault, const Roles *roles, GError **error) {
+    Links *links = &fault->net->links;
+    GPtrArray *nodes = site_of(fault)->nodes;
+    if (!fault->net->ports[0].number || !links_count(links))
+        return TRUE;
+    gboolean shared = FALSE;
+    for (guint from = 0; from < nodes->len; from++) {
+        const Node *node = nodes->pdata[from];
+        shared |= node->database && node->control;
+        for (guint to = 0; to < nodes->len; to++)
+            if (!carries_a_port(fault, from, to))
+                links->from[from] &= ~(1U << to);
+    }
+    if (links_count(links) || (roles->guessed && shared))
+        return TRUE;
+    return fault_refuse(fault, error, "nothing uses these ports between these nodes");
+}
 
 static void describe(Fault *fault, NodeSet hit) {
     GPtrArray *nodes = site_of(fault)->nodes;
@@ -157,6 +177,8 @@ gboolean network_read_shape(Fault *fault, Roles *roles, const char *const *shape
         return FALSE;
     if (!links_count(&fault->net->links) && !roles->guessed)
         return yaml_error(value, error, "this hits no link: it needs nodes on two sides");
+    if (!keep_links_of_ports(fault, roles, error))
+        return FALSE;
     describe(fault, hit);
     return TRUE;
 }

@@ -20,8 +20,28 @@ typedef enum {
 } Role;
 
 static const char *const role_names[] = {
-    "primary", "standby", "other-standby", "standbys", "sync-standby", "async-standby",
-    "random",  "control", "databases",     "all",      "others",       NULL};
+    [PRIMARY] = "primary",
+    [STANDBY] = "standby",
+    [OTHER_STANDBY] = "other-standby",
+    [STANDBYS] = "standbys",
+    [SYNC_STANDBY] = "sync-standby",
+    [ASYNC_STANDBY] = "async-standby",
+    [RANDOM] = "random",
+    [CONTROL] = "control",
+    [DATABASES] = "databases",
+    [ALL] = "all",
+    [OTHERS] = "others",
+    [ROLE_COUNT] = NULL,
+};
+
+static gboolean is_one_standby(Role role) {
+    return role == STANDBY || role == OTHER_STANDBY || role == SYNC_STANDBY ||
+           role == ASYNC_STANDBY;
+}
+
+static gboolean comes_from_claims(Role role) {
+    return role == PRIMARY || role == STANDBYS || is_one_standby(role);
+}
 
 static Site *site_of(const Roles *roles) {
     return roles->nemesis->deployment->site;
@@ -33,11 +53,12 @@ static json_t *labels_of(const Roles *roles) {
 
 guint node_index(const Site *site, const Node *node) {
     guint index = 0;
-    g_ptr_array_find(site->nodes, node, &index);
+    gboolean found = g_ptr_array_find(site->nodes, node, &index);
+    g_assert(found);
     return index;
 }
 
-json_t *nodes_to_json(const GPtrArray *nodes) {
+static json_t *nodes_to_json(const GPtrArray *nodes) {
     json_t *names = json_array();
     for (guint i = 0; i < nodes->len; i++)
         json_array_append_new(names, json_string(((Node *)nodes->pdata[i])->name));
@@ -88,6 +109,7 @@ static gboolean is_up(const Roles *roles, const Instance *instance) {
 
 /* The first, or for OTHER_STANDBY the second, standby that is up and fits the role. */
 static Node *pick_standby(const Roles *roles, Role role) {
+    g_assert(is_one_standby(role) && roles->asked);
     int skip = role == OTHER_STANDBY;
     for (int i = 0; i < roles->claims.count; i++) {
         const Instance *instance = &roles->claims.instances[i];
@@ -120,6 +142,7 @@ static gboolean is_in_group(const Roles *roles, Role role, const Node *node, gui
     case OTHERS:
         return !(roles->named & 1U << index);
     default:
+        g_assert(role == ALL);
         return TRUE;
     }
 }
@@ -130,7 +153,7 @@ static GPtrArray *holders(Roles *roles, Role role) {
         add(nodes, roles->claims.primary);
     else if (role == RANDOM)
         add(nodes, draw(roles));
-    else if (role != STANDBYS && role < RANDOM)
+    else if (is_one_standby(role))
         add(nodes, pick_standby(roles, role));
     else
         for (guint i = 0; i < all->len; i++)
@@ -140,9 +163,9 @@ static GPtrArray *holders(Roles *roles, Role role) {
 }
 
 static GPtrArray *resolve_role(Roles *roles, Role role, GError **error) {
-    if (role < RANDOM && !learn_claims(roles, error))
+    if (comes_from_claims(role) && !learn_claims(roles, error))
         return NULL;
-    roles->guessed |= roles->checking && role <= RANDOM;
+    roles->guessed |= roles->checking && (comes_from_claims(role) || role == RANDOM);
     g_autoptr(GPtrArray) nodes = holders(roles, role);
     if (nodes->len)
         return g_steal_pointer(&nodes);

@@ -32,5 +32,3 @@ gboolean roles_ask_stack(Deployment *deployment, Claims *claims, GError **error)
 
 /* A node's place in the site's order. */
 guint node_index(const Site *site, const Node *node);
-
-json_t *nodes_to_json(const GPtrArray *nodes);

@@ -11,8 +11,10 @@ static const char *pattern_of(const Fault *fault, const char *name) {
     return part ? part->pattern : NULL;
 }
 
-gboolean victims_plan(Fault *fault, Roles *roles, const char *verb, GError **error) {
-    Victims *victims = fault->state;
+gboolean victims_plan(Fault *fault, Victims *victims, Roles *roles, const char *verb,
+                      GError **error) {
+    g_assert(fault->node);
+    fault->victims = victims;
     const Stack *stack = fault->deployment->stack;
     const Node *node = fault->node;
     guint kinds = PROCESS_ALL;
@@ -45,15 +47,49 @@ json_t *victims_wanted(const Fault *fault, guint kinds) {
                      fault->node->control ? pattern_of(fault, PART_STORE) : NULL);
 }
 
+static guint kept_down(const Fault *fault) {
+    NodeHarm harm = nemesis_harm_to(fault->nemesis, fault->node);
+    return harm.ended | harm.frozen;
+}
+
+static json_t *held_parts(const Fault *fault) {
+    static const struct {
+        guint kind;
+        const char *part;
+    } parts[] = {{PROCESS_STORE, PART_STORE},
+                 {PROCESS_POSTMASTER, PART_POSTGRES},
+                 {PROCESS_AGENT, PART_AGENT},
+                 {PROCESS_ROUTER, PART_ROUTER}};
+    json_t *held = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (kept_down(fault) & parts[i].kind)
+            json_array_append_new(held, json_string(parts[i].part));
+    return held;
+}
+
+static json_t *active_faults(const Nemesis *nemesis) {
+    json_t *numbers = json_array();
+    for (guint i = 0; i < nemesis->active->len; i++)
+        json_array_append_new(numbers, json_integer(((Fault *)nemesis->active->pdata[i])->number));
+    return numbers;
+}
+
 gboolean victims_act(Fault *fault, const char *action, guint kinds, Census *census,
                      GError **error) {
-
+    g_assert(fault->node && fault->number);
     json_t *args = victims_wanted(fault, kinds);
     json_object_set_new(args, "action", json_string(action));
+    json_object_set_new(args, "whole_node", json_boolean(fault->ended == PROCESS_ALL));
+    json_object_set_new(args, "held_parts", held_parts(fault));
+    json_object_set_new(args, "active_faults", active_faults(fault->nemesis));
     g_autoptr(json_t) result = node_call(fault->node, "signal", args, FAULT_CALL_TIMEOUT, error);
-    *census = (Census){(int)arg_int(result, "count"), (int)arg_int(result, "alive"),
-                       (int)arg_int(result, "frozen"), (int)arg_int(result, "held"),
-                       (guint)arg_int(result, "kinds")};
+    fault_struck_on_node(fault, result);
+    *census = (Census){.count = (int)arg_int(result, "count"),
+                       .alive = (int)arg_int(result, "alive"),
+                       .frozen = (int)arg_int(result, "frozen"),
+                       .held = (int)arg_int(result, "held"),
+                       .kinds = (guint)arg_int(result, "kinds"),
+                       .relapsed = json_is_true(json_at(result, "relapsed"))};
     return result != NULL;
 }
 
@@ -82,7 +118,7 @@ gboolean victims_gone(const Census *census) {
 }
 
 gboolean victims_found(const Fault *fault, GError **error) {
-    const Victims *victims = fault->state;
+    const Victims *victims = fault->victims;
     guint missing = victims->kinds;
     for (guint i = 0; i < fault->nemesis->active->len; i++) {
         const Fault *other = fault->nemesis->active->pdata[i];
@@ -92,44 +128,28 @@ gboolean victims_found(const Fault *fault, GError **error) {
            error_set(error, ERROR_FAILED, "no such process runs on %s", fault->node->name);
 }
 
-static guint kept_down(const Fault *fault) {
-    NodeHarm harm = nemesis_harm_to(fault->nemesis, fault->node);
-    return harm.ended | harm.frozen;
-}
-
 /* What it ended, and no other fault keeps down. */
 static guint freed_kinds(const Fault *fault) {
     return fault->ended & ~kept_down(fault);
 }
 
-gboolean victims_revive_services(Fault *fault, GError **error) {
-    static const struct {
-        guint kind;
-        const char *part;
-    } parts[] = {{PROCESS_STORE, PART_STORE},
-                 {PROCESS_POSTMASTER, PART_POSTGRES},
-                 {PROCESS_AGENT, PART_AGENT},
-                 {PROCESS_ROUTER, PART_ROUTER}};
-    guint down = kept_down(fault);
-    for (guint i = 0; i < fault->nemesis->active->len; i++) {
-        Fault *other = fault->nemesis->active->pdata[i];
-        other->defers_revival |= other->node == fault->node;
-    }
-    if (!down)
-        return node_revive(fault->node, NULL, error);
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        if (!(down & parts[i].kind) && !node_revive(fault->node, parts[i].part, error))
-            return FALSE;
-    return TRUE;
+static gboolean release(Fault *fault, GError **error) {
+    Site *site = fault->deployment->site;
+    Census census;
+    if (fault->off)
+        return site->kind->power(site, fault->node, TRUE, error);
+    return victims_act(fault, "count", 0, &census, error);
 }
 
 gboolean victims_revive(Fault *fault, GError **error) {
-    Site *site = fault->deployment->site;
-    if (nemesis_harm_to(fault->nemesis, fault->node).off)
+    NodeHarm harm = nemesis_harm_to(fault->nemesis, fault->node);
+    /* The heal of that other fault will tell the agent, which may not answer now. */
+    if (harm.off || (harm.frozen == PROCESS_ALL && !fault->off))
         return TRUE;
-    if (fault->off)
-        return site->kind->power(site, fault->node, TRUE, error);
-    return victims_revive_services(fault, error);
+    Micros began = clock_now();
+    gboolean ok = release(fault, error);
+    fault_struck(fault, began, clock_now());
+    return ok;
 }
 
 /* Whether an HA agent starts PostgreSQL again is for the verdict to say, not for a probe. */
@@ -140,18 +160,20 @@ static guint due_kinds(const Fault *fault) {
     /* Nor is it certain which pods come back to a node. */
     if (fault->off)
         due = PROCESS_STORE;
-    return due & freed_kinds(fault) & ((const Victims *)fault->state)->hit.kinds;
+    return due & freed_kinds(fault) & fault->victims->hit.kinds;
 }
 
-/* It tries again, since the agent may not yet have seen a service end when the heal came. */
+/* A program that was started and then ended by itself is the stack's matter. */
 static gboolean runs_again(gpointer data, GError **why_not) {
     Fault *fault = data;
     Census census;
     if (!victims_act(fault, "find", due_kinds(fault), &census, why_not))
         return FALSE;
+    fault->victims->hit.relapsed = census.relapsed;
     g_autofree char *missing = process_kinds_text(due_kinds(fault) & ~census.kinds);
-    return !*missing || (victims_revive_services(fault, why_not) &&
-                         error_set(why_not, ERROR_FAILED, "there is no %s", missing));
+    if (*missing && !census.relapsed)
+        return error_set(why_not, ERROR_FAILED, "there is no %s", missing);
+    return TRUE;
 }
 
 static gboolean probe_revived(Fault *fault, GString *seen, GError **error) {
@@ -161,15 +183,32 @@ static gboolean probe_revived(Fault *fault, GString *seen, GError **error) {
     else
         g_string_assign(seen, freed_kinds(fault) ? "starting it again is left to the stack"
                                                  : "another fault still keeps it down");
-    return loop_until("it to run again", runs_again, fault, MILLIS(100), RESTART_TIMEOUT, error);
+    if (!*due)
+        return TRUE;
+    if (!loop_until("it to run again", runs_again, fault, MILLIS(100), RESTART_TIMEOUT, error))
+        return FALSE;
+    if (fault->victims->hit.relapsed)
+        g_string_assign(seen, "started again; a program there has since ended by itself");
+    return TRUE;
+}
+
+static gboolean has_no_orphans(gpointer fault, GError **why_not) {
+    Census census;
+    return victims_act(fault, "find", PROCESS_POSTGRES, &census, why_not) &&
+           (!census.alive || (census.kinds & PROCESS_POSTMASTER));
 }
 
 gboolean victims_probe_ended(Fault *fault, gboolean applied, GString *seen, GError **error) {
-    const Victims *victims = fault->state;
+    g_assert(fault->victims && fault->ended);
     if (!applied)
         return probe_revived(fault, seen, error);
-
-    g_string_printf(seen, "%d processes ended", victims->hit.count);
-    return (fault->off || victims_found(fault, error)) &&
-           victims_await(fault, "the processes to end", victims_gone, SECONDS(20), error);
+    g_string_printf(seen, "%d processes ended", fault->victims->hit.count);
+    if ((!fault->off && !victims_found(fault, error)) ||
+        !victims_await(fault, "the processes to end", victims_gone, SECONDS(20), error))
+        return FALSE;
+    /* No postmaster can start until the children of the last one have noticed its death, and a heal
+     * starts it only once. */
+    if ((fault->ended & PROCESS_POSTGRES) == PROCESS_POSTMASTER)
+        loop_until("its children to end", has_no_orphans, fault, MILLIS(25), SECONDS(5), NULL);
+    return TRUE;
 }

@@ -10,16 +10,18 @@ typedef struct {
     int frozen; /* of those */
     int held;   /* of those, because a fault wants it */
     guint kinds;
+    gboolean relapsed; /* a service of the node has ended by itself since a heal started it */
 } Census;
 
-/* The state of a fault that hits processes begins with this. */
-typedef struct {
+struct Victims {
     guint kinds;
     Census hit;
-} Victims;
+};
 
-/* Reads `process`, and writes "VERB the agent on n1". */
-gboolean victims_plan(Fault *fault, Roles *roles, const char *verb, GError **error);
+/* Gives the fault its `victims`, which are in its state; reads `process`, and writes "VERB the
+ * agent on n1". */
+gboolean victims_plan(Fault *fault, Victims *victims, Roles *roles, const char *verb,
+                      GError **error);
 
 /* The arguments by which the node's agent finds processes of `kinds`. */
 json_t *victims_wanted(const Fault *fault, guint kinds);
@@ -28,7 +30,8 @@ json_t *victims_wanted(const Fault *fault, guint kinds);
  *   freeze, terminate, kill: processes of `kinds` join them and get the signal
  *   note: processes of `kinds` become the victims, unharmed
  *   thaw, count: `kinds` does not matter
- *   find: counts the processes of `kinds` instead */
+ *   find: counts the processes of `kinds` instead
+ * The agent also learns what the active faults keep down, and starts what they no longer do. */
 gboolean victims_act(Fault *fault, const char *action, guint kinds, Census *census, GError **error);
 
 /* Waits until `settled` holds for the victims. */
@@ -39,9 +42,6 @@ gboolean victims_gone(const Census *census);
 
 /* Fails if the fault found nothing to hit, unless another had ended it already. */
 gboolean victims_found(const Fault *fault, GError **error);
-
-/* Starts whatever has ended on the fault's node, but for what an active fault keeps down. */
-gboolean victims_revive_services(Fault *fault, GError **error);
 
 /* The `heal` and `probe` of every fault that ends processes. */
 gboolean victims_revive(Fault *fault, GError **error);

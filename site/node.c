@@ -43,11 +43,19 @@ gboolean node_start_service(Node *node, const char *name, const char *part,
     json_t *args = command_args(command);
     json_object_set_new(args, "name", json_text(name));
     json_object_set_new(args, "part", json_text(part));
+    json_put(args, "restart.when", json_integer(command->restart.when));
+    json_put(args, "restart.delay", json_integer(command->restart.delay));
+    json_put(args, "restart.unlimited", json_boolean(command->restart.unlimited));
     return node_do(node, "start_service", args, error);
 }
 
+gboolean node_expect_end(Node *node, const char *name, gboolean expected, GError **error) {
+    return node_do(node, "expect_end", json_pack("{ss sb}", "name", name, "expected", expected),
+                   error);
+}
+
 gboolean node_revive(Node *node, const char *part, GError **error) {
-    return node_do(node, "revive", json_pack("{ss?}", "part", part), error);
+    return node_do(node, "revive", json_pack("{ss}", "part", part), error);
 }
 
 gboolean node_set_env(Node *node, const char *entry, GError **error) {

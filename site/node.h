@@ -80,12 +80,15 @@ char *node_exec(Node *node, const NodeCommand *command, Micros timeout, GError *
 #define PART_ROUTER "router"     /* a proxy or pooler in front of the clients */
 
 /* Starts a long-running program as a part of the node. Its output goes to stack/NODE-NAME.log, each
- * line stamped with the run's clock. Nothing restarts it but node_revive, and with a NULL
- * `part` not even that. */
+ * line stamped with the run's clock. site/service.h says when it starts again; with a NULL `part`
+ * it never does, as befits a server that an HA agent adopts. */
 gboolean node_start_service(Node *node, const char *name, const char *part,
                             const NodeCommand *command, GError **error);
 
-/* Starts again, in their first order, the services of `part` (NULL for all) that have ended. */
+/* Says that the lab is about to end a service by other means than a fault, or no longer is. */
+gboolean node_expect_end(Node *node, const char *name, gboolean expected, GError **error);
+
+/* Starts the services of `part` that are down, as an administrator would. No heal may use this. */
 gboolean node_revive(Node *node, const char *part, GError **error);
 
 /* Adds "NAME=value" to the environment of every later unprivileged program. */

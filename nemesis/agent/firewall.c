@@ -16,6 +16,7 @@ static struct {
     int running;           /* its processes */
     gboolean stale;        /* another is due after it */
     GError *failure;
+    Micros asked_at; /* of the latest request */
     guint flap_timer;
 } firewall;
 
@@ -32,8 +33,13 @@ static void finish_one(void) {
         return;
     g_autoptr(GError) failure = g_steal_pointer(&firewall.failure);
     g_autoptr(GSList) served = g_steal_pointer(&firewall.served);
-    for (GSList *request = served; request; request = request->next)
-        agent_finish(request->data, failure ? g_error_copy(failure) : NULL);
+    for (GSList *request = served; request; request = request->next) {
+        if (failure)
+            agent_fail(request->data, g_error_copy(failure));
+        else
+            agent_reply(request->data,
+                        agent_result_struck(json_object(), firewall.asked_at, clock_now()));
+    }
     if (failure && !served) {
         g_autofree char *reason = g_strconcat("a cut failed to flap: ", failure->message, NULL);
         agent_record(&(Event){.kind = EVENT_HARNESS_ERROR, .text = reason});
@@ -102,6 +108,7 @@ static void lift(void) {
 
 static void handle_firewall(Request *request, json_t *args) {
     GError *error = NULL;
+    firewall.asked_at = clock_now();
     if (!netem_update(json_object_get(args, "netem"), json_text_at(args, "address"), &error) ||
         !nfqueue_update(json_object_get(args, "nfqueue"), (guint32)arg_int(args, "seed"), &error)) {
         agent_fail(request, error);

@@ -10,6 +10,12 @@ gint64 arg_int(const json_t *args, const char *key) {
     return json_integer_value(json_object_get(args, key));
 }
 
+json_t *agent_result_struck(json_t *result, Micros began, Micros ended) {
+    json_put(result, "began", json_integer(began));
+    json_put(result, "ended", json_integer(ended));
+    return result;
+}
+
 typedef struct {
     Request *request;
     json_t *args;

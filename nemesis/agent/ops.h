@@ -15,6 +15,9 @@ gboolean agent_owns_node(void);
 /* A number among an operation's arguments; 0 if it is absent. */
 gint64 arg_int(const json_t *args, const char *key);
 
+/* Adds to a result when the agent acted, for fault_struck_on_node, and returns it. */
+json_t *agent_result_struck(json_t *result, Micros began, Micros ended);
+
 /* Answers a request by work that may block, from a thread. */
 typedef gboolean (*BlockingWork)(const json_t *args, GError **error);
 void agent_in_thread(Request *request, json_t *args, BlockingWork work);

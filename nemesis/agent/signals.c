@@ -4,6 +4,7 @@
 #include "nemesis/agent/ops.h"
 #include "nemesis/agent/procfs.h"
 #include "nemesis/processes.h"
+#include "site/service.h"
 
 typedef struct {
     GArray *processes;
@@ -11,6 +12,15 @@ typedef struct {
 } Victims;
 
 static GHashTable *victims_by_fault;
+
+/* The first and the last signal of the present request. */
+static Micros first_signal, last_signal;
+
+static void send_signal(const Process *process, int signal) {
+    first_signal = first_signal ?: clock_now();
+    kill(process->pid, signal);
+    last_signal = clock_now();
+}
 
 static const Process *member(const GArray *processes, pid_t pid) {
     for (guint i = 0; i < processes->len; i++)
@@ -35,7 +45,7 @@ static void signal_all(const GArray *processes, int signal) {
     for (guint i = 0; i < processes->len; i++) {
         Process *process = &g_array_index(processes, Process, i);
         if (procfs_refresh(process) && (signal != SIGCONT || !is_held_frozen(process)))
-            kill(process->pid, signal);
+            send_signal(process, signal);
     }
 }
 
@@ -87,7 +97,7 @@ static void terminate(Victims *victims, const json_t *args) {
     for (guint i = 0; i < found->len; i++) {
         const Process *process = &g_array_index(found, Process, i);
         if (!member(found, process->parent))
-            kill(process->pid, process->kinds & PROCESS_POSTMASTER ? SIGINT : SIGTERM);
+            send_signal(process, process->kinds & PROCESS_POSTMASTER ? SIGINT : SIGTERM);
         if (!member(victims->processes, process->pid))
             g_array_append_val(victims->processes, *process);
     }
@@ -109,6 +119,15 @@ static json_t *census(const GArray *processes) {
                      "frozen", frozen, "held", held, "kinds", (int)kinds);
 }
 
+/* On a node that goes down whole, a service may also end because another has. */
+static void tell_services(const Victims *victims, const json_t *args) {
+    int fault = (int)arg_int(args, "fault");
+    if (json_is_true(json_at(args, "whole_node")))
+        services_end_by_fault(0, fault);
+    for (guint i = 0; i < victims->processes->len; i++)
+        services_end_by_fault(g_array_index(victims->processes, Process, i).pid, fault);
+}
+
 static void act(Victims *victims, const char *action, const json_t *args) {
     if (g_str_equal(action, "freeze")) {
         freeze(victims, args);
@@ -116,10 +135,12 @@ static void act(Victims *victims, const char *action, const json_t *args) {
         thaw(NULL, victims, NULL);
     } else if (g_str_equal(action, "terminate")) {
         terminate(victims, args);
+        tell_services(victims, args);
     } else if (g_str_equal(action, "kill")) {
         /* Frozen first, so that none sees another die. */
         freeze(victims, args);
         signal_all(victims->processes, SIGKILL);
+        tell_services(victims, args);
     } else if (g_str_equal(action, "note")) {
         g_array_unref(victims->processes);
         victims->processes = procfs_find(args);
@@ -137,8 +158,12 @@ static void handle_signal(Request *request, json_t *args) {
     }
     Victims *victims = victims_of(args);
     g_autoptr(GArray) found = g_str_equal(action, "find") ? procfs_find(args) : NULL;
+    first_signal = last_signal = 0;
     act(victims, action, args);
-    agent_reply(request, census(found ? found : victims->processes));
+    services_hold(json_at(args, "active_faults"), json_at(args, "held_parts"));
+    json_t *result = census(found ? found : victims->processes);
+    json_put(result, "relapsed", json_boolean(services_relapsed()));
+    agent_reply(request, agent_result_struck(result, first_signal, last_signal));
 }
 
 const AgentOp signal_ops[] = {{"signal", handle_signal}, {0}};

@@ -6,7 +6,7 @@
 #include <sys/vfs.h>
 
 #include "nemesis/agent/ops.h"
-#include "nemesis/victims.h"
+#include "nemesis/fault.h"
 
 enum { BLOCK = 4096, MIB = 1 << 20 };
 
@@ -19,10 +19,9 @@ static gboolean apply(Fault *fault, GError **error) {
     return fault_do(fault, "fill", NULL, error);
 }
 
-/* A server that could not write may have ended, as it would be restarted on a real machine. */
+/* It ended no program, so it starts none. */
 static gboolean heal(Fault *fault, GError **error) {
-    return fault_has_twin(fault) ||
-           (fault_do(fault, "free", NULL, error) && victims_revive_services(fault, error));
+    return fault_has_twin(fault) || fault_do(fault, "free", NULL, error);
 }
 
 static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **error) {

@@ -9,7 +9,7 @@ typedef struct {
 static gboolean plan(Fault *fault, Roles *roles, GError **error) {
     Ending *ending = fault->state;
     ending->grace = SECONDS(30);
-    if (!victims_plan(fault, roles, fault->kind->name, error))
+    if (!victims_plan(fault, &ending->victims, roles, fault->kind->name, error))
         return FALSE;
     fault->ended = ending->victims.kinds;
     return yaml_duration(yaml_get(fault->args, "grace"), &ending->grace, error);
@@ -25,11 +25,14 @@ static gboolean switch_off(Fault *fault, GError **error) {
     if (harm.frozen == PROCESS_ALL)
         return error_set(error, ERROR_FAILED, "on this site, heal the node's pause first");
     fault->off = TRUE;
-    return harm.off || site->kind->power(site, fault->node, FALSE, error);
+    Micros began = clock_now();
+    gboolean ok = harm.off || site->kind->power(site, fault->node, FALSE, error);
+    fault_struck(fault, began, clock_now());
+    return ok;
 }
 
 static gboolean apply_kill(Fault *fault, GError **error) {
-    Victims *victims = fault->state;
+    Victims *victims = fault->victims;
     if (!site_switches_off(fault))
         return victims_act(fault, "kill", victims->kinds, &victims->hit, error);
     return victims_act(fault, "note", PROCESS_AGENT | PROCESS_POSTGRES | PROCESS_STORE,
@@ -49,6 +52,9 @@ static gboolean apply_stop(Fault *fault, GError **error) {
             return FALSE;
         in_time = victims_await(fault, "a clean stop", victims_gone, deadline - clock_now(), NULL);
     }
+    /* A clean stop goes on after the signal that asks for it. */
+    Micros stopped = clock_now();
+    fault_struck(fault, stopped, stopped);
     json_object_set_new(fault->details, "clean", json_boolean(in_time));
     if (site_switches_off(fault))
         return apply_kill(fault, error);

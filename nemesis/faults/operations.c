@@ -88,7 +88,8 @@ const FaultKind fault_synchronous = {
 };
 
 static gboolean note_postmaster(Fault *fault, GError **error) {
-    return victims_act(fault, "note", PROCESS_POSTMASTER, &((Victims *)fault->state)->hit, error);
+    fault->victims = fault->state;
+    return victims_act(fault, "note", PROCESS_POSTMASTER, &fault->victims->hit, error);
 }
 
 /* Whether a new instance comes up is for the verdict to say. A kubelet that is cut off learns of
@@ -98,8 +99,8 @@ static gboolean probe_replaced(Fault *fault, gboolean applied G_GNUC_UNUSED, GSt
     gboolean direct = fault->deployment->site->kind == &site_local && !fault_may_fail(fault);
     if (!direct && !operation_effect_is_due(fault, seen))
         return TRUE;
-    g_string_assign(seen, ((Victims *)fault->state)->hit.count ? "the old postmaster has ended"
-                                                               : "no postmaster was running");
+    g_string_assign(seen, fault->victims->hit.count ? "the old postmaster has ended"
+                                                    : "no postmaster was running");
     return victims_await(fault, "the old postmaster to end", victims_gone, OPERATION_TIMEOUT,
                          error);
 }

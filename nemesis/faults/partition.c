@@ -1,53 +1,8 @@
 /* `partition`: packets on some links are dropped, or answered with a reset. */
+#include "nemesis/ports.h"
 #include "nemesis/sounding.h"
 
 enum { PROBE_TRIES = 4 };
-
-static const struct {
-    const char *name;
-    int ports[4];
-} port_names[] = {
-    {"replication", {5432}},
-    {"store", {2379, 2380, 6443}}, /* etcd, and the Kubernetes API */
-    {"agent", {8008, 8000}},       /* Patroni's API, and CloudNativePG's instance manager */
-};
-
-static gboolean read_port(const Yaml *word, GArray *ports, GError **error) {
-    const char *names[G_N_ELEMENTS(port_names) + 1] = {0};
-    int value = 0;
-    if (word->text && g_ascii_isdigit(word->text[0]))
-        return yaml_int(word, 1, 65535, &value, error) &&
-               (value != NODE_PROBE_PORT ||
-                yaml_error(word, error, "port %d is the lab's own, for probes", value)) &&
-               g_array_append_val(ports, value);
-    for (size_t i = 0; i < G_N_ELEMENTS(port_names); i++)
-        names[i] = port_names[i].name;
-    if (!yaml_choice(word, "port", names, &value, error))
-        return FALSE;
-    for (const int *port = port_names[value].ports; *port; port++)
-        g_array_append_val(ports, *port);
-    return TRUE;
-}
-
-static gboolean read_ports(Fault *fault, const Yaml *words, GError **error) {
-    if (!words)
-        return TRUE;
-    g_autoptr(GArray) ports = g_array_new(FALSE, FALSE, sizeof(int));
-    gboolean list = words->kind == YAML_LIST;
-    for (guint i = 0; i < (list ? words->count : 1); i++)
-        if (!read_port(list ? words->items[i] : words, ports, error))
-            return FALSE;
-    if (!ports->len || ports->len > NET_MAX_PORTS)
-        return yaml_error(words, error, "expected 1 to %d ports", NET_MAX_PORTS);
-    json_t *recorded = json_array();
-    for (guint i = 0; i < ports->len; i++) {
-        int port = fault->net->ports[i] = g_array_index(ports, int, i);
-        g_string_append_printf(fault->text, "%s %d", i ? "," : ", on port", port);
-        json_array_append_new(recorded, json_integer(port));
-    }
-    json_object_set_new(fault->details, "ports", recorded);
-    return TRUE;
-}
 
 static gboolean read_flap_phase(const Yaml *flap, const char *key, Micros *time, GError **error) {
     const Yaml *value = yaml_require(flap, key, error);
@@ -75,16 +30,17 @@ static gboolean plan(Fault *fault, Roles *roles, GError **error) {
     gboolean reject = FALSE;
     fault->net = fault->state;
     g_string_assign(fault->text, "partition");
-    if (!network_read_shape(
-            fault, roles, STRV("isolate", "groups", "between", "from", "bridge", "ring"), error) ||
-        !read_ports(fault, yaml_get(fault->args, "ports"), error) ||
-        !read_flap(fault, yaml_get(fault->args, "flap"), error) ||
+    if (!ports_read(fault, yaml_get(fault->args, "ports"), error) ||
+        !network_read_shape(fault, roles,
+                            STRV("isolate", "groups", "between", "from", "bridge", "ring"), error))
+        return FALSE;
+    ports_describe(fault);
+    if (!read_flap(fault, yaml_get(fault->args, "flap"), error) ||
         !yaml_bool(yaml_get(fault->args, "reject"), &reject, error))
         return FALSE;
     fault->net->method = reject ? NET_REJECT : NET_DROP;
     g_string_append(fault->text, reject ? ", with resets" : "");
-    if (!fault->net->ports[0] && !fault->net->flap_cut)
-        fault->whole = TRUE;
+    fault->whole = !fault->net->ports[0].number && !fault->net->flap_cut;
     return TRUE;
 }
 
@@ -132,8 +88,8 @@ static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **er
     Tally tally = {0};
     if (!sound(fault, 0, &tally, error))
         return FALSE;
-    for (const int *port = net->ports; *port; port++)
-        if (!sound(fault, *port, &tally, error))
+    for (const NetPort *port = net->ports; port->number; port++)
+        if (!sound(fault, port->number, &tally, error))
             return FALSE;
     g_string_printf(seen, "%d paths silent and %d open, as they should be", tally.silent,
                     tally.open);

@@ -2,11 +2,11 @@
 #include "nemesis/victims.h"
 
 static gboolean plan(Fault *fault, Roles *roles, GError **error) {
-    return victims_plan(fault, roles, "pause", error);
+    return victims_plan(fault, fault->state, roles, "pause", error);
 }
 
 static gboolean site_freezes(const Fault *fault) {
-    return ((Victims *)fault->state)->kinds == PROCESS_ALL && fault->deployment->site->kind->freeze;
+    return fault->victims->kinds == PROCESS_ALL && fault->deployment->site->kind->freeze;
 }
 
 /* The site hears only of the first pause of a node, and of the last heal. */
@@ -19,20 +19,19 @@ static gboolean tell_site(Fault *fault, gboolean frozen, GError **error) {
 }
 
 static gboolean apply(Fault *fault, GError **error) {
-    Victims *victims = fault->state;
-    gboolean ok = site_freezes(fault)
-                      ? tell_site(fault, TRUE, error)
-                      : victims_act(fault, "freeze", victims->kinds, &victims->hit, error);
+    Victims *victims = fault->victims;
+    gboolean ok = !site_freezes(fault) || tell_site(fault, TRUE, error);
     fault->frozen = victims->kinds;
-    return ok;
+    if (site_freezes(fault))
+        return ok;
+    return victims_act(fault, "freeze", victims->kinds, &victims->hit, error);
 }
 
 static gboolean heal(Fault *fault, GError **error) {
     Census census;
     if (site_freezes(fault))
         return tell_site(fault, FALSE, error);
-    return victims_act(fault, "thaw", 0, &census, error) &&
-           (!fault->defers_revival || victims_revive(fault, error));
+    return victims_act(fault, "thaw", 0, &census, error);
 }
 
 static gboolean all_frozen(const Census *census) {
@@ -44,7 +43,7 @@ static gboolean all_thawed(const Census *census) {
 }
 
 static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **error) {
-    const Victims *victims = fault->state;
+    const Victims *victims = fault->victims;
     if (site_freezes(fault)) {
         g_string_printf(seen, "the site has %s the node", applied ? "frozen" : "thawed");
         return TRUE;

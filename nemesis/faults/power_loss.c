@@ -28,7 +28,8 @@ typedef struct {
 
 static gboolean plan(Fault *fault, Roles *roles, GError **error) {
     if (!fault_needs_local_site(fault, "a node's disk is this machine's own", error) ||
-        !victims_plan(fault, roles, "cut the power of", error))
+        !victims_plan(fault, &((PowerLoss *)fault->state)->victims, roles, "cut the power of",
+                      error))
         return FALSE;
     fault->ended = PROCESS_ALL;
     fault->net = &((PowerLoss *)fault->state)->net;
@@ -53,7 +54,7 @@ static gboolean begin(Fault *fault, GError **error) {
 
 /* The node is cut off before its processes die, so that nobody sees their connections close. */
 static gboolean apply(Fault *fault, GError **error) {
-    Census *hit = &((Victims *)fault->state)->hit;
+    Census *hit = &fault->victims->hit;
     return victims_act(fault, "freeze", PROCESS_ALL, hit, error) &&
            fault_do(fault, "cut", NULL, error) && network_update(fault, error) &&
            victims_act(fault, "kill", PROCESS_ALL, hit, error);

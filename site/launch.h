@@ -1,0 +1,18 @@
+/* A program as an agent starts it, from the arguments of an operation. */
+#pragma once
+
+#include "common/json.h"
+#include "common/process.h"
+
+/* A ProcessSpec, and the strings that it points to. */
+typedef struct {
+    ProcessSpec spec;
+    char **argv, **env;
+} Launch;
+
+Launch launch_from(const json_t *args);
+void launch_clear(Launch *launch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
+
+/* Adds "NAME=value" to the environment of every later unprivileged program. */
+void launch_add_env(json_t *entry);

@@ -1,0 +1,23 @@
+/* The long-running programs of a node, in its agent, which plays their init system. What a fault
+ * ended starts again when that fault is over. What ends by itself starts again only if its restart
+ * policy says so. Every end is an event, and so is every restart by a policy. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/json.h"
+
+/* The agent's side of node_start_service, node_expect_end and node_revive. */
+gboolean service_start(json_t *args, GError **error);
+void service_expect_end(const char *name, gboolean expected);
+void services_revive(const char *part);
+
+/* The fault of this number ends the process `pid`, or with 0 every process. */
+void services_end_by_fault(pid_t pid, int fault);
+
+/* What is in force on the node: the numbers of the `faults`, and the `parts` that may not start.
+ * Whatever was waiting for others starts now, in its first order. */
+void services_hold(json_t *faults, json_t *parts);
+
+/* Whether a service has ended by itself since a heal started it, and is down. */
+gboolean services_relapsed(void);
