@@ -33,7 +33,7 @@ static gboolean tell(const Instance *instance, const char *method, const char *p
 }
 
 gboolean patroni_converged(Deployment *deployment, GError **why_not) {
-    const PatroniConfig *config = deployment->state;
+    const PatroniConfig *config = patroni_config_of(deployment);
     Instance primary = {0};
     return find(deployment, NULL, &primary, why_not) &&
            instance_replicating(deployment, &primary, config->instances - 1,
@@ -42,7 +42,7 @@ gboolean patroni_converged(Deployment *deployment, GError **why_not) {
 
 /* A release that does not know a mode accepts it all the same, so PostgreSQL is asked. */
 static gboolean check_mode(const Deployment *deployment, const Instance *primary, GError **error) {
-    const json_t *dynamic = ((const PatroniConfig *)deployment->state)->dynamic;
+    const json_t *dynamic = patroni_config_of(deployment)->dynamic;
     g_autofree char *conninfo = deployment_conninfo(deployment->admin, primary->address);
     g_autoptr(json_t) rows =
         node_sql(primary->node, conninfo, "SHOW synchronous_standby_names", SECONDS(10), error);
@@ -62,7 +62,7 @@ static gboolean check_mode(const Deployment *deployment, const Instance *primary
 
 gboolean patroni_read_settings(Deployment *deployment, json_t *settings, Timers *timers,
                                GError **error) {
-    const PatroniConfig *config = deployment->state;
+    const PatroniConfig *config = patroni_config_of(deployment);
     Instance primary = {0};
     g_autoptr(json_t) live = find(deployment, NULL, &primary, error)
                                  ? ask(&primary, "GET", "/config", NULL, error)
@@ -120,7 +120,7 @@ static gboolean reaches_store(Node *node, const Claims *claims) {
 }
 
 gboolean patroni_set_synchronous(Deployment *deployment, int standbys, GError **error) {
-    json_t *dynamic = ((PatroniConfig *)deployment->state)->dynamic;
+    json_t *dynamic = patroni_config_of(deployment)->dynamic;
     g_autoptr(json_t) change = json_pack(
         "{so si}", "synchronous_mode",
         standbys && patroni_is_quorum(dynamic) ? json_string("quorum") : json_boolean(standbys),

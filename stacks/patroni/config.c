@@ -258,6 +258,14 @@ static gboolean check_whole(const Deployment *deployment, const PatroniConfig *c
     return TRUE;
 }
 
+static const char tag[] = "PatroniConfig";
+
+PatroniConfig *patroni_config_of(const Deployment *deployment) {
+    PatroniConfig *config = deployment->state;
+    g_assert(config && config->tag == tag);
+    return config;
+}
+
 gboolean patroni_config_read(Deployment *deployment, PatroniConfig *config, GError **error) {
     const Yaml *file = deployment->cluster;
     g_autoptr(GPtrArray) ignored = g_ptr_array_new_null_terminated(1, g_free, TRUE);
@@ -265,6 +273,7 @@ gboolean patroni_config_read(Deployment *deployment, PatroniConfig *config, GErr
                        .values = json_pack("{si si si s{s{}}}", "ttl", 30, "loop_wait", 10,
                                            "retry_timeout", 10, "postgresql", "parameters"),
                        .ignored = ignored};
+    config->tag = tag;
     config->dynamic = reading.values;
     gboolean whole_file =
         yaml_get(file, "bootstrap") || yaml_get(file, "scope") || yaml_get(file, "restapi");

@@ -5,6 +5,7 @@
 #include "stacks/stack.h"
 
 typedef struct {
+    const void *tag; /* see patroni_config_of */
     json_t
         *dynamic; /* Patroni's dynamic configuration, free of all that names a command or a file */
     int instances;
@@ -18,6 +19,9 @@ typedef struct {
 /* Adds what it leaves out to the deployment's differences. */
 gboolean patroni_config_read(Deployment *deployment, PatroniConfig *config, GError **error);
 void patroni_config_clear(PatroniConfig *config);
+
+/* The PatroniConfig with which the deployment's state must begin. */
+PatroniConfig *patroni_config_of(const Deployment *deployment);
 
 /* Refuses what this release would silently ignore or change; then says what the lab ignores. */
 gboolean patroni_config_suits(const PatroniConfig *config, const char *version, GError **error);

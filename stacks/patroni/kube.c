@@ -141,7 +141,7 @@ static gboolean members_run(gpointer data, GError **why_not) {
 }
 
 static gboolean check_release(const Deployment *deployment, GError **error) {
-    const PatroniConfig *config = deployment->state;
+    const PatroniConfig *config = patroni_config_of(deployment);
     const char *version = json_text_at(deployment->versions, "patroni");
     if (config->version && !g_str_equal(config->version, version))
         return error_set(error, ERROR_UNSUPPORTED, "the image has Patroni %s, not %s", version,
@@ -157,7 +157,7 @@ static gboolean converged(Deployment *deployment, GError **why_not) {
 /* Until the store lists them, Patroni would not promote the standbys that PostgreSQL waits for. */
 static gboolean has_settled(gpointer data, GError **why_not) {
     Deployment *deployment = data;
-    const PatroniConfig *config = deployment->state;
+    const PatroniConfig *config = patroni_config_of(deployment);
     g_autoptr(json_t) keys =
         kube_list(pods_kube(deployment), store_path(deployment), SECONDS(10), why_not);
     if (!keys || !converged(deployment, why_not))

@@ -172,7 +172,7 @@ static gboolean has_leader(gpointer deployment, GError **why_not) {
 
 /* Until the store lists them, Patroni would not promote the standbys that PostgreSQL waits for. */
 static gboolean is_recorded(Deployment *deployment, GError **why_not) {
-    const PatroniConfig *config = deployment->state;
+    const PatroniConfig *config = patroni_config_of(deployment);
     g_autoptr(json_t) keys = etcd_read(deployment->site, KEYS, why_not);
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     for (guint i = 0; keys && i < nodes->len; i++) {

@@ -115,8 +115,15 @@ gboolean keeper_deploy(Deployment *deployment, GError **error) {
 
 /* Dropping a node may lower number_sync_standbys. */
 gboolean keeper_recreate(Deployment *deployment, Node *node, GError **error) {
-    return command(deployment, node, STRV("drop", "node", "--destroy"), error) &&
-           add_node(deployment, node, error) && monitor_apply_replication(deployment, error);
+    if (!node_expect_end(node, "pg_autoctl", TRUE, error))
+        return FALSE;
+    if (!command(deployment, node, STRV("drop", "node", "--destroy"), error)) {
+        /* It may have stopped the keeper before it failed. */
+        node_expect_end(node, "pg_autoctl", FALSE, NULL);
+        node_revive(node, PART_AGENT, NULL);
+        return FALSE;
+    }
+    return add_node(deployment, node, error) && monitor_apply_replication(deployment, error);
 }
 
 static void save(const Deployment *deployment, const char *owner, const char *name,

@@ -2,7 +2,7 @@
  * others, since it never fails over. */
 #include "common/text.h"
 #include "stacks/cluster.h"
-#include "stacks/postgres/streaming.h"
+#include "stacks/postgres/switchover.h"
 
 static gboolean plan(Deployment *deployment, GError **error) {
     Streaming *streaming = deployment->state = g_new0(Streaming, 1);
@@ -38,15 +38,11 @@ static gboolean converged(Deployment *deployment, GError **why_not) {
     return streaming_whole(deployment, deployment->state, why_not);
 }
 
-/* As by hand: a clean stop, which sends all WAL to the standbys that are connected, and a
- * promotion. */
 static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
-    Streaming *streaming = deployment->state;
-    Instance old = {0};
-    return claims_get_primary(deployment, &old, error) &&
-           streaming_stop(streaming, old.node, "fast", error) &&
+    Node *old = NULL;
+    return switchover_begin(deployment, to, &old, error) &&
            streaming_do(deployment, to, "SELECT pg_promote()", error) &&
-           streaming_follow(deployment, streaming, old.node, to, error);
+           switchover_end(deployment, old, to, error);
 }
 
 const Stack stack_postgres = {

@@ -12,8 +12,17 @@ static gboolean is_reserved(const char *name) {
            g_ascii_strcasecmp(name, "synchronous_standby_names") == 0;
 }
 
+static const char tag[] = "Streaming";
+
+Streaming *streaming_of(const Deployment *deployment) {
+    Streaming *streaming = deployment->state;
+    g_assert(streaming && streaming->tag == tag);
+    return streaming;
+}
+
 gboolean streaming_read(const Yaml *cluster, gpointer data, GError **error) {
     Streaming *streaming = data;
+    streaming->tag = tag;
     if (!streaming->parameters)
         streaming->parameters = json_object();
     const Yaml *instances = yaml_require(cluster, "instances", error);
@@ -25,7 +34,7 @@ gboolean streaming_read(const Yaml *cluster, gpointer data, GError **error) {
 }
 
 void streaming_claims(Deployment *deployment) {
-    survey_claims(&((Streaming *)deployment->state)->survey, deployment);
+    survey_claims(&streaming_of(deployment)->survey, deployment);
 }
 
 void streaming_destroy(Deployment *deployment, gboolean keep G_GNUC_UNUSED) {
@@ -62,6 +71,7 @@ static gboolean reached(gpointer data, GError **why_not) {
 
 gboolean streaming_deploy(Deployment *deployment, Streaming *streaming, GError **error) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    g_assert(streaming == streaming_of(deployment) && streaming->instances == (int)nodes->len);
     Node *first = nodes->pdata[0];
     /* A standby gets its slot on a new primary only after the promotion. */
     g_autoptr(json_t) parameters = json_pack("{ss}", "wal_keep_size", "128MB");
@@ -103,7 +113,7 @@ gboolean streaming_alter(Deployment *deployment, Node *node, const char *name, c
 }
 
 gboolean streaming_set_synchronous(Deployment *deployment, int standbys, GError **error) {
-    Streaming *streaming = deployment->state;
+    Streaming *streaming = streaming_of(deployment);
     Instance primary = {0};
     if (!claims_get_primary(deployment, &primary, error))
         return FALSE;
@@ -121,17 +131,25 @@ gboolean streaming_set_synchronous(Deployment *deployment, int standbys, GError 
 gboolean streaming_stop(const Streaming *streaming, Node *node, const char *mode, GError **error) {
     g_autofree char *pg_ctl = g_build_filename(streaming->postgres->bindir, "pg_ctl", NULL);
     g_autofree char *data = instance_data_dir(node);
-    return program_run(node, STRV(pg_ctl, "stop", "-D", data, "-m", mode), SECONDS(90), error);
+    /* A fast stop waits up to wal_sender_timeout, a minute, for a standby that is silent. */
+    return node_expect_end(node, "postgres", TRUE, error) &&
+           program_run(node, STRV(pg_ctl, "stop", "-D", data, "-m", mode, "-t", "80"), SECONDS(90),
+                       error);
 }
 
 gboolean streaming_recreate(Deployment *deployment, Node *node, GError **error) {
-    Streaming *streaming = deployment->state;
+    Streaming *streaming = streaming_of(deployment);
     Instance primary = {0};
     if (!claims_get_primary(deployment, &primary, error))
         return FALSE;
     if (node == primary.node)
         return error_set(error, ERROR_FAILED, "%s is the primary, and there is nothing to copy",
                          node->name);
+    g_autofree char *source = deployment_conninfo(deployment->admin, primary.address);
+    g_autoptr(json_t) reached = node_sql(node, source, "SELECT 1", SECONDS(5), error);
+    if (!reached)
+        return error_context(error, "%s could not copy the primary, so its data is kept",
+                             node->name);
     /* It may be down already. */
     streaming_stop(streaming, node, "immediate", NULL);
     g_autofree char *data = instance_data_dir(node);
@@ -143,35 +161,4 @@ gboolean streaming_recreate(Deployment *deployment, Node *node, GError **error) 
 gboolean streaming_do(const Deployment *deployment, Node *node, const char *sql, GError **error) {
     g_autoptr(json_t) rows = instance_sql(deployment, node, sql, error);
     return rows != NULL;
-}
-
-/* Points a standby, running or not, at `primary`, and gives it a slot there. */
-static gboolean repoint(Deployment *deployment, Node *node, Node *primary, GError **error) {
-    g_autofree char *slot =
-        g_strdup_printf("SELECT pg_create_physical_replication_slot('%s', true) WHERE NOT EXISTS "
-                        "(SELECT FROM pg_replication_slots WHERE slot_name = '%s')",
-                        node->name, node->name);
-    g_autofree char *data = instance_data_dir(node);
-    g_autofree char *signal_path = g_build_filename(data, "standby.signal", NULL);
-    g_autofree char *conf_path = g_build_filename(data, "postgresql.auto.conf", NULL);
-    g_autofree char *conf = g_strdup_printf("primary_conninfo = 'host=%s user=" INSTANCE_REPLICATOR
-                                            " application_name=%s'\n"
-                                            "primary_slot_name = '%s'\n",
-                                            primary->address, node->name, node->name);
-    if (!streaming_do(deployment, primary, slot, error) ||
-        !node_write_file(node, signal_path, "", FALSE, error) ||
-        !node_write_file(node, conf_path, conf, TRUE, error))
-        return FALSE;
-    /* One that is down reads the file when it starts. */
-    streaming_do(deployment, node, "SELECT pg_reload_conf()", NULL);
-    return TRUE;
-}
-
-gboolean streaming_follow(Deployment *deployment, Streaming *streaming, Node *old, Node *primary,
-                          GError **error) {
-    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
-    for (guint i = 0; i < nodes->len; i++)
-        if (nodes->pdata[i] != primary && !repoint(deployment, nodes->pdata[i], primary, error))
-            return FALSE;
-    return instance_start(deployment, streaming->postgres, old, PART_POSTGRES, error);
 }

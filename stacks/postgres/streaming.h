@@ -6,6 +6,7 @@
 #include "stacks/survey.h"
 
 typedef struct {
+    const void *tag; /* see streaming_of */
     int instances, synchronous;
     json_t *parameters;
     Postgres *postgres;
@@ -17,7 +18,10 @@ typedef struct {
 /* A ClusterReader of those keys; `streaming` starts zeroed. */
 gboolean streaming_read(const Yaml *cluster, gpointer streaming, GError **error);
 
-/* Those functions that take no Streaming fit a Stack whose state begins with one. */
+/* The Streaming with which the deployment's state must begin, once streaming_read has read it. */
+Streaming *streaming_of(const Deployment *deployment);
+
+/* Those functions that take no Streaming use that one, and so fit a Stack. */
 void streaming_claims(Deployment *deployment);
 void streaming_destroy(Deployment *deployment, gboolean keep);
 
@@ -46,7 +50,3 @@ gboolean streaming_recreate(Deployment *deployment, Node *node, GError **error);
 
 /* As instance_sql, for statements whose rows do not matter. */
 gboolean streaming_do(const Deployment *deployment, Node *node, const char *sql, GError **error);
-
-/* Ends a switchover: points every other instance at `primary`, and starts the stopped `old`. */
-gboolean streaming_follow(Deployment *deployment, Streaming *streaming, Node *old, Node *primary,
-                          GError **error);

@@ -4,7 +4,7 @@
 #include "common/loop.h"
 #include "common/text.h"
 #include "stacks/cluster.h"
-#include "stacks/postgres/streaming.h"
+#include "stacks/postgres/switchover.h"
 #include "stacks/program.h"
 
 #define CONFIG "/tmp/repmgr.conf"
@@ -269,16 +269,16 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
 /* Its own `standby switchover` needs SSH between the nodes, so these are the same steps. */
 static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
     Repmgr *repmgr = deployment->state;
-    Instance old = {0};
-    gboolean ok = claims_get_primary(deployment, &old, error) &&
-                  command(repmgr, to, STRV("service", "pause"), error) &&
-                  streaming_stop(&repmgr->streaming, old.node, "fast", error) &&
+    Node *old = NULL;
+    gboolean ok = command(repmgr, to, STRV("service", "pause"), error) &&
+                  switchover_begin(deployment, to, &old, error) &&
                   command(repmgr, to, STRV("standby", "promote"), error) &&
-                  streaming_follow(deployment, &repmgr->streaming, old.node, to, error);
+                  switchover_end(deployment, old, to, error);
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     for (guint i = 0; ok && i < nodes->len; i++)
         ok = nodes->pdata[i] == to || register_standby(repmgr, nodes->pdata[i], to, error);
-    return ok && command(repmgr, to, STRV("service", "unpause"), error);
+    /* A pause that was left in force would be the lab's doing. */
+    return command(repmgr, to, STRV("service", "unpause"), ok ? error : NULL) && ok;
 }
 
 static gboolean recreate(Deployment *deployment, Node *node, GError **error) {

@@ -116,30 +116,60 @@ static void test_flap(void) {
                     500);
 }
 
-/* As on kind: n2 has an IPv6 address, and forwards for a pod. */
+/* As on kind. It is FALSE, and the case is skipped, if the kernel has no IPv6. */
+static gboolean add_ipv6(Rig *rig) {
+    for (guint i = 0; i < rig->site->nodes->len; i++) {
+        Node *node = rig->site->nodes->pdata[i];
+        g_autofree char *command =
+            g_strdup_printf("ip address add fd00::%u/64 dev eth0 nodad", i + 1);
+        if (!rig_shell(rig, node->name, command)) {
+            g_test_skip("this kernel has no IPv6");
+            return FALSE;
+        }
+        g_autofree char *networks = g_strdup_printf("%s/32 fd00::%u/128", node->address, i + 1);
+        g_strfreev(node->networks);
+        node->networks = g_strsplit(networks, " ", 0);
+    }
+    return TRUE;
+}
+
+/* Before n2 can send to n1 it must hear n1's answer to a neighbour solicitation. */
+static void test_reverse_is_delayed(void) {
+    const char *slow = "link: {from: n1, to: n2, delay: 5s}";
+    const char *cut = "partition: {between: [n2, control], ports: store}";
+    Rig *rig = rig_start(2, STRV(slow, cut));
+    if (!add_ipv6(rig))
+        return;
+    rig_step(rig, slow);
+    g_assert_nonnull(rig_shell(rig, "n2", "ip neighbour flush all"));
+    rig_step(rig, cut);
+    g_assert_true(crosses(rig, TRUE, 0));
+
+    rig_step(rig, "heal: all");
+    g_assert_nonnull(rig_shell(rig, "n2", "ip neighbour flush all"));
+    rig_step(rig, "partition: {from: n1, to: n2}");
+    g_assert_true(crosses(rig, TRUE, 0));
+}
+
+/* As on kind, n2 also forwards for a pod. */
 static void test_pods_and_ipv6(void) {
     const char *pod_connects = "ip netns exec pod timeout %s bash -c '</dev/tcp/10.77.0.1/7654'";
     g_autofree char *soon = g_strdup_printf(pod_connects, "0.3");
     g_autofree char *at_all = g_strdup_printf(pod_connects, "20");
     Rig *rig = rig_start(2, STRV(NULL));
-    if (!rig_shell(rig, "n1", "ip address add fd00::1/64 dev eth0 nodad")) {
-        g_test_skip("this kernel has no IPv6");
+    if (!add_ipv6(rig))
         return;
-    }
     g_assert_nonnull(rig_shell(rig, "n1", "ip route add 10.244.2.0/24 via 10.77.0.2"));
     g_assert_nonnull(rig_shell(rig, "n2",
-                               "ip address add fd00::2/64 dev eth0 nodad; ip netns add pod;"
+                               "ip netns add pod;"
                                "ip link add pod0 up type veth peer eth0 netns pod;"
                                "ip address add 10.244.2.1/24 dev pod0; ip -n pod link set eth0 up;"
                                "ip -n pod address add 10.244.2.5/24 dev eth0;"
                                "ip -n pod route add default via 10.244.2.1;"
                                "echo 1 >/proc/sys/net/ipv4/ip_forward"));
-    const char *networks[] = {"10.77.0.1/32 fd00::1/128", "10.77.0.2/32 fd00::2/128 10.244.2.0/24"};
-    for (guint i = 0; i < 2; i++) {
-        Node *node = rig->site->nodes->pdata[i];
-        g_strfreev(node->networks);
-        node->networks = g_strsplit(networks[i], " ", 0);
-    }
+    Node *host = site_node(rig->site, "n2");
+    g_strfreev(host->networks);
+    host->networks = g_strsplit("10.77.0.2/32 fd00::2/128 10.244.2.0/24", " ", 0);
     g_ptr_array_remove_index(rig->site->nodes, 2);
     const char *const *cuts = STRV("partition: {from: n1, to: n2}", "partition: {from: n2, to: n1}",
                                    "partition: {from: n1, to: n2, reject: true}");
@@ -294,6 +324,7 @@ static void test_rate(void) {
     rig_step(rig, "partition: {isolate: n1}");
     rig_step(rig, "heal: x");
     assert_contains(rig_last(rig, "fault_probe", "detail"), "not measured");
+    g_assert_true(json_is_null(json_at(rig_last_event(rig, "fault_probe"), "ok")));
     assert_apart(rig, "12 13");
 }
 
@@ -305,6 +336,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/partition/reject", test_reject);
     g_test_add_func("/partition/flap", test_flap);
     g_test_add_func("/partition/pods-and-ipv6", test_pods_and_ipv6);
+    g_test_add_func("/partition/reverse-is-delayed", test_reverse_is_delayed);
     g_test_add_func("/partition/probes-notice", test_probes_notice);
     g_test_add_func("/partition/lifts-at-exit", test_lifts_at_exit);
     g_test_add_func("/link/delay", test_delay);

@@ -4,9 +4,7 @@
 
 static json_t *try_sql(Rig *rig, const char *name, const char *sql, Micros timeout,
                        GError **error) {
-    Node *node = site_node(rig->site, name);
-    g_autofree char *conninfo = deployment_conninfo(rig->deployment.admin, node->address);
-    return node_sql(node, conninfo, sql, timeout, error);
+    return rig_sql(rig, name, name, sql, timeout, error);
 }
 
 static gboolean answers_soon(Rig *rig, const char *node, const char *sql) {
@@ -14,21 +12,9 @@ static gboolean answers_soon(Rig *rig, const char *node, const char *sql) {
     return rows != NULL;
 }
 
-/* The column v, as soon as the server answers with a row. */
-static double number(Rig *rig, const char *node, const char *sql) {
-    for (Micros deadline = clock_now() + SECONDS(60);; loop_sleep(MILLIS(50), NULL)) {
-        g_autoptr(GError) error = NULL;
-        g_autoptr(json_t) rows = try_sql(rig, node, sql, SECONDS(30), &error);
-        if (json_array_size(rows))
-            return g_ascii_strtod(json_text_at(json_array_get(rows, 0), "v"), NULL);
-        if (clock_now() > deadline)
-            g_error("%s: %s", sql, error ? error->message : "no row");
-    }
-}
-
 static void run(Rig *rig, const char *node, const char *statement) {
     g_autofree char *sql = g_strconcat(statement, "; SELECT 1 AS v", NULL);
-    number(rig, node, sql);
+    rig_number(rig, node, sql);
 }
 
 /* The states of the programs "agent" and "store", such as "S T"; "-" for one that is gone. */
@@ -97,6 +83,108 @@ static void test_stop_outstayed(void) {
     assert_contains(error->message, "did not take effect: no such process runs on n1");
 }
 
+/* The services' events so far, such as "agent:137 agent+ store:0?": an end and its status, with a
+ * '?' unless it was asked for, or a restart by a policy. */
+static char *service_story(const Rig *rig) {
+    GString *story = g_string_new(NULL);
+    g_autoptr(Arena) arena = arena_new();
+    for (size_t i = 0; i < json_array_size(rig->node_events); i++) {
+        Event event = event_from_json(json_array_get(rig->node_events, i), arena);
+        if (event.kind == EVENT_SERVICE_EXIT)
+            g_string_append_printf(story, " %s:%d%s", event.service.name, (int)event.service.status,
+                                   event.service.asked ? "" : "?");
+        if (event.kind == EVENT_SERVICE_RESTART)
+            g_string_append_printf(story, " %s+", event.service.name);
+    }
+    return g_strchug(g_string_free(story, FALSE));
+}
+
+static void await_story(Rig *rig, const char *expected) {
+    for (Micros deadline = clock_now() + SECONDS(60);; loop_sleep(MILLIS(20), NULL)) {
+        g_autofree char *story = service_story(rig);
+        if (strlen(story) >= strlen(expected) || clock_now() > deadline) {
+            g_assert_cmpstr(story, ==, expected);
+            json_array_clear(rig->node_events);
+            return;
+        }
+    }
+}
+
+/* Behind the nemesis's back, as in a crash. */
+static void signal_sleeper(Rig *rig, const char *part, const char *signal) {
+    g_autofree char *command =
+        g_strdup_printf("for p in /proc/[0-9]*; do if read -rd '' word <$p/cmdline && "
+                        "[ $word = %s ]; then kill -%s ${p#/proc/}; fi; done",
+                        part, signal);
+    g_assert_nonnull(rig_shell(rig, "control", command));
+}
+
+static void test_heals_repair_nothing(void) {
+    Rig *rig = rig_start(1, STRV(NULL));
+    start_sleeper(rig, PART_AGENT, ":");
+    start_sleeper(rig, PART_STORE, ":");
+    await_sleepers(rig, 2);
+    rig_step(rig, "kill: {node: control, process: store}");
+    signal_sleeper(rig, PART_AGENT, "KILL");
+    await_story(rig, "store:137 agent:137?");
+    const char *const *steps = STRV("heal: all", "disk_full: {node: control}", "heal: all",
+                                    "stop: {node: control}", "heal: all");
+    for (; *steps; steps++)
+        rig_step(rig, *steps);
+    assert_states(rig, "- S");
+    await_story(rig, "store:143");
+}
+
+static void start_with_policy(Rig *rig, const char *part, const char *script, Restart restart) {
+    NodeCommand command = {.argv = STRV("bash", "-c", script, part), .restart = restart};
+    g_assert_true(node_start_service(site_node(rig->site, "control"), part, part, &command, NULL));
+}
+
+static void test_restart_policies(void) {
+    const char *sleeper = "exec -a $0 sleep 999";
+    Rig *rig = rig_start(1, STRV(NULL));
+    start_with_policy(rig, PART_AGENT, sleeper, (Restart){.when = RESTART_ON_FAILURE});
+    start_with_policy(rig, PART_STORE, sleeper, (Restart){.when = RESTART_ALWAYS});
+    await_sleepers(rig, 2);
+    signal_sleeper(rig, PART_AGENT, "KILL");
+    await_story(rig, "agent:137? agent+");
+    await_sleepers(rig, 2);
+    signal_sleeper(rig, PART_AGENT, "TERM");
+    await_story(rig, "agent:143?");
+    signal_sleeper(rig, PART_STORE, "TERM");
+    await_story(rig, "store:143? store+");
+    await_sleepers(rig, 1);
+
+    /* No policy undoes a fault, or starts anything on a frozen node. */
+    rig_step(rig, "kill: {node: control, process: store}");
+    loop_sleep(MILLIS(300), NULL);
+    assert_states(rig, "- -");
+    rig_step(rig, "heal: all");
+    await_sleepers(rig, 1);
+    rig_step(rig, "pause: {node: control}");
+    signal_sleeper(rig, PART_STORE, "KILL");
+    loop_sleep(MILLIS(300), NULL);
+    await_story(rig, "store:137 store:137?");
+    rig_step(rig, "heal: all");
+    await_story(rig, "store+");
+
+    start_with_policy(rig, PART_ROUTER, "exit 3", (Restart){.when = RESTART_ON_FAILURE});
+    await_story(rig, "router:3? router+ router:3? router+ router:3? router+ router:3? router+ "
+                     "router:3?");
+    loop_sleep(MILLIS(300), NULL);
+    await_story(rig, "");
+}
+
+/* The heal has done its part, so the verdict is about the stack. */
+static void test_revived_and_ends(void) {
+    Rig *rig = rig_start(1, STRV(NULL));
+    start_sleeper(rig, PART_AGENT, "mkdir /tmp/once || exit 1");
+    await_sleepers(rig, 1);
+    rig_step(rig, "kill: {node: control, process: agent}");
+    rig_step(rig, "heal: all");
+    await_story(rig, "agent:137 agent:1?");
+}
+
 static void test_processes(void) {
     Rig *rig = rig_start_postgres("{instances: 2, synchronous: 1}", STRV(NULL));
     run(rig, "n1", "CREATE TABLE t (i int)");
@@ -124,18 +212,21 @@ static void test_processes(void) {
     g_assert_false(answers_soon(rig, "n1", "SELECT 1"));
     rig_step(rig, "start: {node: old}");
     /* Only a clean shutdown keeps an unlogged table. */
-    g_assert_cmpfloat(number(rig, "n1", "SELECT count(*) AS v FROM u"), ==, 1);
+    g_assert_cmpfloat(rig_number(rig, "n1", "SELECT count(*) AS v FROM u"), ==, 1);
     g_assert_false(answers_soon(rig, "n2", "SELECT 1"));
     rig_step(rig, "kill: {node: old, process: postgres}");
     rig_step(rig, "heal: all");
-    g_assert_cmpfloat(number(rig, "n1", "SELECT count(*) AS v FROM u"), ==, 0);
+    g_assert_cmpfloat(rig_number(rig, "n1", "SELECT count(*) AS v FROM u"), ==, 0);
     run(rig, "n2", "SELECT 1");
+    rig_step(rig, "kill: {node: old, process: postmaster}");
+    rig_step(rig, "heal: all");
+    run(rig, "n1", "SELECT 1");
 }
 
 /* The server's clock less the true one, as near as the question's own duration allows. */
 static void assert_clock(Rig *rig, double least, double most) {
     double before = IN_SECONDS(g_get_real_time());
-    double told = number(rig, "n1", "SELECT extract(epoch FROM clock_timestamp()) AS v");
+    double told = rig_number(rig, "n1", "SELECT extract(epoch FROM clock_timestamp()) AS v");
     g_assert_cmpfloat(told - before, >=, least);
     g_assert_cmpfloat(told - IN_SECONDS(g_get_real_time()), <=, most);
 }
@@ -175,7 +266,7 @@ static double commits_after(Rig *rig, const char *step) {
     run(rig, "n1", commits->str);
     rig_step(rig, step);
     rig_step(rig, "heal: all");
-    return number(rig, "n1", "SELECT count(*) AS v FROM t");
+    return rig_number(rig, "n1", "SELECT count(*) AS v FROM t");
 }
 
 static void test_power_loss(void) {
@@ -194,7 +285,7 @@ static void test_power_loss(void) {
     g_autoptr(json_t) altered =
         try_sql(rig, "n1", "ALTER SYSTEM SET fsync = off", SECONDS(30), NULL);
     run(rig, "n1", "SELECT pg_reload_conf()");
-    number(rig, "n1", "SELECT 1 AS v WHERE current_setting('fsync') = 'off'");
+    rig_number(rig, "n1", "SELECT 1 AS v WHERE current_setting('fsync') = 'off'");
     g_assert_cmpfloat(commits_after(rig, "kill: {node: n1}"), ==, 100);
     double kept = commits_after(rig, step);
     g_test_message("with fsync=off, %g of 100 commits survived", kept);
@@ -216,22 +307,57 @@ static void test_operations(void) {
     rig_step(rig, "sql: {node: n1, run: \"SELECT pg_read_file('PG_VERSION')\", may_fail: true}");
     assert_contains(rig_last(rig, "operation", "err"), "permission denied");
 
+    assert_contains(rig_last(rig, "operation", "statement"), "pg_read_file");
+
     rig_step(rig, "synchronous: {standbys: 1}");
-    number(rig, "n1", "SELECT 1 AS v FROM pg_stat_replication WHERE sync_state <> 'async'");
+    rig_number(rig, "n1", "SELECT 1 AS v FROM pg_stat_replication WHERE sync_state <> 'async'");
     rig_step(rig, "synchronous: {standbys: 0}");
     const char *started = "SELECT extract(epoch FROM pg_postmaster_start_time()) AS v";
-    double first = number(rig, "n2", started);
+    double first = rig_number(rig, "n2", started);
     rig_step(rig, "recreate: {node: standby}");
-    g_assert_cmpfloat(number(rig, "n2", started), >, first);
+    g_assert_cmpfloat(rig_number(rig, "n2", started), >, first);
     rig_step(rig, "switchover: {to: standby}");
-    g_assert_cmpfloat(number(rig, "n2", "SELECT pg_is_in_recovery()::int AS v"), ==, 0);
-    g_assert_cmpfloat(number(rig, "n1", "SELECT pg_is_in_recovery()::int AS v"), ==, 1);
+    g_assert_cmpfloat(rig_number(rig, "n2", "SELECT pg_is_in_recovery()::int AS v"), ==, 0);
+    g_assert_cmpfloat(rig_number(rig, "n1", "SELECT pg_is_in_recovery()::int AS v"), ==, 1);
+}
+
+static void assert_turned_down(Rig *rig, const char *why) {
+    rig_step(rig, "switchover: {to: n2, may_fail: true}");
+    assert_contains(rig_last(rig, "operation", "err"), why);
+    rig_step(rig, "heal: all");
+    g_assert_cmpfloat(rig_number(rig, "n1", "SELECT pg_is_in_recovery()::int AS v"), ==, 0);
+    g_assert_cmpfloat(rig_number(rig, "n2", "SELECT pg_is_in_recovery()::int AS v"), ==, 1);
+}
+
+static void test_switchover_to_cut_standby(void) {
+    const char *cut = "partition: {isolate: n2, ports: replication, reject: true}";
+    Rig *rig = rig_start_postgres("instances: 2", STRV(cut));
+    rig_step(rig, cut);
+    run(rig, "n1", "CREATE TABLE t (i int)");
+    rig_step(rig, "recreate: {node: n2, may_fail: true}");
+    assert_contains(rig_last(rig, "operation", "err"), "its data is kept");
+    assert_turned_down(rig, "n2");
+    await_story(rig, "");
+}
+
+/* It has all that an idle primary has written, but will not replay the checkpoint of its stop. */
+static void test_switchover_misses_last_wal(void) {
+    Rig *rig = rig_start_postgres("instances: 2", STRV(NULL));
+    rig_number(rig, "n1",
+               "SELECT 1 AS v FROM pg_stat_replication WHERE replay_lsn = pg_current_wal_lsn()");
+    rig_step(rig, "pause: {node: n2, process: startup}");
+    assert_turned_down(rig, "n2 to have all of the primary's WAL");
 }
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/node/overlap", test_overlap);
     g_test_add_func("/node/stop-outstayed", test_stop_outstayed);
+    g_test_add_func("/node/heals-repair-nothing", test_heals_repair_nothing);
+    g_test_add_func("/node/restart-policies", test_restart_policies);
+    g_test_add_func("/node/revived-and-ends", test_revived_and_ends);
+    g_test_add_func("/node/switchover-to-cut-standby", test_switchover_to_cut_standby);
+    g_test_add_func("/node/switchover-misses-last-wal", test_switchover_misses_last_wal);
     g_test_add_func("/node/processes", test_processes);
     g_test_add_func("/node/clock-and-disk", test_clock_and_disk);
     g_test_add_func("/node/power-loss", test_power_loss);

@@ -1,5 +1,8 @@
 /* What steps mean, and which are refused. The nodes here have no agents: a site that freezes and
  * switches them off by making a note stands in for one. */
+#include <sys/resource.h>
+
+#include "nemesis/fault.h"
 #include "tests/support/rig.h"
 
 static GString *site_log;
@@ -120,7 +123,12 @@ static void test_bad_input(void) {
         {"partition: {isolate: []}", "at least one"},
         {"partition: {isolate: [[n1]]}", "single value"},
         {"partition: {isolate: all}", "hits no link"},
-        {"partition: {between: [n1, n1]}", "hits no link"},
+        {"partition: {between: [n1, n1]}", "n1 is on two sides"},
+        {"partition: {between: [[n1, n2], [n2, control]]}", "n2 is on two sides"},
+        {"partition: {groups: [n1, control, databases]}", "as 'n1' and as 'databases'"},
+        {"partition: {from: primary, to: all}", "on two sides"},
+        {"partition: {between: [[primary, control], primary]}", "on two sides"},
+        {"partition: {between: [standby, standbys]}", "on two sides"},
         {"partition: {between: [n1, n2, control]}", "two sides"},
         {"partition: {groups: [n1]}", "2 to 32"},
         {"partition: {isolate: n1, ring: all}", "exactly one"},
@@ -165,6 +173,9 @@ static void test_bad_input(void) {
 static void test_unsupported(void) {
     static const char *const cases[][2] = {
         {"partition: {ring: all}", "four nodes"},
+        {"partition: {between: [primary, control], ports: replication}",
+         "nothing uses these ports"},
+        {"partition: {between: [primary, standby], ports: store}", "nothing uses these ports"},
         {"pause: {node: other-standby}", "no node that could be"},
         {"kill: {node: n1, process: store}", "no control store"},
         {"link: {isolate: n1, duplicate: 1%, method: netem}", "nfqueue"},
@@ -185,10 +196,86 @@ static void test_unsupported(void) {
 static void test_guesses_refuse_nothing(void) {
     g_autoptr(GError) error = NULL;
     Rig *rig = rig_new(&rig_bare_stack, &noting_site, 2, 1);
-    rig_check(rig, "partition: {between: [primary, n1]}", &error);
+    const char *step = "partition: {between: [primary, [n1, control]]}";
+    rig_check(rig, step, &error);
     g_assert_no_error(error);
-    g_assert_false(rig_try(rig, "partition: {between: [primary, n1]}", &error));
-    assert_contains(error->message, "hits no link");
+    g_assert_false(rig_try(rig, step, &error));
+    g_assert_error(error, PGLAB_ERROR, ERROR_FAILED);
+    assert_contains(error->message, "test.yaml:1: n1 is on two sides, as 'primary' and as 'n1'");
+}
+
+static void test_store_on_databases(void) {
+    g_autoptr(GError) error = NULL;
+    Rig *rig = rig_new(&rig_bare_stack, &noting_site, 0, 1);
+    for (const char *const *name = STRV("n1", "n2", "n3"); *name; name++)
+        site_add_node(rig->site, *name, TRUE, TRUE);
+    rig_check(rig, "partition: {between: [n1, control], ports: store}", &error);
+    g_assert_no_error(error);
+    const Fault *fault = rig->nemesis->checked->pdata[0];
+    g_assert_cmpstr(fault->text->str, ==, "partition n1 | n2, n3, on port 2379, 2380");
+}
+
+static void test_parts_that_a_stack_lacks(void) {
+    static const char *const cases[][3] = {
+        {"postgres", "partition: {isolate: primary, ports: store}", "no 'store' port"},
+        {"postgres", "kill: {node: control, process: store}", "no control store"},
+        {"repmgr", "partition: {isolate: primary, ports: agent}", "no 'agent' port"},
+        {"repmgr", "pause: {node: control, process: store}", "no control store"},
+        {"pg_auto_failover", "partition: {isolate: primary, ports: agent}", "no 'agent' port"},
+        {"patroni", "clock: {node: control, step: 1s}", "C library"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        Rig *rig = rig_new(stack_find(cases[i][0], "local", NULL), &site_local, 3, 1);
+        g_assert_false(rig_check(rig, cases[i][1], &error));
+        g_assert_error(error, PGLAB_ERROR, ERROR_UNSUPPORTED);
+        assert_contains(error->message, cases[i][2]);
+    }
+}
+
+static gboolean take_order(Deployment *deployment G_GNUC_UNUSED, Node *node G_GNUC_UNUSED,
+                           GError **error G_GNUC_UNUSED) {
+    return TRUE;
+}
+
+static void test_events(void) {
+    Stack *stack = g_memdup2(&rig_bare_stack, sizeof rig_bare_stack);
+    g_test_queue_free(stack);
+    stack->switchover = take_order;
+    Rig *rig = rig_new(stack, &noting_site, 2, 1);
+    g_autoptr(Arena) arena = arena_new();
+    rig_step(rig, "pause: {node: n2}");
+    Event pause = event_from_json(rig_last_event(rig, "node_pause"), arena);
+    g_assert_cmpuint(pause.fault.traits, ==, TRAIT_FREEZES);
+    g_assert_true(pause.fault.whole);
+    g_assert_cmpint(event_from_json(rig_last_event(rig, "fault_probe"), arena).probe.ok, ==,
+                    MAYBE_YES);
+
+    /* In mid-fault its effect is not waited for. */
+    rig_step(rig, "switchover: {to: n2}");
+    g_assert_cmpuint(event_from_json(rig_last_event(rig, "operation"), arena).fault.traits, ==,
+                     TRAIT_SWITCHES);
+    g_assert_cmpint(event_from_json(rig_last_event(rig, "fault_probe"), arena).probe.ok, ==,
+                    MAYBE_UNKNOWN);
+    g_assert_true(nemesis_step_harms("switchover"));
+    g_assert_false(nemesis_step_harms("start"));
+    g_assert_false(nemesis_step_harms("wait"));
+}
+
+/* If each heal looked at every earlier step, this would use up its processor time. */
+static void test_long_scenario(void) {
+    if (!g_test_subprocess()) {
+        g_test_trap_subprocess(NULL, 0, 0);
+        g_test_trap_assert_passed();
+        return;
+    }
+    setrlimit(RLIMIT_CPU, &(struct rlimit){20, 20});
+    static const char text[] = "{kill: {node: n1}, start: {node: n1}, heal: all}";
+    g_autoptr(Yaml) steps = yaml_parse("long.yaml", text, strlen(text), NULL);
+    Rig *rig = rig_new(&rig_bare_stack, &noting_site, 2, 1);
+    for (guint i = 0; i < 150000; i++)
+        g_assert_true(
+            nemesis_check(rig->nemesis, steps->keys[i % 3]->text, steps->items[i % 3], NULL));
 }
 
 int main(int argc, char **argv) {
@@ -201,5 +288,9 @@ int main(int argc, char **argv) {
     g_test_add_func("/steps/bad-input", test_bad_input);
     g_test_add_func("/steps/unsupported", test_unsupported);
     g_test_add_func("/steps/guesses-refuse-nothing", test_guesses_refuse_nothing);
+    g_test_add_func("/steps/store-on-databases", test_store_on_databases);
+    g_test_add_func("/steps/parts-that-a-stack-lacks", test_parts_that_a_stack_lacks);
+    g_test_add_func("/steps/events", test_events);
+    g_test_add_func("/steps/long-scenario", test_long_scenario);
     return g_test_run();
 }

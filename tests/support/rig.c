@@ -2,6 +2,7 @@
 
 #include <glib/gstdio.h>
 
+#include "common/loop.h"
 #include "common/postgres.h"
 
 static void bare_claims(Deployment *deployment) {
@@ -34,6 +35,11 @@ static void record(const Event *event, gpointer rig) {
     g_test_message("%s", line);
 }
 
+static void record_line(const char *file, const char *line, size_t length, gpointer rig) {
+    if (g_str_equal(file, "events.jsonl"))
+        json_array_append_new(((Rig *)rig)->node_events, json_loadb(line, length, 0, NULL));
+}
+
 static void rig_free(gpointer data) {
     Rig *rig = data;
     if (rig->deployment.stack->destroy)
@@ -43,6 +49,7 @@ static void rig_free(gpointer data) {
     nemesis_free(rig->nemesis);
     site_free(rig->site);
     json_decref(rig->events);
+    json_decref(rig->node_events);
     json_decref(rig->deployment.versions);
     json_decref(rig->deployment.overrides);
     g_clear_pointer(&rig->deployment.arena, arena_free);
@@ -51,7 +58,12 @@ static void rig_free(gpointer data) {
 
 Rig *rig_new(const Stack *stack, const SiteKind *kind, int databases, guint32 seed) {
     Rig *rig = g_new(Rig, 1);
-    *rig = (Rig){.site = site_new(kind, NULL), .events = json_array(), .primaries = 1};
+    *rig = (Rig){.site = site_new(kind, NULL),
+                 .events = json_array(),
+                 .node_events = json_array(),
+                 .primaries = 1};
+    rig->site->sink = record_line;
+    rig->site->sink_data = rig;
     rig->deployment = (Deployment){
         .stack = stack, .site = rig->site, .versions = json_object(), .overrides = json_object()};
     rig->nemesis = nemesis_new(&rig->deployment, seed, record, rig);
@@ -110,19 +122,45 @@ Rig *rig_start(int databases, const char *const *steps) {
 }
 
 Rig *rig_start_postgres(const char *cluster, const char *const *steps) {
+    return rig_start_stack("postgres", cluster, steps);
+}
+
+Rig *rig_start_stack(const char *name, const char *cluster, const char *const *steps) {
     const Yaml *yaml = parse(cluster);
-    Rig *rig = rig_new(stack_find("postgres", "local", NULL), &site_local, 0, 1);
+    Rig *rig = rig_new(stack_find(name, "local", NULL), &site_local, 0, 1);
     rig->deployment.cluster = yaml;
     rig->deployment.run_dir = testing_dir();
     start(rig, steps);
     return rig;
 }
 
-const char *rig_last(const Rig *rig, const char *event, const char *field) {
+const json_t *rig_last_event(const Rig *rig, const char *event) {
     for (size_t i = json_array_size(rig->events); i-- > 0;)
         if (g_str_equal(json_text_at(json_array_get(rig->events, i), "event"), event))
-            return json_text_at(json_array_get(rig->events, i), field);
+            return json_array_get(rig->events, i);
     return NULL;
+}
+
+const char *rig_last(const Rig *rig, const char *event, const char *field) {
+    return json_text_at(rig_last_event(rig, event), field);
+}
+
+json_t *rig_sql(Rig *rig, const char *from, const char *to, const char *sql, Micros timeout,
+                GError **error) {
+    g_autofree char *conninfo =
+        deployment_conninfo(rig->deployment.admin, site_node(rig->site, to)->address);
+    return node_sql(site_node(rig->site, from), conninfo, sql, timeout, error);
+}
+
+double rig_number(Rig *rig, const char *node, const char *sql) {
+    for (Micros deadline = clock_now() + SECONDS(60);; loop_sleep(MILLIS(50), NULL)) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(json_t) rows = rig_sql(rig, node, node, sql, SECONDS(30), &error);
+        if (json_array_size(rows))
+            return g_ascii_strtod(json_text_at(json_array_get(rows, 0), "v"), NULL);
+        if (clock_now() > deadline)
+            g_error("%s: %s", sql, error ? error->message : "no row");
+    }
 }
 
 const char *rig_shell(Rig *rig, const char *node, const char *command) {

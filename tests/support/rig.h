@@ -9,7 +9,7 @@ typedef struct {
     Deployment deployment;
     Site *site;
     Nemesis *nemesis;
-    json_t *events;
+    json_t *events, *node_events; /* the nemesis's, and the agents' */
 
     /* What rig_bare_stack claims: bits by the nodes' order. */
     guint primaries, synchronous;
@@ -27,13 +27,22 @@ Rig *rig_start(int databases, const char *const *steps);
 
 /* The same with the `postgres` stack deployed from this cluster file. */
 Rig *rig_start_postgres(const char *cluster, const char *const *steps);
+Rig *rig_start_stack(const char *name, const char *cluster, const char *const *steps);
 
 gboolean rig_check(Rig *rig, const char *step, GError **error);
 gboolean rig_try(Rig *rig, const char *step, GError **error);
 void rig_step(Rig *rig, const char *step);
 
-/* A text field of the newest event of this name. */
+/* The newest event of this name, and a text field of it. */
+const json_t *rig_last_event(const Rig *rig, const char *event);
 const char *rig_last(const Rig *rig, const char *event, const char *field);
+
+/* SQL as the superuser, from one node to the instance of another or the same. */
+json_t *rig_sql(Rig *rig, const char *from, const char *to, const char *sql, Micros timeout,
+                GError **error);
+
+/* The column v, as soon as the node's server answers with a row. */
+double rig_number(Rig *rig, const char *node, const char *sql);
 
 /* Runs a shell command as the node's root; NULL if it fails. */
 const char *rig_shell(Rig *rig, const char *node, const char *command);

@@ -1,0 +1,109 @@
+/* What real stacks say of themselves, also in a fault. */
+#include "common/loop.h"
+#include "tests/support/rig.h"
+
+static Claims claims_of(Rig *rig) {
+    Claims claims;
+    g_autoptr(GError) error = NULL;
+    claims_get(&rig->deployment, &claims, &error);
+    g_assert_no_error(error);
+    return claims;
+}
+
+static Timers read_settings(Rig *rig) {
+    Timers timers = {0};
+    g_autoptr(json_t) settings = json_object();
+    g_autoptr(GError) error = NULL;
+    rig->deployment.stack->read_settings(&rig->deployment, settings, &timers, &error);
+    g_assert_no_error(error);
+    return timers;
+}
+
+static void test_postgres(void) {
+    Rig *rig = rig_start_postgres("{instances: 2, parameters: {fsync: off}}", STRV(NULL));
+    g_assert_cmpint(read_settings(rig).settle, >, 0);
+    const Remedies *remedies = &rig->deployment.remedies;
+    g_assert_cmpstr(remedies->fsync, ==, "Set fsync = 'on' in postgresql.conf");
+    assert_contains(remedies->synchronous, "synchronous_standby_names = 'ANY 1 (*)'");
+    g_assert_null(remedies->commit);
+    g_assert_nonnull(rig->deployment.never_fails_over);
+
+    const char *session = "SELECT pid AS v FROM pg_stat_activity WHERE query LIKE '% AS leads%' "
+                          "AND pid <> pg_backend_pid()";
+    double first = rig_number(rig, "n1", session);
+    for (int i = 0; i < 10; i++)
+        g_assert_cmpstr(claims_of(rig).primary->name, ==, "n1");
+    g_assert_cmpfloat(rig_number(rig, "n1", session), ==, first);
+
+    /* A session that has ended is no silence, and no answer is kept for later. */
+    rig_number(rig, "n2",
+               "SELECT count(pg_terminate_backend(pid)) AS v FROM pg_stat_activity "
+               "WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()");
+    rig_number(rig, "n2", "SELECT pg_promote()::int AS v");
+    rig_step(rig, "pause: {node: n1}");
+    g_assert_cmpstr(claims_of(rig).primary->name, ==, "n2");
+}
+
+static void await_sources(Rig *rig, const char *expected) {
+    for (Micros deadline = clock_now() + SECONDS(60);; loop_sleep(MILLIS(100), NULL)) {
+        Claims claims;
+        g_autoptr(GString) names = g_string_new(NULL);
+        claims_get(&rig->deployment, &claims, NULL);
+        for (int i = 0; i < claims.source_count; i++)
+            g_string_append_printf(names, "%s%s", i ? " " : "", claims.sources[i].node->name);
+        if (g_str_equal(names->str, expected) || clock_now() > deadline) {
+            g_assert_cmpstr(names->str, ==, expected);
+            return;
+        }
+    }
+}
+
+static void test_patroni(void) {
+    const char *cut = "partition: {isolate: control1}";
+    Rig *rig = rig_start_stack("patroni", "{instances: 2, etcd: {members: 3}}", STRV(cut));
+    g_assert_cmpint(read_settings(rig).settle, ==, SECONDS(20));
+    assert_contains(rig->deployment.remedies.synchronous, "synchronous_mode: true");
+    await_sources(rig, "control1 control2 control3");
+    rig_step(rig, cut);
+    await_sources(rig, "control2 control3");
+    rig_step(rig, "heal: all");
+    rig_step(rig, "kill: {node: control2}");
+    await_sources(rig, "control1 control3");
+    g_assert_cmpstr(claims_of(rig).primary->name, ==, "n1");
+}
+
+static gboolean connects(Rig *rig, const char *from, const char *to, Micros timeout) {
+    g_autoptr(json_t) rows = rig_sql(rig, from, to, "SELECT 1", timeout, NULL);
+    return rows != NULL;
+}
+
+/* Its monitor listens on the same port as its instances. */
+static void test_pg_auto_failover(void) {
+    const char *store = "partition: {isolate: n1, ports: store}";
+    Rig *rig = rig_start_stack("pg_auto_failover", "instances: 2", STRV(store));
+    read_settings(rig);
+    assert_contains(rig->deployment.remedies.synchronous, "number-sync-standbys 1");
+    rig_step(rig, store);
+    g_assert_false(connects(rig, "n1", "control", MILLIS(500)));
+    g_assert_true(connects(rig, "n2", "n1", SECONDS(30)));
+    g_assert_true(connects(rig, "n2", "control", SECONDS(30)));
+    rig_step(rig, "heal: all");
+    rig_step(rig, "partition: {isolate: n1, ports: replication}");
+    g_assert_false(connects(rig, "n2", "n1", MILLIS(500)));
+    g_assert_true(connects(rig, "n1", "control", SECONDS(30)));
+    rig_step(rig, "heal: all");
+
+    /* The monitor takes the order, which the frozen keeper can never carry out. */
+    rig_step(rig, "pause: {node: n2, process: agent}");
+    rig_step(rig, "switchover: {to: n2, may_fail: true}");
+    g_assert_null(rig_last(rig, "operation", "err"));
+    rig_step(rig, "heal: all");
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/claims/postgres", test_postgres);
+    g_test_add_func("/claims/patroni", test_patroni);
+    g_test_add_func("/claims/pg_auto_failover", test_pg_auto_failover);
+    return g_test_run();
+}
