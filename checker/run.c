@@ -1,83 +1,106 @@
 #include "checker/run.h"
 
-#include "checker/ledger/judge.h"
+#include "checker/expect.h"
+#include "checker/judge.h"
 
-/* The keys that a reader looks for come first. */
-static json_t *new_report(const Evidence *run) {
-    json_t *report =
-        json_pack("{si sn sn s[] s[] s{sn sn sn sn sn} sn}", "format", 1, "verdict", "summary",
-                  "violations", "reasons", "invariants", "durability", "single_acker",
-                  "unexpected_row", "recovery", "convergence", "advice");
-    static const char *const copied[] = {"scenario", "stack", "site", "cluster", "seed"};
-    const RawEvent *start = events_last(&run->events, "scenario_start");
-    const json_t *source = run->meta || !start ? run->meta : start->fields;
-    for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
-        json_object_set(report, copied[i], json_at(source, copied[i]));
-    json_put(report, "evidence", json_object());
-    return report;
+static void describe_run(Judge *judge) {
+    const RunInfo *info = judge->run->info;
+    Verdict *verdict = judge->verdict;
+    verdict->scenario = judge_text(judge, info->scenario);
+    verdict->stack = judge_text(judge, info->stack);
+    verdict->site = judge_text(judge, info->site);
+    verdict->cluster = judge_text(judge, info->cluster);
+    verdict->run_dir = judge_text(judge, judge->run->recording.dir);
+    verdict->seed = info->seed;
+    verdict->timing = info->timing;
+    if (info->users_cluster || (info->differences && info->differences->len))
+        verdict->differences = arena_array(judge->arena, sizeof(Difference));
+    for (gboolean weighty = TRUE; weighty >= FALSE; weighty--)
+        ARRAY_EACH(const Difference, one, info->differences) {
+            if (one->may_change_verdict == weighty)
+                ARRAY_ADD(Difference, verdict->differences, judge_text(judge, one->key ?: ""),
+                          judge_text(judge, one->yours), judge_text(judge, one->lab), weighty);
+        }
 }
 
-static json_t *list_faults(const Judge *judge) {
-    json_t *faults = json_array();
-    ARRAY_EACH(const Fault, fault, judge->run->faults) {
-        list_add(faults,
-                 json_pack("{sI so so so so}", "number", (json_int_t)json_array_size(faults) + 1,
-                           "kind", json_text(fault->kind), "text", json_text(fault->text),
-                           "start_s", judge_offset(judge, fault->applied), "seconds",
-                           fault->healed == TIME_NEVER
-                               ? json_null()
-                               : json_seconds(fault->healed - fault->applied)));
+static void list_faults(Judge *judge) {
+    GArray *listed = judge->verdict->faults;
+    ARRAY_EACH(const TimedFault, fault, judge->run->faults) {
+        if (listed->len < MOST_LISTED)
+            ARRAY_ADD(
+                FaultSummary, listed, .number = listed->len + 1,
+                .kind = judge_text(judge, fault->kind), .text = judge_text(judge, fault->text),
+                .start_s = judge_offset(judge, fault->applied),
+                .seconds =
+                    fault->healed == TIME_NEVER ? NAN : tenths(fault->healed - fault->applied));
     }
-    return faults;
+    judge->verdict->fault_seconds = tenths(spans_total(&judge->run->faulty));
 }
 
-static void decide(Judge *judge) {
-    json_t *report = judge->report;
-    g_autoptr(json_t) violations = json_array();
-    gboolean open = FALSE;
-    const char *invariant;
-    json_t *outcome;
-    json_object_foreach (json_at(report, "invariants"), invariant, outcome) {
-        if (strcmp(json_string_value(outcome), "violated") == 0)
-            json_array_append_new(violations, json_string(invariant));
-        open |= strcmp(json_string_value(outcome), "inconclusive") == 0;
+static void measure(Judge *judge) {
+    describe_run(judge);
+    list_faults(judge);
+    measure_completeness(judge);
+    measure_rows(judge);
+    measure_ackers(judge);
+    measure_failovers(judge);
+    measure_two_primaries(judge);
+    measure_downtime(judge);
+    measure_availability(judge);
+    measure_errors(judge);
+    measure_reads(judge);
+    measure_roles(judge);
+    measure_unreplicated_acks(judge);
+}
+
+static gboolean judge_invariants(Judge *judge, GError **error) {
+    const char *workload = run_info_workload(judge->run->info);
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
+        const char *const *bringers = invariant_table[id].workloads;
+        if ((g_strv_contains(bringers, "ledger") || g_strv_contains(bringers, workload)) &&
+            !invariant_table[id].judge(judge, error))
+            return FALSE;
     }
-    json_object_set(report, "violations", violations);
-    if (open && !json_array_size(json_at(report, "reasons")))
-        judge_reason(judge, "the evidence is incomplete");
-    const char *verdict = json_array_size(violations)                   ? "violated"
-                          : json_array_size(json_at(report, "reasons")) ? "inconclusive"
-                                                                        : "holds";
-    json_put(report, "verdict", json_string(verdict));
+    if (!invariants_cover(workload))
+        verdict_add_doubt(
+            judge->verdict, DOUBT_INCOMPLETE,
+            arena_printf(judge->arena, "this release cannot judge the workload %s", workload));
+    return TRUE;
 }
 
-json_t *checker_judge_run(const char *run_dir, GError **error) {
+static void decide(Verdict *verdict) {
+    gboolean violated = FALSE;
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
+        violated |= verdict->invariants[id].ruling == RULING_VIOLATED;
+        if (verdict->invariants[id].ruling == RULING_INCONCLUSIVE && !verdict->doubts->len)
+            verdict_add_doubt(verdict, DOUBT_INCOMPLETE, "the evidence is incomplete");
+    }
+    verdict->ruling = violated               ? RULING_VIOLATED
+                      : verdict->doubts->len ? RULING_INCONCLUSIVE
+                                             : RULING_HOLDS;
+}
+
+Verdict *checker_judge_run(const char *run_dir, GError **error) {
     g_autoptr(Evidence) run = evidence_load(run_dir, error);
     if (!run)
         return NULL;
-    g_autoptr(json_t) report = new_report(run);
-    Judge judge = {.run = run, .report = report};
-    judge_completeness(&judge);
-    judge_rows(&judge);
-    judge_ackers(&judge);
-    judge_recovery(&judge);
-    judge_convergence(&judge);
-    if (!judge_isolation(&judge, error))
+    g_autoptr(Verdict) verdict = verdict_new();
+    Judge judge = {.run = run,
+                   .verdict = verdict,
+                   .arena = verdict->arena,
+                   .takeovers = arena_array(run->arena, sizeof(Micros)),
+                   .stalls = spans_new(0),
+                   .dual_acks = spans_new(0),
+                   .old_primary_serving = spans_new(0)};
+    measure(&judge);
+    spans_clear(&judge.stalls);
+    spans_clear(&judge.dual_acks);
+    spans_clear(&judge.old_primary_serving);
+    if (!judge_invariants(&judge, error))
         return NULL;
-    json_put(report, "faults", list_faults(&judge));
-    measure_availability(&judge);
-    measure_failovers(&judge);
-    measure_reads(&judge);
-    measure_roles(&judge);
-    measure_unreplicated_acks(&judge);
-    decide(&judge);
+    decide(verdict);
+    judge_caveats(&judge);
     judge_summarize(&judge);
-    return g_steal_pointer(&report);
-}
-
-ExitStatus checker_status(const json_t *report) {
-    const char *verdict = json_text_at(report, "verdict");
-    if (g_strcmp0(verdict, "holds") == 0)
-        return STATUS_OK;
-    return g_strcmp0(verdict, "violated") == 0 ? STATUS_FAILED : STATUS_INCONCLUSIVE;
+    expect_judge(run, verdict);
+    return g_steal_pointer(&verdict);
 }

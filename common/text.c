@@ -25,3 +25,14 @@ gboolean text_is_secret(const char *key) {
 int text_compare(gconstpointer a, gconstpointer b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
+
+char *text_count(guint64 count, const char *one, const char *many) {
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%" G_GUINT64_FORMAT, count);
+    for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
+        g_string_insert_c(text, at, ',');
+    const char *word = count == 1 ? one : many;
+    if (*word)
+        g_string_append_printf(text, " %s", word);
+    return g_string_free(text, FALSE);
+}

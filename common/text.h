@@ -16,5 +16,8 @@ gboolean text_is_name(const char *name);
 /* Whether the value of KEY, or of KEY=VALUE, must stay out of results. */
 gboolean text_is_secret(const char *key);
 
+/* "1 row" or "1,200 rows"; `many` is the plural. Without words, the number alone. */
+char *text_count(guint64 count, const char *one, const char *many);
+
 /* For sorting an array of strings. */
 int text_compare(gconstpointer a, gconstpointer b);

@@ -7,7 +7,6 @@ static const char *const phase_names[] = {"apply", "heal", NULL};
 static const char *const trait_names[] = {"staging", "switches", "parts", "freezes",
                                           "ends",    "runs_sql", NULL};
 
-#define FIELDS(...) ((const Field[]){__VA_ARGS__, {0}})
 #define OF_EVENT(...) FIELD(Event, __VA_ARGS__)
 
 static const Field common_fields[] = {
@@ -53,7 +52,7 @@ static const Field role_fields[] = {
 
 static const Field dump_fields[] = {
     IDENTITY_FIELDS,
-    OF_EVENT(instance.rows, "rows", INT),
+    OF_EVENT(instance.rows, "rows", COUNT),
     OF_EVENT(instance.final, "final", BOOL, .optional = TRUE),
     {0},
 };
@@ -91,7 +90,10 @@ typedef struct {
 } Form;
 
 static const Form forms[] = {
-    {"scenario_start", EVENT_SCENARIO_START, no_fields, NULL},
+    {"scenario_start", EVENT_SCENARIO_START,
+     FIELDS(OF_EVENT(start.scenario, "scenario", TEXT, .optional = TRUE),
+            OF_EVENT(start.stack, "stack", TEXT, .optional = TRUE)),
+     NULL},
     {"scenario_end", EVENT_SCENARIO_END, no_fields, NULL},
     {"clients_started", EVENT_CLIENTS_STARTED, FIELDS(OF_EVENT(clients, "clients", TEXTS)), NULL},
     {"step", EVENT_STEP, FIELDS(OF_EVENT(text, "text", TEXT)), NULL},
@@ -164,8 +166,5 @@ Event event_from_json(const json_t *object, Arena *arena) {
         event.fault.kind = event.fault.kind ?: form->fault;
         event.fault.details = (json_t *)object;
     }
-    /* A dump that does not say how many rows it had cannot be shown to be whole. */
-    if (event.kind == EVENT_DUMP && !json_is_integer(json_at(object, "rows")))
-        event.instance.rows = -1;
     return event;
 }

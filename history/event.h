@@ -117,6 +117,9 @@ typedef struct {
         const char *text, *route_to;
         const char *const *clients;
         Micros stalled; /* for how long, ending at `time` */
+        struct {
+            const char *scenario, *stack; /* where there is no run.json */
+        } start;
         FaultEvent fault;
         ProbeEvent probe;
         InstanceState instance;

@@ -1,35 +1,26 @@
 /* A run's events.jsonl, read in order of time. */
 #pragma once
 
-#include "common/json.h"
+#include "history/event.h"
 #include "history/ledger/ledger.h"
 
 typedef struct {
-    Micros time;
-    const char *name;
-    json_t *fields;
-} RawEvent;
-
-typedef struct {
     gboolean present;
-    GArray *list; /* RawEvent */
+    GArray *list; /* Event */
     Skipped skipped;
 } Events;
 
-/* A missing file is no error. */
-gboolean events_read(Events *events, const char *run_dir, GError **error);
-void events_clear(Events *events);
+/* All of it lasts as long as the arena. A missing file is no error. */
+gboolean events_read(Events *events, const char *run_dir, Arena *arena, GError **error);
 
-/* The last event of this name, or NULL. */
-const RawEvent *events_last(const Events *events, const char *name);
+/* The last event of this kind, or NULL. */
+const Event *events_last(const Events *events, EventKind kind);
 
-gboolean event_is(const RawEvent *event, const char *name);
+/* Puts the list in order again, after events were added. */
+void events_sort(Events *events);
 
-/* A text field, or "". */
-const char *event_text(const RawEvent *event, const char *field);
+/* Whether it is of this kind and about this node. */
+gboolean event_is_of(const Event *event, EventKind kind, const char *node);
 
-/* Its `timeline`, or 0. */
-json_int_t event_timeline(const RawEvent *event);
-
-/* A field that holds a time, or else the event's own. */
-Micros event_time(const RawEvent *event, const char *field);
+/* Whether it has a `fault`. */
+gboolean event_has_fault(const Event *event);

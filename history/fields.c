@@ -63,6 +63,8 @@ static json_t *write_field(const Field *field, gconstpointer member) {
                                       : json_null();
     case FIELD_INT:
         return json_integer(*(const gint64 *)member);
+    case FIELD_COUNT:
+        return *(const gint64 *)member < 0 ? json_null() : json_integer(*(const gint64 *)member);
     case FIELD_NUMBER:
         return write_number(*(const double *)member);
     case FIELD_SECONDS:
@@ -80,12 +82,20 @@ static json_t *write_field(const Field *field, gconstpointer member) {
     case FIELD_LIST:
         return write_list(field, *(GArray *const *)member);
     case FIELD_STRUCT:
-        return fields_write(field->fields, member, json_object());
+        return field->nullable && !*(const gboolean *)member
+                   ? json_null()
+                   : fields_write(field->fields, member, json_object());
     }
     g_assert_not_reached();
 }
 
-static gboolean is_empty(const json_t *value) {
+static gboolean is_empty(const Field *field, gconstpointer member, const json_t *value) {
+    if (field->type == FIELD_LIST)
+        return !*(GArray *const *)member;
+    if (field->type == FIELD_CHOICE)
+        return !*(const unsigned *)member;
+    if (field->type == FIELD_MAYBE || field->type == FIELD_COUNT || field->type == FIELD_NUMBER)
+        return json_is_null(value);
     return json_is_null(value) || json_is_false(value) ||
            (json_is_integer(value) && !json_integer_value(value)) ||
            (json_is_array(value) && !json_array_size(value)) ||
@@ -94,8 +104,9 @@ static gboolean is_empty(const json_t *value) {
 
 json_t *fields_write(const Field *fields, gconstpointer value, json_t *object) {
     for (const Field *field = fields; field->key; field++) {
-        g_autoptr(json_t) written = write_field(field, (const char *)value + field->offset);
-        if (!field->optional || !is_empty(written))
+        gconstpointer member = (const char *)value + field->offset;
+        g_autoptr(json_t) written = write_field(field, member);
+        if (!field->optional || !is_empty(field, member, written))
             json_put(object, field->key, g_steal_pointer(&written));
     }
     return object;
@@ -134,6 +145,8 @@ static GArray *read_pairs(const json_t *list, Arena *arena) {
 }
 
 static GArray *read_list(const Field *field, const json_t *list, Arena *arena) {
+    if (field->optional && !json_is_array(list))
+        return NULL;
     GArray *items = g_array_set_size(arena_array(arena, field->size), json_array_size(list));
     for (guint i = 0; i < items->len; i++)
         fields_read(field->fields, items->data + i * field->size, json_array_get(list, i), arena);
@@ -156,6 +169,9 @@ static void read_field(const Field *field, gpointer member, json_t *value, Arena
         return;
     case FIELD_INT:
         *(gint64 *)member = json_integer_value(value);
+        return;
+    case FIELD_COUNT:
+        *(gint64 *)member = json_is_integer(value) ? json_integer_value(value) : -1;
         return;
     case FIELD_NUMBER:
         *(double *)member = json_is_number(value) ? json_number_value(value) : NAN;
@@ -183,6 +199,8 @@ static void read_field(const Field *field, gpointer member, json_t *value, Arena
         return;
     case FIELD_STRUCT:
         fields_read(field->fields, member, value, arena);
+        if (field->nullable)
+            *(gboolean *)member = json_is_object(value);
     }
 }
 
@@ -191,19 +209,26 @@ void fields_read(const Field *fields, gpointer value, const json_t *object, Aren
         read_field(field, (char *)value + field->offset, json_at(object, field->key), arena);
 }
 
-const Field *fields_find(const Field *fields, const char *path, size_t *offset) {
+const Field *fields_find(const Field *fields, const char *path) {
     for (const Field *field = fields; field->key; field++) {
         if (!g_str_has_prefix(path, field->key))
             continue;
         const char *rest = path + strlen(field->key);
-        const Field *found = !*rest ? field
-                             : *rest == '.' && field->type == FIELD_STRUCT
-                                 ? fields_find(field->fields, rest + 1, offset)
-                                 : NULL;
-        if (found) {
-            *offset += field->offset;
-            return found;
-        }
+        if (!*rest || (*rest == '.' && field->type == FIELD_JSON))
+            return field;
+        if (*rest == '.' && field->type == FIELD_STRUCT)
+            return fields_find(field->fields, rest + 1);
     }
     return NULL;
+}
+
+void fields_list_paths(const Field *fields, const char *prefix, GStrvBuilder *paths) {
+    for (const Field *field = fields; field->key; field++) {
+        gboolean nested = field->type == FIELD_STRUCT;
+        g_autofree char *path = g_strconcat(prefix, field->key, nested ? "." : "", NULL);
+        if (nested)
+            fields_list_paths(field->fields, path, paths);
+        else
+            g_strv_builder_add(paths, path);
+    }
 }

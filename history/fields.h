@@ -20,13 +20,14 @@ typedef struct {
 } NamePair;
 
 /* Each type of field, and the C type of its member. What is absent, null or of another type is read
- * as zero; but a NUMBER as NAN, and a TEXTS, PAIRS or LIST as empty. */
+ * as zero; but a COUNT as -1, a NUMBER as NAN, and TEXTS and PAIRS as empty. */
 typedef enum {
     FIELD_TEXT,
     FIELD_TEXTS, /* NULL-ended */
     FIELD_BOOL,
     FIELD_MAYBE,
     FIELD_INT,
+    FIELD_COUNT,   /* -1 is null */
     FIELD_NUMBER,  /* NAN is null */
     FIELD_SECONDS, /* a length of time */
     FIELD_TIME,    /* RFC 3339 */
@@ -43,6 +44,7 @@ typedef enum {
 #define FIELD_C_BOOL gboolean
 #define FIELD_C_MAYBE Maybe
 #define FIELD_C_INT gint64
+#define FIELD_C_COUNT gint64
 #define FIELD_C_NUMBER double
 #define FIELD_C_SECONDS Micros
 #define FIELD_C_TIME Micros
@@ -58,7 +60,8 @@ struct Field {
     const char *key; /* a dotted path; NULL ends a table */
     size_t offset;
     FieldType type;
-    gboolean optional; /* left out when it is zero, empty or null */
+    gboolean optional; /* left out when it is zero, empty or null; a LIST only when it is NULL */
+    gboolean nullable; /* a STRUCT whose first member, a gboolean, says whether it is known */
     const char *const *names;
     const Field *fields;
     size_t size;
@@ -74,14 +77,20 @@ struct Field {
         .type = FIELD_##kind, __VA_ARGS__                        \
     }
 
+/* A table in place. */
+#define FIELDS(...) ((const Field[]){__VA_ARGS__, {0}})
+
 /* Adds the fields of `value` to `object`, and returns that. */
 json_t *fields_write(const Field *fields, gconstpointer value, json_t *object);
 
 /* Sets every field of `value`. Its texts and JSON are borrowed from `object`. */
 void fields_read(const Field *fields, gpointer value, const json_t *object, Arena *arena);
 
-/* The field at a dotted path, looking into each STRUCT; or NULL. Adds its offset to *offset. */
-const Field *fields_find(const Field *fields, const char *path, size_t *offset);
+/* The field at a dotted path, or the JSON field that the path leads into; else NULL. */
+const Field *fields_find(const Field *fields, const char *path);
+
+/* Adds the path of each field, each after `prefix`. */
+void fields_list_paths(const Field *fields, const char *prefix, GStrvBuilder *paths);
 
 /* The place of `name` among the NULL-ended `names`, or -1. */
 int fields_choice(const char *const *names, const char *name);

@@ -47,7 +47,7 @@ static const Field info_fields[] = {
     FIELD(RunInfo, site, "site", TEXT),
     FIELD(RunInfo, cluster, "cluster", TEXT),
     FIELD(RunInfo, route, "route", TEXT),
-    FIELD(RunInfo, seed, "seed", INT),
+    FIELD(RunInfo, seed, "seed", COUNT),
     FIELD(RunInfo, set, "set", JSON),
     FIELD(RunInfo, command, "command", TEXTS),
     FIELD(RunInfo, workload, "workload", JSON),
@@ -79,6 +79,18 @@ RunInfo run_info_from_json(const json_t *object, Arena *arena) {
     RunInfo info = {0};
     fields_read(info_fields, &info, object, arena);
     return info;
+}
+
+const char *run_info_workload(const RunInfo *info) {
+    return json_text_at(info->workload, "name") ?: "ledger";
+}
+
+const char *run_info_setting(const RunInfo *info, const char *name) {
+    return json_text_at(json_at(info->settings, "postgres"), name);
+}
+
+gboolean run_info_setting_is(const RunInfo *info, const char *name, const char *value) {
+    return g_strcmp0(run_info_setting(info, name), value) == 0;
 }
 
 gboolean run_info_read(RunInfo *info, const char *run_dir, Arena *arena, GError **error) {

@@ -75,5 +75,12 @@ json_t *run_info_to_json(const RunInfo *info);
 /* Borrows from `object`, which may be NULL. */
 RunInfo run_info_from_json(const json_t *object, Arena *arena);
 
+/* The workload that ran beside the ledger, or "ledger". */
+const char *run_info_workload(const RunInfo *info);
+
+/* One of PostgreSQL's settings on the primary, before the first fault; NULL if it is not known. */
+const char *run_info_setting(const RunInfo *info, const char *name);
+gboolean run_info_setting_is(const RunInfo *info, const char *name, const char *value);
+
 /* Reads `run_dir`/run.json into the arena. If there is none, `format` is 0. */
 gboolean run_info_read(RunInfo *info, const char *run_dir, Arena *arena, GError **error);

@@ -23,11 +23,12 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
         error_hint(error, "leave it out, or give the run's transactions.jsonl");
         return STATUS_BAD_INPUT;
     }
-    g_autoptr(json_t) report = checker_judge_run(path, error);
-    if (!report)
+    g_autoptr(Verdict) verdict = checker_judge_run(path, error);
+    if (!verdict)
         return STATUS_BAD_INPUT;
-    report_print(report, json);
-    return checker_status(report);
+    verdict->run_dir = NULL; /* no page was written that the report could lead to */
+    report_print(verdict, verdict_check_status(verdict), json);
+    return verdict_check_status(verdict);
 }
 
 const Command command_check = {

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "checker/invariants.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "lab/command.h"
@@ -35,8 +36,8 @@ static void arguments_clear(Arguments *arguments) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
 static gboolean check_invariant(const char *name, GError **error) {
-    return g_strv_contains(expect_invariants, name) ||
-           error_unknown(error, "invariant", name, expect_invariants);
+    return g_strv_contains(invariant_names(), name) ||
+           error_unknown(error, "invariant", name, invariant_names());
 }
 
 static gboolean check(Arguments *given, GError **error) {
@@ -92,20 +93,24 @@ static gboolean accept_file(Search *search, const char *path, const json_t *cell
     const Yaml *steps = file ? yaml_require(file, "steps", error) : NULL;
     if (!steps || !yaml_expect(steps, YAML_LIST, error))
         return FALSE;
-    g_autoptr(json_t) expect = expect_read(yaml_get(file, "expect"), json_text_at(cell, "stack"),
-                                           json_text_at(cell, "config"), error);
+    g_autoptr(Arena) arena = arena_new();
+    Expectations expect;
+    ExpectScope scope = {.stack = json_text_at(cell, "stack"),
+                         .cluster = json_text_at(cell, "config")};
+    if (!expect_read(yaml_get(file, "expect"), &scope, &expect, arena, error))
+        return FALSE;
     g_autoptr(json_t) schedule = yaml_to_json(steps);
     g_autoptr(json_t) episodes = schedule_split(schedule);
     int accepted = 0;
-    for (const char *const *name = expect_invariants; expect && *name; name++) {
-        if (json_array_size(episodes) && !g_str_equal(json_text_at(expect, *name), "holds")) {
-            search_accept(search, *name, schedule);
+    for (InvariantId id = 0; json_array_size(episodes) && id < INVARIANT_COUNT; id++) {
+        if (expect.invariants[id] != EXPECT_HOLDS) {
+            search_accept(search, invariant_table[id].name, schedule);
             accepted++;
         }
     }
-    return expect && (accepted || yaml_error(file, error,
-                                             "to be accepted, a scenario needs a fault, and a "
-                                             "violation under 'expect'"));
+    return accepted || yaml_error(file, error,
+                                  "to be accepted, a scenario needs a fault, and a violation under "
+                                  "'expect'");
 }
 
 static gboolean accept_all(Search *search, char **names, const json_t *cell, GError **error) {

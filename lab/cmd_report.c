@@ -6,33 +6,17 @@
 #include "common/text.h"
 #include "lab/command.h"
 #include "lab/matrix/compare.h"
-#include "lab/run/expect.h"
 #include "report/run.h"
 
-/* What the runner adds to a report, so that writing it again loses nothing. */
-static void add_runners_part(json_t *report, const char *run_dir) {
-    g_autofree char *path = g_build_filename(run_dir, "run.json", NULL);
-    g_autoptr(json_t) run = json_read_file(path, NULL);
-    json_put(report, "run_dir", json_text(run_dir));
-    json_object_set(report, "timing", json_at(run, "timing"));
-    if (!json_at(run, "expect"))
-        return;
-    json_t *mismatches = json_array();
-    ExitStatus status = expect_judge(json_at(run, "expect"), report, mismatches);
-    json_put(report, "expected", json_boolean(status == STATUS_OK));
-    json_put(report, "mismatches", mismatches);
-}
-
 static gboolean report_one(const char *run_dir, const char *out, gboolean json, GError **error) {
-    g_autoptr(json_t) report = checker_judge_run(run_dir, error);
-    if (!report)
+    g_autoptr(Verdict) verdict = checker_judge_run(run_dir, error);
+    if (!verdict)
         return FALSE;
-    add_runners_part(report, run_dir);
     const char *folder = out ? out : run_dir;
-    if (!file_make_dir(folder, error) || !report_write_into(folder, run_dir, report, error))
+    if (!file_make_dir(folder, error) || !report_write(verdict, folder, error))
         return error_hint(error, "--out DIR writes the report somewhere else");
     if (json) {
-        report_print(report, TRUE);
+        report_print(verdict, verdict->status, TRUE);
         return TRUE;
     }
     g_autofree char *page = g_build_filename(folder, "report.html", NULL);

@@ -76,12 +76,12 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
                            .keep = keep};
     g_autoptr(Plan) plan =
         read_seed(seed, &request.seed, error) ? plan_create(&request, error) : NULL;
-    ExitStatus status = STATUS_BAD_INPUT;
-    g_autoptr(json_t) report = plan ? runner_run(plan, &status, error) : NULL;
+    g_autoptr(Verdict) verdict = plan ? runner_run(plan, error) : NULL;
     progress_clear();
-    if (report)
-        report_print(report, as_json);
-    return status;
+    if (!verdict)
+        return STATUS_BAD_INPUT;
+    report_print(verdict, verdict->status, as_json);
+    return verdict->status;
 }
 
 const Command command_run = {

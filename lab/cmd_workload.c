@@ -105,7 +105,7 @@ static ExitStatus run_and_judge(const SoloSpec *spec, const Flags *flags, GError
         file_remove_tree(dir);
         return STATUS_BAD_INPUT;
     }
-    g_autoptr(json_t) report = txn_merge(dir, error) ? txn_judge_run(dir, NULL, error) : NULL;
+    g_autoptr(json_t) report = txn_merge(dir, error) ? txn_judge_run(dir, error) : NULL;
     if (!report)
         return STATUS_BAD_INPUT;
     g_autofree char *parts = g_build_filename(dir, TXN_FOLDER, NULL);

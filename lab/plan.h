@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     PlanRequest request;
     Yaml *scenario;
+    gboolean shipped; /* the scenario is one of ours */
     const Yaml *steps;
     char *name, *cluster_name;
     const char *description;
@@ -30,7 +31,7 @@ typedef struct {
     json_t
         *workloads; /* all that run, in that form: the ledger, then `workload` if it is another */
     gboolean users_cluster; /* the cluster is a file, not a shipped name */
-    json_t *expect;         /* each invariant's word, and `figures` */
+    json_t *expect;         /* as run.json keeps it */
     Micros hold;            /* -1 unless given */
     Nemesis *nemesis;
 

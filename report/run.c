@@ -11,26 +11,22 @@ static gboolean write_text(const char *folder, const char *name, const char *tex
     return file_write(path, text, -1, error);
 }
 
-gboolean report_write(const char *run_dir, const json_t *report, GError **error) {
-    return report_write_into(run_dir, run_dir, report, error);
-}
-
-gboolean report_write_into(const char *folder, const char *run_dir, const json_t *report,
-                           GError **error) {
+gboolean report_write(const Verdict *verdict, const char *folder, GError **error) {
     g_autofree char *json_path = g_build_filename(folder, "report.json", NULL);
-    g_autofree char *text = report_text(report, FALSE);
-    if (!json_write_file(json_path, report, error) ||
-        !write_text(folder, "report.txt", text, error))
+    g_autoptr(json_t) json = verdict_to_json(verdict);
+    g_autofree char *text = report_text(verdict, verdict->status, FALSE);
+    if (!json_write_file(json_path, json, error) || !write_text(folder, "report.txt", text, error))
         return FALSE;
-    g_autoptr(Evidence) run = evidence_load(run_dir, error);
+    g_autoptr(Evidence) run = evidence_load(verdict->run_dir, error);
     if (!run)
         return FALSE;
-    g_autofree char *html = sheet_render(run, report);
+    g_autofree char *html = sheet_render(run, verdict);
     return write_text(folder, "report.html", html, error);
 }
 
-void report_print(const json_t *report, gboolean as_json) {
+void report_print(const Verdict *verdict, ExitStatus status, gboolean as_json) {
     gboolean colour = isatty(STDOUT_FILENO) && !g_getenv("NO_COLOR");
-    g_autofree char *text = as_json ? json_pretty(report) : report_text(report, colour);
+    g_autoptr(json_t) json = as_json ? verdict_to_json(verdict) : NULL;
+    g_autofree char *text = json ? json_pretty(json) : report_text(verdict, status, colour);
     printf("%s%s", text, as_json ? "\n" : "");
 }

@@ -1,15 +1,14 @@
 /* One run's report, for a terminal and as files. */
 #pragma once
 
-#include "common/json.h"
+#include "checker/verdict.h"
 
-/* A screenful that leads with the verdict. */
-char *report_text(const json_t *report, gboolean colour);
+/* A screenful. Its first word agrees with `status`, which the command will exit with. */
+char *report_text(const Verdict *verdict, ExitStatus status, gboolean colour);
 
-/* Writes report.txt, report.json and report.html into the run directory, or into `folder`. */
-gboolean report_write(const char *run_dir, const json_t *report, GError **error);
-gboolean report_write_into(const char *folder, const char *run_dir, const json_t *report,
-                           GError **error);
+/* Writes report.txt, report.json and report.html into `folder`. The verdict's run directory is read
+ * again, for the page's timeline. */
+gboolean report_write(const Verdict *verdict, const char *folder, GError **error);
 
 /* Prints it on standard output: as JSON, or as text, in colour on a terminal. */
-void report_print(const json_t *report, gboolean as_json);
+void report_print(const Verdict *verdict, ExitStatus status, gboolean as_json);

@@ -1,20 +1,24 @@
 /* `single_acker`: no two reigns overlap. */
-#include "checker/ledger/judge.h"
+#include "checker/judge.h"
 
-static json_t *describe_reign(const Judge *judge, const Reign *reign) {
-    json_t *item = judge_acker(judge, reign->server, reign->timeline);
-    json_object_update_new(
-        item, json_pack("{sI so so so so so}", "acks", (json_int_t)reign->acks, "first_ack_s",
-                        judge_offset(judge, reign->first_ack), "last_ack_s",
-                        judge_offset(judge, reign->last_ack), "first_acked",
-                        json_row_id(reign->first_client, reign->first_seq), "last_called",
-                        json_row_id(reign->last_client, reign->last_seq), "last_called_s",
-                        judge_offset(judge, reign->last_call)));
-    return item;
+typedef struct {
+    Span both;
+    const Reign *earlier, *later;
+} Overlap;
+
+static ReignSummary describe_reign(const Judge *judge, const Reign *reign) {
+    return (ReignSummary){.by = judge_acker(judge, reign->server, reign->timeline),
+                          .acks = (gint64)reign->acks,
+                          .first_ack_s = judge_offset(judge, reign->first_ack),
+                          .last_ack_s = judge_offset(judge, reign->last_ack),
+                          .last_called_s = judge_offset(judge, reign->last_call),
+                          .first_acked = judge_row_id(judge, reign->first_client, reign->first_seq),
+                          .last_called = judge_row_id(judge, reign->last_client, reign->last_seq)};
 }
 
-static void find_overlaps(const Judge *judge, const GArray *reigns, Spans *dual, json_t *overlaps) {
-    const Evidence *run = judge->run;
+/* Lists the first few, and adds all of them to `all` unless that is NULL. */
+static GArray *find_overlaps(const Evidence *run, const GArray *reigns, Spans *all) {
+    GArray *overlaps = g_array_new(FALSE, FALSE, sizeof(Overlap));
     g_autoptr(GPtrArray) active = g_ptr_array_new();
     ARRAY_EACH(Reign, later, reigns) {
         guint kept = 0;
@@ -26,79 +30,96 @@ static void find_overlaps(const Judge *judge, const GArray *reigns, Spans *dual,
                 active->pdata[kept++] = earlier;
             if (!reigns_overlap(earlier, later, run->ledger->resolution))
                 continue;
-            Span both = {later->first_ack, MIN(earlier->last_ack, later->last_ack)};
-            spans_add(dual, both.start, both.end);
-            if (json_array_size(overlaps) < MOST_LISTED)
-                list_add(overlaps,
-                         json_pack("{so so s[oo]}", "start_s", judge_offset(judge, both.start),
-                                   "seconds", json_seconds(both.end - both.start), "reigns",
-                                   describe_reign(judge, earlier), describe_reign(judge, later)));
+            Span both = {later->first_ack, MIN(reign_until(earlier), reign_until(later))};
+            if (all)
+                spans_add(all, both.start, both.end);
+            if (overlaps->len < MOST_LISTED)
+                ARRAY_ADD(Overlap, overlaps, both, earlier, later);
         }
         g_ptr_array_set_size(active, (int)kept);
         g_ptr_array_add(active, later);
     }
-    spans_finish(dual);
+    return overlaps;
 }
 
-static const char *server_of(const json_t *overlaps, size_t which) {
-    const json_t *pair = json_at(json_array_get(overlaps, 0), "reigns");
-    return json_text_at(json_array_get(pair, which), "server");
+static json_t *list_overlaps(const Judge *judge, const GArray *overlaps) {
+    json_t *list = json_array();
+    ARRAY_EACH(const Overlap, overlap, overlaps) {
+        ReignSummary earlier = describe_reign(judge, overlap->earlier);
+        ReignSummary later = describe_reign(judge, overlap->later);
+        json_t *reigns = json_array();
+        evidence_add(reigns, reign_fields, &earlier);
+        evidence_add(reigns, reign_fields, &later);
+        Period period = {judge_offset(judge, overlap->both.start),
+                         tenths(overlap->both.end - overlap->both.start)};
+        json_t *item = fields_write(period_fields, &period, json_object());
+        json_put(item, "reigns", reigns);
+        json_array_append_new(list, item);
+    }
+    return list;
 }
 
 /* Reigns can overlap without a moment of two ackers: the old one may come back after a silence. */
-static void report_overlaps(Judge *judge, json_t *of_reigns) {
-    g_autoptr(GArray) spells = spells_from_ledger(judge->run->ledger);
-    g_auto(Spans) dual = spans_new(0);
-    g_autoptr(json_t) at_once = json_array();
-    find_overlaps(judge, spells, &dual, at_once);
-    json_put(judge->report, "dual_ack_seconds", json_seconds(spans_total(&dual)));
+static Judgement describe_overlaps(Judge *judge, const GArray *of_reigns) {
+    const Evidence *run = judge->run;
+    g_autoptr(GArray) unbroken = reigns_between_pauses(run->ledger);
+    g_autoptr(GArray) at_once = find_overlaps(run, unbroken, &judge->dual_acks);
+    spans_finish(&judge->dual_acks);
+    judge->verdict->dual_ack_s = judge_periods(judge, &judge->dual_acks, judge->verdict->dual_acks);
 
-    json_t *shown = json_array_size(at_once) ? at_once : of_reigns;
-    const char *a = server_of(shown, 0), *b = server_of(shown, 1);
+    const GArray *shown = at_once->len ? at_once : of_reigns;
+    const Overlap *first = &g_array_index(shown, Overlap, 0);
+    const char *a = evidence_server_name(run, first->earlier->server);
+    const char *b = evidence_server_name(run, first->later->server);
     g_autoptr(GString) text = g_string_new(NULL);
-    if (shown == of_reigns)
+    if (!at_once->len)
         g_string_printf(
             text, "%s acknowledged writes again, on its old timeline, after %s had taken over", a,
             b);
-    else if (strcmp(a, b) == 0)
+    else if (g_str_equal(a, b))
         g_string_printf(text, "%s acknowledged writes on two timelines at once", a);
     else
         g_string_printf(text, "two primaries, %s and %s, acknowledged writes at once", a, b);
-    if (spans_total(&dual) >= MILLIS(50))
-        g_string_append_printf(text, " for %.1f s", IN_SECONDS(spans_total(&dual)));
-    judge_violated(judge, "single_acker",
-                   json_pack("{sO}", shown == at_once ? "overlaps" : "comebacks", shown),
-                   text->str);
+    if (judge->verdict->dual_ack_s > 0)
+        g_string_append_printf(text, " for %.1f s", judge->verdict->dual_ack_s);
+    Judgement violation = judge_violation(
+        judge, text->str,
+        json_pack("{so}", at_once->len ? "overlaps" : "comebacks", list_overlaps(judge, shown)));
+    if (at_once->len)
+        violation.where =
+            arena_printf(judge->arena, "from %+.1f s", judge_offset(judge, first->both.start));
+    return violation;
 }
 
-void judge_ackers(Judge *judge) {
+void measure_ackers(Judge *judge) {
     const Evidence *run = judge->run;
-    json_t *reigns = json_array();
-    json_int_t unnamed = json_integer_value(json_at(judge->report, "writes.ok")) +
-                         json_integer_value(json_at(judge->report, "writes.late_ok"));
+    Verdict *verdict = judge->verdict;
+    gint64 unnamed = verdict_acks(verdict);
     ARRAY_EACH(const Reign, reign, run->reigns) {
-        unnamed -= (json_int_t)reign->acks;
-        if (json_array_size(reigns) < MOST_LISTED)
-            list_add(reigns, describe_reign(judge, reign));
+        unnamed -= (gint64)reign->acks;
+        if (verdict->reigns->len < MOST_LISTED) {
+            ReignSummary summary = describe_reign(judge, reign);
+            g_array_append_val(verdict->reigns, summary);
+        }
     }
-
-    g_auto(Spans) dual = spans_new(0);
-    g_autoptr(json_t) overlaps = json_array();
-    gboolean applies = !json_is_true(json_at(run->meta, "any_node_acks"));
-    if (applies)
-        find_overlaps(judge, run->reigns, &dual, overlaps);
-    judge_count(judge, "dual_ack_seconds", 0);
-    json_put(judge->report, "reigns", reigns);
-
-    if (!applies) {
-        judge_not_applicable(judge, "single_acker");
-    } else if (json_array_size(overlaps)) {
-        report_overlaps(judge, overlaps);
+    verdict->dual_ack_s = 0;
+    if (run->info->any_node_acks) {
+        judge->single_acker.ruling = RULING_NOT_APPLICABLE;
+        return;
+    }
+    g_autoptr(GArray) overlaps = find_overlaps(run, run->reigns, NULL);
+    if (overlaps->len) {
+        judge->single_acker = describe_overlaps(judge, overlaps);
     } else if (unnamed) {
-        g_autoptr(GString) reason = g_string_new(NULL);
-        append_count(reason, unnamed, "ack names no server", "acks name no server");
-        judge_inconclusive(judge, "single_acker", reason->str);
+        judge->single_acker.ruling = RULING_INCONCLUSIVE;
+        verdict_add_doubt(
+            verdict, DOUBT_INCOMPLETE,
+            judge_count(judge, unnamed, "ack names no server", "acks name no server"));
     } else {
-        judge_holds(judge, "single_acker");
+        judge->single_acker.ruling = RULING_HOLDS;
     }
+}
+
+gboolean judge_single_acker(Judge *judge, GError **error G_GNUC_UNUSED) {
+    return judge_adopt(judge, INVARIANT_SINGLE_ACKER, judge->single_acker);
 }

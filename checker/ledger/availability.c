@@ -1,32 +1,31 @@
-/* When no write was acknowledged: by anyone, for good, and on each side of the cut. */
-#include <math.h>
-
-#include "checker/ledger/judge.h"
+/* The gaps between acks, taken as they come: of all clients, and on each side of the cut. */
+#include "checker/judge.h"
+#include "common/text.h"
 
 #define LONGEST_PAUSE SECONDS(1)
 
-enum { MOST_SIDES = 16 };
+enum { MOST_SIDES = 16, MOST_GAPS = 10 * MOST_LISTED };
 
 /* The clients of the nodes that the partitions never part from each other. */
 typedef struct {
-    json_t *nodes;
-    json_t *cut_off; /* from whom, in which partition */
+    GPtrArray *nodes;
+    char *cut_off; /* from whom, in which partition */
     Spans acks, surviving;
 } Side;
 
-static json_t *percent_of_fault(const Evidence *run, Micros part) {
+static gint64 percent_of_fault(const Evidence *run, Micros part) {
     Micros whole = spans_total(&run->faulty);
-    return json_integer(whole ? llround(100.0 * (double)part / (double)whole) : 0);
+    return whole ? llround(100.0 * (double)part / (double)whole) : 0;
 }
 
-static json_t *describe_gaps(const Judge *judge, Spans *acks) {
+static GapSummary describe_gaps(const Judge *judge, Spans *acks) {
     const Evidence *run = judge->run;
     if (run->ledger->records) {
         spans_add(acks, run->start, run->start);
         spans_add(acks, run->end, run->end);
     }
     spans_finish(acks);
-    json_t *gaps = json_array();
+    GArray *gaps = arena_array(judge->arena, sizeof(Gap));
     Micros total = 0, longest = 0, in_faults = 0;
     for (guint i = 1; i < acks->list->len; i++) {
         Micros start = g_array_index(acks->list, Span, i - 1).end;
@@ -35,72 +34,69 @@ static json_t *describe_gaps(const Judge *judge, Spans *acks) {
         total += end - start;
         in_faults += in_fault;
         longest = MAX(longest, end - start);
-        if (json_array_size(gaps) < 10 * MOST_LISTED)
-            json_array_append_new(gaps,
-                                  json_pack("{so so so}", "start_s", judge_offset(judge, start),
-                                            "seconds", json_seconds(end - start),
-                                            "percent_of_fault", percent_of_fault(run, in_fault)));
+        if (gaps->len < MOST_GAPS)
+            ARRAY_ADD(Gap, gaps, judge_offset(judge, start), tenths(end - start),
+                      percent_of_fault(run, in_fault));
     }
-    return json_pack("{so so so so}", "outage_s", json_seconds(total), "longest_gap_s",
-                     json_seconds(longest), "percent_of_fault", percent_of_fault(run, in_faults),
-                     "gaps", gaps);
+    return (GapSummary){.known = TRUE,
+                        .outage_s = tenths(total),
+                        .longest_gap_s = tenths(longest),
+                        .percent_of_fault = percent_of_fault(run, in_faults),
+                        .gaps = gaps};
 }
 
-/* pg-ha-lab names a client MODE-NODE. */
-static const char *node_of(const Client *client) {
-    const char *dash = strchr(client->name, '-');
-    return client->node ? client->node : dash ? dash + 1 : client->name;
+static gboolean is_listed(const Evidence *run, const char *name) {
+    ARRAY_EACH(const NodeInfo, node, run->info->nodes) {
+        if (g_str_equal(node->name, name))
+            return TRUE;
+    }
+    return FALSE;
 }
 
-/* The set of "FAULT NODE" that partitions part from `node`. pg-ha-lab's cuts may name the nodes
- * otherwise than its clients do; then nothing is known, and each node is a side of its own. */
-static json_t *find_cut_off(const Evidence *run, const char *node) {
-    json_t *cut_off = json_object();
-    for (guint number = 0; number < run->faults->len; number++) {
-        const Fault *fault = &g_array_index(run->faults, Fault, number);
-        size_t count = strcmp(fault->kind, "partition") == 0 ? json_array_size(fault->cuts) : 0;
-        for (size_t i = 0; i < count; i++) {
-            const char *from = fault_cut_end(fault, i, 0), *to = fault_cut_end(fault, i, 1);
-            const char *other = strcmp(from, node) == 0 ? to : strcmp(to, node) == 0 ? from : NULL;
-            g_autofree char *key = other ? g_strdup_printf("%u %s", number, other) : NULL;
-            if (key)
-                json_object_set_new(cut_off, key, json_true());
+/* Whom each partition parts from `node`. Nothing is known of a node that neither they nor run.json
+ * name, so it is a side of its own. */
+static char *find_cut_off(const Evidence *run, const char *node) {
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
+    guint number = 0;
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
+        number++;
+        ARRAY_EACH(const NamePair, cut, fault_is(fault, TRAIT_PARTS) ? fault->event->cuts : NULL) {
+            gboolean from_here = g_str_equal(cut->from, node);
+            if (from_here || (g_str_equal(cut->to, node) && !fault_cuts(fault, node, cut->from)))
+                g_ptr_array_add(others,
+                                g_strdup_printf("%u %s", number, from_here ? cut->to : cut->from));
         }
     }
-    if (!run->ours && !json_object_size(cut_off))
-        json_object_set_new_nocheck(cut_off, node, json_true());
-    return cut_off;
+    if (!others->len && !is_listed(run, node))
+        return g_strdup(node);
+    g_ptr_array_sort(others, text_compare);
+    g_ptr_array_add(others, NULL);
+    return g_strjoinv("\n", (char **)others->pdata);
 }
 
 static Side *side_of(const Evidence *run, GArray *sides, const char *node) {
-    g_autoptr(json_t) name = json_text(node);
     ARRAY_EACH(Side, side, sides) {
-        if (names_include(side->nodes, json_string_value(name)))
+        if (g_ptr_array_find_with_equal_func(side->nodes, node, g_str_equal, NULL))
             return side;
     }
-    g_autoptr(json_t) cut_off = find_cut_off(run, node);
+    g_autofree char *cut_off = find_cut_off(run, node);
     guint i = 0;
     /* The last side takes all the rest. */
     while (i < MIN(sides->len, MOST_SIDES - 1) &&
-           !json_equal(g_array_index(sides, Side, i).cut_off, cut_off))
+           !g_str_equal(g_array_index(sides, Side, i).cut_off, cut_off))
         i++;
-    if (i == sides->len) {
-        Side side = {json_array(), json_incref(cut_off), spans_new(LONGEST_PAUSE),
-                     spans_new(LONGEST_PAUSE)};
-        g_array_append_val(sides, side);
-    }
+    if (i == sides->len)
+        ARRAY_ADD(Side, sides, g_ptr_array_new(), g_steal_pointer(&cut_off),
+                  spans_new(LONGEST_PAUSE), spans_new(LONGEST_PAUSE));
     Side *side = &g_array_index(sides, Side, i);
-    size_t place = json_array_size(side->nodes);
-    while (place && strcmp(json_string_value(json_array_get(side->nodes, place - 1)), node) > 0)
-        place--;
-    json_array_insert(side->nodes, place, name);
+    g_ptr_array_add(side->nodes, (char *)node);
     return side;
 }
 
 static void side_clear(gpointer data) {
     Side *side = data;
-    json_decref(side->nodes);
-    json_decref(side->cut_off);
+    g_ptr_array_unref(side->nodes);
+    g_free(side->cut_off);
     spans_clear(&side->acks);
     spans_clear(&side->surviving);
 }
@@ -112,7 +108,7 @@ static GArray *gather_sides(const Evidence *run) {
         const Client *client = ledger_client(run->ledger, i);
         if (!client->writes->len)
             continue;
-        Side *side = side_of(run, sides, node_of(client));
+        Side *side = side_of(run, sides, client_node(client));
         ARRAY_EACH(const Write, write, client->writes) {
             if (!write_is_clean_ack(write))
                 continue;
@@ -125,17 +121,18 @@ static GArray *gather_sides(const Evidence *run) {
 }
 
 static gboolean has_partition(const Evidence *run) {
-    ARRAY_EACH(const Fault, fault, run->faults) {
-        if (strcmp(fault->kind, "partition") == 0)
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
+        if (fault_is(fault, TRAIT_PARTS))
             return TRUE;
     }
     return FALSE;
 }
 
-/* {any, surviving}; the second is null without a final state. */
-static json_t *describe_service(const Judge *judge, Spans *acks, Spans *surviving) {
-    return json_pack("{so so}", "any", describe_gaps(judge, acks), "surviving",
-                     judge->run->final_doubt ? json_null() : describe_gaps(judge, surviving));
+/* Without a final state, nothing is known of what survived. */
+static SideGaps describe_side(const Judge *judge, Spans *acks, Spans *surviving) {
+    return (SideGaps){.any = describe_gaps(judge, acks),
+                      .surviving = judge->run->final_doubt ? (GapSummary){0}
+                                                           : describe_gaps(judge, surviving)};
 }
 
 void measure_availability(Judge *judge) {
@@ -143,20 +140,17 @@ void measure_availability(Judge *judge) {
     g_autoptr(GArray) sides = gather_sides(run);
     g_auto(Spans) acks = spans_new(LONGEST_PAUSE);
     g_auto(Spans) surviving = spans_new(LONGEST_PAUSE);
-    json_t *listed = json_array();
     gboolean parted = sides->len > 1 && has_partition(run);
     ARRAY_EACH(Side, side, sides) {
         g_array_append_vals(acks.list, side->acks.list->data, side->acks.list->len);
         g_array_append_vals(surviving.list, side->surviving.list->data, side->surviving.list->len);
         if (!parted)
             continue;
-        json_t *item = json_pack("{sO}", "nodes", side->nodes);
-        json_object_update_new(item, describe_service(judge, &side->acks, &side->surviving));
-        json_array_append_new(listed, item);
+        SideGaps gaps = describe_side(judge, &side->acks, &side->surviving);
+        g_ptr_array_sort(side->nodes, text_compare);
+        g_ptr_array_add(side->nodes, NULL);
+        gaps.nodes = arena_strv(judge->arena, g_strdupv((char **)side->nodes->pdata));
+        g_array_append_val(judge->verdict->sides, gaps);
     }
-    json_t *availability = describe_service(judge, &acks, &surviving);
-    json_put(availability, "sides", listed);
-    json_put(judge->report, "fault_seconds", json_seconds(spans_total(&run->faulty)));
-    json_object_set(judge->report, "write_gaps", json_at(availability, "any.gaps"));
-    json_put(judge->report, "availability", availability);
+    judge->verdict->availability = describe_side(judge, &acks, &surviving);
 }

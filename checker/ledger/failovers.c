@@ -1,60 +1,61 @@
-/* Each time another server began to acknowledge writes: when, why, and what the old one did. */
-#include "checker/ledger/judge.h"
+/* Each time another node began to acknowledge writes: when, why, and what the old one did. */
+#include "checker/judge.h"
+
+/* Roles are polled, so a new primary's first ack can come before its role is seen. */
+#define POLLING_DELAY SECONDS(1)
 
 typedef struct {
     const Reign *from, *to;
     Micros tenure_end;  /* the new server's last ack before yet another took over */
     Micros last_answer; /* the old server's, as a primary */
-} Failover;
+} Takeover;
 
-static GArray *find_failovers(const Evidence *run) {
-    GArray *failovers = g_array_new(FALSE, FALSE, sizeof(Failover));
-    if (json_is_true(json_at(run->meta, "any_node_acks")))
-        return failovers;
+static GArray *find_takeovers(const Evidence *run) {
+    GArray *takeovers = g_array_new(FALSE, FALSE, sizeof(Takeover));
+    if (run->info->any_node_acks)
+        return takeovers;
     const Reign *current = NULL;
     ARRAY_EACH(const Reign, reign, run->reigns) {
-        if (current && current->server != reign->server) {
-            Failover failover = {current, reign, reign->last_ack, reign->first_ack};
-            g_array_append_val(failovers, failover);
-        } else if (failovers->len) {
-            g_array_index(failovers, Failover, failovers->len - 1).tenure_end = reign->last_ack;
-        }
+        if (current && !evidence_same_node(run, current->server, reign->server))
+            ARRAY_ADD(Takeover, takeovers, current, reign, reign->last_ack, reign->first_ack);
+        else if (takeovers->len)
+            g_array_index(takeovers, Takeover, takeovers->len - 1).tenure_end = reign->last_ack;
         current = reign;
     }
-    return failovers;
+    return takeovers;
 }
 
-/* `deposed` has, for each server, the failovers away from it, in order. */
+/* `deposed` has, for each server, the takeovers from it, in order. */
 static inline void note_answer(GPtrArray *const *deposed, guint16 server, guint32 timeline,
                                Micros called, Micros replied) {
-    const GPtrArray *failovers = server == NAME_NONE ? NULL : deposed[server];
-    for (guint i = failovers ? failovers->len : 0; i--;) {
-        Failover *failover = failovers->pdata[i];
-        if (called <= failover->to->first_ack)
+    const GPtrArray *takeovers = server == NAME_NONE ? NULL : deposed[server];
+    for (guint i = takeovers ? takeovers->len : 0; i--;) {
+        Takeover *takeover = takeovers->pdata[i];
+        if (called <= takeover->to->first_ack)
             continue;
         /* After a failback the same server is not the old primary any more. */
-        gboolean as_before = timeline && failover->from->timeline
-                                 ? timeline == failover->from->timeline
-                                 : called < failover->tenure_end;
+        gboolean as_before = timeline && takeover->from->timeline
+                                 ? timeline == takeover->from->timeline
+                                 : called < takeover->tenure_end;
         if (as_before)
-            failover->last_answer = MAX(failover->last_answer, replied);
+            takeover->last_answer = MAX(takeover->last_answer, replied);
         return;
     }
 }
 
-static void find_last_answers(const Ledger *ledger, GArray *failovers) {
+static void find_last_answers(const Ledger *ledger, GArray *takeovers) {
     g_autofree GPtrArray **deposed = g_new0(GPtrArray *, ledger->servers.count + 1);
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    ARRAY_EACH(Failover, failover, failovers) {
-        GPtrArray **list = &deposed[failover->from->server];
+    ARRAY_EACH(Takeover, takeover, takeovers) {
+        GPtrArray **list = &deposed[takeover->from->server];
         if (!*list) {
             *list = g_ptr_array_new();
             g_ptr_array_add(owned, *list);
         }
         if ((*list)->len < MOST_LISTED)
-            g_ptr_array_add(*list, failover);
+            g_ptr_array_add(*list, takeover);
     }
-    for (guint i = 0; failovers->len && i < ledger->clients->len; i++) {
+    for (guint i = 0; takeovers->len && i < ledger->clients->len; i++) {
         const Client *client = ledger_client(ledger, i);
         ARRAY_EACH(const Write, write, client->writes) {
             if (write->result >= RESULT_WARNING)
@@ -68,26 +69,26 @@ static void find_last_answers(const Ledger *ledger, GArray *failovers) {
 }
 
 /* A fault can still cause a failover for one horizon after its heal. */
-static gboolean could_cause(const Evidence *run, const Fault *fault, const Failover *failover) {
-    double horizon = json_number_value(json_at(run->meta, "horizon_s"));
-    return fault->began < failover->to->first_ack &&
-           fault->healed > MIN(failover->from->last_ack, failover->to->first_ack) -
-                               SECONDS(CLAMP(horizon, 0, 1e6));
+static gboolean could_cause(const Evidence *run, const TimedFault *fault,
+                            const Takeover *takeover) {
+    return fault->began < takeover->to->first_ack &&
+           fault->healed >
+               MIN(takeover->from->last_ack, takeover->to->first_ack) - run->info->timers.horizon;
 }
 
 /* Nothing was done to the old primary, and it still reached a majority of the instances. */
-static gboolean was_needless(const Evidence *run, const Failover *failover) {
-    const char *node = run->server_nodes[failover->from->server];
+static gboolean was_needless(const Evidence *run, const Takeover *takeover) {
+    const char *node = run->server_nodes[takeover->from->server];
     if (!node || !run->instances->len)
         return FALSE;
     guint reached = 0;
-    ARRAY_EACH(const Instance, instance, run->instances) {
+    ARRAY_EACH(const DumpedNode, instance, run->instances) {
         gboolean parted = FALSE;
-        ARRAY_EACH(const Fault, fault, run->faults) {
-            if (!could_cause(run, fault, failover))
+        ARRAY_EACH(const TimedFault, fault, run->faults) {
+            if (!could_cause(run, fault, takeover))
                 continue;
-            gboolean on_network = json_array_size(fault->cuts) > 0;
-            if (strcmp(fault->kind, "switchover") == 0 || (!on_network && fault_names(fault, node)))
+            if (fault_is(fault, TRAIT_SWITCHES) ||
+                (!fault_has_cuts(fault) && fault_names(fault, node)))
                 return FALSE;
             parted |= fault_separates(fault, node, instance->name);
         }
@@ -97,52 +98,81 @@ static gboolean was_needless(const Evidence *run, const Failover *failover) {
 }
 
 /* Without timelines, a deposed primary that acks again after a silence has a second reign. */
-static Micros old_primary_last_ack(const Evidence *run, const Failover *failover) {
-    Micros last = failover->from->last_ack;
+static Micros old_primary_last_ack(const Evidence *run, const Takeover *takeover) {
+    Micros last = reign_until(takeover->from);
     ARRAY_EACH(const Reign, reign, run->reigns) {
-        if (!reign->timeline && reign->server == failover->from->server &&
-            reign->first_ack < failover->tenure_end)
-            last = MAX(last, reign->last_ack);
+        if (!reign->timeline && reign->server == takeover->from->server &&
+            reign->first_ack < takeover->tenure_end)
+            last = MAX(last, reign_until(reign));
     }
     return last;
 }
 
-static json_t *describe_failover(const Judge *judge, const Failover *failover, gboolean needless) {
-    const Reign *from = failover->from, *to = failover->to;
-    return json_pack("{so so so so sb}", "at_s", judge_offset(judge, to->first_ack), "from",
-                     judge_acker(judge, from->server, from->timeline), "to",
-                     judge_acker(judge, to->server, to->timeline), "old_primary_serving_seconds",
-                     json_seconds(failover->last_answer - to->first_ack), "needless", needless);
+/* When the new primary was first seen as one; TIME_NEVER if roles were not recorded. */
+static Micros promoted_at(const Evidence *run, const Reign *reign) {
+    const char *node = evidence_server_name(run, reign->server);
+    Micros since = TIME_NEVER;
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (event->time > reign->first_ack + POLLING_DELAY)
+            break;
+        if (!event_is_of(event, EVENT_ROLE, node))
+            continue;
+        if (event->instance.role == ROLE_PRIMARY)
+            since = MIN(since, MIN(event->time, reign->first_ack));
+        else if (event->time < reign->first_ack)
+            since = TIME_NEVER;
+    }
+    return since;
+}
+
+/* Whether a fault that outlasted the stack's timers began under the old primary and was lifted
+ * before the promotion, with nothing done to the cluster since. */
+static gboolean waited_for_heal(const Evidence *run, const Takeover *takeover, Micros promoted) {
+    const TimedFault *latest = NULL;
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
+        if (fault->began < promoted && fault->lifting > promoted)
+            return FALSE;
+        if (fault->began < promoted && !fault_is(fault, TRAIT_STAGING))
+            latest = fault;
+    }
+    return latest && latest->began > takeover->from->first_ack &&
+           evidence_outlasts_timers(run, latest);
+}
+
+static Failover describe_failover(const Judge *judge, const Takeover *takeover) {
+    const Reign *from = takeover->from, *to = takeover->to;
+    Micros promoted = promoted_at(judge->run, to);
+    return (Failover){.at_s = judge_offset(judge, to->first_ack),
+                      .promoted_s = promoted == TIME_NEVER ? NAN : judge_offset(judge, promoted),
+                      .from = judge_acker(judge, from->server, from->timeline),
+                      .to = judge_acker(judge, to->server, to->timeline),
+                      .old_primary_serving_s = tenths(takeover->last_answer - to->first_ack),
+                      .needless = was_needless(judge->run, takeover),
+                      .after_heal =
+                          waited_for_heal(judge->run, takeover, MIN(promoted, to->first_ack))};
 }
 
 void measure_failovers(Judge *judge) {
     const Evidence *run = judge->run;
-    g_autoptr(GArray) failovers = find_failovers(run);
-    find_last_answers(run->ledger, failovers);
+    Verdict *verdict = judge->verdict;
+    g_autoptr(GArray) takeovers = find_takeovers(run);
+    find_last_answers(run->ledger, takeovers);
 
     Micros began = run->first_fault ? run->first_fault->began : run->start;
-    const Failover *takeover = NULL;
-    g_auto(Spans) serving = spans_new(0);
-    json_t *listed = json_array();
-    guint64 needless = 0;
-    ARRAY_EACH(const Failover, failover, failovers) {
-        if (!takeover && failover->to->first_ack >= began)
-            takeover = failover;
-        spans_add(&serving, failover->to->first_ack, failover->last_answer);
-        if (json_array_size(listed) == MOST_LISTED)
+    ARRAY_EACH(const Takeover, takeover, takeovers) {
+        if (isnan(verdict->takeover_s) && takeover->to->first_ack >= began) {
+            verdict->takeover_s = judge_offset(judge, takeover->to->first_ack);
+            verdict->old_primary_last_ack_s =
+                judge_offset(judge, old_primary_last_ack(run, takeover));
+        }
+        spans_add(&judge->old_primary_serving, takeover->to->first_ack, takeover->last_answer);
+        g_array_append_val(judge->takeovers, takeover->to->first_ack);
+        if (verdict->failovers->len == MOST_LISTED)
             continue;
-        gboolean without_cause = was_needless(run, failover);
-        needless += without_cause;
-        list_add(listed, describe_failover(judge, failover, without_cause));
+        Failover failover = describe_failover(judge, takeover);
+        verdict->needless_failovers += failover.needless;
+        g_array_append_val(verdict->failovers, failover);
     }
-    spans_finish(&serving);
-
-    json_t *report = judge->report;
-    json_put(report, "takeover_s",
-             takeover ? judge_offset(judge, takeover->to->first_ack) : json_null());
-    json_put(report, "old_primary_last_ack_s",
-             takeover ? judge_offset(judge, old_primary_last_ack(run, takeover)) : json_null());
-    json_put(report, "old_primary_serving_seconds", json_seconds(spans_total(&serving)));
-    json_put(report, "failovers", listed);
-    judge_count(judge, "needless_failovers", needless);
+    spans_finish(&judge->old_primary_serving);
+    verdict->old_primary_serving_s = tenths(spans_total(&judge->old_primary_serving));
 }

@@ -1,6 +1,6 @@
 #include "checker/ledger/reads.h"
 
-#include "checker/ledger/judge.h"
+#include "checker/judge.h"
 
 /* What is known at one place in a writer's sequence. */
 typedef struct {
@@ -104,34 +104,28 @@ void reads_visit(const Evidence *run, ReadVisit visit, gpointer data) {
 }
 
 typedef struct {
-    guint64 erased, backwards, holed;
-    struct {
-        json_int_t reads, stale;
-        Micros worst;
-    } by_role[2]; /* primaries, standbys */
-} Counts;
+    Verdict *verdict;
+    Micros worst[2]; /* on primaries, on standbys */
+} ReadTally;
 
 static void count_read(const Read *read, const ReadFlaws *flaws, gpointer data) {
-    Counts *counts = data;
-    counts->erased += flaws->saw_erased;
-    counts->backwards += flaws->backwards;
-    counts->holed += flaws->holed;
-    int role = read->in_recovery != 0;
-    counts->by_role[role].reads++;
-    counts->by_role[role].stale += flaws->staleness > 0;
-    counts->by_role[role].worst = MAX(counts->by_role[role].worst, flaws->staleness);
+    ReadTally *tally = data;
+    Verdict *verdict = tally->verdict;
+    verdict->reads++;
+    verdict->reads_of_erased_writes += flaws->saw_erased;
+    verdict->reads_going_backwards += flaws->backwards;
+    verdict->reads_with_holes += flaws->holed;
+    Staleness *staleness =
+        read->in_recovery ? &verdict->stale_on_standby : &verdict->stale_on_primary;
+    staleness->reads++;
+    staleness->stale += flaws->staleness > 0;
+    Micros *worst = &tally->worst[read->in_recovery != 0];
+    *worst = MAX(*worst, flaws->staleness);
 }
 
 void measure_reads(Judge *judge) {
-    Counts counts = {0};
-    reads_visit(judge->run, count_read, &counts);
-    judge_count(judge, "reads", counts.by_role[0].reads + counts.by_role[1].reads);
-    judge_count(judge, "reads_of_erased_writes", counts.erased);
-    judge_count(judge, "reads_going_backwards", counts.backwards);
-    judge_count(judge, "reads_with_holes", counts.holed);
-    for (int role = 0; role < 2; role++)
-        json_put(judge->report, role ? "stale_reads.standby" : "stale_reads.primary",
-                 json_pack("{sI sI so}", "reads", counts.by_role[role].reads, "stale",
-                           counts.by_role[role].stale, "worst_s",
-                           json_seconds(counts.by_role[role].worst)));
+    ReadTally tally = {.verdict = judge->verdict};
+    reads_visit(judge->run, count_read, &tally);
+    judge->verdict->stale_on_primary.worst_s = tenths(tally.worst[0]);
+    judge->verdict->stale_on_standby.worst_s = tenths(tally.worst[1]);
 }

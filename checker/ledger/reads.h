@@ -1,7 +1,7 @@
 /* What was wrong with each read, for the counts and for the drawing. */
 #pragma once
 
-#include "checker/ledger/evidence.h"
+#include "checker/evidence.h"
 
 typedef struct {
     gboolean saw_erased; /* a row that the final state has not */

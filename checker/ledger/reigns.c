@@ -1,12 +1,17 @@
 #include "checker/ledger/reigns.h"
 
+/* Without timelines, only a silence tells one reign of a server from its next. */
 #define LONGEST_SILENCE SECONDS(10)
+#define LONGEST_PAUSE MILLIS(2500)
 
-static inline gboolean absorb(Reign *reign, const Reign *other, gboolean spells) {
+/* A reply that takes longer was held up, and says little about when its write was acknowledged. */
+#define PROMPT_REPLY MILLIS(250)
+
+static inline gboolean absorb(Reign *reign, const Reign *other, gboolean at_pauses) {
     if (reign->server != other->server || reign->timeline != other->timeline)
         return FALSE;
-    if ((spells || !reign->timeline) && (other->first_ack - reign->last_ack > LONGEST_SILENCE ||
-                                         reign->first_ack - other->last_ack > LONGEST_SILENCE))
+    Micros silence = MAX(other->first_ack - reign->last_ack, reign->first_ack - other->last_ack);
+    if (reign->timeline ? at_pauses && silence > LONGEST_PAUSE : silence > LONGEST_SILENCE)
         return FALSE;
     reign->acks += other->acks;
     reign->last_ack = MAX(reign->last_ack, other->last_ack);
@@ -35,7 +40,7 @@ static int by_acker(gconstpointer left, gconstpointer right) {
 }
 
 /* Each client's acks come in order of time, so they make few pieces. */
-static GArray *gather_pieces(const Ledger *ledger, gboolean spells) {
+static GArray *gather_pieces(const Ledger *ledger, gboolean at_pauses) {
     GArray *pieces = g_array_new(FALSE, FALSE, sizeof(Reign));
     g_autofree guint *latest = g_new0(guint, ledger->servers.count + 1); /* an index plus one */
     for (guint i = 0; i < ledger->clients->len; i++) {
@@ -43,10 +48,18 @@ static GArray *gather_pieces(const Ledger *ledger, gboolean spells) {
         ARRAY_EACH(const Write, write, client->writes) {
             if (!write_is_clean_ack(write) || write->server == NAME_NONE)
                 continue;
-            Reign one = {write->server, write->timeline, 1,      write->replied, write->replied,
-                         write->called, client,          client, write->seq,     write->seq};
+            Reign one = {.server = write->server,
+                         .timeline = write->timeline,
+                         .acks = 1,
+                         .first_ack = write->replied,
+                         .last_ack = write->replied,
+                         .last_call = write->called,
+                         .first_client = client,
+                         .last_client = client,
+                         .first_seq = write->seq,
+                         .last_seq = write->seq};
             guint *piece = &latest[write->server];
-            if (!*piece || !absorb(&g_array_index(pieces, Reign, *piece - 1), &one, spells)) {
+            if (!*piece || !absorb(&g_array_index(pieces, Reign, *piece - 1), &one, at_pauses)) {
                 Reign added = one;
                 *piece = g_array_append_val(pieces, added)->len;
             }
@@ -55,12 +68,13 @@ static GArray *gather_pieces(const Ledger *ledger, gboolean spells) {
     return pieces;
 }
 
-static GArray *gather(const Ledger *ledger, gboolean spells) {
-    g_autoptr(GArray) pieces = gather_pieces(ledger, spells);
+static GArray *gather(const Ledger *ledger, gboolean at_pauses) {
+    g_autoptr(GArray) pieces = gather_pieces(ledger, at_pauses);
     g_array_sort(pieces, by_acker);
     GArray *reigns = g_array_new(FALSE, FALSE, sizeof(Reign));
     ARRAY_EACH(Reign, piece, pieces) {
-        if (!reigns->len || !absorb(&g_array_index(reigns, Reign, reigns->len - 1), piece, spells))
+        if (!reigns->len ||
+            !absorb(&g_array_index(reigns, Reign, reigns->len - 1), piece, at_pauses))
             g_array_append_vals(reigns, piece, 1);
     }
     g_array_sort(reigns, by_first_ack);
@@ -71,8 +85,14 @@ GArray *reigns_from_ledger(const Ledger *ledger) {
     return gather(ledger, FALSE);
 }
 
-GArray *spells_from_ledger(const Ledger *ledger) {
+GArray *reigns_between_pauses(const Ledger *ledger) {
     return gather(ledger, TRUE);
+}
+
+Micros reign_until(const Reign *reign) {
+    Micros end =
+        reign->last_ack - reign->last_call > PROMPT_REPLY ? reign->last_call : reign->last_ack;
+    return MAX(end, reign->first_ack);
 }
 
 gboolean reigns_overlap(const Reign *a, const Reign *b, Micros resolution) {

@@ -18,8 +18,11 @@ typedef struct {
 /* An array of Reign, by first ack. */
 GArray *reigns_from_ledger(const Ledger *ledger);
 
-/* As above, but each is split at its silences even if it has a timeline. */
-GArray *spells_from_ledger(const Ledger *ledger);
+/* As above, but each is split wherever it paused. */
+GArray *reigns_between_pauses(const Ledger *ledger);
+
+/* When it was last seen to acknowledge: a reply that a partition held up does not prolong it. */
+Micros reign_until(const Reign *reign);
 
 /* Whether each certainly acked a write that was called after the other's first ack came back. */
 gboolean reigns_overlap(const Reign *a, const Reign *b, Micros resolution);

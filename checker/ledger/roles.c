@@ -1,46 +1,47 @@
 /* What the instances said over SQL: the sequence of roles, timelines that went backwards, and the
  * stack's claims that SQL denied. */
-#include "checker/ledger/judge.h"
+#include "checker/judge.h"
 
 /* Claims and roles are polled apart, so they differ for a moment at every change. */
 #define LONGEST_POLLING_SKEW SECONDS(3)
 
-static void add_change(json_t *sequence, const char *node, const char *role, json_int_t timeline) {
-    g_autofree char *text = timeline ? g_strdup_printf("%s %s t%lld", node, role, timeline)
-                                     : g_strdup_printf("%s %s", node, role);
-    list_add(sequence, json_text(text));
+static void add_change(GPtrArray *sequence, const char *node, InstanceRole role, gint64 timeline) {
+    const char *name = instance_role_names[role];
+    if (sequence->len < MOST_LISTED)
+        g_ptr_array_add(sequence,
+                        timeline ? g_strdup_printf("%s %s t%" G_GINT64_FORMAT, node, name, timeline)
+                                 : g_strdup_printf("%s %s", node, name));
 }
 
 /* The first primary, then each change of an instance's role, or of a primary's timeline. */
-static json_t *find_sequence(const Evidence *run) {
-    json_t *sequence = json_array();
+static char **find_sequence(const Evidence *run) {
+    GPtrArray *sequence = g_ptr_array_new();
     g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
-    const RawEvent *collect = events_last(&run->events, "collect_start");
-    ARRAY_EACH(RawEvent, event, run->events.list) {
-        if (!event_is(event, "role") || (collect && event->time > collect->time))
+    const Event *collect = events_last(run->events, EVENT_COLLECT_START);
+    ARRAY_EACH(Event, event, run->events->list) {
+        if (event->kind != EVENT_ROLE || !event->node || (collect && event->time > collect->time))
             continue;
-        const char *node = event_text(event, "node"), *role = event_text(event, "role");
-        const RawEvent *before = g_hash_table_lookup(latest, node);
-        g_hash_table_insert(latest, (char *)node, event);
-        gboolean primary = strcmp(role, "primary") == 0;
-        gboolean changed = before ? strcmp(event_text(before, "role"), role) != 0 ||
-                                        (primary && event_timeline(before) != event_timeline(event))
-                                  : primary;
-        if (changed)
-            add_change(sequence, node, role, primary ? event_timeline(event) : 0);
+        const InstanceState *now = &event->instance;
+        const InstanceState *before = g_hash_table_lookup(latest, event->node);
+        g_hash_table_insert(latest, (char *)event->node, &event->instance);
+        gboolean primary = now->role == ROLE_PRIMARY;
+        if (before ? before->role != now->role || (primary && before->timeline != now->timeline)
+                   : primary)
+            add_change(sequence, event->node, now->role, primary ? now->timeline : 0);
     }
     if (!g_hash_table_size(latest))
         ARRAY_EACH(const Reign, reign, run->reigns) {
-            add_change(sequence, evidence_server_name(run, reign->server), "primary",
+            add_change(sequence, evidence_server_name(run, reign->server), ROLE_PRIMARY,
                        reign->timeline);
         }
-    return sequence;
+    g_ptr_array_add(sequence, NULL);
+    return (char **)g_ptr_array_free(sequence, FALSE);
 }
 
 typedef struct {
     Micros time;
     const char *node;
-    json_int_t timeline;
+    gint64 timeline;
 } Sighting;
 
 static int compare_sightings(gconstpointer a, gconstpointer b) {
@@ -48,32 +49,29 @@ static int compare_sightings(gconstpointer a, gconstpointer b) {
 }
 
 /* A server began to ack on, or the run ended on, a timeline below one that had acked. */
-static json_t *find_regressions(const Judge *judge) {
+static void find_regressions(const Judge *judge, GArray *regressions) {
     const Evidence *run = judge->run;
     g_autoptr(GArray) sightings = g_array_new(FALSE, FALSE, sizeof(Sighting));
     ARRAY_EACH(const Reign, reign, run->reigns) {
-        Sighting first = {reign->first_ack, evidence_server_name(run, reign->server),
-                          reign->timeline};
-        g_array_append_val(sightings, first);
+        ARRAY_ADD(Sighting, sightings, reign->first_ack, evidence_server_name(run, reign->server),
+                  reign->timeline);
     }
-    ARRAY_EACH(const RawEvent, event, run->events.list) {
-        Sighting last = {event->time, event_text(event, "node"), event_timeline(event)};
-        if (event_is(event, "dump") && json_is_true(json_at(event->fields, "final")))
-            g_array_append_val(sightings, last);
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (event->kind == EVENT_DUMP && event->instance.final)
+            ARRAY_ADD(Sighting, sightings, event->time, event->node, event->instance.timeline);
     }
     g_array_sort(sightings, compare_sightings);
-    json_t *regressions = json_array();
-    json_int_t highest = 0, reported = 0;
+    gint64 highest = 0, reported = 0;
     ARRAY_EACH(const Sighting, seen, sightings) {
-        if (seen->timeline && seen->timeline < highest && seen->timeline != reported) {
+        if (seen->timeline && seen->timeline < highest && seen->timeline != reported &&
+            regressions->len < MOST_LISTED) {
             reported = seen->timeline;
-            list_add(regressions,
-                     json_pack("{so so sI sI}", "at_s", judge_offset(judge, seen->time), "node",
-                               json_text(seen->node), "from", highest, "to", seen->timeline));
+            ARRAY_ADD(TimelineRegression, regressions, .at_s = judge_offset(judge, seen->time),
+                      .node = judge_text(judge, seen->node ?: ""), .from = highest,
+                      .to = seen->timeline);
         }
         highest = MAX(highest, seen->timeline);
     }
-    return regressions;
 }
 
 typedef struct {
@@ -81,60 +79,54 @@ typedef struct {
     Micros since;
 } Dispute;
 
-static Dispute compare_claim(const RawEvent *claim, const RawEvent *role) {
-    if (!claim || !role)
+static Dispute compare_claim(const char *node, const ClaimEvent *claim,
+                             const InstanceState *state) {
+    if (!claim || !state ||
+        (g_strcmp0(claim->primary, node) != 0 && !g_strv_contains(claim->primaries, node)))
         return (Dispute){0};
-    const char *node = event_text(role, "node"), *sql = event_text(role, "role");
-    gboolean claimed = strcmp(event_text(claim, "primary"), node) == 0 ||
-                       names_include(json_at(claim->fields, "primaries"), node);
-    if (!claimed)
-        return (Dispute){0};
-    if (strcmp(sql, "primary") != 0)
-        return (Dispute){"primary", sql, 0};
-    const char *sync_names = json_text_at(role->fields, "sync_names");
-    if (json_array_size(json_at(claim->fields, "synchronous")) && sync_names && !*sync_names)
+    if (state->role != ROLE_PRIMARY)
+        return (Dispute){"primary", instance_role_names[state->role], 0};
+    if (*claim->synchronous && g_strcmp0(state->sync_names, "") == 0)
         return (Dispute){"synchronous", "asynchronous", 0};
     return (Dispute){0};
 }
 
-static void end_dispute(const Judge *judge, json_t *denied, const char *node, Dispute dispute,
-                        Micros time) {
-    if (dispute.claimed && time - dispute.since > LONGEST_POLLING_SKEW)
-        list_add(denied,
-                 json_pack("{ss ss ss so so}", "node", node, "claimed", dispute.claimed, "sql",
-                           dispute.sql, "start_s", judge_offset(judge, dispute.since), "seconds",
-                           json_seconds(time - dispute.since)));
+static void end_dispute(const Judge *judge, const char *node, Dispute dispute, Micros time) {
+    GArray *denied = judge->verdict->denied_claims;
+    if (dispute.claimed && time - dispute.since > LONGEST_POLLING_SKEW && denied->len < MOST_LISTED)
+        ARRAY_ADD(DeniedClaim, denied, .node = judge_text(judge, node), .claimed = dispute.claimed,
+                  .sql = dispute.sql, .start_s = judge_offset(judge, dispute.since),
+                  .seconds = tenths(time - dispute.since));
 }
 
-static void find_denied_claims(const Judge *judge, const char *node, json_t *denied) {
+static void find_denied_claims(const Judge *judge, const char *node) {
     const Evidence *run = judge->run;
-    const RawEvent *claim = NULL, *role = NULL;
+    const ClaimEvent *claim = NULL;
+    const InstanceState *state = NULL;
     Dispute dispute = {0};
-    ARRAY_EACH(const RawEvent, event, run->events.list) {
+    ARRAY_EACH(const Event, event, run->events->list) {
         if (event->time > run->end)
             break;
-        if (event_is(event, "claim"))
-            claim = event;
-        else if (event_is(event, "role") && strcmp(event_text(event, "node"), node) == 0)
-            role = event;
+        if (event->kind == EVENT_CLAIM)
+            claim = &event->claim;
+        else if (event_is_of(event, EVENT_ROLE, node))
+            state = &event->instance;
         else
             continue;
-        Dispute now = compare_claim(claim, role);
+        Dispute now = compare_claim(node, claim, state);
         if (g_strcmp0(now.sql, dispute.sql) != 0) {
-            end_dispute(judge, denied, node, dispute, event->time);
+            end_dispute(judge, node, dispute, event->time);
             dispute = now;
             dispute.since = event->time;
         }
     }
-    end_dispute(judge, denied, node, dispute, run->end);
+    end_dispute(judge, node, dispute, run->end);
 }
 
 void measure_roles(Judge *judge) {
-    json_t *denied = json_array();
-    ARRAY_EACH(const Instance, instance, judge->run->instances) {
-        find_denied_claims(judge, instance->name, denied);
+    ARRAY_EACH(const DumpedNode, instance, judge->run->instances) {
+        find_denied_claims(judge, instance->name);
     }
-    json_put(judge->report, "denied_claims", denied);
-    json_put(judge->report, "timeline_regressions", find_regressions(judge));
-    json_put(judge->report, "sequence", find_sequence(judge->run));
+    find_regressions(judge, judge->verdict->timeline_regressions);
+    judge->verdict->sequence = arena_strv(judge->arena, find_sequence(judge->run));
 }

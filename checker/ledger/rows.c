@@ -1,106 +1,154 @@
 /* The writes against the final state: `durability`, `unexpected_row`, and what became of each kind
  * of write. */
-#include "checker/ledger/judge.h"
+#include "checker/judge.h"
 #include "common/text.h"
-
-typedef struct {
-    Judge *judge;
-    guint64 writes[RESULT_COUNT], kept[RESULT_COUNT];
-    guint64 lost, duplicated, unexpected, unexplained;
-    json_t *lost_list, *duplicated_list, *unexpected_list;
-    Span lost_between;
-    guint16 loser; /* the server that gave the lost acks, if it was one */
-} Tally;
 
 /* A stretch of one client's lost acks from one reign. */
 typedef struct {
-    const Write *first, *last;
-    guint64 count;
-} Loss;
+    ServerTimeline by;
+    const char *first, *last;
+    gint64 count;
+    double first_s, last_s;
+} LostWrites;
 
-static void flush_loss(Tally *tally, const Client *client, Loss *loss) {
-    if (loss->count && json_array_size(tally->lost_list) < MOST_LISTED) {
-        const Judge *judge = tally->judge;
-        json_t *item = judge_acker(judge, loss->first->server, loss->first->timeline);
-        json_object_update_new(item, json_pack("{so so sI so so}", "first",
-                                               json_row_id(client, loss->first->seq), "last",
-                                               json_row_id(client, loss->last->seq), "count",
-                                               (json_int_t)loss->count, "first_s",
-                                               judge_offset(judge, loss->first->replied), "last_s",
-                                               judge_offset(judge, loss->last->replied)));
-        list_add(tally->lost_list, item);
-    }
-    loss->count = 0;
+static const Field lost_fields[] = {
+    FIELD(LostWrites, by.server, "server", TEXT), FIELD(LostWrites, by.timeline, "timeline", COUNT),
+    FIELD(LostWrites, first, "first", TEXT),      FIELD(LostWrites, last, "last", TEXT),
+    FIELD(LostWrites, count, "count", INT),       FIELD(LostWrites, first_s, "first_s", NUMBER),
+    FIELD(LostWrites, last_s, "last_s", NUMBER),  {0},
+};
+
+typedef struct {
+    const char *id;
+    gint64 copies;
+    const char *why;
+} WrongRow;
+
+static const Field wrong_row_fields[] = {
+    FIELD(WrongRow, id, "id", TEXT),
+    FIELD(WrongRow, copies, "copies", INT, .optional = TRUE),
+    FIELD(WrongRow, why, "why", TEXT, .optional = TRUE),
+    {0},
+};
+
+typedef struct {
+    Judge *judge;
+    gint64 writes[RESULT_COUNT], kept[RESULT_COUNT];
+    gint64 unexplained;
+    json_t *lost, *duplicated, *unexpected;
+    Span lost_between;   /* of their calls, since a partition can hold a reply up */
+    guint16 loser;       /* the server that gave the lost acks, if it was one */
+    gboolean only_holes; /* a later ack of the same reign was kept after each loss */
+} RowTally;
+
+typedef struct {
+    const Write *first, *last;
+    gint64 count;
+} Stretch;
+
+static gboolean same_reign(const Write *a, const Write *b) {
+    return a->server == b->server && a->timeline == b->timeline;
 }
 
-static void note_lost(Tally *tally, const Client *client, Loss *loss, const Write *write) {
-    if (loss->count &&
-        (write->server != loss->last->server || write->timeline != loss->last->timeline))
-        flush_loss(tally, client, loss);
-    if (!loss->count++)
-        loss->first = write;
-    loss->last = write;
-    if (!tally->lost++) {
-        tally->lost_between = (Span){write->replied, write->replied};
+/* `next` is the clean ack that follows the stretch, if there is one. */
+static void end_stretch(RowTally *tally, const Client *client, Stretch *lost, const Write *next) {
+    const Judge *judge = tally->judge;
+    if (!lost->count)
+        return;
+    tally->only_holes &= next && same_reign(lost->last, next);
+    if (json_array_size(tally->lost) < MOST_LISTED)
+        evidence_add(
+            tally->lost, lost_fields,
+            &(LostWrites){.by = judge_acker(judge, lost->first->server, lost->first->timeline),
+                          .first = judge_row_id(judge, client, lost->first->seq),
+                          .last = judge_row_id(judge, client, lost->last->seq),
+                          .count = lost->count,
+                          .first_s = judge_offset(judge, lost->first->called),
+                          .last_s = judge_offset(judge, lost->last->called)});
+    lost->count = 0;
+}
+
+static void note_lost(RowTally *tally, const Client *client, Stretch *lost, const Write *write) {
+    if (lost->count && !same_reign(write, lost->last))
+        end_stretch(tally, client, lost, write);
+    if (!lost->count++)
+        lost->first = write;
+    lost->last = write;
+    if (!tally->judge->verdict->lost_clean_acks++) {
+        tally->lost_between = (Span){write->called, write->called};
         tally->loser = write->server;
     }
-    tally->lost_between.start = MIN(tally->lost_between.start, write->replied);
-    tally->lost_between.end = MAX(tally->lost_between.end, write->replied);
+    tally->lost_between.start = MIN(tally->lost_between.start, write->called);
+    tally->lost_between.end = MAX(tally->lost_between.end, write->called);
     if (tally->loser != write->server)
         tally->loser = NAME_NONE;
 }
 
-static void note_duplicate(Tally *tally, json_t *id, guint copies) {
-    tally->duplicated++;
-    list_add(tally->duplicated_list, json_pack("{so si}", "id", id, "copies", copies));
+/* The row is `id`, or else the client's `seq`. */
+static void note_row(const RowTally *tally, json_t *list, const Client *client, guint32 seq,
+                     WrongRow row) {
+    if (json_array_size(list) == MOST_LISTED)
+        return;
+    row.id = row.id ?: judge_row_id(tally->judge, client, seq);
+    evidence_add(list, wrong_row_fields, &row);
 }
 
-static void note_unexpected(Tally *tally, json_t *id, const char *why) {
-    tally->unexpected++;
-    list_add(tally->unexpected_list, json_pack("{so ss}", "id", id, "why", why));
-}
-
-static void tally_client(Tally *tally, const Client *client) {
+static void tally_client(RowTally *tally, const Client *client) {
     const Evidence *run = tally->judge->run;
+    Verdict *verdict = tally->judge->verdict;
     const guint8 *copies = run->final->copies + client->first_write;
-    Loss loss = {0};
+    Stretch lost = {0};
     ARRAY_EACH(const Write, write, client->writes) {
         guint count = *copies++;
         tally->writes[write->result]++;
         tally->kept[write->result] += count > 0;
         if (write_is_clean_ack(write) && !count && !run->final_doubt)
-            note_lost(tally, client, &loss, write);
-        else if (write_is_clean_ack(write) && loss.count)
-            flush_loss(tally, client, &loss);
-        if (count > 1 && count > write->attempts)
-            note_duplicate(tally, json_row_id(client, write->seq), count);
+            note_lost(tally, client, &lost, write);
+        else if (write_is_clean_ack(write) && lost.count)
+            end_stretch(tally, client, &lost, write);
+        if (count > 1 && count > write->attempts) {
+            verdict->duplicated_rows++;
+            note_row(tally, tally->duplicated, client, write->seq, (WrongRow){.copies = count});
+        }
         /* A restarted client may have written the row in a life whose records are gone. */
-        if (count && write->result == RESULT_FAIL && !client->restarted)
-            note_unexpected(tally, json_row_id(client, write->seq), "its write failed");
+        if (count && write->result == RESULT_FAIL && client->flaw != CLIENT_RESTARTED) {
+            verdict->unexpected_rows++;
+            note_row(tally, tally->unexpected, client, write->seq,
+                     (WrongRow){.why = "its write failed"});
+        }
     }
-    flush_loss(tally, client, &loss);
+    end_stretch(tally, client, &lost, NULL);
 }
 
-/* A row that no record names was in flight, or lost its record, or was made by nobody. */
-static void tally_stray(Tally *tally, const char *id, guint copies) {
-    const Judge *judge = tally->judge;
-    const Ledger *ledger = judge->run->ledger;
-    if (copies > 1)
-        note_duplicate(tally, json_text(id), copies);
+/* Only a client that was never stopped can have sent a write that it did not record. */
+static gboolean was_in_flight(const Ledger *ledger, const char *id) {
     ScanText name = {0};
     guint32 seq = 0;
     dump_split_id((ScanText){id, strlen(id)}, &name, &seq);
     guint16 number = names_find(&ledger->client_names, name);
     const Client *client = number == NAME_NONE ? NULL : ledger_client(ledger, number);
-    if (client && client->records && client_writes_below(client, seq) == client->writes->len)
-        return;
-    if (judge->history_whole && ledger->records)
-        note_unexpected(tally, json_text(id), "nobody wrote it");
-    else
-        tally->unexplained++;
+    return client && client->records && !client->stopped &&
+           client_writes_below(client, seq) == client->writes->len;
 }
 
-static void tally_strays(Tally *tally) {
+/* A row that no record names was in flight, or lost its record, or was made by nobody. */
+static void tally_stray(RowTally *tally, const char *id, guint copies) {
+    const Judge *judge = tally->judge;
+    if (copies > 1) {
+        judge->verdict->duplicated_rows++;
+        note_row(tally, tally->duplicated, NULL, 0, (WrongRow){.id = id, .copies = copies});
+    }
+    if (was_in_flight(judge->run->ledger, id))
+        return;
+    if (judge->history_whole && judge->run->ledger->records) {
+        judge->verdict->unexpected_rows++;
+        note_row(tally, tally->unexpected, NULL, 0, (WrongRow){.id = id, .why = "nobody wrote it"});
+    } else {
+        tally->unexplained++;
+    }
+}
+
+static void tally_strays(RowTally *tally) {
     GHashTable *strays = tally->judge->run->final->strays;
     guint count = 0;
     g_autofree gpointer *ids = g_hash_table_get_keys_as_array(strays, &count);
@@ -109,81 +157,126 @@ static void tally_strays(Tally *tally) {
         tally_stray(tally, ids[i], GPOINTER_TO_UINT(g_hash_table_lookup(strays, ids[i])));
 }
 
-static void judge_durability(Judge *judge, const Tally *tally) {
-    const Evidence *run = judge->run;
-    if (!tally->lost && !tally->duplicated) {
-        if (run->final_doubt)
-            judge_inconclusive(judge, "durability", NULL);
-        else
-            judge_holds(judge, "durability");
-        return;
+/* A statement of the scenario's own that may have removed or copied the rows, or NULL. Replication
+ * loses the end of a reign, never its middle. */
+static const TimedFault *own_statement(const RowTally *tally) {
+    const Evidence *run = tally->judge->run;
+    const TimedFault *named = evidence_sql_on_tables(run);
+    if (named || !tally->only_holes || !tally->judge->verdict->lost_clean_acks)
+        return named;
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
+        if (fault_is(fault, TRAIT_RUNS_SQL) && fault->healed > tally->lost_between.end)
+            return fault;
     }
+    return NULL;
+}
+
+static Judgement describe_loss(const RowTally *tally) {
+    const Judge *judge = tally->judge;
+    const Verdict *verdict = judge->verdict;
     g_autoptr(GString) text = g_string_new(NULL);
-    json_t *evidence =
-        json_pack("{sO sO}", "lost", tally->lost_list, "duplicated", tally->duplicated_list);
-    if (tally->lost) {
-        append_count(text, tally->lost, "acknowledged write was erased",
-                     "acknowledged writes were erased");
-        json_put(evidence, "first_s", judge_offset(judge, tally->lost_between.start));
-        json_put(evidence, "last_s", judge_offset(judge, tally->lost_between.end));
-        if (tally->loser != NAME_NONE)
-            json_put(evidence, "server", json_text(evidence_server_name(run, tally->loser)));
+    json_t *evidence = json_pack("{sO sO}", "lost", tally->lost, "duplicated", tally->duplicated);
+    const char *where = NULL;
+    if (verdict->lost_clean_acks) {
+        g_string_append(text, judge_count(judge, verdict->lost_clean_acks,
+                                          "acknowledged write was erased",
+                                          "acknowledged writes were erased"));
+        double first = judge_offset(judge, tally->lost_between.start);
+        double last = judge_offset(judge, tally->lost_between.end);
+        const char *server =
+            tally->loser == NAME_NONE ? NULL : evidence_server_name(judge->run, tally->loser);
+        json_put(evidence, "first_s", json_real(first));
+        json_put(evidence, "last_s", json_real(last));
+        if (server)
+            json_put(evidence, "server", json_text(server));
+        where = arena_printf(judge->arena, "acked%s%s from %+.1f s to %+.1f s",
+                             server ? " by " : "", server ?: "", first, last);
     }
-    if (tally->duplicated) {
-        g_string_append(text, tally->lost ? ", and " : "");
-        append_count(text, tally->duplicated, "row is stored more than once",
-                     "rows are stored more than once");
-    }
-    judge_violated(judge, "durability", evidence, text->str);
+    if (verdict->duplicated_rows)
+        g_string_append_printf(text, "%s%s", text->len ? ", and " : "",
+                               judge_count(judge, verdict->duplicated_rows,
+                                           "row is stored more than once",
+                                           "rows are stored more than once"));
+    Judgement violation = judge_violation(judge, text->str, evidence);
+    violation.where = where;
+    return violation;
 }
 
-static void judge_unexpected(Judge *judge, const Tally *tally) {
-    if (tally->unexpected) {
-        g_autoptr(GString) text = g_string_new("the final state has ");
-        append_count(text, tally->unexpected, "row", "rows");
-        g_string_append(text, " that failed or that nobody wrote");
-        judge_violated(judge, "unexpected_row", json_pack("{sO}", "rows", tally->unexpected_list),
-                       text->str);
-    } else if (judge->run->final_doubt || tally->unexplained) {
-        judge_inconclusive(judge, "unexpected_row", NULL);
-    } else {
-        judge_holds(judge, "unexpected_row");
-    }
+static Judgement weigh_durability(const RowTally *tally) {
+    const Judge *judge = tally->judge;
+    Verdict *verdict = judge->verdict;
+    if (!verdict->lost_clean_acks && !verdict->duplicated_rows)
+        return (Judgement){.ruling = judge->run->final_doubt ? RULING_INCONCLUSIVE : RULING_HOLDS};
+    Judgement violation = describe_loss(tally);
+    const TimedFault *statement = own_statement(tally);
+    if (!statement)
+        return violation;
+    verdict_add_doubt(verdict, DOUBT_OWN_DOING,
+                      arena_printf(judge->arena,
+                                   "%s, but the scenario's own SQL at %+.1f s may have done that",
+                                   violation.text, judge_offset(judge, statement->applied)));
+    verdict->lost_clean_acks = verdict->duplicated_rows = 0;
+    verdict->loss_window_s = NAN;
+    return (Judgement){.ruling = RULING_INCONCLUSIVE};
 }
 
-static void put_fate(Judge *judge, const Tally *tally, const char *name, Result result) {
-    json_int_t kept = (json_int_t)tally->kept[result];
-    json_int_t erased = judge->run->final_doubt ? 0 : (json_int_t)tally->writes[result] - kept;
-    json_put(judge->report, name, json_pack("{sI sI}", "kept", kept, "erased", erased));
+static Judgement weigh_unexpected_rows(const RowTally *tally) {
+    const Judge *judge = tally->judge;
+    if (!judge->verdict->unexpected_rows)
+        return (Judgement){.ruling = judge->run->final_doubt || tally->unexplained
+                                         ? RULING_INCONCLUSIVE
+                                         : RULING_HOLDS};
+    Judgement violation = judge_violation(
+        judge,
+        arena_printf(judge->arena, "the final state has %s that failed or that nobody wrote",
+                     judge_count(judge, judge->verdict->unexpected_rows, "row", "rows")),
+        json_pack("{sO}", "rows", tally->unexpected));
+    WrongRow first;
+    fields_read(wrong_row_fields, &first, json_array_get(tally->unexpected, 0), NULL);
+    violation.where = arena_printf(judge->arena, "%s: %s", first.id, first.why);
+    return violation;
 }
 
-void judge_rows(Judge *judge) {
+static Fate fate_of(const RowTally *tally, Result result) {
+    return (Fate){tally->kept[result],
+                  tally->judge->run->final_doubt ? 0 : tally->writes[result] - tally->kept[result]};
+}
+
+void measure_rows(Judge *judge) {
     const Evidence *run = judge->run;
-    g_autoptr(json_t) lost = json_array();
-    g_autoptr(json_t) duplicated = json_array();
-    g_autoptr(json_t) unexpected = json_array();
-    Tally tally = {.judge = judge,
-                   .lost_list = lost,
-                   .duplicated_list = duplicated,
-                   .unexpected_list = unexpected};
+    Verdict *verdict = judge->verdict;
+    RowTally tally = {.judge = judge,
+                      .lost = arena_json(judge->arena, json_array()),
+                      .duplicated = arena_json(judge->arena, json_array()),
+                      .unexpected = arena_json(judge->arena, json_array()),
+                      .only_holes = TRUE};
     for (guint i = 0; i < run->ledger->clients->len; i++)
         tally_client(&tally, ledger_client(run->ledger, i));
     tally_strays(&tally);
 
-    if (run->final_doubt)
-        judge_reason(judge, run->final_doubt);
-    judge_durability(judge, &tally);
-    judge_unexpected(judge, &tally);
-    judge_count(judge, "writes.ok", tally.writes[RESULT_OK]);
-    judge_count(judge, "writes.ok_warning", tally.writes[RESULT_WARNING]);
-    judge_count(judge, "writes.late_ok", tally.writes[RESULT_LATE_OK]);
-    judge_count(judge, "writes.info", tally.writes[RESULT_INFO]);
-    judge_count(judge, "writes.fail", tally.writes[RESULT_FAIL]);
-    json_put(judge->report, "final_rows",
-             run->final_doubt ? json_null() : json_integer((json_int_t)run->final->rows));
-    judge_count(judge, "lost_clean_acks", tally.lost);
-    judge_count(judge, "duplicated_rows", tally.duplicated);
-    judge_count(judge, "unexpected_rows", tally.unexpected);
-    put_fate(judge, &tally, "cancelled_sync", RESULT_WARNING);
-    put_fate(judge, &tally, "indeterminate", RESULT_INFO);
+    verdict->writes.ok = tally.writes[RESULT_OK];
+    verdict->writes.ok_warning = tally.writes[RESULT_WARNING];
+    verdict->writes.late_ok = tally.writes[RESULT_LATE_OK];
+    verdict->writes.info = tally.writes[RESULT_INFO];
+    verdict->writes.fail = tally.writes[RESULT_FAIL];
+    verdict->cancelled_sync = fate_of(&tally, RESULT_WARNING);
+    verdict->indeterminate = fate_of(&tally, RESULT_INFO);
+    if (run->final_doubt) {
+        verdict_add_doubt(verdict, DOUBT_FINAL_STATE, run->final_doubt);
+    } else {
+        verdict->final_rows = (gint64)run->final->rows;
+        /* A loss, however brief, is never shown as none. */
+        verdict->loss_window_s = MAX(tenths(tally.lost_between.end - tally.lost_between.start),
+                                     verdict->lost_clean_acks ? 0.1 : 0);
+    }
+    judge->durability = weigh_durability(&tally);
+    judge->unexpected_rows = weigh_unexpected_rows(&tally);
+}
+
+gboolean judge_durability(Judge *judge, GError **error G_GNUC_UNUSED) {
+    return judge_adopt(judge, INVARIANT_DURABILITY, judge->durability);
+}
+
+gboolean judge_unexpected_rows(Judge *judge, GError **error G_GNUC_UNUSED) {
+    return judge_adopt(judge, INVARIANT_UNEXPECTED_ROW, judge->unexpected_rows);
 }

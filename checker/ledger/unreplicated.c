@@ -1,23 +1,23 @@
 /* Clean acks that a synchronous cluster gave while no standby could have had the write. */
-#include "checker/ledger/judge.h"
+#include "checker/judge.h"
 
 /* Roles are polled, so a setting may have changed this long before its event. */
 #define POLLING_DELAY SECONDS(1)
 
-static gboolean keeps_apart(const Fault *fault, const char *primary, const char *standby) {
-    if (!fault->whole)
+static gboolean keeps_apart(const TimedFault *fault, const char *primary, const char *standby) {
+    if (!fault->event->whole)
         return FALSE;
-    return json_array_size(fault->cuts) ? fault_separates(fault, primary, standby)
-                                        : fault_names(fault, standby);
+    return fault_has_cuts(fault) ? fault_separates(fault, primary, standby)
+                                 : fault_names(fault, standby);
 }
 
 static gboolean is_alone(const Evidence *run, const char *node, Micros time, Micros *until) {
     *until = TIME_NEVER;
-    ARRAY_EACH(const Instance, other, run->instances) {
+    ARRAY_EACH(const DumpedNode, other, run->instances) {
         if (strcmp(other->name, node) == 0)
             continue;
         Micros apart_until = time;
-        ARRAY_EACH(const Fault, fault, run->faults) {
+        ARRAY_EACH(const TimedFault, fault, run->faults) {
             if (fault->applied <= time && fault->lifting > apart_until &&
                 keeps_apart(fault, node, other->name))
                 apart_until = fault->lifting;
@@ -30,17 +30,17 @@ static gboolean is_alone(const Evidence *run, const char *node, Micros time, Mic
 /* When the node reached no other instance, or said that it waits for none. */
 static Spans find_exposure(const Evidence *run, const char *node) {
     Spans exposed = spans_new(0);
-    ARRAY_EACH(const Fault, fault, run->faults) {
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
         Micros until = 0;
-        if (fault->whole && is_alone(run, node, fault->applied, &until))
+        if (fault->event->whole && is_alone(run, node, fault->applied, &until))
             spans_add(&exposed, fault->applied, until);
     }
     Micros since = TIME_NEVER;
-    ARRAY_EACH(const RawEvent, event, run->events.list) {
-        if (!event_is(event, "role") || strcmp(event_text(event, "node"), node) != 0)
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (!event_is_of(event, EVENT_ROLE, node))
             continue;
-        const char *names = json_text_at(event->fields, "sync_names");
-        if (names && !*names && strcmp(event_text(event, "role"), "primary") == 0) {
+        if (event->instance.role == ROLE_PRIMARY &&
+            g_strcmp0(event->instance.sync_names, "") == 0) {
             since = MIN(since, event->time);
             continue;
         }
@@ -54,7 +54,7 @@ static Spans find_exposure(const Evidence *run, const char *node) {
     return exposed;
 }
 
-static guint64 count_exposed(const Evidence *run, const Instance *instance, Span *between) {
+static guint64 count_exposed(const Evidence *run, const DumpedNode *instance, Span *between) {
     g_auto(Spans) exposed = find_exposure(run, instance->name);
     guint64 count = 0;
     for (guint i = 0; exposed.list->len && i < run->ledger->clients->len; i++)
@@ -72,23 +72,18 @@ static guint64 count_exposed(const Evidence *run, const Instance *instance, Span
 
 void measure_unreplicated_acks(Judge *judge) {
     const Evidence *run = judge->run;
-    const char *names = json_text_at(run->meta, "settings.postgres.synchronous_standby_names");
-    if (!names || !*names) {
-        json_put(judge->report, "unreplicated_acks", json_null());
+    Verdict *verdict = judge->verdict;
+    if (!evidence_began_synchronous(run))
         return;
-    }
-    json_t *listed = json_array();
-    guint64 total = 0;
-    ARRAY_EACH(const Instance, instance, run->instances) {
+    verdict->unreplicated_acks = 0;
+    ARRAY_EACH(const DumpedNode, instance, run->instances) {
         Span between = {TIME_NEVER, -TIME_NEVER};
-        guint64 count = count_exposed(run, instance, &between);
-        total += count;
+        gint64 count = (gint64)count_exposed(run, instance, &between);
+        verdict->unreplicated_acks += count;
         if (count)
-            list_add(listed,
-                     json_pack("{ss sI so so}", "server", instance->name, "count",
-                               (json_int_t)count, "first_s", judge_offset(judge, between.start),
-                               "last_s", judge_offset(judge, between.end)));
+            ARRAY_ADD(UnreplicatedAcks, verdict->unreplicated_by_server,
+                      .server = judge_text(judge, instance->name), .count = count,
+                      .first_s = judge_offset(judge, between.start),
+                      .last_s = judge_offset(judge, between.end));
     }
-    judge_count(judge, "unreplicated_acks", total);
-    json_put(judge->report, "unreplicated_acks_by_server", listed);
 }

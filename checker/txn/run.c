@@ -20,15 +20,7 @@ static gboolean load_line(const GString *line, gpointer data, GError **error) {
     return added || error_context(error, TXN_MERGED_FILE ":%u", loader->line);
 }
 
-static gboolean had_transactions(const char *run_dir, const json_t *workload) {
-    const char *name = json_text_at(workload, "name");
-    g_autofree char *folder = g_build_filename(run_dir, TXN_FOLDER, NULL);
-    return (name && !g_str_equal(name, "ledger")) || g_file_test(folder, G_FILE_TEST_IS_DIR);
-}
-
-json_t *txn_judge_run(const char *run_dir, const json_t *workload, GError **error) {
-    if (!had_transactions(run_dir, workload))
-        return NULL;
+json_t *txn_judge_run(const char *run_dir, GError **error) {
     Loader loader = {.history = txn_history_new()};
     g_auto(TxnFolder) folder = {0};
     g_autoptr(GError) damage = NULL;

@@ -4,6 +4,6 @@
 #include "common/json.h"
 
 /* The report of txn_check, for the model that the clients were promised; lines are those of
- * transactions.jsonl. `workload` is run.json's, or NULL. Gives NULL if the run had only the ledger.
- * What is missing or damaged makes it inconclusive; only an unknown model is an error. */
-json_t *txn_judge_run(const char *run_dir, const json_t *workload, GError **error);
+ * transactions.jsonl. What is missing or damaged makes it inconclusive; only an unknown model is an
+ * error. */
+json_t *txn_judge_run(const char *run_dir, GError **error);

@@ -5,6 +5,7 @@ static void client_free(gpointer data) {
     g_free(client->node);
     g_array_unref(client->writes);
     g_array_unref(client->reads);
+    g_array_unref(client->failures);
     g_free(client);
 }
 
@@ -12,7 +13,7 @@ Ledger *ledger_new(void) {
     Ledger *ledger = g_new0(Ledger, 1);
     ledger->clients = g_ptr_array_new_with_free_func(client_free);
     ledger->seen = g_array_new(FALSE, FALSE, sizeof(Seen));
-    ledger->refusals = g_array_new(FALSE, FALSE, sizeof(Micros));
+    ledger->errors = errors_new();
     ledger->empty_files = g_ptr_array_new_with_free_func(g_free);
     ledger->first = TIME_NEVER;
     ledger->last = -TIME_NEVER;
@@ -25,7 +26,7 @@ void ledger_free(Ledger *ledger) {
     names_clear(&ledger->servers);
     g_ptr_array_unref(ledger->clients);
     g_array_unref(ledger->seen);
-    g_array_unref(ledger->refusals);
+    errors_clear(&ledger->errors);
     g_ptr_array_unref(ledger->empty_files);
     g_free(ledger->skipped.first_damage);
     g_free(ledger);
@@ -41,6 +42,8 @@ static inline guint16 add_client(Ledger *ledger, ScanText name) {
         client->name = ledger->client_names.texts[number].text;
         client->writes = g_array_new(FALSE, FALSE, sizeof(Write));
         client->reads = g_array_new(FALSE, FALSE, sizeof(Read));
+        client->failures = g_array_new(FALSE, FALSE, sizeof(Failure));
+        client->fresh = g_str_has_prefix(client->name, "fresh-") || strstr(client->name, "-fresh-");
         client->started = TIME_NEVER;
         g_ptr_array_add(ledger->clients, client);
     }
@@ -98,13 +101,22 @@ static inline void count_record(Ledger *ledger, Client *client, const Record *re
     ledger->resolution = MIN(ledger->resolution, record->replied.resolution);
     ledger->first = MIN(ledger->first, time);
     if (record->kind == RECORD_START) {
-        client->restarted |= client->started != TIME_NEVER && client->started != time;
+        if (client->started != TIME_NEVER && client->started != time)
+            client->flaw = CLIENT_RESTARTED;
         client->started = time;
     }
     if (record->kind == RECORD_STOP)
         client->stopped = TRUE;
-    else
-        ledger->last = MAX(ledger->last, time);
+    else /* a try that got no answer may have been waited for after the clients were stopped */
+        ledger->last = MAX(ledger->last, record->result > RESULT_INFO ? time : time - record->took);
+}
+
+static void add_failure(Ledger *ledger, Client *client, const Record *record) {
+    ARRAY_ADD(Failure, client->failures, .called = record->replied.time - record->took,
+              .replied = record->replied.time, .seq = record->seq,
+              .error = errors_add(&ledger->errors, record->sqlstate, record->error),
+              .kind = record->kind,
+              .turned_down = record->result == RESULT_FAIL || record->sqlstate.length);
 }
 
 gboolean ledger_add(Ledger *ledger, const Record *record, const RecordEntry *entries) {
@@ -123,14 +135,14 @@ gboolean ledger_add(Ledger *ledger, const Record *record, const RecordEntry *ent
             return FALSE;
     }
     Micros replied = record->replied.time;
+    if (G_UNLIKELY(record->result <= RESULT_INFO))
+        add_failure(ledger, client, record);
     if (record->kind == RECORD_WRITE) {
         Write write = {replied - record->took, replied,        record->seq,
                        record->timeline,       server,         record->result,
                        record->late,           record->warned, record->result != RESULT_FAIL};
         g_array_append_val(client->writes, write);
-    } else if (record->result <= RESULT_INFO) {
-        g_array_append_val(ledger->refusals, replied);
-    } else if (record->kind == RECORD_READ) {
+    } else if (record->kind == RECORD_READ && record->result > RESULT_INFO) {
         Read read = {.called = replied - record->took,
                      .replied = replied,
                      .timeline = record->timeline,
@@ -186,7 +198,7 @@ static void merge_write(Client *client, Write *write, Write other) {
         other.warned |= write->warned;
         other.attempts = MAX(write->attempts, 1);
     } else if (other.replied != write->replied || other.result != write->result) {
-        client->restarted = TRUE;
+        client->flaw = CLIENT_RESTARTED;
         other.attempts = MIN(write->attempts + other.attempts, G_MAXUINT8);
     }
     write->attempts = MAX(write->attempts, other.attempts);
@@ -217,16 +229,44 @@ static void settle_client(Client *client) {
         }
 }
 
+static ClientFlaw find_flaw(const Client *client) {
+    guint64 last = client->highest_n;
+    if (client->records != last + 1 || client->sum_of_n != last * (last + 1) / 2)
+        return CLIENT_HAS_HOLE;
+    return client->stopped ? CLIENT_SOUND : CLIENT_DIED;
+}
+
 void ledger_settle(Ledger *ledger) {
     for (guint i = 0; i < ledger->clients->len; i++) {
         Client *client = ledger_client(ledger, i);
         settle_client(client);
+        client->flaw = client->flaw ?: find_flaw(client);
         client->first_write = ledger->writes;
         ledger->writes += client->writes->len;
     }
     if (!ledger->records)
         ledger->first = 0;
     ledger->last = MAX(ledger->last, ledger->first);
+}
+
+void ledger_rename_servers(Ledger *ledger, char *(*rename)(const char *name)) {
+    g_autofree Names *renamed = g_new0(Names, 1);
+    guint16 numbers[NAMES_LIMIT];
+    for (guint i = 0; i < ledger->servers.count; i++) {
+        g_autofree char *name = rename(ledger->servers.texts[i].text);
+        numbers[i] = names_add_string(renamed, name);
+    }
+    gboolean merged = renamed->count < ledger->servers.count;
+    for (guint i = 0; merged && i < ledger->clients->len; i++) {
+        ARRAY_EACH(Write, write, ledger_client(ledger, i)->writes) {
+            write->server = write->server == NAME_NONE ? NAME_NONE : numbers[write->server];
+        }
+        ARRAY_EACH(Read, read, ledger_client(ledger, i)->reads) {
+            read->server = read->server == NAME_NONE ? NAME_NONE : numbers[read->server];
+        }
+    }
+    names_clear(&ledger->servers);
+    ledger->servers = *renamed;
 }
 
 guint client_search(const Client *client, guint64 seq) {

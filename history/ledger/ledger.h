@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/array.h"
+#include "history/ledger/errors.h"
 #include "history/ledger/names.h"
 #include "history/ledger/record.h"
 
@@ -31,17 +32,32 @@ typedef struct {
     guint8 in_recovery;
 } Read;
 
+/* A try that got an error, or no answer in time. */
+typedef struct {
+    Micros called, replied;
+    guint32 seq;        /* of a write */
+    guint16 error;      /* its number among the ledger's `errors` */
+    guint8 kind;        /* RECORD_WRITE, RECORD_READ or RECORD_CONNECT */
+    guint8 turned_down; /* it certainly failed, or the server said why it may have */
+} Failure;
+
+/* What is wrong with a client's history as a whole. */
+typedef enum { CLIENT_SOUND, CLIENT_DIED, CLIENT_HAS_HOLE, CLIENT_RESTARTED } ClientFlaw;
+
 typedef struct {
     const char *name;
     char *node;         /* NULL if its records name none */
     GArray *writes;     /* Write, by seq */
     GArray *reads;      /* Read, the successful ones, by time */
+    GArray *failures;   /* Failure, in no order */
     size_t first_write; /* the number of its first write among all */
     guint64 records;    /* 0 for a writer that only reads speak of */
     guint64 numbered, highest_n, sum_of_n;
     Micros started;
-    gboolean restarted, stopped;
-    gboolean dense; /* its seqs have no hole */
+    ClientFlaw flaw;
+    gboolean stopped; /* it has recorded all that it sent */
+    gboolean fresh;   /* it connects anew for each try */
+    gboolean dense;   /* its seqs have no hole */
 } Client;
 
 /* Lines that could not be used. */
@@ -52,9 +68,9 @@ typedef struct {
 
 typedef struct {
     Names client_names, servers;
-    GPtrArray *clients;     /* Client, by its name's number */
-    GArray *seen;           /* Seen */
-    GArray *refusals;       /* Micros: when a connection or a read failed */
+    GPtrArray *clients; /* Client, by its name's number */
+    GArray *seen;       /* Seen */
+    Errors errors;
     GPtrArray *empty_files; /* those without one record */
     size_t writes;
     guint64 records;
@@ -71,6 +87,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
 
 SCAN_INLINE Client *ledger_client(const Ledger *ledger, guint number) {
     return g_ptr_array_index(ledger->clients, number);
+}
+
+static inline const char *client_node(const Client *client) {
+    return client->node ?: client->name;
 }
 
 SCAN_INLINE gboolean write_is_clean_ack(const Write *write) {
@@ -99,6 +119,9 @@ SCAN_INLINE gssize client_find_write(const Client *client, guint32 seq) {
 Ledger *ledger_new(void);
 gboolean ledger_add(Ledger *ledger, const Record *record, const RecordEntry *entries);
 void ledger_settle(Ledger *ledger);
+
+/* Gives each server the name that `rename` makes of its own, for g_free. Some may become one. */
+void ledger_rename_servers(Ledger *ledger, char *(*rename)(const char *name));
 
 /* Counts the lines of one file in order. One that is cut off is damage if another follows. */
 typedef struct {

@@ -42,5 +42,6 @@ guint16 names_find_string(const Names *names, const char *name);
 
 /* Finds or adds a name as JSON spells it. NAME_NONE past either limit. */
 guint16 names_add(Names *names, ScanText name);
+guint16 names_add_string(Names *names, const char *name);
 
 void names_clear(Names *names);

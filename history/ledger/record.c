@@ -2,7 +2,7 @@
 
 /* The fields that only decide what kind of record it is. */
 typedef struct {
-    ScanText t, op, result, err;
+    ScanText t, op, result;
     gboolean has_seq;
 } Words;
 
@@ -65,7 +65,9 @@ SCAN_INLINE void scan_field(Scan *scan, ScanText key, Record *record, Words *wor
     else if (SCAN_IS(key, "timeline"))
         record->timeline = scan_count(scan);
     else if (SCAN_IS(key, "err"))
-        words->err = scan_string(scan);
+        record->error = scan_string(scan);
+    else if (SCAN_IS(key, "sqlstate"))
+        record->sqlstate = scan_string(scan);
     else if (SCAN_IS(key, "warning"))
         record->warned = scan_string(scan).length > 0;
     else if (SCAN_IS(key, "in_recovery"))
@@ -108,17 +110,6 @@ static gboolean has(ScanText text, const char *part) {
     return text.length && memmem(text.text, text.length, part, strlen(part));
 }
 
-/* pg-ha-lab calls every server error a failure, though these can follow a commit. */
-static gboolean may_have_committed(ScanText err) {
-    static const char *const signs[] = {"FATAL",        "PANIC",         "SQLSTATE 08",
-                                        "SQLSTATE 57P", "SQLSTATE 53",   "SQLSTATE 58",
-                                        "SQLSTATE XX",  "SQLSTATE 40003"};
-    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-        if (has(err, signs[i]))
-            return TRUE;
-    return FALSE;
-}
-
 static inline gboolean read_result(const Words *words, Record *record) {
     ScanText result = words->result;
     if (SCAN_IS(result, "ok"))
@@ -126,8 +117,7 @@ static inline gboolean read_result(const Words *words, Record *record) {
     else if (SCAN_IS(result, "ok_warning"))
         record->result = RESULT_WARNING;
     else if (SCAN_IS(result, "fail"))
-        record->result =
-            record->n < 0 && may_have_committed(words->err) ? RESULT_INFO : RESULT_FAIL;
+        record->result = RESULT_FAIL;
     else if (SCAN_IS(result, "info"))
         record->result = RESULT_INFO;
     else if (SCAN_IS(result, "late_ok") || SCAN_IS(result, "late_err")) {
@@ -155,7 +145,7 @@ static inline RecordKind kind_of(const Words *words, Record *record) {
         return RECORD_STOP;
     if (!has_result)
         record->result = RESULT_OK;
-    return SCAN_IS(words->op, "connect") || SCAN_IS(words->op, "setup") ? RECORD_OTHER
+    return SCAN_IS(words->op, "connect") || SCAN_IS(words->op, "setup") ? RECORD_CONNECT
                                                                         : RECORD_DAMAGED;
 }
 
@@ -181,9 +171,4 @@ void record_scan(const SourceLine *line, Record *record, GArray *entries) {
         record->kind = kind_of(&words, record);
     else
         record->kind = record_of_unreadable(line, "\"op\":");
-
-    /* pg-ha-lab casts the address to text, which adds its mask. */
-    ScanText *server = &record->server;
-    if (server->length > 3 && memcmp(server->text + server->length - 3, "/32", 3) == 0)
-        server->length -= server->text[server->length - 4] == '\\' ? 4 : 3;
 }

@@ -23,7 +23,7 @@ typedef enum {
     RECORD_STOP,
     RECORD_WRITE,
     RECORD_READ,
-    RECORD_OTHER,
+    RECORD_CONNECT, /* only failures are recorded */
 } RecordKind;
 
 /* An entry of a read's `observed` or `counts`. */
@@ -35,6 +35,7 @@ typedef struct {
 
 typedef struct {
     ScanText client, node, server;
+    ScanText error, sqlstate;
     Timestamp replied;
     Micros took;
     gint64 n; /* -1 if the records are not numbered */

@@ -9,7 +9,6 @@
 #include "lab/matrix/pool.h"
 #include "lab/matrix/store.h"
 #include "lab/matrix/tally.h"
-#include "lab/run/expect.h"
 
 enum { DEEPEST_FOLDER = 3 };
 
@@ -98,30 +97,13 @@ static gboolean add_matrix(Merge *merge, const char *path, gboolean named, GErro
     return ok || error_context(error, "%s", path);
 }
 
-static ExitStatus status_of(json_t *report, const json_t *expect) {
-    if (!expect)
-        return checker_status(report);
-    /* The runner's own list may hold more, such as a suite that failed. */
-    g_autoptr(json_t) mismatches = json_array();
-    ExitStatus status = expect_judge(expect, report, mismatches);
-    if (json_array_size(json_at(report, "mismatches")))
-        return STATUS_FAILED;
-    json_object_set(report, "mismatches", mismatches);
-    return status;
-}
-
-/* The report that `run` wrote, or else a fresh judgement. */
-static json_t *report_of(const char *run_dir, const json_t *expect, GError **error) {
-    g_autofree char *path = g_build_filename(run_dir, "report.json", NULL);
-    json_t *report = json_read_file(path, NULL);
-    if (!json_text_at(report, "verdict")) {
-        json_decref(report);
-        report = checker_judge_run(run_dir, error);
-    }
-    if (!report)
+/* Judged afresh, so that a comparison never disagrees with `pglab check`. */
+static json_t *report_of(const char *run_dir, GError **error) {
+    g_autoptr(Verdict) verdict = checker_judge_run(run_dir, error);
+    if (!verdict)
         return NULL;
-    json_object_set_new(report, "exit", json_integer(status_of(report, expect)));
-    json_object_set_new(report, "run_dir", json_text(run_dir));
+    json_t *report = verdict_to_json(verdict);
+    json_object_set_new(report, "exit", json_integer(verdict->status));
     pool_set_aside_if_stalled(report);
     return report;
 }
@@ -130,7 +112,7 @@ static gboolean add_run_dir(Merge *merge, const char *run_dir, GError **error) {
     g_autofree char *path = g_build_filename(run_dir, "run.json", NULL);
     g_autofree char *name = g_path_get_basename(run_dir);
     g_autoptr(json_t) asked = json_read_file(path, NULL);
-    g_autoptr(json_t) run = report_of(run_dir, json_at(asked, "expect"), error);
+    g_autoptr(json_t) run = report_of(run_dir, error);
     if (!run)
         return FALSE;
     g_autoptr(json_t) request = cell_request_of(json_at(asked, "command"));

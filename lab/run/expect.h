@@ -1,14 +1,18 @@
-/* What a scenario expects of its report, which decides the exit status. */
+/* Reads a scenario's `expect`. The checker judges it. */
 #pragma once
 
-#include "common/error.h"
+#include "checker/expect.h"
 #include "common/yaml.h"
 
-/* NULL-ended. */
-extern const char *const expect_invariants[];
+typedef struct {
+    const char *stack;
+    const char *cluster; /* NULL if no scope in the file can mean it */
 
-/* The expectations that apply to this stack and cluster. `map` may be NULL. */
-json_t *expect_read(const Yaml *map, const char *stack, const char *cluster, GError **error);
+    /* The cluster is a user's file that the scenario was not written for. What the scenario expects
+     * to go wrong is then no excuse: it was said of its own cluster. */
+    gboolean foreign;
+} ExpectScope;
 
-/* Adds to the array `mismatches` whatever the report proves to be otherwise. */
-ExitStatus expect_judge(const json_t *expect, const json_t *report, json_t *mismatches);
+/* `map` may be NULL. The result borrows from it, and from the arena. */
+gboolean expect_read(const Yaml *map, const ExpectScope *scope, Expectations *expect, Arena *arena,
+                     GError **error);

@@ -47,6 +47,7 @@ static gboolean load_scenario(Plan *plan, GError **error) {
     gboolean is_shipped = g_strv_contains((const char *const *)shipped, name);
     if (!is_shipped && !strchr(name, '.') && !g_file_test(name, G_FILE_TEST_EXISTS))
         return error_unknown(error, "scenario", name, (const char *const *)shipped);
+    plan->shipped = is_shipped;
     plan->name = is_shipped ? g_strdup(name) : stem(name);
     plan->scenario =
         is_shipped ? yaml_load_named("scenario", "scenarios", name, error) : yaml_load(name, error);
@@ -123,6 +124,12 @@ static gboolean ships_cluster(const Stack *stack, const char *name) {
     return g_strv_contains((const char *const *)names, name);
 }
 
+/* A file that a scenario names is looked for in the scenario's folder. */
+static char *beside(const Yaml *place, const char *name) {
+    g_autofree char *folder = g_path_get_dirname(place->file);
+    return g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+}
+
 static gboolean load_cluster(Plan *plan, GError **error) {
     const Stack *stack = plan->deployment.stack;
     g_auto(GStrv) shipped = shipped_list(stack->clusters, ".yaml");
@@ -132,10 +139,7 @@ static gboolean load_cluster(Plan *plan, GError **error) {
     if (!choose(plan, "cluster", plan->request.cluster, &name, &place, error))
         return FALSE;
     gboolean is_file = strpbrk(name, "/.") != NULL;
-    g_autofree char *folder = place ? g_path_get_dirname(place->file) : NULL;
-    g_autofree char *path = is_file && folder && !g_path_is_absolute(name)
-                                ? g_build_filename(folder, name, NULL)
-                                : g_strdup(name);
+    g_autofree char *path = is_file && place ? beside(place, name) : g_strdup(name);
     plan->cluster_name = stem(name);
     plan->users_cluster = is_file;
     plan->deployment.cluster = yaml_load_named("cluster", stack->clusters, path, error);
@@ -234,6 +238,30 @@ static void pass_on(const Event *event, gpointer data) {
     plan->record(event, plan->record_data);
 }
 
+/* Whether --cluster puts a file in the place of the cluster that the scenario was written for. */
+static gboolean cluster_is_foreign(const Plan *plan) {
+    const Yaml *own = yaml_get(plan->scenario, "cluster");
+    if (!plan->users_cluster || !plan->request.cluster || !own || !own->text)
+        return plan->users_cluster && plan->shipped;
+    g_autofree char *path = beside(own, own->text);
+    g_autofree char *written_for = realpath(path, NULL);
+    g_autofree char *given = realpath(plan->request.cluster, NULL);
+    return !written_for || g_strcmp0(written_for, given) != 0;
+}
+
+static gboolean read_expectations(Plan *plan, GError **error) {
+    ExpectScope scope = {.stack = plan->deployment.stack->name,
+                         .cluster =
+                             plan->shipped && plan->users_cluster ? NULL : plan->cluster_name,
+                         .foreign = cluster_is_foreign(plan)};
+    g_autoptr(Arena) arena = arena_new();
+    Expectations expect;
+    if (!expect_read(yaml_get(plan->scenario, "expect"), &scope, &expect, arena, error))
+        return FALSE;
+    plan->expect = expect_to_json(&expect);
+    return TRUE;
+}
+
 Plan *plan_create(const PlanRequest *request, GError **error) {
     g_autoptr(Plan) plan = g_new(Plan, 1);
     *plan = (Plan){.request = *request,
@@ -250,9 +278,7 @@ Plan *plan_create(const PlanRequest *request, GError **error) {
         !read_pairs(deployment->overrides, yaml_get(plan->scenario, "set"), "--set", request->sets,
                     error) ||
         !choose_workload(plan, error) || !choose_route(plan, error) ||
-        !(plan->expect = expect_read(yaml_get(plan->scenario, "expect"), deployment->stack->name,
-                                     plan->cluster_name, error)) ||
-        !deployment->stack->plan(deployment, error))
+        !read_expectations(plan, error) || !deployment->stack->plan(deployment, error))
         return NULL;
     plan->nemesis = nemesis_new(deployment, request->seed, pass_on, plan);
     return !plan->steps || steps_check(plan, plan->steps, error) ? g_steal_pointer(&plan) : NULL;

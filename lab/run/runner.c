@@ -3,7 +3,6 @@
 
 #include "checker/run.h"
 #include "common/progress.h"
-#include "lab/run/expect.h"
 #include "lab/run/steps.h"
 #include "report/run.h"
 
@@ -83,24 +82,21 @@ static void tear_down(Run *run) {
     deployment->site->kind->stop(deployment->site);
 }
 
-static json_t *judge(Run *run, gboolean cut_short, ExitStatus *status, GError **error) {
-    json_t *report = checker_judge_run(rundir_path(run->dir), error);
-    if (!report)
+static Verdict *judge(Run *run, gboolean cut_short, GError **error) {
+    Verdict *verdict = checker_judge_run(rundir_path(run->dir), error);
+    if (!verdict)
         return NULL;
-    g_autoptr(json_t) mismatches = json_array();
-    *status = expect_judge(run->plan->expect, report, mismatches);
-    if (cut_short && *status == STATUS_OK)
-        *status = STATUS_INCONCLUSIVE;
-    json_object_update_new(
-        report, json_pack("{so so sb sO}", "run_dir", json_text(rundir_path(run->dir)), "timing",
-                          fields_write(timing_fields, &run->timing, json_object()), "expected",
-                          *status == STATUS_OK, "mismatches", mismatches));
     g_autoptr(GError) unsaved = NULL;
-    if (!report_write(rundir_path(run->dir), report, &unsaved)) {
-        progress_say("the report could not be saved: %s", unsaved->message);
-        *status = *status == STATUS_OK ? STATUS_INCONCLUSIVE : *status;
+    if (!report_write(verdict, rundir_path(run->dir), &unsaved)) {
+        error_context(&unsaved, "the report could not be saved");
+        verdict_add_doubt(verdict, DOUBT_CUT_SHORT, unsaved->message);
     }
-    return report;
+    /* With its disk full, the run may not even have recorded that it failed. */
+    if ((unsaved || cut_short) && verdict->status == STATUS_OK) {
+        verdict->status = STATUS_INCONCLUSIVE;
+        verdict->expected = MAYBE_NO;
+    }
+    return verdict;
 }
 
 static gboolean is_callers(const GError *error) {
@@ -108,7 +104,7 @@ static gboolean is_callers(const GError *error) {
            g_error_matches(error, PGLAB_ERROR, ERROR_UNSUPPORTED);
 }
 
-json_t *runner_run(Plan *plan, ExitStatus *status, GError **error) {
+Verdict *runner_run(Plan *plan, GError **error) {
     g_auto(Run) run = run_of(plan);
     run_time_part(&run, &run.timing.setup);
     if (!open_run(&run, error))
@@ -126,15 +122,15 @@ json_t *runner_run(Plan *plan, ExitStatus *status, GError **error) {
     run_time_part(&run, NULL);
     run_describe(&run, NULL);
 
-    json_t *report = NULL;
+    Verdict *verdict = NULL;
     if (!run.loaded && is_callers(failure))
         g_propagate_error(error, g_steal_pointer(&failure));
     else
-        report = judge(&run, failure != NULL, status, error);
+        verdict = judge(&run, failure != NULL, error);
     if (plan->request.keep && run.loaded && run.deployment->site->kind->shell_hint)
         keep_until_interrupted(&run);
     tear_down(&run);
-    return report;
+    return verdict;
 }
 
 gboolean runner_with_cluster(const PlanRequest *request, RunnerUse use, gpointer data,

@@ -79,7 +79,7 @@ Activity *activity_count(const Evidence *run) {
     activity->span = (Span){run->start, MAX(run->end, run->start + SECONDS(1))};
     g_autofree Lane **lanes = g_new0(Lane *, ledger->servers.count + 1);
     Counter counter = {activity, lanes, run};
-    ARRAY_EACH(const Instance, instance, run->instances) {
+    ARRAY_EACH(const DumpedNode, instance, run->instances) {
         lane_named(activity, instance->name);
     }
     ARRAY_EACH(const Reign, reign, run->reigns) {
@@ -90,9 +90,10 @@ Activity *activity_count(const Evidence *run) {
         ARRAY_EACH(const Write, write, client->writes) {
             count_write(&counter, client, write);
         }
-    }
-    ARRAY_EACH(const Micros, time, ledger->refusals) {
-        column_of(activity, slice_of(activity, *time))->errors++;
+        ARRAY_EACH(const Failure, failure, client->failures) {
+            column_of(activity, slice_of(activity, failure->replied))->errors +=
+                failure->kind != RECORD_WRITE;
+        }
     }
     reads_visit(run, count_read, &counter);
     return activity;

@@ -2,7 +2,7 @@
  * operations is no larger than one of a thousand. */
 #pragma once
 
-#include "checker/ledger/evidence.h"
+#include "checker/evidence.h"
 
 enum { SLICES = 960, MOST_LANES = 12, COLUMNS = 120, LATENCY_STEPS = 128 };
 

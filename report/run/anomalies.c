@@ -63,14 +63,14 @@ static void add_anomaly(const Sheet *sheet, const json_t *anomaly) {
 }
 
 void sheet_anomalies(const Sheet *sheet) {
-    const json_t *anomalies = json_at(sheet->report, "isolation.anomalies");
+    const json_t *anomalies = json_at(sheet->verdict->isolation, "anomalies");
     if (!json_array_size(anomalies))
         return;
     page_printf(sheet->page,
                 "<h2>Transaction anomalies</h2>\n<p class=\"muted\">One example of each kind that "
                 "%s forbids. An arrow says that one transaction must come before another, so a "
                 "circle of arrows cannot be put in any order.</p>\n",
-                facts_text(sheet->report, "isolation.model"));
+                facts_text(sheet->verdict->isolation, "model"));
     g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
     size_t i;
     json_t *anomaly;

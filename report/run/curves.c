@@ -1,6 +1,7 @@
 /* Throughput and latency, as the last rows of the timeline. */
 #include <math.h>
 
+#include "common/text.h"
 #include "report/run/plot.h"
 
 enum { HEIGHT = 64, COLUMN_WIDTH = PLOT_WIDTH / COLUMNS };
@@ -66,7 +67,7 @@ void plot_throughput(Plot *plot) {
     begin_chart(plot, "Throughput");
     add_key(plot, 0, "rate", "m0-4h18v8h-18z", "commits a second");
     add_key(plot, 1, "errors", "h18", "errors and time-outs a second");
-    g_autofree char *label = facts_count((guint64)top, "", "");
+    g_autofree char *label = text_count((guint64)top, "", "");
     add_level(plot, plot->y, label);
     add_level(plot, plot->y + HEIGHT, "0");
     add_steps(plot, "rate", acks, joined, top);

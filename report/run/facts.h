@@ -1,7 +1,7 @@
 /* A report's findings in words, shared by the terminal and the page. */
 #pragma once
 
-#include "common/json.h"
+#include "checker/verdict.h"
 
 typedef enum { TONE_PLAIN, TONE_GOOD, TONE_BAD, TONE_WARN, TONE_MUTED } Tone;
 
@@ -11,21 +11,30 @@ typedef struct {
     Tone tone;
 } Fact;
 
-/* An array of Fact: the measurements that are worth a line in this run. */
-GArray *facts_measured(const json_t *report);
+/* Arrays of Fact: what was lost, whether there were two primaries and for how long clients were
+ * down; and the other measurements that are worth a line in this run. */
+GArray *facts_answers(const Verdict *verdict);
+GArray *facts_measured(const Verdict *verdict);
 
-/* For "holds", "violated", "inconclusive" and "not_applicable". */
-Tone facts_tone(const char *outcome);
-const char *facts_mark(const char *outcome);
+/* The first word and sentence, which agree with the exit status. */
+typedef struct {
+    const char *word, *sentence;
+    Tone tone;
+    const char *against_scenario; /* such as "as the scenario expects"; or NULL */
+} Headline;
+Headline facts_headline(const Verdict *verdict, ExitStatus status);
 
-/* What an invariant promises, for a newcomer. */
-const char *facts_promise(const char *invariant);
+Tone facts_tone(Ruling ruling);
+const char *facts_mark(Tone tone);
+
+/* "holds", "does not apply", and so on. */
+const char *facts_ruling(Ruling ruling);
 
 /* The sentence of a violated invariant, with who and when; NULL for any other. */
-char *facts_violation(const json_t *report, const char *invariant);
+char *facts_violation(const Judgement *judgement);
 
-/* "async01-baseline on patroni (async-3, local), seed 7", or as much of it as is known. */
-char *facts_title(const json_t *report);
+/* "async01-baseline on patroni, async-3", or as much of it as is known. */
+char *facts_title(const Verdict *verdict);
 
 /* A number or a text of the report: 0 or "" if it is absent. */
 double facts_number(const json_t *root, const char *path);
@@ -36,6 +45,3 @@ char *facts_join(const json_t *array, const char *separator);
 
 /* Printable text of at most `most` characters, ending in "…" if it was longer. */
 char *facts_clip(const char *text, glong most);
-
-/* "1,200 rows". */
-char *facts_count(guint64 count, const char *one, const char *many);

@@ -1,4 +1,5 @@
 /* One server's lane of the timeline. */
+#include "common/text.h"
 #include "report/run/plot.h"
 
 enum { MOST_ROLES = 200, SYMBOL_SLICES = 8, LEAST_BREAK = 4 };
@@ -31,28 +32,27 @@ static gboolean has(const Lane *lane, Deed first, Deed last) {
     return FALSE;
 }
 
-static void plot_role(const Plot *plot, const RawEvent *event, Micros end) {
-    const char *role = event_text(event, "role");
-    gboolean primary = strcmp(role, "primary") == 0;
-    json_int_t timeline = event_timeline(event);
+static void plot_role(const Plot *plot, const Event *event, Micros end) {
+    const InstanceState *state = &event->instance;
+    const char *role = instance_role_names[state->role];
     g_autofree char *label =
-        primary && timeline ? g_strdup_printf("primary, timeline %lld", timeline) : g_strdup(role);
-    const char *style = primary ? "primary" : strcmp(role, "standby") == 0 ? "standby" : "down";
-    plot_bar(plot, style, (Span){MAX(event->time, plot->sheet->run->start), end}, label, role);
+        state->role == ROLE_PRIMARY && state->timeline
+            ? g_strdup_printf("primary, timeline %" G_GINT64_FORMAT, state->timeline)
+            : g_strdup(role);
+    plot_bar(plot, role, (Span){MAX(event->time, plot->sheet->run->start), end}, label, role);
 }
 
-static gboolean same_role(const RawEvent *a, const RawEvent *b) {
-    return strcmp(event_text(a, "role"), event_text(b, "role")) == 0 &&
-           event_timeline(a) == event_timeline(b);
+static gboolean same_role(const Event *a, const Event *b) {
+    return a->instance.role == b->instance.role && a->instance.timeline == b->instance.timeline;
 }
 
 static void plot_roles(Plot *plot, const Lane *lane) {
     const Evidence *run = plot->sheet->run;
-    const RawEvent *current = NULL;
+    const Event *current = NULL;
     int count = 0;
-    ARRAY_EACH(const RawEvent, event, run->events.list) {
-        if (!event_is(event, "role") || strcmp(event_text(event, "node"), lane->name) != 0 ||
-            event->time > run->end || (current && same_role(current, event)))
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (!event_is_of(event, EVENT_ROLE, lane->name) || event->time > run->end ||
+            (current && same_role(current, event)))
             continue;
         if (current && count++ < MOST_ROLES)
             plot_role(plot, current, event->time);
@@ -71,9 +71,9 @@ static void plot_stretch(Plot *plot, const Lane *lane, Deed deed, guint first, g
                         : plot->sheet->run->final_doubt ? "acknowledged"
                                                         : "acknowledged and kept";
     guint64 count = count_of(lane, deed, first, end);
-    g_autofree char *label = facts_count(count, words, words);
+    g_autofree char *label = text_count(count, words, words);
     const char *word = plot->sheet->run->final_doubt ? "" : fate;
-    g_autofree char *brief = facts_count(count, word, word);
+    g_autofree char *brief = text_count(count, word, word);
     Span span = {activity_slice_time(activity, first), activity_slice_time(activity, end)};
     plot_bar(plot, fate, span, label, brief);
     plot->drawn |= 1U << deed;

@@ -8,15 +8,6 @@ enum { MOST_LINES = 150, MOST_GATHERED = 20000, LONGEST_LINE = 240, LONGEST_SEAR
 
 #define REPEAT_WINDOW SECONDS(30)
 
-static const char key_words[] =
-    "promot|demot|fail ?over|switch ?over|fenc(e|ing)|rewind|diverge|split.brain|watchdog|"
-    "new timeline|new primary|new leader|(acquired|lost|released?|update) (session|leader) lock|"
-    "communicating with DCS|shutdown request\\b|ready to accept|not properly shut down|PANIC|"
-    "terminated by signal|No space left|replication timeout|started streaming|"
-    "synchronous standby|synchronous_standby_names|synchronous (privilege|replication)$|"
-    "unable to connect to upstream|transition from|unhealthy|isolat(ed|ion check)|"
-    "(liveness|readiness) probe fail";
-
 /* The time and process that the program itself put after ours. */
 static const char own_prefix[] =
     "^\\[?\\d{4}-\\d\\d-\\d\\d[ T][\\d:.,]+Z?\\]?( UTC)?( \\[\\d+\\])? *";
@@ -82,9 +73,9 @@ static int compare_lines(gconstpointer a, gconstpointer b) {
     return ORDER(((const LogLine *)a)->time, ((const LogLine *)b)->time);
 }
 
-GArray *logs_key_lines(const char *run_dir, Span span, guint *total) {
+GArray *logs_key_lines(const char *run_dir, const char *words, Span span, guint *total) {
     GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_OPTIMIZE;
-    g_autoptr(GRegex) key = g_regex_new(key_words, flags | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GRegex) key = g_regex_new(words ?: "(?!)", flags | G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GRegex) prefix = g_regex_new(own_prefix, flags, 0, NULL);
     Sieve sieve = {key, prefix, span, g_array_new(FALSE, FALSE, sizeof(LogLine))};
     g_array_set_clear_func(sieve.lines, line_clear);
@@ -92,7 +83,8 @@ GArray *logs_key_lines(const char *run_dir, Span span, guint *total) {
     /* A link could copy a file from outside the run into the page. */
     g_autofree char *folder = g_build_filename(run_dir, "stack", NULL);
     g_auto(GStrv) names = file_list(folder);
-    for (char **name = names; *name && !g_file_test(folder, G_FILE_TEST_IS_SYMLINK); name++) {
+    for (char **name = names; key && *name && !g_file_test(folder, G_FILE_TEST_IS_SYMLINK);
+         name++) {
         g_autofree char *path = g_build_filename(folder, *name, NULL);
         if (!g_str_has_suffix(*name, ".log") || g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
             !g_file_test(path, G_FILE_TEST_IS_REGULAR))

@@ -1,7 +1,7 @@
 /* The lines of the stack's logs that tell the story of a failover. */
 #pragma once
 
-#include "checker/ledger/spans.h"
+#include "checker/spans.h"
 
 typedef struct {
     Micros time;
@@ -12,4 +12,4 @@ typedef struct {
 
 /* An array of LogLine within `span`, in order of time. `total` counts those left out too. A log
  * that cannot be read is passed over: it is no evidence. */
-GArray *logs_key_lines(const char *run_dir, Span span, guint *total);
+GArray *logs_key_lines(const char *run_dir, const char *words, Span span, guint *total);

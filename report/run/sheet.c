@@ -1,7 +1,11 @@
 /* The top of the page, which is all that many readers need, and the order of the rest. */
 #include "report/run/sheet.h"
 
+#include <math.h>
+
+#include "checker/invariants.h"
 #include "common/file.h"
+#include "common/text.h"
 
 enum { LONGEST_TEXT = 600 };
 
@@ -15,9 +19,9 @@ void sheet_text(const Sheet *sheet, const char *text) {
     page_text(sheet->page, clipped);
 }
 
-char *sheet_fault_name(const Sheet *sheet, const Fault *fault) {
+char *sheet_fault_name(const Sheet *sheet, const TimedFault *fault) {
     const GArray *faults = sheet->run->faults;
-    long number = fault - &g_array_index(faults, Fault, 0) + 1;
+    long number = fault - &g_array_index(faults, TimedFault, 0) + 1;
     return faults->len > 1 ? g_strdup_printf("%ld. %s", number, fault->text)
                            : g_strdup(fault->text);
 }
@@ -26,62 +30,87 @@ double sheet_offset(const Sheet *sheet, Micros time) {
     return IN_SECONDS(time - sheet->run->origin);
 }
 
-static void add_paragraphs(const Sheet *sheet, const char *lead, const char *path) {
-    size_t i;
-    json_t *text;
-    json_array_foreach (json_at(sheet->report, path), i, text) {
-        if (g_strcmp0(json_string_value(text), json_text_at(sheet->report, "summary")) == 0)
-            continue;
-        page_printf(sheet->page, "<p><b>%s</b> ", lead);
-        lead = "Also:";
-        sheet_text(sheet, json_string_value(text));
-        page_printf(sheet->page, "</p>\n");
-    }
+/* One of several under a lead. What the headline has said is not said again. */
+static void add_paragraph(const Sheet *sheet, const Headline *headline, const char **lead,
+                          const char *text) {
+    if (g_str_equal(text, headline->sentence))
+        return;
+    page_printf(sheet->page, "<p><b>%s</b> ", *lead);
+    *lead = "Also:";
+    sheet_text(sheet, text);
+    page_printf(sheet->page, "</p>\n");
 }
 
 static void add_banner(const Sheet *sheet) {
-    const json_t *report = sheet->report;
-    const char *verdict = facts_text(report, "verdict");
-    Tone tone = facts_tone(verdict);
+    const Verdict *verdict = sheet->verdict;
+    Headline headline = facts_headline(verdict, verdict->status);
+    /* An expected violation is still one. */
+    gboolean violated = verdict->ruling == RULING_VIOLATED;
+    Tone tone = violated ? TONE_BAD : headline.tone;
+    g_autofree char *word = g_ascii_strdown(violated ? "violated" : headline.word, -1);
     page_printf(sheet->page, "<div class=\"banner %s\"><div class=\"verdict\">%s %s%s</div>\n<h2>",
-                tone_classes[tone], facts_mark(verdict), verdict,
-                json_is_true(json_at(report, "expected")) ? ", as the scenario expects" : "");
-    sheet_text(sheet, facts_text(report, "summary"));
+                tone_classes[tone], facts_mark(tone), word,
+                verdict->expected == MAYBE_YES ? ", as the scenario expects" : "");
+    headline.sentence = violated ? verdict->summary : headline.sentence;
+    sheet_text(sheet, headline.sentence);
     page_printf(sheet->page, "</h2>\n");
-    add_paragraphs(sheet, "Not as expected:", "mismatches");
-    add_paragraphs(sheet, "In doubt:", "reasons");
-    add_paragraphs(sheet, "What to change:", "advice");
+    const char *lead = "Not as expected:";
+    for (guint i = 0; i < verdict->mismatches->len; i++)
+        add_paragraph(sheet, &headline, &lead, verdict->mismatches->pdata[i]);
+    lead = "In doubt:";
+    ARRAY_EACH(const Doubt, doubt, verdict->doubts) {
+        add_paragraph(sheet, &headline, &lead, doubt->text);
+    }
+    lead = "Keep in mind:";
+    ARRAY_EACH(const Caveat, caveat, verdict->caveats) {
+        add_paragraph(sheet, &headline, &lead, caveat->text);
+    }
+    lead = "What to change:";
+    for (guint i = 0; i < verdict->advice->len; i++)
+        add_paragraph(sheet, &headline, &lead, verdict->advice->pdata[i]);
     page_printf(sheet->page, "</div>\n");
 }
 
-/* A figure is coloured by its invariant, and is "?" where the evidence does not bear it out. */
-static void add_tile(const Sheet *sheet, const char *invariant, const char *value,
+/* A figure is "?" where the evidence does not bear it out. */
+static void add_tile(const Sheet *sheet, Tone tone, double seconds, const char *more,
                      const char *label) {
-    const char *outcome = json_text_at(json_at(sheet->report, "invariants"), invariant);
-    Tone tone = facts_tone(outcome);
-    if (tone != TONE_MUTED)
-        page_tile(sheet->page, tone_classes[tone], tone == TONE_WARN ? "?" : value, label);
+    g_autofree char *value =
+        isnan(seconds) ? g_strdup("?") : g_strdup_printf("%g s%s", seconds, more);
+    page_tile(sheet->page, tone_classes[isnan(seconds) ? TONE_WARN : tone], value, label);
 }
 
 static void add_tiles(const Sheet *sheet) {
-    const json_t *report = sheet->report;
-    if (!facts_number(report, "records"))
+    static const char *const endings[] = {
+        [ENDED_BY_NONE] = "down",
+        [ENDED_BY_FAILOVER] = "down, until the failover",
+        [ENDED_BY_ITSELF] = "down, until the primary came back",
+        [ENDED_BY_HEAL] = "down, until the fault was healed",
+        [ENDED_BY_NEVER] = "down, and it never ended",
+    };
+    const Verdict *verdict = sheet->verdict;
+    if (!verdict->records)
         return;
-    g_autofree char *acked = facts_count(
-        (guint64)(facts_number(report, "writes.ok") + facts_number(report, "writes.late_ok")), "",
-        "");
-    g_autofree char *lost = facts_count((guint64)facts_number(report, "lost_clean_acks"), "", "");
-    g_autofree char *dual = g_strdup_printf("%g s", facts_number(report, "dual_ack_seconds"));
-    g_autofree char *outage =
-        g_strdup_printf("%g s", facts_number(report, "availability.any.outage_s"));
-    g_autofree char *takeover = g_strdup_printf("%g s", facts_number(report, "takeover_s"));
+    g_autofree char *acked = text_count(verdict_acks(verdict), "", "");
+    g_autofree char *lost = text_count(verdict->lost_clean_acks, "", "");
+    g_autofree char *loss = isnan(verdict->loss_window_s)
+                                ? g_strdup_printf("of writes lost; %s acknowledged", acked)
+                                : g_strdup_printf("of writes lost: %s of %s", lost, acked);
+    Tone ackers = facts_tone(verdict->invariants[INVARIANT_SINGLE_ACKER].ruling);
+    EndedBy ended = verdict->downtime.ended_by;
+    gboolean open_ended = ended == ENDED_BY_HEAL || ended == ENDED_BY_NEVER;
     page_printf(sheet->page, "<div class=\"tiles\">\n");
-    page_tile(sheet->page, "", acked, "writes acknowledged");
-    add_tile(sheet, "durability", lost, "of them erased");
-    add_tile(sheet, "single_acker", dual, "with two primaries");
-    page_tile(sheet->page, "", outage, "when nobody could write");
-    if (json_is_number(json_at(report, "takeover_s")))
-        page_tile(sheet->page, "", takeover, "until the failover");
+    add_tile(sheet, facts_tone(verdict->invariants[INVARIANT_DURABILITY].ruling),
+             verdict->loss_window_s, "", loss);
+    if (ackers != TONE_MUTED)
+        add_tile(sheet, ackers == TONE_GOOD && verdict->two_primaries_s > 0 ? TONE_WARN : ackers,
+                 verdict->two_primaries_s, "", "with two primaries");
+    add_tile(sheet,
+             ended == ENDED_BY_NEVER ? TONE_BAD
+             : open_ended            ? TONE_WARN
+                                     : TONE_PLAIN,
+             verdict->downtime.seconds, open_ended ? " or more" : "", endings[ended]);
+    if (!isnan(verdict->takeover_s))
+        add_tile(sheet, TONE_PLAIN, verdict->takeover_s, "", "until another node took writes");
     page_printf(sheet->page, "</div>\n");
 }
 
@@ -90,19 +119,19 @@ static void add_invariants(const Sheet *sheet) {
                 "<h2>What was checked</h2>\n<p class=\"muted\">A write is <i>acknowledged</i> when "
                 "PostgreSQL tells the client, with no warning, that it is committed.</p>\n"
                 "<div class=\"scroll\"><table>\n");
-    const char *name;
-    json_t *value;
-    json_object_foreach (json_at(sheet->report, "invariants"), name, value) {
-        const char *outcome = json_string_value(value);
-        Tone tone = facts_tone(outcome);
-        g_autofree char *badge = g_strdup_printf("%s %s", facts_mark(outcome),
-                                                 tone == TONE_MUTED ? "does not apply" : outcome);
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
+        const Judgement *judgement = &sheet->verdict->invariants[id];
+        if (!judgement->ruling)
+            continue;
+        Tone tone = facts_tone(judgement->ruling);
+        g_autofree char *badge =
+            g_strdup_printf("%s %s", facts_mark(tone), facts_ruling(judgement->ruling));
         page_printf(sheet->page, "<tr><td class=\"fit\">");
         page_badge(sheet->page, tone_classes[tone], badge);
         page_printf(sheet->page,
                     "</td><td class=\"fit\"><code>%s</code></td><td><p class=\"lead\">%s.</p>",
-                    name, facts_promise(name));
-        g_autofree char *violation = facts_violation(sheet->report, name);
+                    invariant_table[id].name, invariant_table[id].promise);
+        g_autofree char *violation = facts_violation(judgement);
         if (violation) {
             page_printf(sheet->page, "<p class=\"bad\">But ");
             sheet_text(sheet, violation);
@@ -113,15 +142,21 @@ static void add_invariants(const Sheet *sheet) {
     page_printf(sheet->page, "</table></div>\n");
 }
 
-static void add_measurements(const Sheet *sheet) {
-    g_autoptr(GArray) facts = facts_measured(sheet->report);
-    page_printf(sheet->page, "<section><h2>What was measured</h2>\n<table class=\"facts\">\n");
+/* Takes `facts`. */
+static void add_facts(const Sheet *sheet, GArray *facts) {
     ARRAY_EACH(const Fact, fact, facts) {
         page_printf(sheet->page, "<tr><th class=\"fit\">%s</th><td class=\"%s\">", fact->label,
                     tone_classes[fact->tone]);
         sheet_text(sheet, fact->text);
         page_printf(sheet->page, "</td></tr>\n");
     }
+    g_array_unref(facts);
+}
+
+static void add_measurements(const Sheet *sheet) {
+    page_printf(sheet->page, "<section><h2>What was measured</h2>\n<table class=\"facts\">\n");
+    add_facts(sheet, facts_answers(sheet->verdict));
+    add_facts(sheet, facts_measured(sheet->verdict));
     page_printf(sheet->page, "</table></section>\n");
 }
 
@@ -148,18 +183,19 @@ void sheet_logs(const Sheet *sheet) {
         page_printf(sheet->page, "<p class=\"muted\">Later lines are left out.</p>\n");
 }
 
-char *sheet_render(const Evidence *run, const json_t *report) {
+char *sheet_render(const Evidence *run, const Verdict *verdict) {
     g_autoptr(GBytes) style = shipped_read("report/data/run.css");
-    g_autofree char *long_title = facts_title(report);
+    g_autofree char *long_title = facts_title(verdict);
     g_autofree char *title = facts_clip(long_title, LONGEST_TEXT);
     g_autofree Activity *activity = activity_count(run);
     guint logs_total = 0;
-    g_autoptr(GArray) logs = logs_key_lines(run->dir, activity->span, &logs_total);
+    g_autoptr(GArray) logs =
+        logs_key_lines(run->recording.dir, run->info->log_words, activity->span, &logs_total);
     Sheet sheet = {
-        page_new(title, g_bytes_get_data(style, NULL)), report, run, activity, logs, logs_total};
-    if (json_text_at(run->meta, "description")) {
+        page_new(title, g_bytes_get_data(style, NULL)), verdict, run, activity, logs, logs_total};
+    if (run->info->description) {
         page_printf(sheet.page, "<p class=\"description muted\">");
-        sheet_text(&sheet, json_text_at(run->meta, "description"));
+        sheet_text(&sheet, run->info->description);
         page_printf(sheet.page, "</p>\n");
     }
     add_banner(&sheet);

@@ -9,7 +9,7 @@
 
 typedef struct {
     GString *page;
-    const json_t *report;
+    const Verdict *verdict;
     const Evidence *run;
     const Activity *activity;
     GArray *logs; /* LogLine */
@@ -17,7 +17,7 @@ typedef struct {
 } Sheet;
 
 /* The whole page. */
-char *sheet_render(const Evidence *run, const json_t *report);
+char *sheet_render(const Evidence *run, const Verdict *verdict);
 
 void sheet_timeline(const Sheet *sheet);
 void sheet_topology(const Sheet *sheet);
@@ -30,7 +30,7 @@ void sheet_setup(const Sheet *sheet);
 void sheet_text(const Sheet *sheet, const char *text);
 
 /* Its text, after its number if the run has several. */
-char *sheet_fault_name(const Sheet *sheet, const Fault *fault);
+char *sheet_fault_name(const Sheet *sheet, const TimedFault *fault);
 
 /* Seconds from the first fault. */
 double sheet_offset(const Sheet *sheet, Micros time);

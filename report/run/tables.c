@@ -1,5 +1,5 @@
 /* The page's reference part: the evidence in tables, the settings, and the command. */
-#include "checker/ledger/judge.h"
+#include "checker/judge.h"
 #include "common/text.h"
 #include "report/run/sheet.h"
 
@@ -56,9 +56,10 @@ static void add_table(const Sheet *sheet, const char *title, const json_t *rows,
 }
 
 void sheet_evidence(const Sheet *sheet) {
-    const json_t *report = sheet->report;
-    if (!json_array_size(json_at(report, "reigns")))
+    if (!sheet->verdict->reigns->len)
         return;
+    /* The tables show report.json as it is. */
+    g_autoptr(json_t) report = verdict_to_json(sheet->verdict);
     page_printf(sheet->page, "<h2>The evidence</h2>\n");
     add_table(sheet, "Acknowledged writes that were erased",
               json_at(report, "evidence.durability.lost"),
@@ -72,6 +73,12 @@ void sheet_evidence(const Sheet *sheet) {
     if (json_array_size(json_at(report, "faults")) > 1)
         add_table(sheet, "The faults", json_at(report, "faults"),
                   STRV("", "number", "Fault", "text", "At", "start_s", "Seconds", "seconds"));
+    add_table(sheet, "What clients were told", json_at(report, "errors"),
+              STRV("Error", "message", "SQLSTATE", "sqlstate", "Times", "count", "First", "first_s",
+                   "Last", "last_s"));
+    add_table(sheet, "How the lab differs from your files", json_at(report, "differences"),
+              STRV("Key", "key", "Yours", "yours", "The lab's", "lab", "May change the verdict",
+                   "may_change_verdict"));
     add_table(sheet, "Who acknowledged writes", json_at(report, "reigns"),
               STRV("Server", "server", "Timeline", "timeline", "Writes", "acks", "First answered",
                    "first_acked", "At", "first_ack_s", "Last called", "last_called", "At",
@@ -100,9 +107,10 @@ static void flatten(json_t *rows, const char *path, json_t *value, int depth) {
 }
 
 static void add_settings(const Sheet *sheet, const char *title, const char *const *keys) {
+    g_autoptr(json_t) info = run_info_to_json(sheet->run->info);
     g_autoptr(json_t) rows = json_array();
     for (const char *const *key = keys; *key; key++)
-        flatten(rows, keys[1] ? *key : "", json_at(sheet->run->meta, *key), 0);
+        flatten(rows, keys[1] ? *key : "", json_at(info, *key), 0);
     if (!json_array_size(rows))
         return;
     page_printf(sheet->page, "<div><h3>%s</h3>\n<table class=\"settings\">\n", title);
@@ -119,11 +127,11 @@ static void add_settings(const Sheet *sheet, const char *title, const char *cons
 }
 
 static void add_command(const Sheet *sheet) {
-    g_auto(GStrv) argv = json_to_strv(json_at(sheet->run->meta, "command"));
+    const char *const *argv = sheet->run->info->command;
     if (!*argv)
         return;
     g_autoptr(GString) line = g_string_new(NULL);
-    for (char **word = argv; *word; word++) {
+    for (const char *const *word = argv; *word; word++) {
         gboolean plain =
             **word && !(*word)[strspn(*word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_./=:,+@%")];
         g_autofree char *quoted = plain ? g_strdup(*word) : g_shell_quote(*word);
@@ -134,14 +142,14 @@ static void add_command(const Sheet *sheet) {
 }
 
 void sheet_setup(const Sheet *sheet) {
-    if (!sheet->run->meta)
+    if (!sheet->run->info->format)
         return;
     page_printf(sheet->page, "<h2>How to repeat it</h2>\n");
     add_command(sheet);
     page_printf(sheet->page, "<div class=\"columns\">\n");
     add_settings(sheet, "The run",
                  STRV("scenario", "stack", "cluster", "site", "route", "seed", "set", "workload",
-                      "horizon_s"));
+                      "horizon_s", "settle_s"));
     add_settings(sheet, "Live settings before the first fault", STRV("settings"));
     add_settings(sheet, "Versions", STRV("versions"));
     page_printf(sheet->page, "</div>\n");

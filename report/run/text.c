@@ -1,5 +1,6 @@
 /* A run's report for a terminal. */
 #include "common/text.h"
+#include "checker/invariants.h"
 #include "report/run.h"
 #include "report/run/facts.h"
 
@@ -8,6 +9,7 @@ enum { WIDTH = 100, INVARIANT_COLUMN = 20, FACT_COLUMN = 12 };
 typedef struct {
     GString *out;
     gboolean colour;
+    Headline headline;
 } Screen;
 
 static void paint(const Screen *screen, Tone tone, gboolean bold, const char *text) {
@@ -45,88 +47,113 @@ static void flow(const Screen *screen, int column, Tone tone, gboolean bold, con
     g_string_append_c(screen->out, '\n');
 }
 
-static void labelled(const Screen *screen, const char *label, Tone tone, const char *text) {
-    g_autofree char *padded = g_strdup_printf("  %-*s", FACT_COLUMN - 2, label);
-    paint(screen, TONE_MUTED, FALSE, padded);
-    flow(screen, FACT_COLUMN, tone, FALSE, text);
+static void labelled(const Screen *screen, int column, const char *label, Tone tone,
+                     const char *text) {
+    g_autofree char *padded = g_strdup_printf("  %-*s", column - 2, label);
+    paint(screen, column == FACT_COLUMN ? TONE_MUTED : TONE_PLAIN, FALSE, padded);
+    flow(screen, column, tone, FALSE, text);
 }
 
-static void labelled_list(const Screen *screen, const char *label, Tone tone, const json_t *list) {
-    g_autofree char *text = facts_join(list, "\n");
-    if (*text)
-        labelled(screen, label, tone, text);
+/* One of several lines under a label. What the headline has said is not said again. */
+static void add_item(const Screen *screen, const char **label, Tone tone, const char *text) {
+    if (g_str_equal(text, screen->headline.sentence))
+        return;
+    labelled(screen, FACT_COLUMN, *label, tone, text);
+    *label = "";
 }
 
-static void add_verdict(const Screen *screen, const json_t *report) {
-    const char *verdict = facts_text(report, "verdict");
-    g_autofree char *word = g_ascii_strup(verdict, -1);
-    paint(screen, facts_tone(verdict), TRUE, word);
+static void add_sentences(const Screen *screen, const char *label, Tone tone,
+                          const GPtrArray *list) {
+    for (guint i = 0; i < list->len; i++)
+        add_item(screen, &label, tone, list->pdata[i]);
+}
+
+/* Takes `facts`. */
+static void add_facts(const Screen *screen, int column, GArray *facts) {
+    ARRAY_EACH(const Fact, fact, facts) {
+        labelled(screen, column, fact->label, fact->tone, fact->text);
+    }
+    g_array_unref(facts);
+}
+
+static void add_headline(const Screen *screen, const Verdict *verdict) {
+    const Headline *headline = &screen->headline;
+    paint(screen, headline->tone, TRUE, headline->word);
     g_string_append(screen->out, "  ");
-    int column = (int)strlen(word) + 2;
-    flow(screen, column, TONE_PLAIN, TRUE, facts_text(report, "summary"));
+    int column = (int)strlen(headline->word) + 2;
+    flow(screen, column, TONE_PLAIN, TRUE, headline->sentence);
 
-    g_autofree char *title = facts_title(report);
-    g_autoptr(GString) line = g_string_new(json_at(report, "scenario") ? title : "");
-    if (json_is_integer(json_at(report, "seed")))
-        g_string_append_printf(line, ", seed %lld", json_integer_value(json_at(report, "seed")));
-    if (json_is_true(json_at(report, "expected")))
-        g_string_append(line, ": as the scenario expects");
+    g_autofree char *title = facts_title(verdict);
+    g_autoptr(GString) line = g_string_new(verdict->scenario ? title : "");
+    if (verdict->seed >= 0)
+        g_string_append_printf(line, ", seed %" G_GINT64_FORMAT, verdict->seed);
+    if (headline->against_scenario)
+        g_string_append_printf(line, ": %s", headline->against_scenario);
     if (line->len) {
         g_string_append_printf(screen->out, "%*s", column, "");
         flow(screen, column, TONE_MUTED, FALSE, line->str);
     }
 }
 
-static void add_invariants(const Screen *screen, const json_t *report) {
-    const char *name;
-    json_t *value;
-    json_object_foreach (json_at(report, "invariants"), name, value) {
-        const char *outcome = json_string_value(value);
-        Tone tone = facts_tone(outcome);
-        g_autofree char *label =
-            g_strdup_printf("  %s %-*s", facts_mark(outcome), INVARIANT_COLUMN - 4, name);
+static void add_invariants(const Screen *screen, const Verdict *verdict) {
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
+        const Judgement *judgement = &verdict->invariants[id];
+        if (!judgement->ruling)
+            continue;
+        Tone tone = facts_tone(judgement->ruling);
+        g_autofree char *label = g_strdup_printf("  %s %-*s", facts_mark(tone),
+                                                 INVARIANT_COLUMN - 4, invariant_table[id].name);
         paint(screen, tone, tone == TONE_BAD, label);
-        g_autofree char *violation = facts_violation(report, name);
-        const char *text = violation            ? violation
-                           : tone == TONE_GOOD  ? "holds"
-                           : tone == TONE_MUTED ? "does not apply"
-                                                : "inconclusive";
-        flow(screen, INVARIANT_COLUMN, tone == TONE_MUTED ? tone : TONE_PLAIN, FALSE, text);
+        g_autofree char *violation = facts_violation(judgement);
+        flow(screen, INVARIANT_COLUMN, tone == TONE_MUTED ? tone : TONE_PLAIN, FALSE,
+             violation ?: facts_ruling(judgement->ruling));
     }
 }
 
-static void add_footer(const Screen *screen, const json_t *report) {
-    const json_t *timing = json_at(report, "timing");
-    if (timing) {
-        g_autofree char *text =
-            g_strdup_printf("%.1f s: set-up %.1f, steps %.1f, recovery %.1f",
-                            facts_number(timing, "total_s"), facts_number(timing, "setup_s"),
-                            facts_number(timing, "steps_s"), facts_number(timing, "recovery_s"));
-        labelled(screen, "Took", TONE_PLAIN, text);
+static void add_warnings(const Screen *screen, const Verdict *verdict) {
+    add_sentences(screen, "Surprise", TONE_BAD, verdict->mismatches);
+    const char *label = "Doubts";
+    ARRAY_EACH(const Doubt, doubt, verdict->doubts) {
+        add_item(screen, &label, TONE_WARN, doubt->text);
     }
-    if (json_text_at(report, "run_dir")) {
-        g_autofree char *page =
-            g_build_filename(facts_text(report, "run_dir"), "report.html", NULL);
+    label = "Caveats";
+    ARRAY_EACH(const Caveat, caveat, verdict->caveats) {
+        add_item(screen, &label, TONE_WARN, caveat->text);
+    }
+}
+
+static void add_footer(const Screen *screen, const Verdict *verdict) {
+    const Timing *timing = &verdict->timing;
+    if (timing->total) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        g_string_printf(text, "%.1f s: ", IN_SECONDS(timing->total));
+        if (timing->queued >= MILLIS(50))
+            g_string_append_printf(text, "waiting for other labs %.1f, ",
+                                   IN_SECONDS(timing->queued));
+        g_string_append_printf(text, "set-up %.1f, steps %.1f, recovery %.1f",
+                               IN_SECONDS(timing->setup), IN_SECONDS(timing->steps),
+                               IN_SECONDS(timing->recovery));
+        labelled(screen, FACT_COLUMN, "Took", TONE_PLAIN, text->str);
+    }
+    if (verdict->run_dir) {
+        g_autofree char *page = g_build_filename(verdict->run_dir, "report.html", NULL);
         g_autofree char *safe = text_printable(page);
         paint(screen, TONE_MUTED, FALSE, "  Report    ");
         g_string_append_printf(screen->out, "%s\n", safe);
     }
 }
 
-char *report_text(const json_t *report, gboolean colour) {
-    Screen screen = {g_string_new(NULL), colour};
-    add_verdict(&screen, report);
+char *report_text(const Verdict *verdict, ExitStatus status, gboolean colour) {
+    Screen screen = {g_string_new(NULL), colour, facts_headline(verdict, status)};
+    add_headline(&screen, verdict);
     g_string_append_c(screen.out, '\n');
-    add_invariants(&screen, report);
+    add_facts(&screen, INVARIANT_COLUMN, facts_answers(verdict));
+    g_string_append(screen.out, verdict->records ? "\n" : "");
+    add_invariants(&screen, verdict);
     g_string_append_c(screen.out, '\n');
-    labelled_list(&screen, "Surprise", TONE_BAD, json_at(report, "mismatches"));
-    labelled_list(&screen, "Doubts", TONE_WARN, json_at(report, "reasons"));
-    g_autoptr(GArray) facts = facts_measured(report);
-    for (guint i = 0; i < facts->len; i++) {
-        const Fact *fact = &g_array_index(facts, Fact, i);
-        labelled(&screen, fact->label, fact->tone, fact->text);
-    }
-    labelled_list(&screen, "Advice", TONE_PLAIN, json_at(report, "advice"));
-    add_footer(&screen, report);
+    add_warnings(&screen, verdict);
+    add_facts(&screen, FACT_COLUMN, facts_measured(verdict));
+    add_sentences(&screen, "Advice", TONE_PLAIN, verdict->advice);
+    add_footer(&screen, verdict);
     return g_string_free(screen.out, FALSE);
 }

@@ -50,14 +50,14 @@ void plot_title(const Plot *plot, const char *title, const char *subtitle) {
                 plot->y + 15, name, plot->y + 31, note);
 }
 
-static Span span_of_fault(const Plot *plot, const Fault *fault) {
+static Span span_of_fault(const Plot *plot, const TimedFault *fault) {
     return (Span){fault->applied, MIN(fault->healed, MAX(plot->sheet->run->end, fault->applied))};
 }
 
 /* Gives the right end of what it drew. A fault too short for its text has it beside the bar, or,
  * among many, only its number. */
 static double plot_fault(const Plot *plot, guint index, gboolean roomy) {
-    const Fault *fault = &g_array_index(plot->sheet->run->faults, Fault, index);
+    const TimedFault *fault = &g_array_index(plot->sheet->run->faults, TimedFault, index);
     Span span = span_of_fault(plot, fault);
     double left = plot_x(plot, span.start), right = plot_x(plot, span.end);
     g_autofree char *name = sheet_fault_name(plot->sheet, fault);
@@ -90,7 +90,7 @@ static void plot_faults(Plot *plot) {
     double free_from[MOST_FAULT_ROWS] = {0};
     int top = plot->y, rows = 1;
     for (guint i = 0; i < MIN(faults->len, MOST_FAULTS); i++) {
-        double left = plot_x(plot, g_array_index(faults, Fault, i).applied);
+        double left = plot_x(plot, g_array_index(faults, TimedFault, i).applied);
         int row = 0;
         while (row < MOST_FAULT_ROWS - 1 && free_from[row] > left)
             row++;
@@ -101,31 +101,60 @@ static void plot_faults(Plot *plot) {
     plot->y = top + rows * (BAR_HEIGHT + 3) + 3;
 }
 
-static Span span_of_item(const Plot *plot, const json_t *item) {
-    Micros start = plot->sheet->run->origin + SECONDS(facts_number(item, "start_s"));
-    return (Span){start, start + SECONDS(facts_number(item, "seconds"))};
+static Span span_of(const Plot *plot, double start_s, double seconds) {
+    Micros start = plot->sheet->run->origin + SECONDS(start_s);
+    return (Span){start, start + SECONDS(seconds)};
 }
 
-static void plot_periods(const Plot *plot, const char *path, const char *style, const char *what) {
-    size_t i;
-    json_t *item;
-    json_array_foreach (json_at(plot->sheet->report, path), i, item) {
-        g_autofree char *length = g_strdup_printf("%.1f s", facts_number(item, "seconds"));
-        g_autofree char *label = g_strconcat(what, " for ", length, NULL);
-        Span span = span_of_item(plot, item);
-        double width = plot_x(plot, span.end) - plot_x(plot, span.start);
-        plot_bar(plot, style, span, label, fits(what, width) ? what : length);
+static void plot_period(const Plot *plot, Period period, const char *style, const char *what) {
+    g_autofree char *length = g_strdup_printf("%.1f s", period.seconds);
+    g_autofree char *label = g_strconcat(what, " for ", length, NULL);
+    Span span = span_of(plot, period.start_s, period.seconds);
+    double width = plot_x(plot, span.end) - plot_x(plot, span.start);
+    plot_bar(plot, style, span, label, fits(what, width) ? what : length);
+}
+
+/* Where no roles were polled at that moment, the acks alone show it. */
+static const GArray *two_primaries(const Verdict *verdict) {
+    return verdict->two_primaries->len ? verdict->two_primaries : verdict->dual_acks;
+}
+
+static gboolean has_outage_on(const Verdict *verdict, Connections connections) {
+    ARRAY_EACH(const Outage, outage, verdict->outages) {
+        if (outage->connections == connections)
+            return TRUE;
     }
+    return FALSE;
+}
+
+static void plot_outages(Plot *plot, const char *subtitle, Connections connections) {
+    plot_title(plot, "Writes", subtitle);
+    page_printf(plot->svg,
+                "<path class=\"served\" d=\"M%d %dh%d\"><title>writes got through, and were "
+                "kept</title></path>\n",
+                PLOT_LEFT, plot->y + BAR_HEIGHT / 2, PLOT_WIDTH);
+    ARRAY_EACH(const Outage, outage, plot->sheet->verdict->outages) {
+        if (outage->connections == ON_ALL_CONNECTIONS || outage->connections == connections)
+            plot_period(plot, (Period){outage->start_s, outage->seconds}, "outage",
+                        isnan(outage->failed_percent) ? "down" : "most writes failed");
+    }
+    plot->y += BAR_HEIGHT + (subtitle ? 18 : 8);
 }
 
 static void plot_service(Plot *plot) {
-    plot_title(plot, "Writes", NULL);
-    page_printf(
-        plot->svg,
-        "<path class=\"served\" d=\"M%d %dh%d\"><title>some client could write</title></path>\n",
-        PLOT_LEFT, plot->y + BAR_HEIGHT / 2, PLOT_WIDTH);
-    plot_periods(plot, "write_gaps", "outage", "no writes");
-    plot_periods(plot, "evidence.single_acker.overlaps", "dual", "two primaries");
+    const Verdict *verdict = plot->sheet->verdict;
+    if (has_outage_on(verdict, ON_OPEN_CONNECTIONS) || has_outage_on(verdict, ON_NEW_CONNECTIONS)) {
+        plot_outages(plot, "open connections", ON_OPEN_CONNECTIONS);
+        plot_outages(plot, "new connections", ON_NEW_CONNECTIONS);
+    } else {
+        plot_outages(plot, NULL, ON_ALL_CONNECTIONS);
+    }
+    if (!two_primaries(verdict)->len)
+        return;
+    plot_title(plot, "Split brain", NULL);
+    ARRAY_EACH(const Period, period, two_primaries(verdict)) {
+        plot_period(plot, *period, "dual", "two primaries");
+    }
     plot->y += BAR_HEIGHT + 8;
 }
 
@@ -149,10 +178,8 @@ static void add_backdrop(const Plot *plot, GString *svg) {
     const GArray *faulty = sheet->run->faulty.list;
     for (guint i = 0; i < MIN(faulty->len, MOST_FAULTS); i++)
         shade(plot, svg, "during-fault", g_array_index(faulty, Span, i));
-    size_t i;
-    json_t *overlap;
-    json_array_foreach (json_at(sheet->report, "evidence.single_acker.overlaps"), i, overlap) {
-        shade(plot, svg, "during-dual", span_of_item(plot, overlap));
+    ARRAY_EACH(const Period, period, two_primaries(sheet->verdict)) {
+        shade(plot, svg, "during-dual", span_of(plot, period->start_s, period->seconds));
     }
     double first = sheet_offset(sheet, sheet->activity->span.start);
     double last = sheet_offset(sheet, sheet->activity->span.end);
@@ -191,10 +218,9 @@ static void add_legend(const Plot *plot) {
         if (plot->drawn & 1U << deed)
             add_key(page, sample->str, meanings[deed]);
     }
-    if (json_array_size(json_at(plot->sheet->report, "write_gaps")))
-        add_key(page, "<g class=\"outage\"><rect y=\"1\" width=\"22\" height=\"12\"/></g>",
-                "no writes");
-    if (json_at(plot->sheet->report, "evidence.single_acker.overlaps"))
+    if (plot->sheet->verdict->outages->len)
+        add_key(page, "<g class=\"outage\"><rect y=\"1\" width=\"22\" height=\"12\"/></g>", "down");
+    if (two_primaries(plot->sheet->verdict)->len)
         add_key(page, "<g class=\"dual\"><rect y=\"1\" width=\"22\" height=\"12\"/></g>",
                 "two primaries");
     if (plot->sheet->logs->len)

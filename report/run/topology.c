@@ -10,33 +10,22 @@ static void add_name(GPtrArray *nodes, const char *name) {
         g_ptr_array_add(nodes, (char *)name);
 }
 
-/* Those that run something. pg-ha-lab lists none, so there they are those that the fault cuts. */
-static GPtrArray *list_nodes(const Evidence *run, const Fault *fault) {
+/* Those that run something; where none are listed, those that the fault cuts. */
+static GPtrArray *list_nodes(const Evidence *run, const TimedFault *fault) {
     GPtrArray *nodes = g_ptr_array_new();
-    size_t i;
-    json_t *node;
-    json_array_foreach (json_at(run->meta, "nodes"), i, node) {
-        const char *name = facts_text(node, "name");
-        if (json_is_true(json_at(node, "database")) || json_is_true(json_at(node, "control")) ||
-            fault_names(fault, name))
-            add_name(nodes, name);
+    ARRAY_EACH(const NodeInfo, node, run->info->nodes) {
+        if (node->database || node->control || fault_names(fault, node->name))
+            add_name(nodes, node->name);
     }
-    for (i = 0; !run->meta && i < 2 * json_array_size(fault->cuts); i++)
-        add_name(nodes, fault_cut_end(fault, i / 2, i % 2));
+    ARRAY_EACH(const NamePair, cut, run->info->nodes->len ? NULL : fault->event->cuts) {
+        add_name(nodes, cut->from);
+        add_name(nodes, cut->to);
+    }
     return nodes;
 }
 
-static const char *role_before(const Evidence *run, const char *node, Micros time) {
-    const char *role = "";
-    ARRAY_EACH(const RawEvent, event, run->events.list) {
-        if (event->time <= time && event_is(event, "role") &&
-            strcmp(event_text(event, "node"), node) == 0)
-            role = event_text(event, "role");
-    }
-    return role;
-}
-
-static void draw_link(GString *page, const Fault *fault, const GPtrArray *nodes, guint a, guint b) {
+static void draw_link(GString *page, const TimedFault *fault, const GPtrArray *nodes, guint a,
+                      guint b) {
     gboolean forth = fault_cuts(fault, nodes->pdata[a], nodes->pdata[b]);
     gboolean back = fault_cuts(fault, nodes->pdata[b], nodes->pdata[a]);
     Point from = ring_point(back && !forth ? b : a, nodes->len);
@@ -53,11 +42,10 @@ static void draw_link(GString *page, const Fault *fault, const GPtrArray *nodes,
                 "<g class=\"snip\" transform=\"translate(%.1f %.1f)\"><circle r=\"9\"/>"
                 "<path d=\"%s\"/></g>\n",
                 middle.x + (near.x - middle.x) * pull, middle.y + (near.y - middle.y) * pull,
-                strcmp(fault->kind, "partition") == 0 ? "M-4-4l8 8m0-8l-8 8"
-                                                      : "M-5 0q2.5-6 5 0t5 0");
+                fault_is(fault, TRAIT_PARTS) ? "M-4-4l8 8m0-8l-8 8" : "M-5 0q2.5-6 5 0t5 0");
 }
 
-static void draw_fault(const Sheet *sheet, const Fault *fault, const GPtrArray *nodes) {
+static void draw_fault(const Sheet *sheet, const TimedFault *fault, const GPtrArray *nodes) {
     GString *page = sheet->page;
     page_printf(page, "<figure class=\"card\">");
     ring_begin(page, fault->text);
@@ -65,8 +53,9 @@ static void draw_fault(const Sheet *sheet, const Fault *fault, const GPtrArray *
         for (guint b = a + 1; b < nodes->len; b++)
             draw_link(page, fault, nodes, a, b);
     for (guint i = 0; i < nodes->len; i++) {
-        const char *role = role_before(sheet->run, nodes->pdata[i], fault->began);
-        gboolean struck = !json_array_size(fault->cuts) && fault_names(fault, nodes->pdata[i]);
+        const InstanceState *state = evidence_state_at(sheet->run, nodes->pdata[i], fault->began);
+        const char *role = state ? instance_role_names[state->role] : "";
+        gboolean struck = !fault_has_cuts(fault) && fault_names(fault, nodes->pdata[i]);
         g_autofree char *name = g_strconcat(struck ? "✗ " : "", nodes->pdata[i], NULL);
         ring_box(page,
                  struck                         ? "struck"
@@ -77,15 +66,15 @@ static void draw_fault(const Sheet *sheet, const Fault *fault, const GPtrArray *
     g_autofree char *name = sheet_fault_name(sheet, fault);
     page_printf(page, "</svg><figcaption>");
     sheet_text(sheet, name);
-    if (json_array_size(fault->cuts))
+    if (fault_has_cuts(fault))
         page_printf(page, "<br><small class=\"muted\">Dashed links are %s.</small>",
-                    strcmp(fault->kind, "partition") == 0 ? "cut" : "degraded");
+                    fault_is(fault, TRAIT_PARTS) ? "cut" : "degraded");
     page_printf(page, "</figcaption></figure>\n");
 }
 
 void sheet_topology(const Sheet *sheet) {
     g_autoptr(GHashTable) drawn = g_hash_table_new(g_str_hash, g_str_equal);
-    ARRAY_EACH(const Fault, fault, sheet->run->faults) {
+    ARRAY_EACH(const TimedFault, fault, sheet->run->faults) {
         if (g_hash_table_size(drawn) == MOST_PICTURES || g_hash_table_contains(drawn, fault->text))
             continue;
         g_autoptr(GPtrArray) nodes = list_nodes(sheet->run, fault);
@@ -95,7 +84,7 @@ void sheet_topology(const Sheet *sheet) {
             page_printf(sheet->page,
                         "<section class=\"%s\"><h2>What was broken</h2>\n<div class=\"figures\">\n",
                         sheet->run->faults->len > 1 ? "several" : "single");
-        g_hash_table_add(drawn, fault->text);
+        g_hash_table_add(drawn, (char *)fault->text);
         draw_fault(sheet, fault, nodes);
     }
     if (g_hash_table_size(drawn))

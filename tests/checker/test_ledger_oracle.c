@@ -33,9 +33,10 @@ static gboolean is_clean(const Op *op) {
     return op->kind == OK || op->kind == LATE_OK;
 }
 
-static void note_time(Trial *trial, int time) {
+/* The clients' work ends with the last commit, or the last call that led to none. */
+static void note_time(Trial *trial, int time, int worked_until) {
     trial->first = MIN(trial->first, time);
-    trial->last = MAX(trial->last, time);
+    trial->last = MAX(trial->last, worked_until);
 }
 
 static void record_op(Trial *trial, const Op *op) {
@@ -46,13 +47,14 @@ static void record_op(Trial *trial, const Op *op) {
     if (op->kind >= LATE_OK) {
         g_autofree char *info = g_strdup_printf("'op':'write','seq':%d,'result':'info'", op->seq);
         sample_record(trial->sample, client, op->called / 1e3, info);
-        note_time(trial, op->called);
+        note_time(trial, op->called, op->called);
     }
     g_autofree char *fields = g_strdup_printf(
         "'op':'write','seq':%d,'result':'%s','server':'10.0.0.%d','timeline':%d,'ms':%d", op->seq,
         results[op->kind], op->server, op->timeline, op->replied - op->called);
     sample_record(trial->sample, client, op->replied / 1e3, fields);
-    note_time(trial, op->replied);
+    gboolean committed = op->kind != FAIL && op->kind != INFO && op->kind != LATE_ERR;
+    note_time(trial, op->replied, committed ? op->replied : op->called);
     for (int i = 0; i < op->copies; i++)
         sample_row(trial->sample, id);
 }
@@ -90,7 +92,7 @@ static void make_read(Trial *trial, gboolean everything) {
         g_strdup_printf("'op':'read','result':'ok','observed':{'c0-n1':%d,'c1-n1':%d,'c2-n1':%d}",
                         seen[0], seen[1], seen[2]);
     sample_record(trial->sample, "r-n1", time / 1e3, fields);
-    note_time(trial, time);
+    note_time(trial, time, time);
     gboolean erased = FALSE, stale = FALSE;
     EACH_OP(op, trial) {
         erased |= op->seq == seen[op->client] && !op->copies;

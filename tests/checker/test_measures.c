@@ -176,7 +176,8 @@ static void check_reference_run(const char *folder, char **paths, char **cells) 
     g_assert_true(process_run(&(ProcessSpec){.argv = STRV("tar", "-xzf", archive, "-C", dir)},
                               SECONDS(60), &result, NULL));
     g_autofree char *run = g_build_filename(dir, cells[0], NULL);
-    g_autoptr(json_t) report = checker_judge_run(run, NULL);
+    g_autoptr(Verdict) verdict = checker_judge_run(run, NULL);
+    g_autoptr(json_t) report = verdict_to_json(verdict);
     g_assert_cmpstr(json_text_at(report, "verdict"), ==, cells[1]);
     g_auto(GStrv) names = json_to_strv(json_at(report, "violations"));
     g_autofree char *violations = g_strjoinv(",", names);

@@ -287,12 +287,11 @@ static void test_runs(void) {
         g_autofree char *folder = g_build_filename(dir, TXN_FOLDER, NULL);
         g_autofree char *merged = g_build_filename(dir, TXN_MERGED_FILE, NULL);
         g_test_message("run %zu", i);
-        g_assert_null(txn_judge_run(dir, NULL, NULL));
         g_assert_true(file_make_dir(folder, NULL));
         file_of(folder, "a.jsonl", RUNS[i].first);
         file_of(folder, "b.jsonl", RUNS[i].second);
         file_of(dir, TXN_FINAL_FILE, RUNS[i].final);
-        g_autoptr(json_t) report = txn_judge_run(dir, NULL, NULL);
+        g_autoptr(json_t) report = txn_judge_run(dir, NULL);
         g_assert_cmpstr(json_text_at(report, "verdict"), ==, RUNS[i].verdict);
         if (txn_report_status(report) == STATUS_INCONCLUSIVE)
             assert_contains(json_string_value(json_array_get(json_at(report, "reasons"), 0)),

@@ -65,13 +65,31 @@ static void test_unexpected_rows(void) {
         Sample *sample = sample_failover(format);
         sample_write(sample, "b-n2", 41, KEPT, "'result':'fail','err':'25006 ERROR: read-only'");
         sample_write(sample, "b-n2", 42, KEPT, "'result':'info'");
-        sample_row(sample, "b-n2-44"); /* in flight */
         sample_row(sample, "ghost-1");
         assert_report(sample_judge(sample),
                       "{'violations':['unexpected_row'],'unexpected_rows':2,"
                       "'evidence.unexpected_row.rows':[{'id':'b-n2-42','why':'its write failed'},"
                       "{'id':'ghost-1','why':'nobody wrote it'}]}");
     }
+}
+
+/* A client that was stopped has recorded all that it sent. pg-ha-lab's never are. */
+static void test_rows_past_the_last_record(void) {
+    for (const char *const *id = STRV("b-n2-42", "b-n2-999999", "r-n1-1"); *id; id++) {
+        for (SampleFormat format = SAMPLE_OURS; format <= SAMPLE_LEGACY; format++) {
+            Sample *sample = sample_failover(format);
+            sample_record(sample, "r-n1", 5, "'op':'read','result':'ok'");
+            sample_row(sample, *id);
+            assert_report(sample_judge(sample), format == SAMPLE_OURS
+                                                    ? "{'violations':['unexpected_row']}"
+                                                    : "{'verdict':'holds'}");
+        }
+    }
+    /* Readers see the invented row, which does not make its writer a client. */
+    Sample *sample = sample_failover(SAMPLE_OURS);
+    sample_record(sample, "r-n1", 5, "'op':'read','result':'ok','observed':{'nobody':1}");
+    sample_row(sample, "nobody-1");
+    assert_report(sample_judge(sample), "{'violations':['unexpected_row'],'reasons':[]}");
 }
 
 static void test_fatal_is_no_failure(void) {
@@ -154,7 +172,7 @@ static void test_deposed_dump(void) {
     /* Acks of a later timeline are lost only if no instance can still have them. */
     sample = sample_failover(SAMPLE_OURS);
     sample_acks(sample, "c-n3", 50, 51, 3, 3, ERASED);
-    assert_report(sample_judge(sample), "{'violations':['durability']}");
+    assert_report(sample_judge(sample), "{'invariants.durability':'violated'}");
     sample_drop_lines(sample, EVENTS, "'n3','role'");
     assert_inconclusive(sample, "may have been deposed");
 }
@@ -417,6 +435,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/verdicts/lost-acks", test_lost_acks);
     g_test_add_func("/verdicts/duplicate-row", test_duplicate_row);
     g_test_add_func("/verdicts/unexpected-rows", test_unexpected_rows);
+    g_test_add_func("/verdicts/rows-past-the-last-record", test_rows_past_the_last_record);
     g_test_add_func("/verdicts/fatal-is-no-failure", test_fatal_is_no_failure);
     g_test_add_func("/verdicts/late-answers", test_late_answers);
     g_test_add_func("/verdicts/missing-final-state", test_missing_final_state);

@@ -37,11 +37,11 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
         write_part(*names, data + at, length);
         at = MIN(at + length + 1, size);
     }
-    g_autoptr(json_t) report = checker_judge_run(dir, NULL);
+    g_autoptr(Verdict) report = checker_judge_run(dir, NULL);
     if (!report)
         return 0;
     g_autoptr(Evidence) run = evidence_load(dir, NULL);
-    g_autofree char *text = report_text(report, FALSE);
+    g_autofree char *text = report_text(report, report->status, FALSE);
     g_autofree char *page = sheet_render(run, report);
     g_assert_true(g_utf8_validate(page, -1, NULL) && !strchr(text, '\033'));
     return 0;

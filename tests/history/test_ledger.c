@@ -117,7 +117,7 @@ static void test_long_history(void) {
     sample_acks(sample, "a-n1", 15000.5, 20000, 1, 1, ERASED);
     assert_report(sample_judge(sample),
                   "{'writes.ok':40000,'lost_clean_acks':10000,'write_gaps':[],"
-                  "'reasons':['a record is damaged at history/all.jsonl:30001']}");
+                  "'doubts':[{'text':'a record is damaged at history/all.jsonl:30001'},{}]}");
 }
 
 static void assert_refused(const char *dir, const char *message) {

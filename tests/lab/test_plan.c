@@ -1,5 +1,4 @@
 #include "lab/plan.h"
-#include "lab/run/expect.h"
 #include "stacks/patroni/config.h"
 #include "tests/support/testing.h"
 
@@ -111,47 +110,6 @@ static void test_patroni_releases(void) {
     g_assert_false(patroni_config_suits(hasty->deployment.state, "4.1.6", NULL));
 }
 
-static void test_expectations(void) {
-    static const struct {
-        const char *expect, *durability;
-        gboolean doubt;
-        ExitStatus status;
-    } cases[] = {
-        {"{}", "holds", FALSE, STATUS_OK},
-        {"{}", "violated", FALSE, STATUS_FAILED},
-        {"{}", "violated", TRUE, STATUS_FAILED},
-        {"{}", "inconclusive", FALSE, STATUS_INCONCLUSIVE},
-        {"{durability: violated}", "violated", FALSE, STATUS_OK},
-        {"{durability: violated}", "holds", FALSE, STATUS_FAILED},
-        {"{durability: violated}", "inconclusive", TRUE, STATUS_INCONCLUSIVE},
-        {"{durability: any}", "violated", FALSE, STATUS_OK},
-        {"{durability: any}", "inconclusive", TRUE, STATUS_INCONCLUSIVE},
-        {"{durability: violated}", "violated", TRUE, STATUS_OK},
-        {"{durability: any, figures: {takeover_s: {at_most: 29}}}", "violated", TRUE,
-         STATUS_INCONCLUSIVE},
-        {"{isolation: violated}", "holds", FALSE, STATUS_FAILED},
-        {"{patroni: {durability: violated}}", "violated", FALSE, STATUS_OK},
-        {"{cnpg: {durability: violated}}", "violated", FALSE, STATUS_FAILED},
-        {"{patroni/async-3: {durability: holds}, async-3: {durability: violated}}", "holds", FALSE,
-         STATUS_OK},
-        {"{figures: {takeover_s: {at_least: 20, at_most: 40}}}", "holds", FALSE, STATUS_OK},
-        {"{figures: {takeover_s: {at_most: 29}}}", "holds", FALSE, STATUS_FAILED},
-        {"{figures: {takeover_s: {at_least: 31}}}", "holds", FALSE, STATUS_FAILED},
-        {"{figures: {takover_s: {at_most: 99}}}", "holds", FALSE, STATUS_FAILED},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Yaml) map = yaml_parse("e", cases[i].expect, strlen(cases[i].expect), NULL);
-        g_autoptr(json_t) expect = expect_read(map, "patroni", "async-3", NULL);
-        g_autoptr(json_t) report =
-            json_pack("{ss s{ss} s[s*] si}", "verdict", cases[i].durability, "invariants",
-                      "durability", cases[i].durability, "reasons",
-                      cases[i].doubt ? "a client died" : NULL, "takeover_s", 30);
-        g_autoptr(json_t) mismatches = json_array();
-        g_test_message("%s", cases[i].expect);
-        g_assert_cmpint(expect_judge(expect, report, mismatches), ==, cases[i].status);
-    }
-}
-
 static void test_command_line(void) {
     g_auto(ProcessResult) help = testing_pglab(STRV("--help"));
     g_auto(GStrv) lines = g_strsplit(help.out, "\n", -1);
@@ -189,7 +147,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/plan/bad-requests", test_bad_requests);
     g_test_add_func("/plan/own-patroni-file", test_own_patroni_file);
     g_test_add_func("/plan/patroni-releases", test_patroni_releases);
-    g_test_add_func("/plan/expectations", test_expectations);
     g_test_add_func("/plan/command-line", test_command_line);
     return g_test_run();
 }

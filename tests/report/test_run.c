@@ -28,9 +28,9 @@ static char *read_file(const char *dir, const char *name) {
 
 /* The page's content is also XML, so a parser shows that every tag is closed and all text escaped.
  */
-static const char *page_of(Sample *sample, const json_t *report) {
+static const char *page_of(Sample *sample, const Verdict *verdict) {
     g_autoptr(GError) error = NULL;
-    report_write(sample_dir(sample), report, &error);
+    report_write(verdict, sample_dir(sample), &error);
     g_assert_no_error(error);
     const char *page = read_file(sample_dir(sample), "report.html");
     const char *start = strstr(page, "<main>"), *end = strstr(page, "<footer>");
@@ -48,9 +48,10 @@ static const char *page_of(Sample *sample, const json_t *report) {
 }
 
 static void test_text(void) {
-    json_t *report = sample_judge(split_brain());
-    json_put(report, "mismatches", json_pack("[s]", "durability is violated; expected it to hold"));
-    g_autofree char *text = report_text(report, FALSE);
+    Sample *sample = split_brain();
+    sample_replace(sample, "run.json", "'seed':7", "'seed':7,'expect':{}");
+    const Verdict *verdict = sample_verdict(sample);
+    g_autofree char *text = report_text(verdict, verdict->status, FALSE);
     g_assert_true(
         g_str_has_prefix(text, "VIOLATED  asynchronous replication: 30 acknowledged writes"));
     assert_contains(
@@ -63,7 +64,7 @@ static void test_text(void) {
     g_assert_cmpuint(g_strv_length(lines), <=, 30);
     for (char **line = lines; *line; line++)
         g_assert_cmpint(g_utf8_strlen(*line, -1), <=, 100);
-    g_autofree char *coloured = report_text(report, TRUE);
+    g_autofree char *coloured = report_text(verdict, verdict->status, TRUE);
     g_assert_true(g_str_has_prefix(coloured, "\033[1;31mVIOLATED\033[0m"));
 }
 
@@ -76,7 +77,7 @@ static void test_page(void) {
                  "2026-01-01T00:00:21Z 2026-01-01 00:00:21,000 INFO: promoted self to leader\n"
                  "2026-01-01T00:00:22Z {\"msg\":\"record\",\"record\":{\"message\":\"selected new "
                  "timeline\"}}\n");
-    const char *page = page_of(sample, sample_judge(sample));
+    const char *page = page_of(sample, sample_verdict(sample));
     const char *const *parts =
         STRV("30 acknowledged writes were erased",
              "What to change:", ">30 acknowledged, then erased<", "two primaries for 5.0 s",
@@ -98,11 +99,11 @@ static void test_page(void) {
 static void test_page_without_evidence(void) {
     Sample *sample = split_brain();
     sample_remove(sample, "final_ids.txt");
-    const char *page = page_of(sample, sample_judge(sample));
-    assert_contains(page, "<b>?</b><span>of them erased");
+    const char *page = page_of(sample, sample_verdict(sample));
+    assert_contains(page, "<b>?</b><span>of writes lost");
     g_assert_null(strstr(page, "and kept"));
     sample_remove(sample, "history");
-    assert_contains(page_of(sample, sample_judge(sample)), "? inconclusive");
+    assert_contains(page_of(sample, sample_verdict(sample)), "? inconclusive");
 }
 
 static void test_cycles(void) {
@@ -113,10 +114,11 @@ static void test_cycles(void) {
                      "{:type :ok :process 0 :value [[:r 1 []] [:append 2 1]]}\n"
                      "{:type :ok :process 1 :value [[:r 2 []] [:append 1 1]]}\n");
     Sample *sample = sample_failover(SAMPLE_OURS);
-    json_t *report = sample_judge(sample);
-    json_put(report, "isolation",
-             testing_pglab_json(STRV("check", history, "--model", "serializable", "--json"), 1));
-    const char *page = page_of(sample, report);
+    Verdict *verdict = sample_verdict(sample);
+    g_autoptr(json_t) isolation =
+        testing_pglab_json(STRV("check", history, "--model", "serializable", "--json"), 1);
+    verdict->isolation = isolation;
+    const char *page = page_of(sample, verdict);
     assert_contains(page, "<h3>G2-item");
     assert_contains(page, "class=\"arrow order\"");
     assert_contains(page, ">rw</text>");
@@ -137,7 +139,7 @@ static void test_text_stays_text(void) {
     g_autofree char *link = g_build_filename(dir, "stack/n2-link.log", NULL);
     g_assert_cmpint(symlink(secret, link), ==, 0);
 
-    const char *page = page_of(sample, sample_judge(sample));
+    const char *page = page_of(sample, sample_verdict(sample));
     assert_contains(page, "promoted &lt;script&gt;");
     g_assert_null(strstr(page, "hunter2"));
     g_assert_null(strchr(read_file(dir, "report.txt"), '\033'));
@@ -161,7 +163,7 @@ static void test_page_stays_small(void) {
         g_string_append_printf(log, "2026-01-01T01:00:00Z promoted %d %.300s\n", i, long_text);
     }
     testing_file(sample_dir(sample), "stack/n1-x.log", log->str);
-    assert_contains(page_of(sample, sample_judge(sample)), "the others");
+    assert_contains(page_of(sample, sample_verdict(sample)), "the others");
 }
 
 static void test_check_command(void) {

@@ -196,10 +196,17 @@ static void drop_json(gpointer value) {
     json_decref(value);
 }
 
-json_t *sample_judge(Sample *sample) {
+Verdict *sample_verdict(Sample *sample) {
     g_autoptr(GError) error = NULL;
-    json_t *report = checker_judge_run(sample_dir(sample), &error);
+    Verdict *verdict = checker_judge_run(sample_dir(sample), &error);
     g_assert_no_error(error);
+    g_test_queue_destroy((GDestroyNotify)verdict_free, verdict);
+    return verdict;
+}
+
+json_t *sample_judge(Sample *sample) {
+    json_t *report = verdict_to_json(sample_verdict(sample));
+    json_object_del(report, "run_dir");
     g_test_queue_destroy(drop_json, report);
     return report;
 }

@@ -2,6 +2,7 @@
  * the start. JSON is written with ' for ". Server N is 10.0.0.N, on node nN. */
 #pragma once
 
+#include "checker/verdict.h"
 #include "tests/support/testing.h"
 
 typedef enum { SAMPLE_OURS, SAMPLE_LEGACY } SampleFormat;
@@ -42,7 +43,8 @@ void sample_replace(Sample *sample, const char *file, const char *old, const cha
 void sample_drop_lines(Sample *sample, const char *file, const char *part);
 void sample_remove(Sample *sample, const char *file);
 
-/* The checker's report, which lasts until the end of the test case. */
+/* The checker's verdict, or that as JSON. They last until the end of the test case. */
+Verdict *sample_verdict(Sample *sample);
 json_t *sample_judge(Sample *sample);
 
 /* Asserts that the report has all that `expected` has: objects may have more keys. */

@@ -306,8 +306,9 @@ Played scripted_run(const char *steps, Script script) {
     Played played = {.dir = g_build_filename(results, "latest", NULL)};
     g_test_queue_free((char *)played.dir);
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) report = runner_run(plan, &played.status, &error);
+    g_autoptr(Verdict) verdict = runner_run(plan, &error);
     g_assert_no_error(error);
+    played.status = verdict->status;
     played.fault = stage.fault;
     played.heal = stage.heal;
     read_run(&played);

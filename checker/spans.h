@@ -38,3 +38,24 @@ Micros spans_total(const Spans *spans);
 
 /* Whether one span holds all of this stretch. */
 gboolean spans_cover(const Spans *spans, Micros start, Micros end);
+
+/* The moments that lie in at least `least` of the `count` sets. */
+Spans spans_common(const Spans *sets, guint count, guint least);
+
+/* What is left of `spans` without `others`. */
+Spans spans_without(const Spans *spans, const Spans *others);
+
+/* Answers "is this moment in the set?" at no cost while the moments stay near each other. */
+typedef struct {
+    const Spans *spans;
+    Span same; /* where the last answer still holds; its end is left out */
+    gboolean inside;
+} SpanCursor;
+
+void span_cursor_seek(SpanCursor *cursor, Micros time);
+
+SCAN_INLINE gboolean span_cursor_inside(SpanCursor *cursor, Micros time) {
+    if (G_UNLIKELY(time < cursor->same.start || time >= cursor->same.end))
+        span_cursor_seek(cursor, time);
+    return cursor->inside;
+}

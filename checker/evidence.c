@@ -1,0 +1,197 @@
+#include "checker/evidence.h"
+
+static void name_server(Evidence *run, const char *address, const char *node) {
+    guint16 server = names_find_string(&run->ledger->servers, address);
+    if (server != NAME_NONE && node)
+        run->server_nodes[server] = node;
+}
+
+static void name_servers(Evidence *run) {
+    run->server_nodes =
+        arena_take(run->arena, g_new0(const char *, run->ledger->servers.count + 1), g_free);
+    ARRAY_EACH(const NodeInfo, node, run->info->nodes) {
+        name_server(run, node->address, node->name);
+    }
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (event->kind == EVENT_ROLE || event->kind == EVENT_DUMP)
+            name_server(run, event->instance.server, event->node);
+    }
+}
+
+static const TimedFault *find_first_fault(const GArray *faults) {
+    ARRAY_EACH(const TimedFault, fault, faults) {
+        if (!fault_is(fault, TRAIT_STAGING))
+            return fault;
+    }
+    return faults->len ? &g_array_index(faults, TimedFault, 0) : NULL;
+}
+
+static void set_times(Evidence *run) {
+    run->start = run->ledger->first;
+    run->end = run->ledger->last;
+    const GArray *events = run->events->list;
+    if (!run->ledger->records && events->len) {
+        run->start = g_array_index(events, Event, 0).time;
+        run->end = g_array_index(events, Event, events->len - 1).time;
+    }
+    run->first_fault = find_first_fault(run->faults);
+    run->origin = run->first_fault ? run->first_fault->applied : run->start;
+    run->last_heal = run->first_fault ? run->origin : TIME_NEVER;
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
+        run->last_heal = MAX(run->last_heal, fault->healed);
+        if (fault < run->first_fault)
+            continue;
+        Micros end = fault->healed == TIME_NEVER ? MAX(run->end, fault->applied) : fault->healed;
+        spans_add(&run->faulty, fault->applied, end);
+    }
+    spans_finish(&run->faulty);
+}
+
+static const RecoveryWait *find_finished_wait(const Evidence *run) {
+    const Event *wait = events_last(run->events, EVENT_RECOVERY_WAIT);
+    if (!wait || (run->faults->len && wait->time < run->last_heal))
+        return NULL;
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (!wait->wait.converged && event->kind == EVENT_HARNESS_ERROR &&
+            event->time <= wait->time)
+            return NULL;
+    }
+    return &wait->wait;
+}
+
+static const Event *final_dump_event(const Evidence *run) {
+    const Event *found = NULL;
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (event->kind == EVENT_DUMP && event->instance.final)
+            found = event;
+    }
+    return found;
+}
+
+gboolean evidence_dump_is_whole(const Dump *dump, const Event *dumped) {
+    return dumped && dump->present && !dump->damaged_line &&
+           dumped->instance.rows == (gint64)dump->rows;
+}
+
+/* Whether a later primary than the one that was dumped is there, or may be. */
+static gboolean may_be_deposed(const Evidence *run, const InstanceState *final) {
+    gint64 highest = 0;
+    ARRAY_EACH(const Reign, reign, run->reigns) {
+        highest = MAX(highest, reign->timeline);
+    }
+    ARRAY_EACH(const DumpedNode, instance, run->instances) {
+        const InstanceState *other = instance->dumped ? &instance->dumped->instance : NULL;
+        gint64 timeline = !other ? highest : other->role == ROLE_PRIMARY ? other->timeline : 0;
+        if (final->timeline && timeline > final->timeline)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Why the file that is there may not be the state in which the cluster ended. */
+static const char *doubt_dump(const Evidence *run) {
+    const Event *dumped = final_dump_event(run);
+    if (!dumped)
+        return "nothing shows that its dump finished";
+    if (!evidence_dump_is_whole(run->final, dumped))
+        return arena_printf(run->arena,
+                            "final_ids.txt has %" G_GUINT64_FORMAT " rows, but %" G_GINT64_FORMAT
+                            " were dumped",
+                            run->final->rows, dumped->instance.rows);
+    if (dumped->instance.role != ROLE_PRIMARY)
+        return "it did not come from a primary";
+    if (may_be_deposed(run, &dumped->instance))
+        return "its primary may have been deposed";
+    if (!run->wait)
+        return "the wait for recovery did not finish";
+    ARRAY_EACH(const Reign, reign, run->reigns) {
+        if (reign->last_call > dumped->time)
+            return "writes went on after it was dumped";
+    }
+    return NULL;
+}
+
+static const char *doubt_final_state(const Evidence *run) {
+    const Event *failed = events_last(run->events, EVENT_FINAL_DUMP_FAILED);
+    if (failed)
+        return arena_printf(run->arena, "the final dump failed%s%s", failed->text ? ": " : "",
+                            failed->text ?: "");
+    if (!run->final->present)
+        return "the final state is missing: there is no final_ids.txt";
+    if (run->final->damaged_line)
+        return arena_printf(run->arena,
+                            "the final state is damaged: final_ids.txt:%" G_GUINT64_FORMAT
+                            " is not a row's id",
+                            run->final->damaged_line);
+    const char *why = doubt_dump(run);
+    return why ? arena_printf(run->arena, "the final state is doubtful: %s", why) : NULL;
+}
+
+Evidence *evidence_load(const char *run_dir, GError **error) {
+    g_autoptr(Evidence) run = g_new0(Evidence, 1);
+    Recording *recording = &run->recording;
+    run->arena = arena_new();
+    run->faulty = spans_new(0);
+    if (!recording_read(recording, run_dir, run->arena, error))
+        return NULL;
+    run->info = &recording->info;
+    run->events = &recording->events;
+    run->ledger = recording->ledger;
+    run->final = recording->final;
+    run->instances = recording->instances;
+    run->faults = faults_from_events(run->events, run->arena);
+    run->reigns =
+        arena_take(run->arena, reigns_from_ledger(run->ledger), (GDestroyNotify)g_array_unref);
+    name_servers(run);
+    set_times(run);
+    run->wait = find_finished_wait(run);
+    run->final_doubt = doubt_final_state(run);
+    return g_steal_pointer(&run);
+}
+
+void evidence_free(Evidence *run) {
+    arena_free(run->arena);
+    spans_clear(&run->faulty);
+    g_free(run);
+}
+
+const char *evidence_server_name(const Evidence *run, guint16 server) {
+    if (server == NAME_NONE)
+        return "an unnamed server";
+    return run->server_nodes[server] ?: run->ledger->servers.texts[server].text;
+}
+
+gboolean evidence_same_node(const Evidence *run, guint16 a, guint16 b) {
+    return g_str_equal(evidence_server_name(run, a), evidence_server_name(run, b));
+}
+
+const InstanceState *evidence_state_at(const Evidence *run, const char *node, Micros time) {
+    const InstanceState *state = NULL;
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (event->time > time)
+            break;
+        if (event_is_of(event, EVENT_ROLE, node))
+            state = &event->instance;
+    }
+    return state;
+}
+
+gboolean evidence_outlasts_timers(const Evidence *run, const TimedFault *fault) {
+    return !fault->operation && fault->healed - fault->began >= run->info->timers.horizon;
+}
+
+gboolean evidence_began_synchronous(const Evidence *run) {
+    const char *names = run_info_setting(run->info, "synchronous_standby_names");
+    return names && *names;
+}
+
+const TimedFault *evidence_sql_on_tables(const Evidence *run) {
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
+        const char *statement = fault->event->statement;
+        if (statement && g_regex_match_simple("\\bpglab\"?\\s*\\.|\\bschema\\s+(if\\s+exists\\s+)?"
+                                              "\"?pglab\\b|\\bwrites\\b",
+                                              statement, G_REGEX_CASELESS, 0))
+            return fault;
+    }
+    return NULL;
+}

@@ -1,0 +1,228 @@
+/* For how long the clients were down, what they were told meanwhile, and what ended it. */
+#include "checker/judge.h"
+#include "checker/ledger/service.h"
+
+/* Open sessions find a new primary this long after its first ack, at the latest. */
+#define RECONNECTING SECONDS(2)
+
+/* A moment that is known to lie in a stretch may be this far outside it: replies take time. */
+#define LEEWAY MILLIS(150)
+
+/* Naming an outage's errors takes a pass over the history. */
+enum { MOST_EXPLAINED = 10 };
+
+typedef struct {
+    Span span;
+    gboolean endless;
+    Connections connections;
+} Down;
+
+static gboolean lies_in(Micros time, Micros start, Micros end) {
+    return time >= start - LEEWAY && time <= end + LEEWAY;
+}
+
+/* New connections failed from some moment between their last ack and their first vain try. If open
+ * sessions went down or came back within that doubt, both did so together. */
+static void add_new_connections(GArray *downs, guint open_count, guint *next, const Silence *new) {
+    Down down = {{new->span.start / 2 + new->certain.start / 2, new->span.end},
+                 new->endless,
+                 ON_NEW_CONNECTIONS};
+    while (*next < open_count && g_array_index(downs, Down, *next).span.end < new->span.start)
+        ++*next;
+    for (guint i = *next; i < open_count; i++) {
+        Down *open = &g_array_index(downs, Down, i);
+        if (open->span.start > new->span.end)
+            break;
+        gboolean same_start = lies_in(open->span.start, new->span.start, new->certain.start);
+        gboolean same_end = open->endless ==
+                            new->endless &&lies_in(open->span.end, new->certain.end, new->span.end);
+        if (same_start)
+            down.span.start = open->span.start;
+        if (same_end)
+            down.span.end = open->span.end;
+        if (down.span.start >= open->span.start && down.span.end <= open->span.end) {
+            if (down.span.end - down.span.start >= open->span.end - open->span.start - RECONNECTING)
+                open->connections = ON_ALL_CONNECTIONS;
+            if (open->connections == ON_ALL_CONNECTIONS)
+                return;
+        } else if (down.span.start <= open->span.start + RECONNECTING &&
+                   down.span.start >= open->span.start - RECONNECTING &&
+                   ABS(down.span.end - open->span.end) <= RECONNECTING) {
+            /* One outage, which the two kinds of client timed a little differently. */
+            if (down.span.end - down.span.start > open->span.end - open->span.start)
+                open->span = down.span;
+            open->connections = ON_ALL_CONNECTIONS;
+            return;
+        }
+    }
+    if (down.span.end - down.span.start > SHORTEST_OUTAGE)
+        g_array_append_val(downs, down);
+}
+
+static gboolean has_fresh_writers(const Ledger *ledger) {
+    for (guint i = 0; i < ledger->clients->len; i++)
+        if (ledger_client(ledger, i)->fresh && ledger_client(ledger, i)->writes->len)
+            return TRUE;
+    return FALSE;
+}
+
+static int compare_downs(gconstpointer a, gconstpointer b) {
+    return ORDER(((const Down *)a)->span.start, ((const Down *)b)->span.start);
+}
+
+static GArray *find_downs(const Evidence *run, const GArray *nodes) {
+    GArray *downs = g_array_new(FALSE, FALSE, sizeof(Down));
+    g_autoptr(GArray) open = service_silences(run, nodes, FALSE);
+    g_autoptr(GArray) new = service_silences(run, nodes, TRUE);
+    Connections alone = has_fresh_writers(run->ledger) ? ON_OPEN_CONNECTIONS : ON_ALL_CONNECTIONS;
+    ARRAY_EACH(const Silence, silence, open) {
+        ARRAY_ADD(Down, downs, silence->span, silence->endless, alone);
+    }
+    guint next = 0;
+    ARRAY_EACH(const Silence, silence, new) {
+        add_new_connections(downs, open->len, &next, silence);
+    }
+    g_array_sort(downs, compare_downs);
+    return downs;
+}
+
+/* What came before any fault, or with a stall of the machine, is not the stack's doing. */
+static gboolean is_stacks_doing(const Judge *judge, Span span) {
+    const TimedFault *first = judge->run->first_fault;
+    return (!first || span.end > first->began) &&
+           span.end - span.start - spans_within(&judge->stalls, span.start, span.end) >
+               SHORTEST_OUTAGE;
+}
+
+/* The last takeover within the outage, or TIME_NEVER. */
+static Micros takeover_in(const Judge *judge, Span span) {
+    Micros found = TIME_NEVER;
+    ARRAY_EACH(const Micros, time, judge->takeovers) {
+        if (*time > span.start && *time <= span.end + LEEWAY)
+            found = *time;
+    }
+    return found;
+}
+
+static EndedBy find_what_ended(const Judge *judge, const Down *down) {
+    if (down->endless)
+        return ENDED_BY_NEVER;
+    Span span = down->span;
+    Micros takeover = takeover_in(judge, span);
+    gboolean ended_at_takeover = takeover != TIME_NEVER && span.end - takeover <= RECONNECTING;
+    ARRAY_EACH(const TimedFault, fault, judge->run->faults) {
+        if (fault->operation || fault->lifting < span.start || fault->lifting > span.end)
+            continue;
+        /* A failover that the fault was too short to wait for would have come without the heal. */
+        if (!ended_at_takeover ||
+            (fault->lifting < takeover && evidence_outlasts_timers(judge->run, fault)))
+            return ENDED_BY_HEAL;
+    }
+    return takeover == TIME_NEVER ? ENDED_BY_ITSELF : ENDED_BY_FAILOVER;
+}
+
+static gboolean is_down(const Down *down, const Client *client) {
+    return down->connections == ON_ALL_CONNECTIONS ||
+           client->fresh == (down->connections == ON_NEW_CONNECTIONS);
+}
+
+typedef struct {
+    guint *told; /* how often, for each of the ledger's errors */
+    guint64 acks, turned_down;
+} Answers;
+
+static void count_answers(const Evidence *run, const ClientNode *node, const Down *down,
+                          Answers *answers) {
+    SpanCursor away = {.spans = &node->cut_off};
+    for (guint i = 0; i < node->writers->len; i++) {
+        const Client *client = node->writers->pdata[i];
+        if (!is_down(down, client))
+            continue;
+        guint64 turned_down = 0;
+        ARRAY_EACH(const Failure, failure, client->failures) {
+            if (failure->replied < down->span.start || failure->called > down->span.end ||
+                span_cursor_inside(&away, failure->called))
+                continue;
+            answers->told[failure->error]++;
+            turned_down += failure->turned_down && (failure->kind == RECORD_WRITE || client->fresh);
+        }
+        answers->turned_down += turned_down;
+        ARRAY_EACH(const Write, write, turned_down ? client->writes : NULL) {
+            answers->acks += write->called > down->span.start + RECONNECTING / 2 &&
+                             write->replied < down->span.end - RECONNECTING &&
+                             write_is_clean_ack(write) && evidence_kept(run, client, write) &&
+                             !span_cursor_inside(&away, write->replied);
+        }
+    }
+}
+
+/* Gives the most frequent error, or NULL. */
+static const ClientError *name_errors(const Judge *judge, const GArray *nodes, const Down *down,
+                                      Outage *outage) {
+    const Errors *errors = &judge->run->ledger->errors;
+    g_autofree guint *told = g_new0(guint, errors->list->len + 1);
+    Answers answers = {.told = told};
+    ARRAY_EACH(const ClientNode, node, nodes) {
+        count_answers(judge->run, node, down, &answers);
+    }
+    guint most = 0;
+    for (guint i = 1; i < errors->list->len; i++)
+        most = told[i] > told[most] ? i : most;
+    if (answers.acks)
+        outage->failed_percent = round(100.0 * (double)answers.turned_down /
+                                       (double)(answers.turned_down + answers.acks));
+    if (!told[most])
+        return NULL;
+    const ClientError *error = errors_at(errors, most);
+    outage->error = error->sqlstate
+                        ? arena_printf(judge->arena, "%s (%s)", error->message, error->sqlstate)
+                        : judge_text(judge, error->message);
+    return error;
+}
+
+static Outage describe_down(const Judge *judge, const Down *down) {
+    return (Outage){.start_s = judge_offset(judge, down->span.start),
+                    .seconds = tenths(down->span.end - down->span.start),
+                    .ended_by = find_what_ended(judge, down),
+                    .connections = down->connections,
+                    .failed_percent = NAN};
+}
+
+static Micros length_of(const Down *down) {
+    return down ? down->span.end - down->span.start : 0;
+}
+
+void measure_downtime(Judge *judge) {
+    const Evidence *run = judge->run;
+    Verdict *verdict = judge->verdict;
+    judge->last_good_ack = TIME_NEVER;
+    if (!verdict_acks(verdict))
+        return;
+    g_autoptr(GArray) nodes = client_nodes_find(run);
+    g_autoptr(GArray) downs = find_downs(run, nodes);
+    const Down *longest = NULL, *endless = NULL;
+    ARRAY_EACH(const Down, down, downs) {
+        if (!is_stacks_doing(judge, down->span))
+            continue;
+        judge->outages_after_heal += down->span.start > run->last_heal;
+        longest = length_of(down) > length_of(longest) ? down : longest;
+        endless = down->endless && length_of(down) > length_of(endless) ? down : endless;
+        if (verdict->outages->len < MOST_LISTED) {
+            Outage outage = describe_down(judge, down);
+            if (verdict->outages->len < MOST_EXPLAINED)
+                name_errors(judge, nodes, down, &outage);
+            g_array_append_val(verdict->outages, outage);
+        }
+    }
+    verdict->downtime.seconds = 0;
+    if (longest) {
+        verdict->downtime = describe_down(judge, longest);
+        name_errors(judge, nodes, longest, &verdict->downtime);
+    }
+    if (endless) {
+        judge->last_outage = describe_down(judge, endless);
+        const ClientError *error = name_errors(judge, nodes, endless, &judge->last_outage);
+        judge->last_good_ack = endless->span.start;
+        judge->ended_crowded = error && error_is_crowding(error->message);
+    }
+}

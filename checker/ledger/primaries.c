@@ -1,0 +1,62 @@
+/* For how long two instances were both out of recovery and answering, whether or not clients
+ * reached both. Each node's agent asks its own instance, so no partition hides one. */
+#include "checker/judge.h"
+
+/* When the node's own agent could not have seen its instance stop. */
+static Spans find_blind_times(const Evidence *run, const char *node) {
+    Spans blind = spans_new(0);
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
+        if (fault->event->whole && fault_is(fault, TRAIT_FREEZES) && fault_names(fault, node))
+            spans_add(&blind, fault->applied, fault->lifting);
+    }
+    spans_finish(&blind);
+    return blind;
+}
+
+static Spans find_times_as_primary(const Evidence *run, const char *node) {
+    g_auto(Spans) seen = spans_new(0);
+    Micros since = TIME_NEVER;
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (!event_is_of(event, EVENT_ROLE, node) || event->time > run->end)
+            continue;
+        if (event->instance.role == ROLE_PRIMARY) {
+            since = MIN(since, event->time);
+            continue;
+        }
+        Micros until = event->instance.last_answer ?: event->time;
+        if (since < until)
+            spans_add(&seen, since, until);
+        since = TIME_NEVER;
+    }
+    if (since < run->end)
+        spans_add(&seen, since, run->end);
+    spans_finish(&seen);
+    g_auto(Spans) blind = find_blind_times(run, node);
+    return spans_without(&seen, &blind);
+}
+
+static Spans find_two_primaries(const Judge *judge) {
+    const Evidence *run = judge->run;
+    /* Where no roles were recorded, the clients' answers are all that there is. */
+    if (!events_last(run->events, EVENT_ROLE))
+        return spans_common((Spans[]){judge->dual_acks, judge->old_primary_serving}, 2, 1);
+    Spans times[MOST_INSTANCES];
+    guint count = 0;
+    ARRAY_EACH(const DumpedNode, instance, run->instances) {
+        times[count++] = find_times_as_primary(run, instance->name);
+    }
+    Spans two = spans_common(times, count, 2);
+    while (count)
+        spans_clear(&times[--count]);
+    return two;
+}
+
+void measure_two_primaries(Judge *judge) {
+    if (judge->run->info->any_node_acks || !judge->run->ledger->records)
+        return;
+    g_auto(Spans) two = find_two_primaries(judge);
+    Verdict *verdict = judge->verdict;
+    /* An ack is an answer too, though polling may have missed it. */
+    verdict->two_primaries_s = judge_periods(judge, &two, verdict->two_primaries);
+    verdict->two_primaries_s = MAX(verdict->two_primaries_s, verdict->dual_ack_s);
+}

@@ -1,0 +1,95 @@
+/* Which nodes' clients a partition leaves with the cluster. */
+#include "checker/ledger/service.h"
+
+static void node_clear(gpointer data) {
+    ClientNode *node = data;
+    g_ptr_array_unref(node->writers);
+    spans_clear(&node->cut_off);
+}
+
+static GArray *gather_nodes(const Ledger *ledger) {
+    GArray *nodes = g_array_new(FALSE, FALSE, sizeof(ClientNode));
+    g_array_set_clear_func(nodes, node_clear);
+    for (guint i = 0; i < ledger->clients->len; i++) {
+        Client *client = ledger_client(ledger, i);
+        if (!client->writes->len)
+            continue;
+        /* The last node takes all the rest. */
+        guint at = 0;
+        while (at < MIN(nodes->len, MOST_INSTANCES - 1) &&
+               !g_str_equal(g_array_index(nodes, ClientNode, at).name, client_node(client)))
+            at++;
+        if (at == nodes->len)
+            ARRAY_ADD(ClientNode, nodes, client_node(client), g_ptr_array_new(), spans_new(0));
+        g_ptr_array_add(g_array_index(nodes, ClientNode, at).writers, client);
+    }
+    return nodes;
+}
+
+static gboolean reaches(const GPtrArray *partitions, const char *a, const char *b) {
+    for (guint i = 0; i < partitions->len; i++)
+        if (fault_separates(partitions->pdata[i], a, b))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean reaches_store(const Evidence *run, const GPtrArray *partitions, const char *name) {
+    guint members = 0, reached = 0;
+    ARRAY_EACH(const NodeInfo, node, run->info->nodes) {
+        members += node->control;
+        reached += node->control && reaches(partitions, name, node->name);
+    }
+    return 2 * reached > members;
+}
+
+static void mark_cut_off(const Evidence *run, GArray *nodes, const GPtrArray *partitions,
+                         Span span) {
+    guint standing[MOST_INSTANCES] = {0}, best = 0, i = 0;
+    ARRAY_EACH(const ClientNode, node, nodes) {
+        if (reaches_store(run, partitions, node->name))
+            standing[i] = MOST_INSTANCES + 1;
+        else
+            for (guint other = 0; other < nodes->len; other++)
+                standing[i] +=
+                    reaches(partitions, node->name, g_array_index(nodes, ClientNode, other).name);
+        best = MAX(best, standing[i]);
+        i++;
+    }
+    for (i = 0; i < nodes->len; i++)
+        if (standing[i] < best)
+            spans_add(&g_array_index(nodes, ClientNode, i).cut_off, span.start, span.end);
+}
+
+typedef struct {
+    Micros time;
+    const TimedFault *partition;
+    gboolean begins;
+} Change;
+
+static int compare_changes(gconstpointer a, gconstpointer b) {
+    return ORDER(((const Change *)a)->time, ((const Change *)b)->time);
+}
+
+GArray *client_nodes_find(const Evidence *run) {
+    GArray *nodes = gather_nodes(run->ledger);
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
+        if (fault_is(fault, TRAIT_PARTS)) {
+            ARRAY_ADD(Change, changes, fault->applied, fault, TRUE);
+            ARRAY_ADD(Change, changes, fault->lifting, fault, FALSE);
+        }
+    }
+    g_array_sort(changes, compare_changes);
+    g_autoptr(GPtrArray) active = g_ptr_array_new();
+    Micros since = 0;
+    ARRAY_EACH(const Change, change, changes) {
+        if (active->len && change->time > since)
+            mark_cut_off(run, nodes, active, (Span){since, change->time});
+        if (change->begins)
+            g_ptr_array_add(active, (gpointer)change->partition);
+        else
+            g_ptr_array_remove_fast(active, (gpointer)change->partition);
+        since = change->time;
+    }
+    return nodes;
+}
