@@ -124,6 +124,23 @@ static void test_dead_clients(void) {
     g_assert_true(has_event(&lab, "n3: its agent has died"));
 }
 
+static gboolean is_healed(gpointer lab, GError **why_not G_GNUC_UNUSED) {
+    return has_event(lab, "\"partition_heal\"");
+}
+
+/* As Ctrl-Z does it: the agents are in other process groups, and go on. */
+static void test_stopped_runner(void) {
+    Lab lab = lab_start(SHORT_FAULT);
+    g_assert_true(loop_until("the heal", is_healed, &lab, MILLIS(50), SECONDS(1800), NULL));
+    g_subprocess_send_signal(lab.runner, SIGSTOP);
+    loop_sleep(SECONDS(5), NULL);
+    g_subprocess_send_signal(lab.runner, SIGCONT);
+    g_assert_cmpint(lab_finish(&lab), ==, STATUS_INCONCLUSIVE);
+    g_autofree char *events = run_file(&lab, "events.jsonl");
+    g_assert_true(g_regex_match_simple("\"stall\",\"t\":\"[^\"]*\",\"seconds\"", events, 0, 0));
+    g_assert_true(has_event(&lab, "\"converged\":true"));
+}
+
 static void test_full_disk(void) {
     if (geteuid() != 0) {
         g_test_skip("only root can mount a small disk");
@@ -177,6 +194,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/mishaps/interrupt", test_interrupt);
     g_test_add_func("/mishaps/killed", test_killed);
     g_test_add_func("/mishaps/dead-clients", test_dead_clients);
+    g_test_add_func("/mishaps/stopped-runner", test_stopped_runner);
     g_test_add_func("/mishaps/full-disk", test_full_disk);
     if (g_test_slow()) {
         g_test_add_func("/mishaps/fifty-in-a-row", test_fifty_in_a_row);

@@ -120,6 +120,20 @@ static void test_one_server(gconstpointer scenario) {
     g_assert_cmpstr(json_text_at(report, "verdict"), ==, "holds");
 }
 
+static void test_suite_on_another_port(void) {
+    g_autofree char *bindir = bindir_option();
+    const char *probes = testing_file(testing_dir(), "p.yaml",
+                                      "- id: port\n  core: true\n  validate:\n    returns_value:\n"
+                                      "      sql: SHOW port\n      equals: '6543'\n");
+    g_autofree char *step = g_strdup_printf("  - suite: {run: probes, probes: %s}\n", probes);
+    g_autoptr(json_t) report = run(
+        step, STRV("--stack", example_with("port: 6543\n"), bindir, "--cluster=single"), STATUS_OK);
+    g_autofree char *path =
+        g_build_filename(json_text_at(report, "run_dir"), "suite", "report.json", NULL);
+    g_autoptr(json_t) suite = json_read_file(path, NULL);
+    g_assert_cmpstr(json_text_at(suite, "verdict"), ==, "passed");
+}
+
 static void test_no_cluster_commands(void) {
     g_autofree char *bindir = bindir_option();
     const char *stack = example_with("cluster_check: {run: [postgres, --help], prints: raft}\n");
@@ -149,6 +163,7 @@ int main(int argc, char **argv) {
     g_test_add_data_func("/stacks/described/kill", "server-kill", test_one_server);
     g_test_add_data_func("/stacks/described/pause", "server-pause", test_one_server);
     g_test_add_func("/stacks/described/any-node-acks", test_any_node_acks);
+    g_test_add_func("/stacks/described/suite-on-another-port", test_suite_on_another_port);
     g_test_add_func("/stacks/described/no-cluster-commands", test_no_cluster_commands);
     g_auto(GStrv) reports = shipped_list("scenarios/reports", ".yaml");
     for (char **name = reports; *name; name++) {
