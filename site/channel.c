@@ -128,9 +128,10 @@ Call *node_begin(Node *node, const char *op, json_t *args) {
     g_assert(node && op && (!args || json_is_object(args)));
     Channel *channel = node->channel;
     Call *call = g_new(Call, 1);
-    *call = (Call){.node = node, .began = clock_now(), .answered = !channel || channel->ended};
+    *call = (Call){.node = node, .began = clock_now()};
     describe_call(call, op, args);
-    if (call->answered) {
+    if (!channel || channel->ended) {
+        call->answered = TRUE;
         json_decref(args);
         return call;
     }

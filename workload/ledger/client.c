@@ -1,6 +1,7 @@
 #include "workload/ledger/client.h"
 
 #include "common/loop.h"
+#include "history/ledger/errors.h"
 #include "history/record_write.h"
 #include "workload/outcome.h"
 
@@ -9,7 +10,6 @@
 #define CANCEL_PATIENCE_MS 10000
 #define LEAST_RETRY MILLIS(100)
 #define RETRY_OF_HUNG_SERVER MILLIS(250)
-#define TOO_MANY_CONNECTIONS "53300"
 
 /* A server keeps waiting for a commit whose client has left, so only so many are abandoned. */
 enum { MOST_ABANDONED = 2 };
@@ -298,8 +298,7 @@ static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
         client->connecting = clock_now() - session->called;
     if (reply->status != PQ_OK) {
         record_plain(client, "connect", "fail", session, reply->error, reply->sqlstate);
-        report_try(session,
-                   g_str_equal(reply->sqlstate, TOO_MANY_CONNECTIONS) ? TRY_NO_SLOT : TRY_FAILED);
+        report_try(session, error_is_crowding(reply->error) ? TRY_NO_SLOT : TRY_FAILED);
         drop(session);
         if (!client->mode->probe)
             act_after(client, pause_after(client, FALSE));
