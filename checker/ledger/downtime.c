@@ -21,42 +21,47 @@ static gboolean lies_in(Micros time, Micros start, Micros end) {
     return time >= start - LEEWAY && time <= end + LEEWAY;
 }
 
+static Micros length_of(const Down *down) {
+    return down ? down->span.end - down->span.start : 0;
+}
+
 /* New connections failed from some moment between their last ack and their first vain try. If open
- * sessions went down or came back within that doubt, both did so together. */
-static void add_new_connections(GArray *downs, guint open_count, guint *next, const Silence *new) {
-    Down down = {{new->span.start / 2 + new->certain.start / 2, new->span.end},
-                 new->endless,
-                 ON_NEW_CONNECTIONS};
-    while (*next < open_count && g_array_index(downs, Down, *next).span.end < new->span.start)
+ * sessions went down or came back within that doubt, both did so together, and those are timed more
+ * finely. `next` is the first open silence that can still matter. */
+static Span time_new_connections(const Silence *new, const GArray *open, guint *next) {
+    Span span = {new->span.start / 2 + new->certain.start / 2, new->span.end};
+    while (*next < open->len && g_array_index(open, Silence, *next).span.end < new->span.start)
         ++*next;
-    for (guint i = *next; i < open_count; i++) {
-        Down *open = &g_array_index(downs, Down, i);
-        if (open->span.start > new->span.end)
+    for (guint i = *next; i < open->len; i++) {
+        const Silence *other = &g_array_index(open, Silence, i);
+        if (other->span.start > new->span.end)
             break;
-        gboolean same_start = lies_in(open->span.start, new->span.start, new->certain.start);
-        gboolean same_end = open->endless ==
-                            new->endless &&lies_in(open->span.end, new->certain.end, new->span.end);
-        if (same_start)
-            down.span.start = open->span.start;
-        if (same_end)
-            down.span.end = open->span.end;
-        if (down.span.start >= open->span.start && down.span.end <= open->span.end) {
-            if (down.span.end - down.span.start >= open->span.end - open->span.start - RECONNECTING)
-                open->connections = ON_ALL_CONNECTIONS;
-            if (open->connections == ON_ALL_CONNECTIONS)
-                return;
-        } else if (down.span.start <= open->span.start + RECONNECTING &&
-                   down.span.start >= open->span.start - RECONNECTING &&
-                   ABS(down.span.end - open->span.end) <= RECONNECTING) {
-            /* One outage, which the two kinds of client timed a little differently. */
-            if (down.span.end - down.span.start > open->span.end - open->span.start)
-                open->span = down.span;
-            open->connections = ON_ALL_CONNECTIONS;
-            return;
-        }
+        if (lies_in(other->span.start, new->span.start, new->certain.start))
+            span.start = other->span.start;
+        if (other->endless == new->endless &&
+            lies_in(other->span.end, new->certain.end, new->span.end))
+            span.end = other->span.end;
     }
-    if (down.span.end - down.span.start > SHORTEST_OUTAGE)
-        g_array_append_val(downs, down);
+    return span;
+}
+
+/* One kind of client was down. It was an outage for all if the other kind was down for most of it.
+ */
+static Down down_for(Span span, gboolean endless, Connections own, const Spans *others) {
+    Micros length = span.end - span.start, shared = spans_within(others, span.start, span.end);
+    gboolean all = shared > 0 && length - shared <= MAX(RECONNECTING, length / 4);
+    return (Down){span, endless, all ? ON_ALL_CONNECTIONS : own};
+}
+
+/* Both kinds of client saw an outage for all, and the worse account of it stands. */
+static void add_down(GArray *downs, const Down *down) {
+    Down *last = downs->len ? &g_array_index(downs, Down, downs->len - 1) : NULL;
+    if (!last || last->connections != ON_ALL_CONNECTIONS ||
+        down->connections != ON_ALL_CONNECTIONS || last->span.end <= down->span.start ||
+        last->endless != down->endless)
+        g_array_append_vals(downs, down, 1);
+    else if (length_of(down) > length_of(last))
+        *last = *down;
 }
 
 static gboolean has_fresh_writers(const Ledger *ledger) {
@@ -71,18 +76,32 @@ static int compare_downs(gconstpointer a, gconstpointer b) {
 }
 
 static GArray *find_downs(const Evidence *run, const GArray *nodes) {
-    GArray *downs = g_array_new(FALSE, FALSE, sizeof(Down));
     g_autoptr(GArray) open = service_silences(run, nodes, FALSE);
     g_autoptr(GArray) new = service_silences(run, nodes, TRUE);
-    Connections alone = has_fresh_writers(run->ledger) ? ON_OPEN_CONNECTIONS : ON_ALL_CONNECTIONS;
+    g_auto(Spans) open_down = spans_new(0);
+    g_auto(Spans) new_down = spans_new(0);
     ARRAY_EACH(const Silence, silence, open) {
-        ARRAY_ADD(Down, downs, silence->span, silence->endless, alone);
+        spans_add(&open_down, silence->span.start, silence->span.end);
     }
+    g_autoptr(GArray) seen = g_array_new(FALSE, FALSE, sizeof(Down));
     guint next = 0;
     ARRAY_EACH(const Silence, silence, new) {
-        add_new_connections(downs, open->len, &next, silence);
+        Down down = down_for(time_new_connections(silence, open, &next), silence->endless,
+                             ON_NEW_CONNECTIONS, &open_down);
+        spans_add(&new_down, down.span.start, down.span.end);
+        g_array_append_val(seen, down);
     }
-    g_array_sort(downs, compare_downs);
+    spans_finish(&new_down);
+    Connections alone = has_fresh_writers(run->ledger) ? ON_OPEN_CONNECTIONS : ON_ALL_CONNECTIONS;
+    ARRAY_EACH(const Silence, silence, open) {
+        Down down = down_for(silence->span, silence->endless, alone, &new_down);
+        g_array_append_val(seen, down);
+    }
+    g_array_sort(seen, compare_downs);
+    GArray *downs = g_array_new(FALSE, FALSE, sizeof(Down));
+    ARRAY_EACH(const Down, down, seen) {
+        add_down(downs, down);
+    }
     return downs;
 }
 
@@ -186,10 +205,6 @@ static Outage describe_down(const Judge *judge, const Down *down) {
                     .ended_by = find_what_ended(judge, down),
                     .connections = down->connections,
                     .failed_percent = NAN};
-}
-
-static Micros length_of(const Down *down) {
-    return down ? down->span.end - down->span.start : 0;
 }
 
 void measure_downtime(Judge *judge) {

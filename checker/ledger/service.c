@@ -60,8 +60,8 @@ static void add_acks(const Evidence *run, const ClientNode *node, gboolean fresh
         const Client *client = node->writers->pdata[i];
         ARRAY_EACH(const Failure, failure, client->fresh == fresh ? client->failures : NULL) {
             if (counts_against(run, client, failure)) {
-                ARRAY_ADD(Answer, answers, failure->replied, TRUE);
-                spans_add(&troubled, failure->replied, failure->replied);
+                ARRAY_ADD(Answer, answers, failure->called, TRUE);
+                spans_add(&troubled, failure->called, failure->called);
             }
         }
     }

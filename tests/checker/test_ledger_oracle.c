@@ -168,7 +168,8 @@ static void shuffle(const Trial *trial) {
     testing_file(dir, "history/more.jsonl", other->str);
 }
 
-static const char *run_trial(guint32 seed) {
+/* Says whether nothing was violated. */
+static gboolean run_trial(guint32 seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     Trial trial = {.random = random, .ours = seed % 2 == 0, .first = G_MAXINT};
     trial.sample = sample_new(trial.ours ? SAMPLE_OURS : SAMPLE_LEGACY);
@@ -187,24 +188,25 @@ static const char *run_trial(guint32 seed) {
         warned_kept += (op->kind == WARNING || op->kind == LATE_WARNING) && op->copies;
     }
     gboolean two = has_two_ackers(&trial);
-    const char *verdict = two || lost || duplicated || unexpected ? "violated" : "holds";
     g_autofree char *expected = g_strdup_printf(
-        "{'verdict':'%s','invariants.single_acker':'%s','lost_clean_acks':%d,'duplicated_rows':%d,"
+        "{'invariants':{'durability':'%s','unexpected_row':'%s','single_acker':'%s'},"
+        "'lost_clean_acks':%d,'duplicated_rows':%d,"
         "'unexpected_rows':%d,'cancelled_sync.kept':%d,'writes':{'ok':%d,'late_ok':%d,"
         "'ok_warning':%d,'info':%d,'fail':%d},'reads_of_erased_writes':%d,"
         "'stale_reads.primary.stale':%d,'availability.any.outage_s':%.1f}",
-        verdict, two ? "violated" : "holds", lost, duplicated, unexpected, warned_kept, kinds[OK],
+        lost || duplicated ? "violated" : "holds", unexpected ? "violated" : "holds",
+        two ? "violated" : "holds", lost, duplicated, unexpected, warned_kept, kinds[OK],
         kinds[LATE_OK], kinds[WARNING] + kinds[LATE_WARNING], kinds[INFO] + kinds[LATE_ERR],
         kinds[FAIL], trial.erased_reads, trial.stale_reads, outage_seconds(&trial));
     g_autofree char *place = g_strdup_printf("seed %u", seed);
     sample_assert(place, sample_judge(trial.sample), expected);
-    return verdict;
+    return !two && !lost && !duplicated && !unexpected;
 }
 
 static void test_agrees_with_the_definitions(void) {
     guint32 rounds = g_test_slow() ? 10 * ROUNDS : ROUNDS, held = 0;
     for (guint32 seed = 0; seed < rounds; seed++)
-        held += strcmp(run_trial(seed), "holds") == 0;
+        held += run_trial(seed);
     g_assert_cmpuint(held, >, rounds / 5);
     g_assert_cmpuint(held, <, rounds * 4 / 5);
 }
