@@ -4,7 +4,7 @@
 
 /* Listing pods is work for the API server, and clients follow a Service, not these claims. */
 #define PERIOD MILLIS(400)
-#define TIMEOUT MILLIS(800)
+#define TIMEOUT MILLIS(1600) /* for both requests */
 
 struct PodsClaims {
     Deployment *deployment;
@@ -63,8 +63,8 @@ static void on_store(json_t *store, const GError *error, gpointer data) {
     asking->call = NULL;
     asking->store = json_incref(store);
     if (store)
-        asking->call = kube_begin(pods_kube(asking->deployment), PODS_INSTANCES, NULL, TIMEOUT,
-                                  on_pods, asking);
+        asking->call = kube_begin(pods_kube(asking->deployment), PODS_INSTANCES, NULL,
+                                  asking->began + TIMEOUT - clock_now(), on_pods, asking);
     else
         claims_answer(asking->deployment, NULL, error);
 }

@@ -1,5 +1,6 @@
 /* What real stacks say of themselves, also in a fault. */
 #include "common/loop.h"
+#include "stacks/poll.h"
 #include "tests/support/rig.h"
 
 static Claims claims_of(Rig *rig) {
@@ -42,6 +43,35 @@ static void test_postgres(void) {
     rig_number(rig, "n2", "SELECT pg_promote()::int AS v");
     rig_step(rig, "pause: {node: n1}");
     g_assert_cmpstr(claims_of(rig).primary->name, ==, "n2");
+}
+
+/* n1 answers its first question, and no later one. */
+static Call *ask_to_hang(Node *node, gpointer unused G_GNUC_UNUSED) {
+    const char *script = g_str_equal(node->name, "n1") ? "mkdir /tmp/asked || sleep 99" : ":";
+    return node_begin_exec(node, &(NodeCommand){.argv = STRV("sh", "-c", script)}, SECONDS(99));
+}
+
+typedef struct {
+    gboolean done, silent;
+} Round;
+
+static void end_round(const json_t *answers, const GError *error G_GNUC_UNUSED, gpointer round) {
+    *(Round *)round = (Round){TRUE, json_is_null(json_array_get(answers, 0))};
+}
+
+/* A round that waited for n1 would be the one that finds it silent. */
+static void test_hung_member(void) {
+    Rig *rig = rig_start(2, STRV(NULL));
+    Round round = {0};
+    Poll *poll = poll_new(site_databases(rig->site), ask_to_hang, end_round, &round);
+    int rounds = 0;
+    for (; !round.silent; rounds++) {
+        round.done = FALSE;
+        poll_begin(poll);
+        g_assert_true(loop_wait(&round.done, SECONDS(60), NULL));
+    }
+    g_assert_cmpint(rounds, >, 2);
+    poll_free(poll);
 }
 
 static void await_sources(Rig *rig, const char *expected) {
@@ -103,6 +133,7 @@ static void test_pg_auto_failover(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/claims/postgres", test_postgres);
+    g_test_add_func("/claims/hung-member", test_hung_member);
     g_test_add_func("/claims/patroni", test_patroni);
     g_test_add_func("/claims/pg_auto_failover", test_pg_auto_failover);
     return g_test_run();

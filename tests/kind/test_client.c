@@ -6,7 +6,9 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include "kind/cluster.h"
 #include "kind/wait.h"
+#include "stacks/stack.h"
 #include "tests/support/testing.h"
 
 typedef struct {
@@ -276,6 +278,44 @@ static void test_failed_wait(void) {
     g_free(server_finish(server));
 }
 
+#define POD(name, host, role, phase)                                                         \
+    "{\"metadata\": {\"name\": \"" name "\", \"labels\": {\"cnpg.io/instanceRole\": \"" role \
+    "\"}}, \"spec\": {\"nodeName\": \"" host "\"}, \"status\": {\"phase\": \"" phase         \
+    "\", \"podIP\": \"10.244.0.9\"}}"
+
+static void test_claims(void) {
+    const char *const *answers =
+        STRV("503 busy", "200 {\"status\": {\"currentPrimary\": \"db-7\"}}",
+             "200 {\"items\": [" POD("db-7", "n2", "primary",
+                                     "Running") ", " POD("db-1", "n1", "replica", "Failed") "]}");
+    Server *server = server_start(answers);
+    g_autoptr(Kube) kube = connect_as(server, NULL, "token: t", NULL);
+    static const char manifest[] = "{kind: Cluster, spec: {instances: 3}}";
+    g_auto(Deployment) deployment = {.stack = stack_find("cnpg", NULL, NULL),
+                                     .site = site_new(&site_local, NULL),
+                                     .cluster = yaml_parse("c", manifest, strlen(manifest), NULL)};
+    g_assert_true(deployment.stack->plan(&deployment, NULL));
+    /* The kind site's state begins with its cluster. */
+    KindCluster *cluster = &(KindCluster){.kube = kube};
+    deployment.site->state = &cluster;
+    for (guint i = 0; i < deployment.site->nodes->len; i++) {
+        Node *node = deployment.site->nodes->pdata[i];
+        node->host = g_strdup(node->name);
+    }
+
+    Claims claims;
+    g_autoptr(GError) error = NULL;
+    g_assert_false(claims_get(&deployment, &claims, &error));
+    assert_contains(error->message, "answered 503");
+    g_assert_true(claims_get(&deployment, &claims, NULL));
+    g_assert_cmpstr(claims_primary(&claims, NULL)->node->name, ==, "n2");
+    g_assert_true(claims.instances[1].primary);
+    g_assert_cmpstr(claims.instances[0].address, ==, "");
+    g_assert_cmpstr(claims.instances[2].address, ==, "");
+    g_assert_cmpint(claims.sources[0].port, ==, 6443);
+    g_free(server_finish(server));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     signal(SIGPIPE, SIG_IGN);
@@ -288,5 +328,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/kind/client/retries-and-pages", test_retries_and_pages);
     g_test_add_func("/kind/client/apply", test_apply);
     g_test_add_func("/kind/client/failed-wait", test_failed_wait);
+    g_test_add_func("/kind/client/claims", test_claims);
     return g_test_run();
 }
