@@ -54,7 +54,7 @@ static const char *erased_reads(const Judge *judge) {
     json_int_t transactions =
         json_integer_value(json_at(verdict->isolation, "cancelled_sync.readers_set_aside"));
     /* Where acknowledged writes were lost, it goes without saying that they had been read. */
-    gint64 reads = verdict->lost_clean_acks ? 0 : verdict->reads_of_erased_writes;
+    gint64 reads = verdict->loss_window_s == 0 ? verdict->reads_of_erased_writes : 0;
     if (!transactions && !reads)
         return NULL;
     return SAY("%s%s%s read commits that were then erased. Those had not been acknowledged, so no "

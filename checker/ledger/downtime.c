@@ -49,7 +49,7 @@ static Span time_new_connections(const Silence *new, const GArray *open, guint *
  */
 static Down down_for(Span span, gboolean endless, Connections own, const Spans *others) {
     Micros length = span.end - span.start, shared = spans_within(others, span.start, span.end);
-    gboolean all = shared > 0 && length - shared <= MAX(RECONNECTING, length / 4);
+    gboolean all = shared > 0 && length - shared <= MAX(RECONNECTING, length / 2);
     return (Down){span, endless, all ? ON_ALL_CONNECTIONS : own};
 }
 

@@ -1,7 +1,9 @@
 #include "checker/ledger/service.h"
 
-/* A time of mostly failing writes has ended once acks have led errors by this many. */
+/* A time of mostly failing writes has ended once acks have led errors by this many, or have come
+ * unbroken for this long. New connections are tried twice a second, so luck lasts longer there. */
 enum { ACKS_THAT_END_FAILING = 20 };
+#define LONGEST_LUCK(fresh) ((fresh) ? MILLIS(2500) : SHORTEST_OUTAGE)
 
 typedef struct {
     Micros time;
@@ -28,21 +30,25 @@ static gboolean counts_against(const Evidence *run, const Client *client, const 
 }
 
 /* The stretches, each from an error to an error, in which errors most outnumber acks. */
-static Spans find_mostly_failing(const GArray *answers) {
+static Spans find_mostly_failing(const GArray *answers, Micros longest_luck) {
     Spans failing = spans_new(0);
     Span best = {0};
     int lead = 0, best_lead = 0;
+    Micros last_error = 0;
     ARRAY_EACH(const Answer, answer, answers) {
         if (!lead && !answer->failed)
             continue;
         if (!lead)
             best.start = answer->time;
         lead += answer->failed ? 1 : -1;
+        last_error = answer->failed ? answer->time : last_error;
         if (lead > best_lead) {
             best_lead = lead;
             best.end = answer->time;
         }
-        gboolean over = answer + 1 == answer_end || answer[1].time - answer->time > SHORTEST_OUTAGE;
+        gboolean over = answer + 1 == answer_end ||
+                        answer[1].time - answer->time > SHORTEST_OUTAGE ||
+                        answer[1].time - last_error > longest_luck;
         if (over || !lead || lead <= best_lead - ACKS_THAT_END_FAILING) {
             spans_add(&failing, best.start, best.end);
             lead = best_lead = 0;
@@ -51,37 +57,43 @@ static Spans find_mostly_failing(const GArray *answers) {
     return failing;
 }
 
-/* Adds the node's surviving acks to `served`, but for those among mostly failing writes. Only acks
- * that lie between errors need to be put in order for that, and they are few. */
-static void add_acks(const Evidence *run, const ClientNode *node, gboolean fresh, Spans *served) {
-    g_autoptr(GArray) answers = g_array_new(FALSE, FALSE, sizeof(Answer));
-    g_auto(Spans) troubled = spans_new(SHORTEST_OUTAGE);
+/* The node's errors, as an array of Answer. Their times are added to `troubled`. */
+static GArray *gather_errors(const Evidence *run, const ClientNode *node, gboolean fresh,
+                             Spans *troubled) {
+    GArray *answers = g_array_new(FALSE, FALSE, sizeof(Answer));
     for (guint i = 0; i < node->writers->len; i++) {
         const Client *client = node->writers->pdata[i];
         ARRAY_EACH(const Failure, failure, client->fresh == fresh ? client->failures : NULL) {
             if (counts_against(run, client, failure)) {
                 ARRAY_ADD(Answer, answers, failure->called, TRUE);
-                spans_add(&troubled, failure->called, failure->called);
+                spans_add(troubled, failure->called, failure->called);
             }
         }
     }
-    spans_finish(&troubled);
+    return answers;
+}
 
-    SpanCursor away = {.spans = &node->cut_off}, among_errors = {.spans = &troubled};
+/* Adds the node's surviving acks to `served`, but for those among mostly failing writes. Only acks
+ * of troubled times need to be put in order among its errors for that, and they are few. */
+static void add_acks(const Evidence *run, const ClientNode *node, gboolean fresh, GArray *answers,
+                     const Spans *troubled, Spans *served) {
+    gboolean has_errors = answers->len > 0;
+    SpanCursor away = {.spans = &node->cut_off};
+    SpanCursor among_errors = {.spans = troubled};
     for (guint i = 0; i < node->writers->len; i++) {
         const Client *client = node->writers->pdata[i];
         ARRAY_EACH(const Write, write, client->fresh == fresh ? client->writes : NULL) {
             if (!write_is_clean_ack(write) || !evidence_kept(run, client, write) ||
                 span_cursor_inside(&away, write->replied))
                 continue;
-            if (span_cursor_inside(&among_errors, write->replied))
+            if (has_errors && span_cursor_inside(&among_errors, write->replied))
                 ARRAY_ADD(Answer, answers, write->replied, FALSE);
             else
                 spans_add(served, write->replied, write->replied);
         }
     }
     g_array_sort(answers, compare_answers);
-    g_auto(Spans) failing = find_mostly_failing(answers);
+    g_auto(Spans) failing = find_mostly_failing(answers, LONGEST_LUCK(fresh));
     SpanCursor in_vain = {.spans = &failing};
     ARRAY_EACH(const Answer, answer, answers) {
         if (!answer->failed && !span_cursor_inside(&in_vain, answer->time))
@@ -161,13 +173,24 @@ static void witness_clear(gpointer witness) {
     g_array_unref(((Witness *)witness)->calls);
 }
 
-GArray *service_silences(const Evidence *run, const GArray *nodes, gboolean fresh) {
-    /* New connections are timed by the tries on either side, so their acks are not joined. */
-    g_auto(Spans) served = spans_new(fresh ? 0 : SHORTEST_OUTAGE);
+static Spans find_served(const Evidence *run, const GArray *nodes, gboolean fresh) {
+    g_auto(Spans) troubled = spans_new(SHORTEST_OUTAGE);
+    g_autoptr(GPtrArray) errors = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     ARRAY_EACH(const ClientNode, node, nodes) {
-        add_acks(run, node, fresh, &served);
+        g_ptr_array_add(errors, gather_errors(run, node, fresh, &troubled));
     }
+    spans_finish(&troubled);
+    /* New connections are timed by the tries on either side, so their acks are not joined. */
+    Spans served = spans_new(fresh ? 0 : SHORTEST_OUTAGE);
+    for (guint i = 0; i < nodes->len; i++)
+        add_acks(run, &g_array_index(nodes, ClientNode, i), fresh, errors->pdata[i], &troubled,
+                 &served);
     spans_finish(&served);
+    return served;
+}
+
+GArray *service_silences(const Evidence *run, const GArray *nodes, gboolean fresh) {
+    g_auto(Spans) served = find_served(run, nodes, fresh);
 
     g_autoptr(GArray) witnesses = g_array_new(FALSE, FALSE, sizeof(Witness));
     g_array_set_clear_func(witnesses, witness_clear);

@@ -94,6 +94,11 @@ static void test_mostly_failing(void) {
     sample_clients(sample, 60, {10, 50, .conduct = DISK_FULL, .but = 0.8});
     assert_report(sample_judge(sample), "{'downtime.ended_by':'none'}");
 
+    /* Real service between two outages keeps them apart. */
+    sample = cut(2, 3);
+    sample_clients(sample, 30, {10, 21, .conduct = DISK_FULL}, {14, 15.5, .conduct = ACKS});
+    assert_down(sample, 5.5, ENDED_BY_ITSELF, ON_ALL_CONNECTIONS);
+
     /* Two nodes' clients fail, and the third's are served. */
     sample = cut(2, 3);
     sample_clients(sample, 30, {10, 20, .conduct = DISK_FULL, .nodes = "n2 n3"});
