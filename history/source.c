@@ -19,11 +19,18 @@ struct Source {
 };
 
 size_t source_count_lines(const char *text, size_t length) {
-    size_t count = 0;
-    const char *end = text + length;
-    for (; text < end && (text = memchr(text, '\n', (size_t)(end - text))); text++)
-        count++;
-    return count;
+    /* The compiler does a group of fixed size in a few instructions, however short the lines. */
+    enum { GROUP = 128 };
+    size_t lines = 0, at = 0;
+    for (; at + GROUP <= length; at += GROUP) {
+        guint8 in_group = 0;
+        for (int i = 0; i < GROUP; i++)
+            in_group += text[at + i] == '\n';
+        lines += in_group;
+    }
+    for (; at < length; at++)
+        lines += text[at] == '\n';
+    return lines;
 }
 
 static void reserve(SourceBlock *block, size_t more) {

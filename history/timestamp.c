@@ -1,5 +1,7 @@
 #include "history/timestamp.h"
 
+#include <string.h>
+
 /* Two digits' value; anything else gives more than any field allows. */
 static inline unsigned pair(const char *text) {
     unsigned tens = (guchar)text[0] - (unsigned)'0';
@@ -37,15 +39,28 @@ static inline const char *read_fraction(const char *at, const char *end, Timesta
     return at;
 }
 
+/* Reads "YYYY-MM-DDTHH:MM". Records come in order, so it is nearly always the one before's. */
+static inline gboolean read_minute(const char *text, gint64 *minutes) {
+    static _Thread_local char known[16] = "1970-01-01T00:00";
+    static _Thread_local gint64 known_minutes;
+    if (G_UNLIKELY(memcmp(text, known, sizeof known) != 0)) {
+        gint64 days = 0;
+        unsigned hour = pair(text + 11), minute = pair(text + 14);
+        if (!days_since_epoch(text, &days) || ((text[10] | 32) != 't' && text[10] != ' ') ||
+            text[13] != ':' || hour > 23 || minute > 59)
+            return FALSE;
+        memcpy(known, text, sizeof known);
+        known_minutes = days * 1440 + hour * 60 + minute;
+    }
+    *minutes = known_minutes;
+    return TRUE;
+}
+
 size_t timestamp_parse(const char *text, size_t length, Timestamp *stamp) {
-    gint64 days = 0;
-    if (length < 20 || !days_since_epoch(text, &days))
+    gint64 minutes = 0;
+    if (length < 20 || !read_minute(text, &minutes) || text[16] != ':' || pair(text + 17) > 60)
         return 0;
-    unsigned hour = pair(text + 11), minute = pair(text + 14), second = pair(text + 17);
-    if (((text[10] | 32) != 't' && text[10] != ' ') || text[13] != ':' || text[16] != ':' ||
-        hour > 23 || minute > 59 || second > 60)
-        return 0;
-    stamp->time = (days * 86400 + hour * 3600 + minute * 60 + second) * G_USEC_PER_SEC;
+    stamp->time = (minutes * 60 + pair(text + 17)) * G_USEC_PER_SEC;
 
     const char *end = text + length;
     const char *at = read_fraction(text + 19, end, stamp);

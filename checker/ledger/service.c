@@ -180,8 +180,7 @@ static Spans find_served(const Evidence *run, const GArray *nodes, gboolean fres
         g_ptr_array_add(errors, gather_errors(run, node, fresh, &troubled));
     }
     spans_finish(&troubled);
-    /* New connections are timed by the tries on either side, so their acks are not joined. */
-    Spans served = spans_new(fresh ? 0 : SHORTEST_OUTAGE);
+    Spans served = spans_new(SHORTEST_OUTAGE);
     for (guint i = 0; i < nodes->len; i++)
         add_acks(run, &g_array_index(nodes, ClientNode, i), fresh, errors->pdata[i], &troubled,
                  &served);

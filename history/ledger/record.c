@@ -14,6 +14,13 @@ static inline guint32 scan_count(Scan *scan) {
 }
 
 static inline Micros scan_milliseconds(Scan *scan) {
+    /* Most calls take under 10 ms, which pglab writes as in "ms":0.412} */
+    const guchar *at = (const guchar *)scan->at;
+    if (scan->end - scan->at > 5 && at[1] == '.' && (at[5] == '}' || at[5] == ',') &&
+        MAX(MAX(at[0] ^ '0', at[2] ^ '0'), MAX(at[3] ^ '0', at[4] ^ '0')) <= 9) {
+        scan->at += 5;
+        return (at[0] - '0') * 1000 + (at[2] - '0') * 100 + (at[3] - '0') * 10 + (at[4] - '0');
+    }
     double ms = scan_number(scan);
     if (G_LIKELY(ms >= 0 && ms < 1e12))
         return (Micros)(ms * 1000 + 0.5);
