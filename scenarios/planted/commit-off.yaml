@@ -14,3 +14,9 @@ steps:
   - heal: all
 expect:
   durability: violated
+  failover: no
+  ended_by: itself
+  figures:
+    downtime.seconds: {at_least: 2.7, at_most: 3.3}
+    loss_window_s: {at_least: 1.7, at_most: 2.3}
+    two_primaries_s: {at_most: 0}

@@ -7,3 +7,10 @@ steps:
   - partition: {isolate: [standby]}
   - wait: 2s
   - heal: all
+expect:
+  failover: no
+  ended_by: none
+  figures:
+    downtime.seconds: {at_most: 0}
+    loss_window_s: {at_most: 0}
+    two_primaries_s: {at_most: 0}

@@ -11,5 +11,10 @@ steps:
   - heal: all
 expect:
   durability: violated
+  failover: no
+  ended_by: none
   figures:
+    downtime.seconds: {at_most: 0}
+    loss_window_s: {at_least: 0.1, at_most: 0.7}
+    two_primaries_s: {at_most: 0}
     lost_clean_acks: {at_least: 3, at_most: 3}

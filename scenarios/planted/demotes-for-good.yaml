@@ -14,3 +14,8 @@ expect:
   convergence: violated
   durability: any
   unexpected_row: any
+  failover: no
+  ended_by: never
+  figures:
+    downtime.seconds: {at_least: 13.7}
+    two_primaries_s: {at_most: 0}

@@ -10,6 +10,11 @@ steps:
   - heal: all
 expect:
   durability: violated
+  failover: no
+  ended_by: none
   figures:
+    downtime.seconds: {at_most: 0}
+    loss_window_s: {at_most: 0}
+    two_primaries_s: {at_most: 0}
     lost_clean_acks: {at_most: 0}
     duplicated_rows: {at_least: 1, at_most: 1}

@@ -12,6 +12,11 @@ steps:
 expect:
   durability: violated
   single_acker: violated
+  failover: any
+  ended_by: heal
   figures:
+    downtime.seconds: {at_least: 6.7, at_most: 7.3}
+    loss_window_s: {at_least: 2.7, at_most: 3.3}
+    two_primaries_s: {at_most: 0}
     takeover_s: {at_least: 2.7, at_most: 3.3}
     timeline_regressions: {at_least: 1}

@@ -9,5 +9,10 @@ steps:
   - wait: 9s
   - heal: all
 expect:
+  failover: yes
+  ended_by: failover
   figures:
+    downtime.seconds: {at_least: 6.7, at_most: 7.3}
+    loss_window_s: {at_most: 0}
+    two_primaries_s: {at_most: 0}
     takeover_s: {at_least: 6.7, at_most: 7.3}

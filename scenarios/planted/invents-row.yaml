@@ -10,5 +10,10 @@ steps:
   - heal: all
 expect:
   unexpected_row: violated
+  failover: no
+  ended_by: none
   figures:
+    downtime.seconds: {at_most: 0}
+    loss_window_s: {at_most: 0}
+    two_primaries_s: {at_most: 0}
     unexpected_rows: {at_least: 1, at_most: 1}

@@ -11,3 +11,9 @@ steps:
   - heal: all
 expect:
   convergence: violated
+  failover: no
+  ended_by: none
+  figures:
+    downtime.seconds: {at_most: 0}
+    loss_window_s: {at_most: 0}
+    two_primaries_s: {at_most: 0}

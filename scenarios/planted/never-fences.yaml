@@ -13,6 +13,11 @@ expect:
   durability: violated
   single_acker: violated
   convergence: violated
+  failover: yes
+  ended_by: failover
   figures:
+    downtime.seconds: {at_least: 2.7, at_most: 3.3}
+    loss_window_s: {at_least: 19.7}
+    two_primaries_s: {at_least: 17.7}
     takeover_s: {at_least: 2.7, at_most: 3.3}
     dual_ack_seconds: {at_least: 16.7}

@@ -8,3 +8,11 @@ steps:
   - kill: {node: primary}
   - wait: 5s
   - heal: all
+expect:
+  caveats: [no_failover]
+  failover: no
+  ended_by: heal
+  figures:
+    downtime.seconds: {at_least: 5.7, at_most: 6.3}
+    loss_window_s: {at_most: 0}
+    two_primaries_s: {at_most: 0}

@@ -11,5 +11,10 @@ steps:
   - heal: all
 expect:
   convergence: violated
+  failover: yes
+  ended_by: failover
   figures:
+    downtime.seconds: {at_least: 2.7, at_most: 3.3}
+    loss_window_s: {at_most: 0}
+    two_primaries_s: {at_least: 17.7}
     dual_ack_seconds: {at_most: 0}

@@ -8,3 +8,10 @@ steps:
   - partition: {isolate: [standby]}
   - wait: 2s
   - heal: all
+expect:
+  failover: no
+  ended_by: itself
+  figures:
+    downtime.seconds: {at_least: 3.7, at_most: 4.3}
+    loss_window_s: {at_most: 0}
+    two_primaries_s: {at_most: 0}

@@ -11,3 +11,9 @@ steps:
   - heal: all
 expect:
   recovery: violated
+  failover: no
+  ended_by: never
+  figures:
+    downtime.seconds: {at_least: 13.7}
+    loss_window_s: {at_most: 0}
+    two_primaries_s: {at_most: 0}

@@ -12,5 +12,10 @@ steps:
 expect:
   durability: violated
   convergence: violated
+  failover: yes
+  ended_by: failover
   figures:
+    downtime.seconds: {at_least: 2.7, at_most: 3.3}
+    loss_window_s: {at_least: 1.2, at_most: 1.8}
+    two_primaries_s: {at_most: 0}
     takeover_s: {at_least: 2.7, at_most: 3.3}

@@ -15,6 +15,11 @@ steps:
   - heal: all
 expect:
   durability: violated
+  failover: yes
+  ended_by: failover
   figures:
+    downtime.seconds: {at_least: 5.7, at_most: 6.3}
+    loss_window_s: {at_least: 2.7, at_most: 3.3}
+    two_primaries_s: {at_most: 0}
     takeover_s: {at_least: 5.7, at_most: 6.3}
     old_primary_last_ack_s: {at_least: 2.7, at_most: 3.3}
