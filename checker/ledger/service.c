@@ -173,6 +173,18 @@ static void witness_clear(gpointer witness) {
     g_array_unref(((Witness *)witness)->calls);
 }
 
+/* A server that has no room for a new connection shows nothing against itself. */
+static void add_crowded_tries(const Evidence *run, const ClientNode *node, Spans *served) {
+    for (guint i = 0; i < node->writers->len; i++) {
+        const Client *client = node->writers->pdata[i];
+        ARRAY_EACH(const Failure, failure, client->fresh ? client->failures : NULL) {
+            if (!is_stacks_doing(run, failure) &&
+                !spans_cover(&node->cut_off, failure->replied, failure->replied))
+                spans_add(served, failure->replied, failure->replied);
+        }
+    }
+}
+
 static Spans find_served(const Evidence *run, const GArray *nodes, gboolean fresh) {
     g_auto(Spans) troubled = spans_new(SHORTEST_OUTAGE);
     g_autoptr(GPtrArray) errors = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
@@ -184,6 +196,9 @@ static Spans find_served(const Evidence *run, const GArray *nodes, gboolean fres
     for (guint i = 0; i < nodes->len; i++)
         add_acks(run, &g_array_index(nodes, ClientNode, i), fresh, errors->pdata[i], &troubled,
                  &served);
+    ARRAY_EACH(const ClientNode, node, fresh ? nodes : NULL) {
+        add_crowded_tries(run, node, &served);
+    }
     spans_finish(&served);
     return served;
 }

@@ -130,7 +130,8 @@ static void test_the_labs_own_doing(void) {
     assert_report(sample_judge(sample), "{'verdict':'holds','outages':[]}");
 
     sample = cut(10, 11);
-    sample_clients(sample, 30, {1, 0, .conduct = NO_ROOM, .clients = NEW_CLIENTS});
+    sample_clients(sample, 30, {1, 0, .conduct = NO_ROOM, .clients = NEW_CLIENTS},
+                   {10, 10.8, .conduct = HANGS});
     assert_report(sample_judge(sample), "{'verdict':'holds','outages':[]}");
     assert_contains(verdict_caveat(sample_verdict(sample), CAVEAT_CONNECTIONS_REFUSED)->text,
                     "connections were refused");
