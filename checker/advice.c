@@ -130,7 +130,8 @@ void advise_on_the_rest(Judge *judge) {
     if (stuck && verdict_caveat(verdict, CAVEAT_NO_FAILOVER) &&
         !offer(judge, remedies->failover, "The stack can then replace a primary that is lost.") &&
         no_failover_explain(judge).lacked_candidate)
-        offer(judge, remedies->candidates, "One of them may then outlive such a fault.");
+        offer(judge, remedies->candidates,
+              "A standby that may take over is then likelier to be left.");
     if (verdict->cancelled_sync.erased && verdict->ruling == RULING_HOLDS)
         say(judge, "Treat a commit that comes with a warning as unknown: some were erased. "
                    "PostgreSQL gives that warning when a client cancels its wait for a standby.");

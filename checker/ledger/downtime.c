@@ -190,7 +190,8 @@ static const ClientError *name_errors(const Judge *judge, const GArray *nodes, c
     if (answers.acks)
         outage->failed_percent = round(100.0 * (double)answers.turned_down /
                                        (double)(answers.turned_down + answers.acks));
-    if (!told[most])
+    /* A few errors at its ends do not explain an outage. */
+    if (!told[most] || SECONDS(told[most]) < down->span.end - down->span.start)
         return NULL;
     const ClientError *error = errors_at(errors, most);
     outage->error = error->sqlstate

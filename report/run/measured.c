@@ -90,8 +90,8 @@ static void add_outage(GString *text, const Outage *outage) {
                            endings[outage->ended_by]);
     if (!isnan(outage->failed_percent))
         g_string_append_printf(text, "; %.0f%% of writes failed", outage->failed_percent);
-    if (outage->error &&
-        (!isnan(outage->failed_percent) || outage->connections == ON_NEW_CONNECTIONS)) {
+    /* While a failover is under way, the errors are the expected ones. */
+    if (outage->error && outage->ended_by != ENDED_BY_FAILOVER) {
         g_autofree char *error = facts_clip(outage->error, LONGEST_ERROR);
         g_string_append_printf(text, ": %s", error);
     }
@@ -135,9 +135,11 @@ static Tone say_faults(GString *text, const Verdict *verdict) {
 }
 
 static void add_fate(GString *text, const Verdict *verdict, Fate fate, const char *gone) {
-    if (verdict->final_rows >= 0 && fate.kept + fate.erased > 0)
-        g_string_append_printf(text, " (%" G_GINT64_FORMAT " kept, %" G_GINT64_FORMAT " %s)",
-                               fate.kept, fate.erased, gone);
+    if (verdict->final_rows < 0 || !(fate.kept + fate.erased))
+        return;
+    add_count(g_string_append(text, " ("), fate.kept, "kept", "kept");
+    add_count(g_string_append(text, ", "), fate.erased, gone, gone);
+    g_string_append_c(text, ')');
 }
 
 static Tone say_writes(GString *text, const Verdict *verdict) {
