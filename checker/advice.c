@@ -72,7 +72,7 @@ const char *advise_on_split_brain(Judge *judge) {
 }
 
 const char *advise_on_unexpected_rows(Judge *judge) {
-    say(judge, evidence_sql_on_tables(judge->run)
+    say(judge, judge->run->sql_on_tables
                    ? "The scenario's own SQL names the clients' table, and may have written there."
                    : "Look for another writer to the lab's table, or a proxy that reports an error "
                      "for a statement that it went on to run.");
@@ -81,7 +81,7 @@ const char *advise_on_unexpected_rows(Judge *judge) {
 
 const char *advise_on_recovery(Judge *judge) {
     say(judge,
-        evidence_sql_on_tables(judge->run)
+        judge->run->sql_on_tables
             ? "The scenario's own SQL names the clients' table, and may have stopped them."
             : "The cluster needs a person after this fault. The stack's logs say what it was "
               "waiting for.");

@@ -110,24 +110,29 @@ static const char *operation_refused(const Judge *judge) {
 
 static const char *fault_unmeasured(const Judge *judge) {
     const Evidence *run = judge->run;
+    g_autoptr(GHashTable) applied = g_hash_table_new(g_int64_hash, g_int64_equal);
+    ARRAY_EACH(TimedFault, fault, run->faults) {
+        if (!fault->event->error)
+            g_hash_table_insert(applied, (gpointer)&fault->event->number, fault);
+    }
     ARRAY_EACH(const Event, event, run->events->list) {
         if (event->kind != EVENT_FAULT_PROBE || event->probe.ok != MAYBE_UNKNOWN ||
             event->probe.phase != PHASE_APPLY)
             continue;
-        ARRAY_EACH(const TimedFault, fault, run->faults) {
-            if (fault->event->number == event->probe.fault && !fault->event->error)
-                return SAY("Nothing measured the effect of '%s': %s", fault->text,
-                           event->probe.detail ?: "its probe saw nothing");
-        }
+        const TimedFault *fault = g_hash_table_lookup(applied, &event->probe.fault);
+        if (fault)
+            return SAY("Nothing measured the effect of '%s': %s", fault->text,
+                       event->probe.detail ?: "its probe saw nothing");
     }
     return NULL;
 }
 
+/* Status 0 is a shutdown that the stack asked for, as in a demotion. */
 static const char *service_died(const Judge *judge) {
     const Evidence *run = judge->run;
     ARRAY_EACH(const Event, event, run->events->list) {
         if (event->kind == EVENT_SERVICE_EXIT && !event->service.asked && event->service.status &&
-            event->time >= run->start && event->time <= run->end)
+            event->service.status && event->time >= run->start && event->time <= run->end)
             return SAY("%s on %s ended by itself at %+.1f s, with status %" G_GINT64_FORMAT,
                        event->service.name ?: "A program", event->node ?: "a node",
                        judge_offset(judge, event->time), event->service.status);
@@ -136,7 +141,7 @@ static const char *service_died(const Judge *judge) {
 }
 
 static const char *table_touched(const Judge *judge) {
-    const TimedFault *fault = evidence_sql_on_tables(judge->run);
+    const TimedFault *fault = judge->run->sql_on_tables;
     return fault
                ? SAY("The scenario's own SQL at %+.1f s names the clients' table, so what happened "
                      "to their writes may be its doing and not the stack's",

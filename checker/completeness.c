@@ -88,12 +88,7 @@ static void check_acks(Judge *judge) {
 
 /* A node that a fault froze stands still on purpose. */
 static gboolean was_frozen(const Evidence *run, const char *node, Micros start, Micros end) {
-    ARRAY_EACH(const TimedFault, fault, run->faults) {
-        if (fault->event->whole && fault_is(fault, TRAIT_FREEZES) && fault_names(fault, node) &&
-            start > fault->began - SECONDS(2) && end - SECONDS(2) < fault->healed)
-            return TRUE;
-    }
-    return FALSE;
+    return spans_cover(evidence_frozen(run, node), start + SECONDS(2), end - SECONDS(2));
 }
 
 static void check_stalls(Judge *judge) {

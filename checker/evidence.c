@@ -127,6 +127,46 @@ static const char *doubt_final_state(const Evidence *run) {
     return why ? arena_printf(run->arena, "the final state is doubtful: %s", why) : NULL;
 }
 
+static const TimedFault *find_sql_on_tables(const Evidence *run) {
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
+        const char *statement = fault->event->statement;
+        if (statement && g_regex_match_simple("\\bpglab\"?\\s*\\.|\\bschema\\s+(if\\s+exists\\s+)?"
+                                              "\"?pglab\\b|\\bwrites\\b",
+                                              statement, G_REGEX_CASELESS, 0))
+            return fault;
+    }
+    return NULL;
+}
+
+static void spans_free(gpointer spans) {
+    spans_clear(spans);
+    g_free(spans);
+}
+
+static void spans_finish_each(gpointer node G_GNUC_UNUSED, gpointer spans,
+                              gpointer data G_GNUC_UNUSED) {
+    spans_finish(spans);
+}
+
+static GHashTable *find_frozen(const GArray *faults) {
+    GHashTable *frozen = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, spans_free);
+    ARRAY_EACH(const TimedFault, fault, faults) {
+        if (!fault_freezes_nodes(fault))
+            continue;
+        for (const char *const *node = fault->event->nodes; *node; node++) {
+            Spans *spans = g_hash_table_lookup(frozen, *node);
+            if (!spans) {
+                spans = g_new(Spans, 1);
+                *spans = spans_new(0);
+                g_hash_table_insert(frozen, (char *)*node, spans);
+            }
+            spans_add(spans, fault->began, fault->healed);
+        }
+    }
+    g_hash_table_foreach(frozen, spans_finish_each, NULL);
+    return frozen;
+}
+
 Evidence *evidence_load(const char *run_dir, GError **error) {
     g_autoptr(Evidence) run = g_new0(Evidence, 1);
     Recording *recording = &run->recording;
@@ -146,6 +186,10 @@ Evidence *evidence_load(const char *run_dir, GError **error) {
     set_times(run);
     run->wait = find_finished_wait(run);
     run->final_doubt = doubt_final_state(run);
+    run->sql_on_tables = find_sql_on_tables(run);
+    run->absence_proves_nothing = run->final_doubt || run->sql_on_tables;
+    run->frozen =
+        arena_take(run->arena, find_frozen(run->faults), (GDestroyNotify)g_hash_table_unref);
     return g_steal_pointer(&run);
 }
 
@@ -180,18 +224,22 @@ gboolean evidence_outlasts_timers(const Evidence *run, const TimedFault *fault) 
     return !fault->operation && fault->healed - fault->began >= run->info->timers.horizon;
 }
 
+const TimedFault *evidence_last_struck(const Evidence *run, Micros time) {
+    const TimedFault *latest = NULL;
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
+        if (fault->began < time && !fault_is(fault, TRAIT_STAGING))
+            latest = fault;
+    }
+    return latest;
+}
+
 gboolean evidence_began_synchronous(const Evidence *run) {
     const char *names = run_info_setting(run->info, "synchronous_standby_names");
     return names && *names;
 }
 
-const TimedFault *evidence_sql_on_tables(const Evidence *run) {
-    ARRAY_EACH(const TimedFault, fault, run->faults) {
-        const char *statement = fault->event->statement;
-        if (statement && g_regex_match_simple("\\bpglab\"?\\s*\\.|\\bschema\\s+(if\\s+exists\\s+)?"
-                                              "\"?pglab\\b|\\bwrites\\b",
-                                              statement, G_REGEX_CASELESS, 0))
-            return fault;
-    }
-    return NULL;
+const Spans *evidence_frozen(const Evidence *run, const char *node) {
+    static GArray no_spans;
+    static const Spans never = {.list = &no_spans};
+    return (node ? g_hash_table_lookup(run->frozen, node) : NULL) ?: &never;
 }

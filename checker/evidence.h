@@ -21,10 +21,15 @@ typedef struct {
     const char *final_doubt;   /* why a row's absence from `final` proves nothing, or NULL */
     const RecoveryWait *wait;  /* the wait after the last heal, if it ran to its end */
 
+    /* The first of the scenario's own statements that names the clients' tables, or NULL. */
+    const TimedFault *sql_on_tables;
+    gboolean absence_proves_nothing; /* against the stack: for that, or for `final_doubt` */
+
     const TimedFault *first_fault; /* NULL if there is none */
     Micros start, end;             /* of the clients' work */
     Micros origin;                 /* the first fault, or else the start */
     Micros last_heal;              /* TIME_NEVER if there is no fault, or one stayed */
+    GHashTable *frozen;            /* see evidence_frozen */
     Spans faulty;                  /* when any fault was in force */
 } Evidence;
 
@@ -47,14 +52,17 @@ const InstanceState *evidence_state_at(const Evidence *run, const char *node, Mi
 /* Whether the fault lasted until every timer of the stack had run. */
 gboolean evidence_outlasts_timers(const Evidence *run, const TimedFault *fault);
 
+/* The last fault that began before `time` and did more than set the stage, or NULL. */
+const TimedFault *evidence_last_struck(const Evidence *run, Micros time);
+
 /* Whether commits waited for a standby before the first fault. */
 gboolean evidence_began_synchronous(const Evidence *run);
 
-/* The first of the scenario's own statements that names the clients' tables, or NULL. */
-const TimedFault *evidence_sql_on_tables(const Evidence *run);
+/* When faults had frozen all of the node: on kind, its clients and the lab's agent too. */
+const Spans *evidence_frozen(const Evidence *run, const char *node);
 
-/* Whether the final state has the write, or cannot show that it has not. */
+/* Whether the final state has the write, or cannot show that the stack lost it. */
 SCAN_INLINE gboolean evidence_kept(const Evidence *run, const Client *client, const Write *write) {
     size_t index = write - (const Write *)(void *)client->writes->data;
-    return run->final_doubt || run->final->copies[client->first_write + index];
+    return run->absence_proves_nothing || run->final->copies[client->first_write + index];
 }

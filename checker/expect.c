@@ -107,7 +107,8 @@ static void compare_course(Comparison *comparison, const Evidence *run, const Ex
                            gboolean sound) {
     Verdict *verdict = comparison->verdict;
     if (expect->failover == MAYBE_NO && verdict->failovers->len)
-        mismatch(comparison, TRUE, "a failover came; expected none");
+        mismatch(comparison, !verdict_doubt(verdict, DOUBT_STALL),
+                 "a failover came; expected none");
     if (expect->failover == MAYBE_YES && !verdict_failed_over(verdict) && !run->info->any_node_acks)
         mismatch(comparison, sound && no_failover_is_proven(run),
                  "no failover came%s; expected one",

@@ -18,6 +18,10 @@ static inline gboolean fault_is(const TimedFault *fault, FaultTrait traits) {
     return (fault->event->traits & traits) != 0;
 }
 
+static inline gboolean fault_freezes_nodes(const TimedFault *fault) {
+    return fault->event->whole && fault_is(fault, TRAIT_FREEZES);
+}
+
 /* Whether it is on links, which it cuts or degrades, rather than on nodes. */
 gboolean fault_has_cuts(const TimedFault *fault);
 

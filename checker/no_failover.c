@@ -35,10 +35,11 @@ static gboolean is_in_force(const TimedFault *fault, Micros time) {
     return fault->began <= time && time < fault->lifting;
 }
 
-static gboolean is_stopped(const Evidence *run, const char *node, Micros time) {
+/* With `wholly`, a fault on only some of the node's processes does not count. */
+static gboolean is_stopped(const Evidence *run, const char *node, Micros time, gboolean wholly) {
     ARRAY_EACH(const TimedFault, fault, run->faults) {
         if (is_in_force(fault, time) && fault_is(fault, TRAIT_ENDS | TRAIT_FREEZES) &&
-            fault_names(fault, node))
+            fault_names(fault, node) && (fault->event->whole || !wholly))
             return TRUE;
     }
     return FALSE;
@@ -46,7 +47,7 @@ static gboolean is_stopped(const Evidence *run, const char *node, Micros time) {
 
 static gboolean are_parted(const Evidence *run, const char *a, const char *b, Micros time) {
     ARRAY_EACH(const TimedFault, fault, run->faults) {
-        if (is_in_force(fault, time) && fault_is(fault, TRAIT_PARTS) &&
+        if (is_in_force(fault, time) && fault_is(fault, TRAIT_PARTS) && fault->event->whole &&
             fault_separates(fault, a, b))
             return TRUE;
     }
@@ -57,7 +58,7 @@ static gboolean has_store(const Evidence *run, const char *name, Micros time) {
     guint members = 0, reached = 0;
     ARRAY_EACH(const NodeInfo, node, run->info->nodes) {
         members += node->control;
-        reached += node->control && !is_stopped(run, node->name, time) &&
+        reached += node->control && !is_stopped(run, node->name, time, node->database) &&
                    !are_parted(run, name, node->name, time);
     }
     return !members || 2 * reached > members;
@@ -74,7 +75,9 @@ static NoFailover explain_by_standbys(const Judge *judge, const char *primary,
     g_autoptr(GString) left = g_string_new(NULL);
     guint running = 0, synchronous_left = 0, count = 0;
     ARRAY_EACH(const DumpedNode, node, run->instances) {
-        if (g_str_equal(node->name, primary) || is_stopped(run, node->name, time))
+        const InstanceState *state = evidence_state_at(run, node->name, time);
+        if (g_str_equal(node->name, primary) || is_stopped(run, node->name, time, TRUE) ||
+            (state && state->role == ROLE_DOWN))
             continue;
         running++;
         if (!has_store(run, node->name, time))

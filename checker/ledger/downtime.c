@@ -123,18 +123,25 @@ static Micros takeover_in(const Judge *judge, Span span) {
     return found;
 }
 
+/* A failover that the faults were too short to wait for would have come without the heal. The
+ * stack's timers start again with each fault. */
+static gboolean heal_came_first(const Evidence *run, const TimedFault *fault, Micros last_struck,
+                                Micros takeover) {
+    return fault->lifting < takeover && fault->healed - last_struck >= run->info->timers.horizon;
+}
+
 static EndedBy find_what_ended(const Judge *judge, const Down *down) {
     if (down->endless)
         return ENDED_BY_NEVER;
     Span span = down->span;
     Micros takeover = takeover_in(judge, span);
     gboolean ended_at_takeover = takeover != TIME_NEVER && span.end - takeover <= RECONNECTING;
+    const TimedFault *latest = evidence_last_struck(judge->run, takeover);
     ARRAY_EACH(const TimedFault, fault, judge->run->faults) {
         if (fault->operation || fault->lifting < span.start || fault->lifting > span.end)
             continue;
-        /* A failover that the fault was too short to wait for would have come without the heal. */
         if (!ended_at_takeover ||
-            (fault->lifting < takeover && evidence_outlasts_timers(judge->run, fault)))
+            heal_came_first(judge->run, fault, (latest ?: fault)->began, takeover))
             return ENDED_BY_HEAL;
     }
     return takeover == TIME_NEVER ? ENDED_BY_ITSELF : ENDED_BY_FAILOVER;

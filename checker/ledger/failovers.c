@@ -128,13 +128,11 @@ static Micros promoted_at(const Evidence *run, const Reign *reign) {
 /* Whether a fault that outlasted the stack's timers began under the old primary and was lifted
  * before the promotion, with nothing done to the cluster since. */
 static gboolean waited_for_heal(const Evidence *run, const Takeover *takeover, Micros promoted) {
-    const TimedFault *latest = NULL;
     ARRAY_EACH(const TimedFault, fault, run->faults) {
         if (fault->began < promoted && fault->lifting > promoted)
             return FALSE;
-        if (fault->began < promoted && !fault_is(fault, TRAIT_STAGING))
-            latest = fault;
     }
+    const TimedFault *latest = evidence_last_struck(run, promoted);
     return latest && latest->began > takeover->from->first_ack &&
            evidence_outlasts_timers(run, latest);
 }

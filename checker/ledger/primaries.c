@@ -2,17 +2,6 @@
  * reached both. Each node's agent asks its own instance, so no partition hides one. */
 #include "checker/judge.h"
 
-/* When the node's own agent could not have seen its instance stop. */
-static Spans find_blind_times(const Evidence *run, const char *node) {
-    Spans blind = spans_new(0);
-    ARRAY_EACH(const TimedFault, fault, run->faults) {
-        if (fault->event->whole && fault_is(fault, TRAIT_FREEZES) && fault_names(fault, node))
-            spans_add(&blind, fault->applied, fault->lifting);
-    }
-    spans_finish(&blind);
-    return blind;
-}
-
 static Spans find_times_as_primary(const Evidence *run, const char *node) {
     g_auto(Spans) seen = spans_new(0);
     Micros since = TIME_NEVER;
@@ -31,8 +20,8 @@ static Spans find_times_as_primary(const Evidence *run, const char *node) {
     if (since < run->end)
         spans_add(&seen, since, run->end);
     spans_finish(&seen);
-    g_auto(Spans) blind = find_blind_times(run, node);
-    return spans_without(&seen, &blind);
+    /* A frozen node answers nobody, and its agent cannot say so. */
+    return spans_without(&seen, evidence_frozen(run, node));
 }
 
 static Spans find_two_primaries(const Judge *judge) {

@@ -1,6 +1,7 @@
 /* The writes against the final state: `durability`, `unexpected_row`, and what became of each kind
  * of write. */
 #include "checker/judge.h"
+#include "checker/ledger/service.h"
 #include "common/text.h"
 
 /* A stretch of one client's lost acks from one reign. */
@@ -37,6 +38,7 @@ typedef struct {
     gint64 unexplained;
     json_t *lost, *duplicated, *unexpected;
     Span lost_between;   /* of their calls, since a partition can hold a reply up */
+    Spans losses;        /* the same, for each loss by itself */
     guint16 loser;       /* the server that gave the lost acks, if it was one */
     gboolean only_holes; /* a later ack of the same reign was kept after each loss */
 } RowTally;
@@ -55,6 +57,7 @@ static void end_stretch(RowTally *tally, const Client *client, Stretch *lost, co
     const Judge *judge = tally->judge;
     if (!lost->count)
         return;
+    spans_add(&tally->losses, lost->first->called, MAX(lost->first->called, lost->last->called));
     tally->only_holes &= next && same_reign(lost->last, next);
     if (json_array_size(tally->lost) < MOST_LISTED)
         evidence_add(
@@ -161,9 +164,8 @@ static void tally_strays(RowTally *tally) {
  * loses the end of a reign, never its middle. */
 static const TimedFault *own_statement(const RowTally *tally) {
     const Evidence *run = tally->judge->run;
-    const TimedFault *named = evidence_sql_on_tables(run);
-    if (named || !tally->only_holes || !tally->judge->verdict->lost_clean_acks)
-        return named;
+    if (run->sql_on_tables || !tally->only_holes || !tally->judge->verdict->lost_clean_acks)
+        return run->sql_on_tables;
     ARRAY_EACH(const TimedFault, fault, run->faults) {
         if (fault_is(fault, TRAIT_RUNS_SQL) && fault->healed > tally->lost_between.end)
             return fault;
@@ -242,6 +244,16 @@ static Fate fate_of(const RowTally *tally, Result result) {
                   tally->judge->run->final_doubt ? 0 : tally->writes[result] - tally->kept[result]};
 }
 
+/* A loss, however brief, is never shown as none. */
+static double longest_loss(Spans *losses) {
+    double longest = 0;
+    spans_finish(losses);
+    ARRAY_EACH(const Span, loss, losses->list) {
+        longest = MAX(longest, MAX(tenths(loss->end - loss->start), 0.1));
+    }
+    return longest;
+}
+
 void measure_rows(Judge *judge) {
     const Evidence *run = judge->run;
     Verdict *verdict = judge->verdict;
@@ -249,6 +261,7 @@ void measure_rows(Judge *judge) {
                       .lost = arena_json(judge->arena, json_array()),
                       .duplicated = arena_json(judge->arena, json_array()),
                       .unexpected = arena_json(judge->arena, json_array()),
+                      .losses = spans_new(SHORTEST_OUTAGE),
                       .only_holes = TRUE};
     for (guint i = 0; i < run->ledger->clients->len; i++)
         tally_client(&tally, ledger_client(run->ledger, i));
@@ -265,10 +278,9 @@ void measure_rows(Judge *judge) {
         verdict_add_doubt(verdict, DOUBT_FINAL_STATE, run->final_doubt);
     } else {
         verdict->final_rows = (gint64)run->final->rows;
-        /* A loss, however brief, is never shown as none. */
-        verdict->loss_window_s = MAX(tenths(tally.lost_between.end - tally.lost_between.start),
-                                     verdict->lost_clean_acks ? 0.1 : 0);
+        verdict->loss_window_s = longest_loss(&tally.losses);
     }
+    spans_clear(&tally.losses);
     judge->durability = weigh_durability(&tally);
     judge->unexpected_rows = weigh_unexpected_rows(&tally);
 }

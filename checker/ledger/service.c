@@ -199,6 +199,9 @@ static Spans find_served(const Evidence *run, const GArray *nodes, gboolean fres
     ARRAY_EACH(const ClientNode, node, fresh ? nodes : NULL) {
         add_crowded_tries(run, node, &served);
     }
+    /* If the first acks were erased, the outage begins with them. */
+    Micros first = run->reigns->len ? g_array_index(run->reigns, Reign, 0).first_ack : run->start;
+    spans_add(&served, first, first);
     spans_finish(&served);
     return served;
 }
@@ -214,9 +217,6 @@ GArray *service_silences(const Evidence *run, const GArray *nodes, gboolean fres
                       .calls = find_vain_calls(run, node, fresh, &served));
     }
     GArray *silences = g_array_new(FALSE, FALSE, sizeof(Silence));
-    /* If nothing at all survived, all of the run was in vain. */
-    if (!served.list->len)
-        spans_add(&served, run->start, run->start);
     ARRAY_EACH(const Span, before, served.list) {
         gboolean last = before + 1 == before_end;
         Silence silence = {.span = {before->end, last ? run->end : before[1].start},

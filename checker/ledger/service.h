@@ -10,11 +10,12 @@
 typedef struct {
     const char *name;
     GPtrArray *writers; /* Client */
-    Spans cut_off;      /* when a partition had put it on the other side */
+    Spans cut_off;      /* when a partition had put it on the other side, or it was frozen */
 } ClientNode;
 
 /* An array of ClientNode. A node is with the cluster while it reaches most of the control store, or
- * if none does, while it is in the largest group that is left. */
+ * if none does, while it is in the largest group that is left. A frozen one is not, unless all are.
+ */
 GArray *client_nodes_find(const Evidence *run);
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* Which nodes' clients a partition leaves with the cluster. */
+/* Which nodes' clients the faults leave with the cluster. */
 #include "checker/ledger/service.h"
 
 static void node_clear(gpointer data) {
@@ -26,32 +26,33 @@ static GArray *gather_nodes(const Ledger *ledger) {
     return nodes;
 }
 
-static gboolean reaches(const GPtrArray *partitions, const char *a, const char *b) {
-    for (guint i = 0; i < partitions->len; i++)
-        if (fault_separates(partitions->pdata[i], a, b))
+static gboolean reaches(const GPtrArray *faults, const char *a, const char *b) {
+    for (guint i = 0; i < faults->len; i++)
+        if (fault_separates(faults->pdata[i], a, b))
             return FALSE;
     return TRUE;
 }
 
-static gboolean reaches_store(const Evidence *run, const GPtrArray *partitions, const char *name) {
+static gboolean reaches_store(const Evidence *run, const GPtrArray *faults, const char *name) {
     guint members = 0, reached = 0;
     ARRAY_EACH(const NodeInfo, node, run->info->nodes) {
         members += node->control;
-        reached += node->control && reaches(partitions, name, node->name);
+        reached += node->control && reaches(faults, name, node->name);
     }
     return 2 * reached > members;
 }
 
-static void mark_cut_off(const Evidence *run, GArray *nodes, const GPtrArray *partitions,
-                         Span span) {
+static void mark_cut_off(const Evidence *run, GArray *nodes, const GPtrArray *faults, Span span) {
     guint standing[MOST_INSTANCES] = {0}, best = 0, i = 0;
     ARRAY_EACH(const ClientNode, node, nodes) {
-        if (reaches_store(run, partitions, node->name))
+        if (spans_cover(evidence_frozen(run, node->name), span.start, span.end))
+            standing[i] = 0;
+        else if (reaches_store(run, faults, node->name))
             standing[i] = MOST_INSTANCES + 1;
         else
             for (guint other = 0; other < nodes->len; other++)
                 standing[i] +=
-                    reaches(partitions, node->name, g_array_index(nodes, ClientNode, other).name);
+                    reaches(faults, node->name, g_array_index(nodes, ClientNode, other).name);
         best = MAX(best, standing[i]);
         i++;
     }
@@ -62,7 +63,7 @@ static void mark_cut_off(const Evidence *run, GArray *nodes, const GPtrArray *pa
 
 typedef struct {
     Micros time;
-    const TimedFault *partition;
+    const TimedFault *fault;
     gboolean begins;
 } Change;
 
@@ -74,7 +75,7 @@ GArray *client_nodes_find(const Evidence *run) {
     GArray *nodes = gather_nodes(run->ledger);
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
     ARRAY_EACH(const TimedFault, fault, run->faults) {
-        if (fault_is(fault, TRAIT_PARTS)) {
+        if (fault_is(fault, TRAIT_PARTS) || fault_freezes_nodes(fault)) {
             ARRAY_ADD(Change, changes, fault->applied, fault, TRUE);
             ARRAY_ADD(Change, changes, fault->lifting, fault, FALSE);
         }
@@ -86,9 +87,9 @@ GArray *client_nodes_find(const Evidence *run) {
         if (active->len && change->time > since)
             mark_cut_off(run, nodes, active, (Span){since, change->time});
         if (change->begins)
-            g_ptr_array_add(active, (gpointer)change->partition);
+            g_ptr_array_add(active, (gpointer)change->fault);
         else
-            g_ptr_array_remove_fast(active, (gpointer)change->partition);
+            g_ptr_array_remove_fast(active, (gpointer)change->fault);
         since = change->time;
     }
     return nodes;

@@ -11,30 +11,28 @@ static gboolean keeps_apart(const TimedFault *fault, const char *primary, const 
                                  : fault_names(fault, standby);
 }
 
-static gboolean is_alone(const Evidence *run, const char *node, Micros time, Micros *until) {
-    *until = TIME_NEVER;
+static Spans find_times_alone(const Evidence *run, const char *node) {
+    Spans apart[MOST_INSTANCES] = {0};
+    guint count = 0;
     ARRAY_EACH(const DumpedNode, other, run->instances) {
         if (strcmp(other->name, node) == 0)
             continue;
-        Micros apart_until = time;
+        apart[count] = spans_new(0);
         ARRAY_EACH(const TimedFault, fault, run->faults) {
-            if (fault->applied <= time && fault->lifting > apart_until &&
-                keeps_apart(fault, node, other->name))
-                apart_until = fault->lifting;
+            if (keeps_apart(fault, node, other->name))
+                spans_add(&apart[count], fault->applied, fault->lifting);
         }
-        *until = MIN(*until, apart_until);
+        spans_finish(&apart[count++]);
     }
-    return *until > time;
+    Spans alone = spans_common(apart, count, count);
+    while (count)
+        spans_clear(&apart[--count]);
+    return alone;
 }
 
 /* When the node reached no other instance, or said that it waits for none. */
 static Spans find_exposure(const Evidence *run, const char *node) {
-    Spans exposed = spans_new(0);
-    ARRAY_EACH(const TimedFault, fault, run->faults) {
-        Micros until = 0;
-        if (fault->event->whole && is_alone(run, node, fault->applied, &until))
-            spans_add(&exposed, fault->applied, until);
-    }
+    Spans exposed = find_times_alone(run, node);
     Micros since = TIME_NEVER;
     ARRAY_EACH(const Event, event, run->events->list) {
         if (!event_is_of(event, EVENT_ROLE, node))

@@ -36,7 +36,8 @@ static void test_none_in_a_plain_failover(void) {
 /* Some nodes are killed at 5 s, and nobody is served until they are back. n2 is synchronous. */
 static Sample *stuck(const char *nodes, double until) {
     Sample *sample = sample_new(SAMPLE_OURS);
-    g_autofree char *fault = g_strdup_printf("'fault':1,'traits':['ends'],'nodes':[%s]", nodes);
+    g_autofree char *fault =
+        g_strdup_printf("'fault':1,'traits':['ends'],'whole':true,'nodes':[%s]", nodes);
     sample_event(sample, 0, "claim", "'primary':'n1','synchronous':['n2']");
     sample_event(sample, 5, "fault_apply", fault);
     sample_event(sample, 5, "fault_probe", "'fault':1,'ok':true");

@@ -28,7 +28,7 @@ static void record_try(Sample *sample, const char *client, double time, const Co
     else if (rule->conduct == HANGS)
         sample_record(sample, client, time + 1,
                       "'op':'connect','result':'fail','ms':1000,'err':'the connection timed out'");
-    else
+    else if (rule->conduct != FROZEN)
         sample_record(
             sample, client, time,
             rule->conduct == NO_ROOM

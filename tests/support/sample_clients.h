@@ -11,6 +11,7 @@ typedef enum {
     REFUSES,   /* connections */
     DISK_FULL, /* writes fail */
     NO_ROOM,   /* all of max_connections are taken */
+    FROZEN,    /* the client itself tries nothing */
 } Conduct;
 
 typedef enum { ALL_CLIENTS, OPEN_CLIENTS, NEW_CLIENTS } WhichClients;
