@@ -43,7 +43,7 @@ const char *advise_on_loss(Judge *judge) {
               "A commit then waits for the disk, and for the synchronous standbys.");
         return "commits do not wait";
     }
-    if (run_info_setting_is(info, "synchronous_standby_names", "") && failed_over) {
+    if (evidence_stayed_asynchronous(judge->run) && failed_over) {
         offer(judge, info->remedies.synchronous, WRITES_WAIT);
         return "asynchronous replication";
     }

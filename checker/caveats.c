@@ -43,7 +43,7 @@ static gboolean has_switchover(const Evidence *run) {
 static const char *no_lag(const Judge *judge) {
     const Verdict *verdict = judge->verdict;
     if (!verdict->failovers->len || verdict->loss_window_s != 0 || has_switchover(judge->run) ||
-        !run_info_setting_is(judge->run->info, "synchronous_standby_names", ""))
+        !evidence_stayed_asynchronous(judge->run))
         return NULL;
     return "Nothing was lost because the standbys had no lag. Replication is asynchronous, so a "
            "standby that lags loses acknowledged writes in the same failover";

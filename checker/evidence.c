@@ -238,6 +238,15 @@ gboolean evidence_began_synchronous(const Evidence *run) {
     return names && *names;
 }
 
+gboolean evidence_stayed_asynchronous(const Evidence *run) {
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (event->kind == EVENT_ROLE && event->instance.role == ROLE_PRIMARY &&
+            event->instance.sync_names && *event->instance.sync_names)
+            return FALSE;
+    }
+    return run_info_setting_is(run->info, "synchronous_standby_names", "");
+}
+
 const Spans *evidence_frozen(const Evidence *run, const char *node) {
     static GArray no_spans;
     static const Spans never = {.list = &no_spans};

@@ -58,6 +58,9 @@ const TimedFault *evidence_last_struck(const Evidence *run, Micros time);
 /* Whether commits waited for a standby before the first fault. */
 gboolean evidence_began_synchronous(const Evidence *run);
 
+/* Whether they never did: a step can make a cluster synchronous. */
+gboolean evidence_stayed_asynchronous(const Evidence *run);
+
 /* When faults had frozen all of the node: on kind, its clients and the lab's agent too. */
 const Spans *evidence_frozen(const Evidence *run, const char *node);
 

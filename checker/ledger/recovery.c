@@ -44,7 +44,9 @@ static gboolean is_proven(const Judge *judge, Micros first_ack) {
     Micros down_for = down_since == TIME_NEVER ? 0 : run->end - down_since;
     if (run->wait->converged)
         return down_for >= MAX(run->info->timers.horizon, LONGEST_HARMLESS_STALL);
-    return down_for >= LONGEST_HARMLESS_STALL || judge->outages_after_heal >= RELAPSES;
+    /* If the lab's own questions timed out too, brief outages may be those of a busy machine. */
+    return down_for >= LONGEST_HARMLESS_STALL ||
+           (judge->outages_after_heal >= RELAPSES && run->wait->whole != MAYBE_UNKNOWN);
 }
 
 static gboolean judge_stop(Judge *judge, Micros first_ack) {

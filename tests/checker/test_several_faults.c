@@ -116,6 +116,29 @@ static void test_clean_exit_is_no_death(void) {
     g_assert_null(verdict_caveat(sample_verdict(sample), CAVEAT_SERVICE_DIED));
 }
 
+static void test_made_synchronous_on_the_way(void) {
+    for (SampleFate fate = ERASED; fate <= KEPT; fate++) {
+        Sample *sample = sample_failover(SAMPLE_OURS);
+        sample_acks(sample, "a-n1", 10.5, 10.5, 1, 1, fate);
+        sample_event(sample, 5, "role", "'node':'n1','role':'primary','sync_names':'n2'");
+        sample_event(sample, 11, "role", "'node':'n1','role':'down'");
+        const Verdict *verdict = sample_verdict(sample);
+        g_assert_null(verdict_caveat(verdict, CAVEAT_NO_LAG));
+        g_assert_null(strstr(verdict->summary, "asynchronous"));
+    }
+}
+
+/* The lab's own questions timed out as well, so the machine may have been too busy. */
+static void test_hiccups_of_a_busy_machine(void) {
+    Sample *sample = sample_new(SAMPLE_OURS);
+    sample_partition(sample, 5, 6);
+    sample_clients(sample, 40, {10, 12, .conduct = HANGS}, {20, 22, .conduct = HANGS},
+                   {30, 32, .conduct = HANGS});
+    sample_replace(sample, "run.json", "'seed':7", "'seed':7,'settle_s':5");
+    sample_replace(sample, "events.jsonl", "'converged':true", "'converged':false,'why':'slow'");
+    assert_report(sample_judge(sample), "{'verdict':'inconclusive'}");
+}
+
 /* A pass over all faults for each fault or event would take minutes. */
 static void test_very_many(void) {
     Sample *sample = sample_new(SAMPLE_OURS);
@@ -154,6 +177,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/several/failover-in-a-stall-is-no-surprise",
                     test_failover_in_a_stall_is_no_surprise);
     g_test_add_func("/several/clean-exit-is-no-death", test_clean_exit_is_no_death);
+    g_test_add_func("/several/made-synchronous-on-the-way", test_made_synchronous_on_the_way);
+    g_test_add_func("/several/hiccups-of-a-busy-machine", test_hiccups_of_a_busy_machine);
     g_test_add_func("/several/very-many", test_very_many);
     return g_test_run();
 }

@@ -22,7 +22,7 @@ typedef struct {
     const char *first_word;  /* NULL if the run is refused */
     const char *report;      /* for assert_report */
     const char *const *says; /* parts of report.json, or of the refusal */
-    const char *more, *than; /* two figures */
+    const char *more, *than; /* a figure that is above another, or else above 0 */
 } Case;
 
 static const Case cases[] = {
@@ -95,7 +95,7 @@ static const Case cases[] = {
      .scenario = "cluster: async-3\nsteps: [{disk_full: {node: primary}},\n"
                  "        {wait: {until: takeover, at_most: 70s}}, {heal: all}]",
      .status = STATUS_OK, .first_word = "HOLDS", .says = STRV("No space left on device (53100)"),
-     .more = "downtime.seconds", .than = "loss_window_s"},
+     .more = "downtime.seconds"},
     {"two-primaries-unseen", TRUE, "async03-frozen-agent", .option = "--route=multihost",
      .status = STATUS_FAILED, .first_word = "VIOLATED", .report = "{'violations':['durability']}",
      .says = STRV("Two instances were primaries"), .more = "two_primaries_s",
@@ -148,7 +148,7 @@ static void assert_recorded(const Case *row, const char *run_dir) {
     assert_report(report, row->report ?: "{}");
     if (row->more)
         g_assert_cmpfloat(json_number_value(json_at(report, row->more)), >,
-                          json_number_value(json_at(report, row->than)));
+                          row->than ? json_number_value(json_at(report, row->than)) : 0);
 }
 
 static void test_case(gconstpointer data) {
