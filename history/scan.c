@@ -173,7 +173,7 @@ static const char *append_unicode(const char *at, const char *end, GString *out)
 }
 
 void scan_unescape(ScanText text, GString *out) {
-    const char *at = text.text;
+    const char *at = text.text ?: ""; /* a key that was absent */
     const char *end = at + text.length;
     for (const char *slash; (slash = memchr(at, '\\', (size_t)(end - at)));) {
         g_string_append_len(out, at, slash - at);
