@@ -8,7 +8,15 @@ from pathlib import Path
 from harness import PGLAB, ROOT, Timing, measure, scratch, table
 
 NODES = ("n1", "n2", "n3")
-MODES = "clean clean-fresh cancel cancel-fresh disconnect disconnect-fresh probe".split()
+MODES = (
+    "clean",
+    "clean-fresh",
+    "cancel",
+    "cancel-fresh",
+    "disconnect",
+    "disconnect-fresh",
+    "probe",
+)
 SECONDS = 600
 CUT, TAKEOVER, HEAL = 200, 230, 300
 

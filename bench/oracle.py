@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from harness import PGLAB, run_once, scratch, table
+
 from suite import PORT, newest_bindir, stock_server
 
 STATEMENTS = 20_000
@@ -13,12 +14,14 @@ TURNS = 3
 
 def row(title: str, url: str, *arguments: str | Path, script: Path | None = None) -> list[str]:
     """With a script, the peer is psql running it once for each turn, and comparing nothing."""
-    given = ["--format=text", script] if script else []
-    timing = run_once([PGLAB, "oracle", "--json", "--url", url, "--oracle", url, *arguments, *given])
+    given: list[str | Path] = ["--format=text", script] if script else []
+    servers = ["--url", url, "--oracle", url]
+    timing = run_once([PGLAB, "oracle", "--json", *servers, *arguments, *given])
     items = sum(level["total"] for level in json.loads(timing.output)["levels"].values())
     peer = ""
     if script:
-        psql = [newest_bindir() / "psql", "-XAq", "-o", "/dev/null", "-f", script, url]
+        program = newest_bindir() / "psql"
+        psql: list[str | Path] = [program, "-XAq", "-o", "/dev/null", "-f", script, url]
         peer = f"{sum(run_once(psql).wall_s for _ in range(TURNS)):.2f}"
     return [title, f"{items:,}", f"{timing.wall_s:.2f}", f"{timing.peak_mib:.0f}", peer]
 

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times `pglab check` on transaction histories, beside Python merely parsing the same file.
 
 Elle needs a JVM and minutes, so it is not run here. On a million transactions it took 15 times as

@@ -56,6 +56,7 @@ lint: build-packages
 	@clang-format --dry-run --Werror $(LINTED)
 	@scripts/check-includes
 	@scripts/check-time
+	@scripts/lint-python $(BUILD)
 	@shellcheck $$(grep -rlE '^#!/bin/(ba)?sh|^# shellcheck shell' .ci scripts packaging)
 	@$(MAKE) -k $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(LINTED)))
 

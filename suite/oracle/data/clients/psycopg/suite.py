@@ -27,8 +27,8 @@ class Choice:
 os.chdir("source")
 sys.path[:0] = [os.path.abspath("psycopg"), os.path.abspath("psycopg_pool")]
 # The tests clear and set PG* variables, and so want all of the connection in one string.
-from psycopg.conninfo import make_conninfo  # noqa: E402
-from psycopg.pq import Conninfo  # noqa: E402
+from psycopg.conninfo import make_conninfo
+from psycopg.pq import Conninfo
 
 given = {o.keyword.decode(): os.environ.get(o.envvar.decode()) for o in Conninfo.get_defaults() if o.envvar}
 os.environ["PSYCOPG_TEST_DSN"] = make_conninfo("", **given)
