@@ -1,13 +1,13 @@
 description: >-
-  The primary dies and is replaced at 3 s. It is back at 6 s, and opens at 7 s on its old
-  timeline. All that its successor acknowledged is erased.
+  The primary dies and is replaced at 3 s. Its node is back at 5 s. It is made the primary again
+  at 6 s, and opens at 7 s on its old timeline. All that its successor acknowledged is erased.
 stacks: [planted]
 cluster: async-3
-set: {defect: fails-back}
+set: {defect: fails-back, after: 6s}
 steps:
   - wait: 2s
   - kill: {node: primary}
-  - wait: 6s
+  - wait: 5s
   - heal: all
 expect:
   durability: violated

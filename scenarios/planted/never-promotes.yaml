@@ -1,11 +1,12 @@
 description: >-
-  The primary is dead for 5 s, and nobody takes over. It opens again 1 s after its start.
+  The primary is cut off for 5 s and fenced, but nobody takes over. It is started at the heal, and
+  opens 1 s later.
 stacks: [planted]
 cluster: async-3
 set: {defect: never-promotes}
 steps:
   - wait: 2s
-  - kill: {node: primary}
+  - partition: {isolate: [primary]}
   - wait: 5s
   - heal: all
 expect:

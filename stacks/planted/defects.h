@@ -3,7 +3,7 @@
 
 #include "common/yaml.h"
 
-/* Where the manager goes wrong. Each is tested at one place in keeper.c or monitor.c. */
+/* Where the manager goes wrong. keeper.c and monitor.c ask for each where it applies. */
 typedef enum {
     FLAW_NONE,
 
@@ -20,7 +20,7 @@ typedef enum {
     FLAW_NEVER_REJOINS,
     FLAW_SKIPS_REWIND,
     FLAW_RETURNS_AS_PRIMARY, /* for `lasts` */
-    FLAW_FAILS_BACK,
+    FLAW_FAILS_BACK,         /* no sooner than `after` its loss */
 
     /* In a relapse, which begins `after` any lost node is heard again, and `lasts` so long. */
     FLAW_NEEDLESS_FAILOVER,

@@ -158,7 +158,7 @@ static gboolean follow(Keeper *keeper, GError **error) {
             return usurp(keeper, error);
         /* One that still runs is for `beat` to fence. */
         if (server->role != SERVER_DOWN || order.primary == NOBODY ||
-            has(keeper, FLAW_NEVER_REJOINS))
+            has(keeper, FLAW_NEVER_REJOINS) || (has(keeper, FLAW_FAILS_BACK) && order.fork))
             return TRUE;
         if (!rejoin(keeper, order.primary, error))
             return FALSE;

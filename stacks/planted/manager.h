@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     gint64 term;         /* grows whenever `primary` changes */
     int primary;         /* NOBODY during a vacancy */
-    gint64 fork;         /* the primary's position when it was chosen */
+    gint64 fork;         /* the primary's position when it was elected, or 0 */
     gboolean step_down;  /* the primary is to shut down cleanly */
     Micros report_sent;  /* of the report that this answers: the lease counts from then */
     Micros since_return; /* of the last lost node; negative if none has returned */

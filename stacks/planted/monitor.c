@@ -13,7 +13,7 @@ typedef struct {
     int wanted; /* by a switchover */
     Report reports[STACK_MAX_INSTANCES];
     Micros heard[STACK_MAX_INSTANCES];
-    Micros standby_heard, primary_seen, returned;
+    Micros standby_heard, primary_seen, former_seen, returned;
     gboolean relapsed;
 } Monitor;
 
@@ -42,6 +42,7 @@ static void appoint(Monitor *monitor, int primary, gint64 fork) {
     monitor->former = former;
     if (primary == NOBODY) {
         manager_log("n%d is lost", former + 1);
+        monitor->former_seen = monitor->primary_seen;
         return;
     }
     manager_log("n%d is to be the primary", primary + 1);
@@ -112,9 +113,18 @@ static void consider_switchover(Monitor *monitor) {
     monitor->relapsed = relapses;
 }
 
+static gboolean fails_back(const Monitor *monitor) {
+    return manager_has(monitor->manager, FLAW_FAILS_BACK) &&
+           monitor->order.primary != monitor->former &&
+           clock_now() - monitor->heard[monitor->former] < MANAGER_PATIENCE &&
+           clock_now() - monitor->former_seen >= monitor->manager->defect.after;
+}
+
 static void decide(Monitor *monitor) {
     if (monitor->order.primary == NOBODY)
         fill_vacancy(monitor);
+    else if (fails_back(monitor))
+        appoint(monitor, monitor->former, 0);
     else if (!all_but(monitor, monitor->order.primary, STANDBY_FOLLOWING))
         return;
     else if (clock_now() - monitor->primary_seen < MANAGER_VACANCY)
@@ -129,9 +139,6 @@ static void note(Monitor *monitor, const Report *report) {
     if (monitor->heard[from] && now - monitor->heard[from] > MANAGER_LEASE) {
         manager_log("n%d is back", from + 1);
         monitor->returned = now;
-        if (manager_has(monitor->manager, FLAW_FAILS_BACK) && from == monitor->former &&
-            from != monitor->order.primary)
-            appoint(monitor, from, 0);
     }
     if (from != monitor->order.primary) {
         /* If no standby was heard either, it was the monitor that was away. */
