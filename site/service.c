@@ -206,6 +206,10 @@ void services_end_by_fault(pid_t pid, int fault) {
         if (runs(service) && (!pid || service->pid == pid)) {
             service->state = SERVICE_ENDING;
             service->fault = fault;
+        } else if (!pid && service->state == SERVICE_DOWN) {
+            /* A node that boots starts all of its programs, however they had ended. */
+            service->state = SERVICE_REVIVING;
+            service->fault = fault;
         }
     }
 }

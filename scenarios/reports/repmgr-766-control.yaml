@@ -13,4 +13,5 @@ steps:
   - heal: all
   - wait: 15s
 expect:
+  recovery: violated # new connections find the old primary first, and hang there
   convergence: violated

@@ -15,4 +15,5 @@ steps:
 expect:
   durability: violated
   single_acker: violated
+  recovery: violated # new connections find the old primary first, and their writes are erased
   convergence: violated

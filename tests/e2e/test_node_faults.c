@@ -128,11 +128,17 @@ static void test_heals_repair_nothing(void) {
     signal_sleeper(rig, PART_AGENT, "KILL");
     await_story(rig, "store:137 agent:137?");
     const char *const *steps = STRV("heal: all", "disk_full: {node: control}", "heal: all",
-                                    "stop: {node: control}", "heal: all");
+                                    "stop: {node: control, process: store}", "heal: all");
     for (; *steps; steps++)
         rig_step(rig, *steps);
     assert_states(rig, "- S");
     await_story(rig, "store:143");
+
+    /* Only a boot of the whole node brings back what had died. */
+    rig_step(rig, "stop: {node: control}");
+    assert_states(rig, "- -");
+    rig_step(rig, "heal: all");
+    await_sleepers(rig, 2);
 }
 
 static void start_with_policy(Rig *rig, const char *part, const char *script, Restart restart) {
