@@ -132,7 +132,7 @@ static const char *service_died(const Judge *judge) {
     const Evidence *run = judge->run;
     ARRAY_EACH(const Event, event, run->events->list) {
         if (event->kind == EVENT_SERVICE_EXIT && !event->service.asked && event->service.status &&
-            event->service.status && event->time >= run->start && event->time <= run->end)
+            event->time >= run->start && event->time <= run->end)
             return SAY("%s on %s ended by itself at %+.1f s, with status %" G_GINT64_FORMAT,
                        event->service.name ?: "A program", event->node ?: "a node",
                        judge_offset(judge, event->time), event->service.status);

@@ -1,5 +1,6 @@
 /* Whether the experiment was carried out and recorded well enough for anything to hold. */
 #include "checker/judge.h"
+#include "common/text.h"
 
 G_GNUC_PRINTF(3, 4) static void doubt(Judge *judge, DoubtCode code, const char *format, ...) {
     va_list args;
@@ -31,15 +32,15 @@ static void check_clients(Judge *judge) {
         [CLIENT_RESTARTED] = {.problem = "died and started again, so its ids may repeat"},
     };
     const Event *started = events_last(judge->run->events, EVENT_CLIENTS_STARTED);
-    for (const char *const *name = started ? started->clients : NULL; name && *name; name++)
+    const char *const *given = started ? started->clients : STRV(NULL);
+    for (const char *const *name = given; *name; name++)
         if (names_find_string(&ledger->client_names, *name) == NAME_NONE)
             note_flawed(&flawed[SILENT], *name);
     for (guint i = 0; i < ledger->clients->len; i++) {
         const Client *client = ledger_client(ledger, i);
         /* A name that only reads speak of, and that the runner never gave out, is an invented
          * row's. */
-        if (!client->records && started && *started->clients &&
-            !g_strv_contains(started->clients, client->name))
+        if (!client->records && *given && !g_strv_contains(given, client->name))
             continue;
         if (!client->records || client->flaw)
             note_flawed(&flawed[client->records ? client->flaw : SILENT], client->name);
