@@ -272,6 +272,11 @@ gboolean verdict_failed_over(const Verdict *verdict);
 /* Whom it hit, such as "most writes on new connections". */
 const char *outage_subject(const Outage *outage);
 
+/* Whether it would have gone on: only the heal, or the end of the run, stopped the count. */
+static inline gboolean outage_is_lower_bound(const Outage *outage) {
+    return outage->ended_by == ENDED_BY_HEAL || outage->ended_by == ENDED_BY_NEVER;
+}
+
 /* The exit status of `pglab check`, which asks nothing of the scenario. */
 ExitStatus verdict_check_status(const Verdict *verdict);
 

@@ -50,6 +50,14 @@ char **json_to_strv(const json_t *array) {
     return strings;
 }
 
+json_t *json_counts(const char *const *names, const gint64 *counts) {
+    json_t *object = json_object();
+    for (size_t i = 0; names[i]; i++)
+        if (counts[i])
+            json_object_set_new(object, names[i], json_integer(counts[i]));
+    return object;
+}
+
 char *json_line(const json_t *value) {
     return json_dumps(value, DUMP_FLAGS | JSON_COMPACT);
 }

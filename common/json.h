@@ -21,6 +21,9 @@ json_t *json_text(const char *text);
 json_t *json_from_strv(const char *const *strings);
 char **json_to_strv(const json_t *array);
 
+/* An object of each of the NULL-ended `names` whose count is not 0. */
+json_t *json_counts(const char *const *names, const gint64 *counts);
+
 /* The document as text, for g_free: on one line, or indented. */
 char *json_line(const json_t *value);
 char *json_pretty(const json_t *value);

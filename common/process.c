@@ -43,6 +43,8 @@ static gboolean give_input(GSubprocessLauncher *launcher, const char *input, GEr
 
 GSubprocess *process_spawn(const ProcessSpec *spec, GSubprocessFlags flags, GError **error) {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(flags);
+    if (spec->extra_fd)
+        g_subprocess_launcher_take_fd(launcher, spec->extra_fd, PROCESS_EXTRA_FD);
     if (spec->input && !(flags & G_SUBPROCESS_FLAGS_STDIN_PIPE) &&
         !give_input(launcher, spec->input, error))
         return NULL;

@@ -13,7 +13,10 @@ typedef struct {
     gboolean merge_err;            /* standard error goes into `out` */
     GSpawnChildSetupFunc in_child; /* runs before exec, for instance to change user */
     gpointer in_child_data;
+    int extra_fd; /* if not 0, it is taken, and is PROCESS_EXTRA_FD in the program */
 } ProcessSpec;
+
+enum { PROCESS_EXTRA_FD = 3 };
 
 typedef struct {
     int status; /* the exit status, or 128 plus the signal */

@@ -28,7 +28,8 @@ Yaml *yaml_ref(const Yaml *node);
 void yaml_unref(Yaml *node);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Yaml, yaml_unref)
 
-/* Every document of a stream, as a list. `file` is only for messages. */
+/* Every document of a stream, as a list. `file` is only for messages; with "" they name no
+ * place, as suits a text that the user never saw. */
 Yaml *yaml_parse_all(const char *file, const char *text, size_t length, GError **error);
 
 /* A stream's only document. */

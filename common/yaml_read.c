@@ -5,7 +5,7 @@
 #include "common/text.h"
 
 gboolean yaml_locate(const Yaml *node, GError **error) {
-    return error_context(error, "%s:%d", node->file, node->line);
+    return *node->file ? error_context(error, "%s:%d", node->file, node->line) : FALSE;
 }
 
 gboolean yaml_error(const Yaml *node, GError **error, const char *format, ...) {

@@ -31,8 +31,8 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     g_autoptr(json_t) values = json_object();
     g_autofree GOptionEntry *options =
         option_entries(own, (const Option *const[]){kind_options, NULL}, values);
-    if (!command_parse(self, options, 0, 0, &argc, &argv, error) || !kind_clean(values, error) ||
-        (cache && !empty_cache(error)))
+    if (!command_parse_into(self, options, values, 0, 0, &argc, &argv, error) ||
+        !kind_clean(values, error) || (cache && !empty_cache(error)))
         return STATUS_BAD_INPUT;
     progress_say("Nothing is left over.");
     return STATUS_OK;

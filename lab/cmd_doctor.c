@@ -25,7 +25,7 @@ static char *versions_text(json_t *versions) {
 static void examine_stack(json_t *findings, const Stack *stack, json_t *options) {
     g_autoptr(GError) lack = NULL;
     g_autoptr(Plan) plan = plan_create(
-        &(PlanRequest){.stack = stack->name, .site = stack->site, .options = options}, &lack);
+        &(RunSpec){.stack = stack->name, .site = stack->site, .options = options}, &lack);
     Deployment *deployment = plan ? &plan->deployment : NULL;
     /* In this order, --install works where a lab cannot run, as when an image is built. */
     if (plan && (!stack->prepare || stack->prepare(deployment, &lack)))
@@ -37,8 +37,7 @@ static void examine_stack(json_t *findings, const Stack *stack, json_t *options)
 
 static void examine_route(json_t *findings, const Route *route, json_t *options) {
     g_autoptr(GError) lack = NULL;
-    g_autoptr(Plan) plan =
-        plan_create(&(PlanRequest){.route = route->name, .options = options}, &lack);
+    g_autoptr(Plan) plan = plan_create(&(RunSpec){.route = route->name, .options = options}, &lack);
     if (plan)
         route->prepare(&plan->deployment, &lack);
     g_autofree char *subject = g_strdup_printf("the route %s", route->name);
@@ -67,7 +66,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     };
     g_autoptr(json_t) values = json_object();
     g_autofree GOptionEntry *options = plan_option_entries(own, values);
-    if (!command_parse(self, options, 0, 0, &argc, &argv, error))
+    if (!command_parse_into(self, options, values, 0, 0, &argc, &argv, error))
         return STATUS_BAD_INPUT;
     if (!install)
         json_object_set_new(values, OPTION_DRY_RUN, json_true());

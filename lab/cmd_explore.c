@@ -4,10 +4,9 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "lab/command.h"
-#include "lab/explore/expedition.h"
-#include "lab/explore/ground.h"
+#include "lab/explore/explore.h"
 #include "lab/explore/schedule.h"
-#include "lab/matrix/cell.h"
+#include "lab/explore/subject.h"
 #include "lab/matrix/store.h"
 #include "lab/run/expect.h"
 #include "report/explore.h"
@@ -15,7 +14,7 @@
 enum { MOST_REPEATS = 1000 };
 
 typedef struct {
-    char *stack, *cluster, *budget, *faults, *stop_at, *results;
+    char *budget, *faults, *stop_at, *results;
     char **accept;
     int seed, repeat;
     gboolean json;
@@ -24,8 +23,6 @@ typedef struct {
 } Arguments;
 
 static void arguments_clear(Arguments *arguments) {
-    g_free(arguments->stack);
-    g_free(arguments->cluster);
     g_free(arguments->budget);
     g_free(arguments->faults);
     g_free(arguments->stop_at);
@@ -52,13 +49,9 @@ static gboolean check(Arguments *given, GError **error) {
            (!given->stop_at || check_invariant(given->stop_at, error));
 }
 
-static gboolean parse(const Command *self, Arguments *given, json_t *request, int argc, char **argv,
+static gboolean parse(const Command *self, Arguments *given, RunSpec *spec, int argc, char **argv,
                       GError **error) {
     const GOptionEntry own[] = {
-        {"stack", 0, 0, G_OPTION_ARG_FILENAME, &given->stack, "The system under test (patroni)",
-         "NAME|FILE"},
-        {"cluster", 0, 0, G_OPTION_ARG_FILENAME, &given->cluster, "Its config (async-3)",
-         "NAME|FILE"},
         {"budget", 0, 0, G_OPTION_ARG_FILENAME, &given->budget,
          "Start no run after this long (30m)", "DURATION"},
         {"accept", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given->accept,
@@ -74,29 +67,24 @@ static gboolean parse(const Command *self, Arguments *given, json_t *request, in
          "Where its folder is made (results)", "DIR"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &given->json, "Print the result as JSON", NULL},
     };
-    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(GOptionEntry));
+    g_autoptr(GArray) entries = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
     g_array_append_vals(entries, own, G_N_ELEMENTS(own));
     pool_limits_options(&given->limits, entries);
-    g_autofree GOptionEntry *options = cell_option_entries(entries, request);
-    if (!command_parse(self, options, 0, 0, &argc, &argv, error))
-        return FALSE;
-    if (given->stack)
-        json_object_set_new(request, "stack", json_text(given->stack));
-    if (given->cluster)
-        json_object_set_new(request, "cluster", json_text(given->cluster));
-    return check(given, error);
+    g_autofree GOptionEntry *options = run_spec_entries((gpointer)entries->data, spec);
+    return command_parse_into(self, options, spec, 0, 0, &argc, &argv, error) &&
+           check(given, error);
 }
 
 /* Accepts whatever the file does not expect to hold, in schedules that include its faults. */
-static gboolean accept_file(Search *search, const char *path, const json_t *cell, GError **error) {
+static gboolean accept_file(Search *search, const char *path, const CellName *subject,
+                            GError **error) {
     g_autoptr(Yaml) file = yaml_load(path, error);
     const Yaml *steps = file ? yaml_require(file, "steps", error) : NULL;
     if (!steps || !yaml_expect(steps, YAML_LIST, error))
         return FALSE;
     g_autoptr(Arena) arena = arena_new();
     Expectations expect;
-    ExpectScope scope = {.stack = json_text_at(cell, "stack"),
-                         .cluster = json_text_at(cell, "config")};
+    ExpectScope scope = {.stack = subject->stack, .cluster = subject->config};
     if (!expect_read(yaml_get(file, "expect"), &scope, &expect, arena, error))
         return FALSE;
     g_autoptr(json_t) schedule = yaml_to_json(steps);
@@ -104,7 +92,7 @@ static gboolean accept_file(Search *search, const char *path, const json_t *cell
     int accepted = 0;
     for (InvariantId id = 0; json_array_size(episodes) && id < INVARIANT_COUNT; id++) {
         if (expect.invariants[id] != EXPECT_HOLDS) {
-            search_accept(search, invariant_table[id].name, schedule);
+            search_accept(search, id, schedule);
             accepted++;
         }
     }
@@ -113,62 +101,59 @@ static gboolean accept_file(Search *search, const char *path, const json_t *cell
                                   "'expect'");
 }
 
-static gboolean accept_all(Search *search, char **names, const json_t *cell, GError **error) {
+static gboolean accept_all(Search *search, char **names, const CellName *subject, GError **error) {
     g_autoptr(json_t) always = json_array();
     for (char **name = names; name && *name; name++) {
         gboolean is_file = strpbrk(*name, "/.") != NULL;
-        if (is_file ? !accept_file(search, *name, cell, error) : !check_invariant(*name, error))
+        if (is_file ? !accept_file(search, *name, subject, error) : !check_invariant(*name, error))
             return error_context(error, "--accept");
         if (!is_file)
-            search_accept(search, *name, always);
+            search_accept(search, fields_choice(invariant_names(), *name), always);
     }
     return TRUE;
 }
 
-static ExitStatus conclude(const json_t *record, gboolean as_json) {
-    g_autofree char *text = as_json ? json_pretty(record) : explore_text(record);
+static void print_record(const ExploreRecord *record, gboolean as_json) {
+    g_autoptr(json_t) document = as_json ? explore_to_json(record) : NULL;
+    g_autofree char *text = as_json ? json_pretty(document) : explore_text(record);
     printf(as_json ? "%s\n" : "\n%s", text);
-    if (json_array_size(json_at(record, "findings")))
-        return STATUS_FAILED;
-    return json_integer_value(json_at(record, "totals.inconclusive")) * 2 <
-                   json_integer_value(json_at(record, "totals.runs"))
-               ? STATUS_OK
-               : STATUS_INCONCLUSIVE;
 }
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
     g_auto(Arguments) given = {
         .seed = g_random_int_range(1, 1000000), .repeat = 4, .limits = pool_limits_default()};
-    g_autoptr(json_t) request = json_object();
-    g_autoptr(json_t) cell = NULL;
-    g_autoptr(Vocabulary) vocabulary = parse(self, &given, request, argc, argv, error)
-                                           ? ground_survey(request, given.faults, &cell, error)
-                                           : NULL;
+    g_autoptr(Arena) arena = arena_new();
+    RunSpec spec = {.arena = arena};
+    if (!parse(self, &given, &spec, argc, argv, error))
+        return STATUS_BAD_INPUT;
+    ExploreRecord record = {.arena = arena,
+                            .seed = given.seed,
+                            .budget_s = IN_SECONDS(given.budget_length),
+                            .runs = arena_array(arena, sizeof(ExploreRun)),
+                            .findings = arena_array(arena, sizeof(FindingSummary)),
+                            .not_shrunk = arena_array(arena, sizeof(FindingSummary))};
+    g_autoptr(Vocabulary) vocabulary =
+        subject_vocabulary(&spec, given.faults, &record.subject, arena, error);
     if (!vocabulary)
         return STATUS_BAD_INPUT;
-    double budget_s = IN_SECONDS(given.budget_length);
-    g_autoptr(Search) search = search_new(vocabulary, given.seed, given.repeat, budget_s);
-    g_autofree char *folder = accept_all(search, given.accept, cell, error)
-                                  ? store_new_folder(given.results ?: "results", "explore", error)
-                                  : NULL;
-    if (!folder)
+    g_autoptr(Search) search = search_new(vocabulary, given.seed, given.repeat, record.budget_s);
+    if (!accept_all(search, given.accept, &record.subject, error))
         return STATUS_BAD_INPUT;
-    g_autoptr(json_t) record = json_pack(
-        "{s:i, s:s, s:o, s:O, s:O, s:O, s:O, s:i, s:f, s:O}", "format", 1, "pglab", PGLAB_VERSION,
-        "folder", json_text(folder), "stack", json_at(cell, "stack"), "site", json_at(cell, "site"),
-        "config", json_at(cell, "config"), "variant", json_at(cell, "variant"), "seed", given.seed,
-        "budget_s", budget_s, "left_out", vocabulary_left_out(vocabulary));
+    record.left_out = vocabulary_left_out(vocabulary);
+    record.folder =
+        arena_take(arena, store_new_folder(given.results ?: "results", "explore", error), g_free);
+    if (!record.folder)
+        return STATUS_BAD_INPUT;
     progress_say("Exploring %s on %s with seed %d, into %s: %d faults, and %zu that cannot be done "
                  "here.",
-                 json_text_at(cell, "config"), json_text_at(cell, "stack"), given.seed, folder,
-                 vocabulary_size(vocabulary), json_object_size(vocabulary_left_out(vocabulary)));
-    expedition_run(
-        &(Expedition){search, &given.limits, folder, request, cell, given.stop_at, record}, error);
+                 record.subject.config, record.subject.stack, given.seed, record.folder,
+                 vocabulary_size(vocabulary), json_object_size(record.left_out));
+    explore_run(&(Exploration){search, &given.limits, &spec, given.stop_at, &record}, error);
     /* What was found stands, even if the search was cut short. */
-    if (json_array_size(json_at(record, "findings")) &&
-        g_error_matches(*error, PGLAB_ERROR, ERROR_INTERRUPTED))
+    if (record.findings->len && g_error_matches(*error, PGLAB_ERROR, ERROR_INTERRUPTED))
         g_clear_error(error);
-    return conclude(record, given.json);
+    print_record(&record, given.json);
+    return explore_status(&record);
 }
 
 const Command command_explore = {

@@ -121,7 +121,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     g_autoptr(json_t) options = json_object();
     const Option *const tables[] = {kind_options, up_options, cnpg_operator_options, NULL};
     g_autofree GOptionEntry *entries = option_entries(NULL, tables, options);
-    if (!command_parse(self, entries, 1, G_MAXINT, &argc, &argv, error))
+    if (!command_parse_into(self, entries, options, 1, G_MAXINT, &argc, &argv, error))
         return STATUS_BAD_INPUT;
     json_put(options, "archives", json_from_strv((const char *const *)argv + 2));
     const Verb *verb = find_verb(argc, argv, error);

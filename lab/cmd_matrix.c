@@ -2,12 +2,11 @@
 
 #include "common/file.h"
 #include "lab/command.h"
-#include "lab/matrix/campaign.h"
 #include "lab/matrix/cell.h"
 #include "lab/matrix/compare.h"
-#include "lab/matrix/sheet.h"
+#include "lab/matrix/execute.h"
+#include "lab/matrix/expand.h"
 #include "lab/matrix/store.h"
-#include "lab/matrix/tally.h"
 
 typedef struct {
     char **scenarios, **stacks, **clusters;
@@ -39,7 +38,7 @@ static gboolean check_count(const char *flag, int *value, int most, GError **err
     return TRUE;
 }
 
-static gboolean parse(const Command *self, Arguments *given, json_t *flags, int *argc, char ***argv,
+static gboolean parse(const Command *self, Arguments *given, RunSpec *spec, int *argc, char ***argv,
                       GError **error) {
     const GOptionEntry own[] = {
         {"scenario", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given->scenarios, "Names or files", "A,B"},
@@ -63,13 +62,13 @@ static gboolean parse(const Command *self, Arguments *given, json_t *flags, int 
          NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &given->json, "Print the matrix as JSON", NULL},
     };
-    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(GOptionEntry));
+    g_autoptr(GArray) entries = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
     g_array_append_vals(entries, own, G_N_ELEMENTS(own));
     pool_limits_options(&given->limits, entries);
-    g_autofree GOptionEntry *options = cell_option_entries(entries, flags);
-    return command_parse(self, options, 0, 1, argc, argv, error) &&
+    g_autofree GOptionEntry *options = run_spec_entries((gpointer)entries->data, spec);
+    return command_parse_into(self, options, spec, 0, 1, argc, argv, error) &&
            pool_limits_check(&given->limits, error) &&
-           check_count("--repeat", &given->repeat, SHEET_MOST_RUNS, error) &&
+           check_count("--repeat", &given->repeat, MATRIX_MOST_RUNS, error) &&
            check_count("--seed", &given->seed, CELL_MOST_SEED, error);
 }
 
@@ -90,20 +89,20 @@ static const char *const *split(char ***values) {
 }
 
 /* Else a matrix of nothing would pass as a gate. */
-static gboolean check_runnable(const json_t *matrix, GError **error) {
-    size_t index = 0;
-    json_t *cell = NULL;
-    json_array_foreach (json_at(matrix, "cells"), index, cell)
-        if (!json_at(cell, "unsupported"))
+static gboolean check_runnable(const Matrix *matrix, GError **error) {
+    const char *reason = NULL;
+    MATRIX_EACH(const Cell, cell, matrix->cells) {
+        reason = cell->unsupported;
+        if (!reason)
             return TRUE;
-    return error_set(error, ERROR_UNSUPPORTED, "no cell of the matrix can run: %s",
-                     json_text_at(cell, "unsupported"));
+    }
+    return error_set(error, ERROR_UNSUPPORTED, "no cell of the matrix can run: %s", reason);
 }
 
-static char *choose_folder(const Arguments *given, const json_t *matrix, GError **error) {
+static char *choose_folder(const Arguments *given, const Matrix *matrix, GError **error) {
     const char *results = given->results ?: "results";
     if (!given->out)
-        return given->resume ? campaign_find(results, matrix, error)
+        return given->resume ? matrix_find_folder(results, matrix, error)
                              : store_new_folder(results, "matrix", error);
     g_autofree char *earlier = g_build_filename(given->out, "matrix.json", NULL);
     if (!given->resume && g_file_test(earlier, G_FILE_TEST_EXISTS)) {
@@ -114,43 +113,44 @@ static char *choose_folder(const Arguments *given, const json_t *matrix, GError 
     return file_make_dir(given->out, error) ? g_strdup(given->out) : NULL;
 }
 
-static ExitStatus carry_out(const Arguments *given, json_t *matrix, const json_t *baseline,
+static ExitStatus carry_out(const Arguments *given, Matrix *matrix, const Matrix *baseline,
                             GError **error) {
     g_autofree char *folder = choose_folder(given, matrix, error);
     int lock = folder ? store_lock(folder, error) : -1;
     if (lock < 0)
         return STATUS_BAD_INPUT;
-    gboolean ran = campaign_resume(folder, matrix, error) &&
-                   campaign_run(folder, matrix, baseline, &given->limits, error);
+    gboolean ran = matrix_resume(folder, matrix, error) &&
+                   matrix_execute(folder, matrix, baseline, &given->limits, error);
     close(lock);
     if (!ran)
         return STATUS_INCONCLUSIVE;
     store_print(folder, matrix, given->json);
-    return tally_status(matrix);
+    return matrix->status;
 }
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
     g_auto(Arguments) given = {
         .repeat = NOT_GIVEN, .seed = NOT_GIVEN, .limits = pool_limits_default()};
-    g_autoptr(json_t) flags = json_object();
-    if (!parse(self, &given, flags, &argc, &argv, error))
+    g_autoptr(Arena) arena = arena_new();
+    RunSpec options = {.arena = arena};
+    if (!parse(self, &given, &options, &argc, &argv, error))
         return STATUS_BAD_INPUT;
-    Sheet sheet = {argv[1],
-                   split(&given.scenarios),
-                   split(&given.stacks),
-                   split(&given.clusters),
-                   flags,
-                   given.repeat,
-                   given.seed};
-    g_autoptr(json_t) matrix = sheet_expand(&sheet, error);
-    g_autoptr(json_t) baseline = NULL;
+    MatrixRequest request = {.file = argv[1],
+                             .scenarios = split(&given.scenarios),
+                             .stacks = split(&given.stacks),
+                             .clusters = split(&given.clusters),
+                             .options = options,
+                             .repeat = given.repeat,
+                             .seed = given.seed};
+    g_autoptr(Matrix) matrix = matrix_expand(&request, error);
+    g_autoptr(Matrix) baseline = NULL;
     if (!matrix || !check_runnable(matrix, error) ||
-        (given.shard && !sheet_shard(matrix, given.shard, error)) ||
+        (given.shard && !matrix_shard(matrix, given.shard, error)) ||
         !compare_load_baseline(given.baseline, matrix, &baseline, error))
         return STATUS_BAD_INPUT;
     if (!given.dry_run)
         return carry_out(&given, matrix, baseline, error);
-    campaign_preview(matrix, given.json);
+    matrix_preview(matrix, given.json);
     return STATUS_OK;
 }
 

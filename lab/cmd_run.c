@@ -1,85 +1,68 @@
+#include <fcntl.h>
+
 #include "common/debug_trace.h"
 #include "common/progress.h"
 #include "lab/command.h"
+#include "lab/run/stage.h"
 #include "lab/runner.h"
 #include "report/run.h"
 
-static gboolean read_seed(const char *text, guint32 *seed, GError **error) {
-    guint64 number = g_random_int_range(1, 1000000);
-    if (text && !g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT32, &number, NULL))
-        return error_set(error, ERROR_INPUT,
-                         "--seed takes a whole number from 0 to %u, not '%.40s'", G_MAXUINT32,
-                         text);
-    *seed = (guint32)number;
+/* The nodes' programs must not inherit it: its end tells the reader that the run has ended. */
+static gboolean keep_to_ourselves(int progress_fd, GError **error) {
+    if (!progress_fd || (progress_fd > 2 && fcntl(progress_fd, F_SETFD, FD_CLOEXEC) == 0))
+        return TRUE;
+    return error_set(error, ERROR_INPUT, "--progress-fd takes an open descriptor, from 3 up");
+}
+
+static gboolean parse(const Command *self, RunSpec *spec, gboolean *as_json, int argc, char **argv,
+                      GError **error) {
+    g_autofree char *isolation = NULL;
+    g_autofree char *results = NULL;
+    gboolean trace = FALSE;
+    int progress_fd = 0;
+    const GOptionEntry own[] = {
+        {"isolation", 0, 0, G_OPTION_ARG_FILENAME, &isolation, "The workload's isolation level",
+         "LEVEL"},
+        {"results", 0, 0, G_OPTION_ARG_FILENAME, &results,
+         "Where run directories go (default: results)", "DIR"},
+        {"keep", 0, 0, G_OPTION_ARG_NONE, &spec->keep,
+         "Leave the cluster up afterwards, to look at", NULL},
+        {"trace", 0, 0, G_OPTION_ARG_NONE, &trace, "Write what the runner does to trace.log", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, as_json, "Print the report as JSON", NULL},
+        {"progress-fd", 0, 0, G_OPTION_ARG_INT, &progress_fd,
+         "Write a JSON line to this descriptor at each stage", "N"},
+        {0},
+    };
+    RunSpec given = {.arena = spec->arena};
+    g_autofree GOptionEntry *options = run_spec_entries(own, &given);
+    if (!command_parse_into(self, options, &given, 1, 1, &argc, &argv, error) ||
+        !keep_to_ourselves(progress_fd, error))
+        return FALSE;
+    if (trace)
+        g_setenv(DEBUG_TRACE_VARIABLE, "1", TRUE);
+    spec->scenario = argv[1];
+    spec->results = arena_text(spec->arena, results);
+    spec->progress_fd = progress_fd;
+    if (isolation && !run_spec_set(spec, "workload-set",
+                                   arena_printf(spec->arena, "isolation=%s", isolation), error))
+        return FALSE;
+    run_spec_merge(spec, &given);
     return TRUE;
 }
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
-    g_autofree char *stack = NULL, *site = NULL, *cluster = NULL, *route = NULL, *workload = NULL;
-    g_autofree char *isolation = NULL, *hold = NULL, *seed = NULL, *results = NULL;
-    g_auto(GStrv) sets = NULL;
-    g_auto(GStrv) workload_sets = NULL;
-    gboolean keep = FALSE;
-    gboolean trace = FALSE;
+    g_autoptr(Arena) arena = arena_new();
+    RunSpec spec = {.seed = g_random_int_range(1, 1000000), .arena = arena};
     gboolean as_json = FALSE;
-    const GOptionEntry own[] = {
-        {"stack", 0, 0, G_OPTION_ARG_FILENAME, &stack, "The system under test (default: patroni)",
-         "NAME|FILE"},
-        {"site", 0, 0, G_OPTION_ARG_FILENAME, &site, "Where its nodes live", "local|kind"},
-        {"cluster", 0, 0, G_OPTION_ARG_FILENAME, &cluster, "A shipped configuration, or your own",
-         "NAME|FILE"},
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &sets, "Change one of its settings",
-         "KEY=VALUE"},
-        {"route", 0, 0, G_OPTION_ARG_FILENAME, &route,
-         "How clients find the primary (default: service)", "NAME"},
-        {"workload", 0, 0, G_OPTION_ARG_FILENAME, &workload, "A workload to run beside the ledger",
-         "NAME"},
-        {"workload-set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &workload_sets,
-         "Change one of its options", "KEY=VALUE"},
-        {"isolation", 0, 0, G_OPTION_ARG_FILENAME, &isolation, "Its isolation level", "LEVEL"},
-        {"hold", 0, 0, G_OPTION_ARG_FILENAME, &hold,
-         "Wait this long in place of the stack's horizon", "DURATION"},
-        {"seed", 0, 0, G_OPTION_ARG_FILENAME, &seed, "Decides the fault's phase (default: random)",
-         "N"},
-        {"results", 0, 0, G_OPTION_ARG_FILENAME, &results,
-         "Where run directories go (default: results)", "DIR"},
-        {"keep", 0, 0, G_OPTION_ARG_NONE, &keep, "Leave the cluster up afterwards, to look at",
-         NULL},
-        {"trace", 0, 0, G_OPTION_ARG_NONE, &trace, "Write what the runner does to trace.log", NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the report as JSON", NULL},
-        {0},
-    };
-    g_autoptr(json_t) values = json_object();
-    g_autofree GOptionEntry *options = plan_option_entries(own, values);
-    if (!command_parse(self, options, 1, 1, &argc, &argv, error))
-        return STATUS_BAD_INPUT;
-    if (trace)
-        g_setenv(DEBUG_TRACE_VARIABLE, "1", TRUE);
-
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *level = isolation ? g_strconcat("isolation=", isolation, NULL) : NULL;
-    g_strv_builder_add_many(builder, level, NULL);
-    if (workload_sets)
-        g_strv_builder_addv(builder, (const char **)workload_sets);
-    g_auto(GStrv) workload_pairs = g_strv_builder_end(builder);
-    PlanRequest request = {.scenario = argv[1],
-                           .stack = stack,
-                           .site = site,
-                           .cluster = cluster,
-                           .route = route,
-                           .sets = (const char *const *)sets,
-                           .workload = workload,
-                           .workload_sets = (const char *const *)workload_pairs,
-                           .hold = hold,
-                           .options = values,
-                           .results = results,
-                           .keep = keep};
     g_autoptr(Plan) plan =
-        read_seed(seed, &request.seed, error) ? plan_create(&request, error) : NULL;
+        parse(self, &spec, &as_json, argc, argv, error) ? plan_create(&spec, error) : NULL;
     g_autoptr(Verdict) verdict = plan ? runner_run(plan, error) : NULL;
     progress_clear();
-    if (!verdict)
+    if (!verdict) {
+        stage_write(spec.progress_fd,
+                    &(StageReport){.stage = RUN_STAGE_FAILED, .error = (*error)->message});
         return STATUS_BAD_INPUT;
+    }
     report_print(verdict, verdict->status, as_json);
     return verdict->status;
 }

@@ -110,7 +110,8 @@ static gboolean parse(const Command *self, int argc, char **argv, Invocation *ca
     g_auto(GStrv) words = from_go_style(argc, argv, entries);
     int count = (int)g_strv_length(words);
     g_autofree char **borrowed = g_memdup2(words, (count + 1) * sizeof *words);
-    if (!command_parse(self, entries, 0, G_MAXINT, &count, &borrowed, error))
+    if (!command_parse_into(self, entries, call->stack_options, 0, G_MAXINT, &count, &borrowed,
+                            error))
         return FALSE;
     /* Not quoted: it is likely a URL, with its password. */
     if (count > 1)
@@ -190,11 +191,11 @@ static gboolean use_cluster(const char *conninfo, gpointer data, GError **error)
 static gboolean run_on_cluster(Invocation *call, GError **error) {
     if (call->bindir)
         json_put(call->stack_options, "pg-bindir", json_text(call->bindir));
-    PlanRequest request = {.stack = call->stack,
-                           .site = call->site,
-                           .cluster = call->cluster,
-                           .sets = (const char *const *)call->sets,
-                           .options = call->stack_options};
+    RunSpec request = {.stack = call->stack,
+                       .site = call->site,
+                       .cluster = call->cluster,
+                       .sets = (const char *const *)call->sets,
+                       .options = call->stack_options};
     return runner_with_cluster(&request, use_cluster, call, error);
 }
 

@@ -1,25 +1,12 @@
 /* A run, checked from end to end before anything is deployed. */
 #pragma once
 
+#include "lab/run/spec.h"
 #include "nemesis/nemesis.h"
 #include "stacks/route.h"
 
-/* What the caller asks for; whatever is NULL comes from the scenario. All of it is borrowed. */
 typedef struct {
-    const char *scenario; /* NULL for a cluster with no steps */
-    const char *stack, *site, *cluster, *route;
-    const char *const *sets; /* "KEY=VALUE" */
-    const char *workload;
-    const char *const *workload_sets;
-    const char *hold;
-    guint32 seed;
-    json_t *options; /* the stacks' and the sites', by name */
-    const char *results;
-    gboolean keep;
-} PlanRequest;
-
-typedef struct {
-    PlanRequest request;
+    RunSpec request;
     Yaml *scenario;
     gboolean shipped; /* the scenario is one of ours */
     const Yaml *steps;
@@ -42,11 +29,14 @@ typedef struct {
 
 /* Changes nothing on the machine. Fails with ERROR_INPUT, or with ERROR_UNSUPPORTED for a sound
  * scenario that this stack, site or user cannot run. */
-Plan *plan_create(const PlanRequest *request, GError **error);
+Plan *plan_create(const RunSpec *request, GError **error);
 void plan_destroy(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_destroy)
 
-/* option_entries of lab/options.h, for every stack and site. */
+/* The option tables of every stack and site, NULL-ended. For g_free. */
+const Option **plan_option_tables(void);
+
+/* option_entries of lab/options.h, for those. */
 GOptionEntry *plan_option_entries(const GOptionEntry *own, json_t *values);
 
 /* The shipped scenarios, those in sub-folders as FOLDER/NAME. */

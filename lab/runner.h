@@ -10,5 +10,4 @@ Verdict *runner_run(Plan *plan, GError **error);
 
 /* Deploys a cluster with no load, and lends `use` a superuser's conninfo to its primary. */
 typedef gboolean (*RunnerUse)(const char *conninfo, gpointer data, GError **error);
-gboolean runner_with_cluster(const PlanRequest *request, RunnerUse use, gpointer data,
-                             GError **error);
+gboolean runner_with_cluster(const RunSpec *request, RunnerUse use, gpointer data, GError **error);

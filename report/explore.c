@@ -1,62 +1,155 @@
 #include "report/explore.h"
 
+#include "checker/invariants.h"
 #include "common/text.h"
-#include "report/run/facts.h"
+#include "report/matrix.h"
 
-static const char *plural(int number) {
-    return number == 1 ? "" : "s";
+static const Field finding_fields[] = {
+    FIELD(FindingSummary, invariant, "invariant", TEXT),
+    FIELD(FindingSummary, shrunk, "shrunk", BOOL),
+    FIELD(FindingSummary, text, "text", TEXT),
+    FIELD(FindingSummary, file, "file", TEXT),
+    FIELD(FindingSummary, command, "command", TEXT),
+    FIELD(FindingSummary, steps, "steps", JSON),
+    FIELD(FindingSummary, reproduced, "reproduced", INT),
+    FIELD(FindingSummary, of, "of", INT),
+    FIELD(FindingSummary, inconclusive, "inconclusive", INT),
+    FIELD(FindingSummary, witness.seed, "witness.seed", INT),
+    FIELD(FindingSummary, witness.run_dir, "witness.run_dir", TEXT, .optional = TRUE),
+    FIELD(FindingSummary, first_steps, "first_steps", JSON),
+    FIELD(FindingSummary, found_s, "found_s", NUMBER),
+    FIELD(FindingSummary, shrunk_s, "shrunk_s", NUMBER, .optional = TRUE),
+    {0},
+};
+
+static const Field run_fields[] = {
+    FIELD(ExploreRun, schedule, "schedule", INT),
+    FIELD(ExploreRun, purpose, "purpose", TEXT),
+    FIELD(ExploreRun, ended_s, "ended_s", NUMBER),
+    FIELD(ExploreRun, steps, "steps", TEXT),
+    FIELD(ExploreRun, new_sequence, "new_sequence", BOOL),
+    FIELD(ExploreRun, attempts, "attempts", INT),
+    FIELD(ExploreRun, load, "load", NUMBER),
+    {0},
+};
+
+static const Field record_fields[] = {
+    FIELD(ExploreRecord, folder, "folder", TEXT),
+    FIELD(ExploreRecord, subject.stack, "stack", TEXT),
+    FIELD(ExploreRecord, subject.site, "site", TEXT),
+    FIELD(ExploreRecord, subject.config, "config", TEXT),
+    FIELD(ExploreRecord, subject.variant, "variant", TEXT),
+    FIELD(ExploreRecord, seed, "seed", INT),
+    FIELD(ExploreRecord, budget_s, "budget_s", NUMBER),
+    FIELD(ExploreRecord, elapsed_s, "elapsed_s", NUMBER),
+    FIELD(ExploreRecord, left_out, "left_out", JSON),
+    FIELD(ExploreRecord, totals.runs, "totals.runs", INT),
+    FIELD(ExploreRecord, totals.holds, "totals.holds", INT),
+    FIELD(ExploreRecord, totals.violated, "totals.violated", INT),
+    FIELD(ExploreRecord, totals.inconclusive, "totals.inconclusive", INT),
+    FIELD(ExploreRecord, totals.violated_during_stall, "totals.violated_during_stall", INT),
+    FIELD(ExploreRecord, totals.sequences, "totals.sequences", INT),
+    FIELD(ExploreRecord, findings, "findings", LIST, .fields = finding_fields,
+          .size = sizeof(FindingSummary)),
+    FIELD(ExploreRecord, not_shrunk, "not_shrunk", LIST, .fields = finding_fields,
+          .size = sizeof(FindingSummary)),
+    {0},
+};
+
+/* With as much of its report as tells runs apart; the rest is in its directory. */
+static json_t *write_run(const ExploreRun *run) {
+    json_t *object = fields_write(run_fields, run, json_object());
+    g_autoptr(json_t) report = verdict_to_json(run->verdict);
+    for (const char *const *key =
+             STRV("seed", "verdict", "violations", "reasons", "doubts", "sequence", "run_dir");
+         *key; key++)
+        json_object_set(object, *key, json_object_get(report, *key));
+    return object;
 }
 
-char *explore_headline(const json_t *record) {
-    int findings = (int)json_array_size(json_at(record, "findings"));
-    int runs = (int)facts_number(record, "totals.runs");
-    int sequences = (int)facts_number(record, "totals.sequences");
-    return g_strdup_printf("%d finding%s in %d run%s (%d inconclusive), %d sequence%s of roles",
-                           findings, plural(findings), runs, plural(runs),
-                           (int)facts_number(record, "totals.inconclusive"), sequences,
-                           plural(sequences));
+json_t *explore_to_json(const ExploreRecord *record) {
+    json_t *document = json_object(), *runs = json_array();
+    json_put(document, "format", json_integer(1));
+    json_put(document, "pglab", json_string(PGLAB_VERSION));
+    fields_write(record_fields, record, document);
+    json_put(document, "totals.violations",
+             json_counts(invariant_names(), record->totals.violations));
+    json_put(document, "totals.accepted", json_counts(invariant_names(), record->totals.accepted));
+    if (record->load.n)
+        json_put(document, "load", fields_write(spread_fields, &record->load, json_object()));
+    ARRAY_EACH(const ExploreRun, run, record->runs) {
+        json_array_append_new(runs, write_run(run));
+    }
+    json_put(document, "runs", runs);
+    return document;
 }
 
-static void append_finding(GString *out, const json_t *finding) {
-    int found = (int)facts_number(finding, "found_s");
-    int shrunk = (int)facts_number(finding, "shrunk_s");
-    g_string_append_printf(out, "\n%s, found at %d:%02d", json_text_at(finding, "invariant"),
-                           found / 60, found % 60);
-    if (json_is_true(json_at(finding, "shrunk")))
-        g_string_append_printf(out, ", shrunk by %d:%02d", shrunk / 60, shrunk % 60);
+char *explore_headline(const ExploreRecord *record) {
+    g_autofree char *findings = text_count(record->findings->len, "finding", "findings");
+    g_autofree char *runs = text_count(record->totals.runs, "run", "runs");
+    g_autofree char *sequences = text_count(record->totals.sequences, "sequence", "sequences");
+    return g_strdup_printf("%s in %s (%d inconclusive), %s of roles", findings, runs,
+                           (int)record->totals.inconclusive, sequences);
+}
+
+static void append_time(GString *out, const char *before, double seconds) {
+    g_string_append_printf(out, "%s %d:%02d", before, (int)seconds / 60, (int)seconds % 60);
+}
+
+static void append_finding(GString *out, const FindingSummary *finding) {
+    g_string_append_printf(out, "\n%s", finding->invariant);
+    append_time(out, ", found at", finding->found_s);
+    if (finding->shrunk)
+        append_time(out, ", shrunk by", finding->shrunk_s);
     else
         g_string_append(out, ", not fully shrunk");
-    if (facts_number(finding, "of") > 0)
-        g_string_append_printf(out, ", reproduces in %d of %d runs",
-                               (int)facts_number(finding, "reproduced"),
-                               (int)facts_number(finding, "of"));
-    g_autoptr(GString) steps = g_string_new(json_text_at(finding, "text"));
+    if (finding->of)
+        g_string_append_printf(out, ", reproduces in %d of %d runs", (int)finding->reproduced,
+                               (int)finding->of);
+    g_autoptr(GString) steps = g_string_new(finding->text);
     g_string_replace(steps, "; ", "\n  - ", 0);
-    g_string_append_printf(out, ":\n  - %s\n  pglab run %s\n", steps->str,
-                           json_text_at(finding, "file"));
+    g_string_append_printf(out, ":\n  - %s\n  %s\n", steps->str, finding->command);
 }
 
-char *explore_text(const json_t *record) {
+static void append_stalled(GString *out, const ExploreRecord *record) {
+    g_string_append(out, "\nNot shrunk, because the machine stalled:\n");
+    ARRAY_EACH(const ExploreRun, run, record->runs) {
+        g_autofree char *summary = matrix_run_summary(run->verdict);
+        if (run_violated_during_stall(run->verdict))
+            g_string_append_printf(out, "- %s\n  %s\n", summary, run->verdict->run_dir ?: "");
+    }
+}
+
+char *explore_text(const ExploreRecord *record) {
     g_autofree char *headline = explore_headline(record);
     g_autoptr(GString) out = g_string_new(NULL);
-    g_string_printf(out, "%s on %s, seed %d: %s.\n", json_text_at(record, "config"),
-                    json_text_at(record, "stack"), (int)facts_number(record, "seed"), headline);
-    size_t index = 0;
-    json_t *item = NULL;
-    json_array_foreach (json_at(record, "findings"), index, item)
-        append_finding(out, item);
-    size_t others = json_array_size(json_at(record, "not_shrunk"));
-    if (others)
-        g_string_append_printf(
-            out, "\nFailures that these do not explain, and were not shrunk: %zu\n", others);
-    const char *invariant = NULL;
-    json_object_foreach (json_at(record, "totals.accepted"), invariant, item)
-        g_string_append_printf(out, "\nAccepted violations of %s: %d\n", invariant,
-                               (int)json_integer_value(item));
-    if (json_array_size(json_at(record, "findings")) == 0)
+    g_string_printf(out, "%s on %s, seed %d: %s.\n", record->subject.config, record->subject.stack,
+                    (int)record->seed, headline);
+    ARRAY_EACH(const FindingSummary, finding, record->findings) {
+        append_finding(out, finding);
+    }
+    if (record->not_shrunk->len)
+        g_string_append_printf(out,
+                               "\nFailures that these do not explain, and were not shrunk: %u\n",
+                               record->not_shrunk->len);
+    if (record->totals.violated_during_stall)
+        append_stalled(out, record);
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
+        if (record->totals.accepted[id])
+            g_string_append_printf(out, "\nAccepted violations of %s: %d\n",
+                                   invariant_table[id].name, (int)record->totals.accepted[id]);
+    if (!record->findings->len)
         g_string_append(out,
                         "\nThat a search found nothing does not prove that there is nothing.\n");
-    g_string_append_printf(out, "\n%s/explore.json lists every run.\n",
-                           json_text_at(record, "folder"));
+    g_string_append_printf(out, "\n%s/explore.json lists every run.\n", record->folder);
     return text_printable(out->str);
+}
+
+ExitStatus explore_status(const ExploreRecord *record) {
+    const SearchTotals *totals = &record->totals;
+    if (record->findings->len)
+        return STATUS_FAILED;
+    return totals->inconclusive * 2 < totals->runs && !totals->violated_during_stall
+               ? STATUS_OK
+               : STATUS_INCONCLUSIVE;
 }

@@ -1,19 +1,19 @@
-/* An updated matrix (lab/matrix/tally.h) for a terminal, as Markdown, as JUnit XML and as a page.
- */
+/* A tallied matrix for a terminal, as JSON, as Markdown, as JUnit XML and as a page. */
 #pragma once
 
-#include "common/json.h"
+#include "report/matrix_model.h"
 
-char *matrix_text(const json_t *matrix);
-char *matrix_markdown(const json_t *matrix);
-char *matrix_junit(const json_t *matrix);
-char *matrix_html(const json_t *matrix);
+char *matrix_text(const Matrix *matrix);
+char *matrix_json(const Matrix *matrix);
+char *matrix_markdown(const Matrix *matrix);
+char *matrix_junit(const Matrix *matrix);
+char *matrix_html(const Matrix *matrix);
 
 /* "async01-baseline on patroni, async-3". */
-char *matrix_cell_name(const json_t *cell);
+char *matrix_cell_name(const CellName *name);
 
 /* What one run came to, in a line. */
-char *matrix_run_summary(const json_t *run);
+char *matrix_run_summary(const Verdict *verdict);
 
-/* The runs of a cell, borrowed. */
-GPtrArray *matrix_runs_of(const json_t *matrix, const json_t *cell);
+/* Its three answers in a line, in the words of its own report; "" if it has none. */
+char *matrix_run_answers(const Verdict *verdict);

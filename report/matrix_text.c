@@ -1,31 +1,30 @@
-/* A matrix for a terminal, and as Markdown. */
+/* A matrix for a terminal, as JSON, and as Markdown. */
 #include "common/text.h"
+#include "report/matrix_table.h"
 #include "report/matrix_words.h"
 
 static char *one_line(const char *text) {
     return g_strdelimit(text_printable(text), "\n\t", ' ');
 }
 
-static void append_aligned(GString *out, char *const *texts, const glong *widths) {
-    for (int i = MATRIX_STACK; i < MATRIX_COLUMNS; i++) {
+static void append_aligned(GString *out, const char *const *texts, const glong *widths,
+                           guint count) {
+    for (guint i = 0; i < count; i++) {
         g_autofree char *text = one_line(texts[i]);
-        int padding = i + 1 < MATRIX_COLUMNS ? (int)(widths[i] - g_utf8_strlen(text, -1)) : 0;
+        int padding = i + 1 < count ? (int)(widths[i] - g_utf8_strlen(text, -1)) : 0;
         g_string_append_printf(out, "  %s%*s", text, MAX(padding, 0), "");
     }
     g_string_append_c(out, '\n');
 }
 
 /* `append` adds text that is not to be read as markup. */
-static void append_sections(GString *out, json_t *sections, const char *before_heading,
+static void append_sections(GString *out, const GArray *sections, const char *before_heading,
                             const char *after_heading, void (*append)(GString *, const char *)) {
-    const char *heading = NULL;
-    json_t *lines = NULL;
-    json_object_foreach (sections, heading, lines) {
-        g_string_append_printf(out, "\n%s%s%s\n", before_heading, heading, after_heading);
-        g_auto(GStrv) texts = json_to_strv(lines);
-        for (char **text = texts; *text; text++) {
+    ARRAY_EACH(const MatrixSection, section, sections) {
+        g_string_append_printf(out, "\n%s%s%s\n", before_heading, section->heading, after_heading);
+        for (guint i = 0; i < section->lines->len; i++) {
             g_string_append(out, "- ");
-            append(out, *text);
+            append(out, section->lines->pdata[i]);
             g_string_append_c(out, '\n');
         }
     }
@@ -36,31 +35,37 @@ static void append_plain(GString *out, const char *text) {
     g_string_append(out, line);
 }
 
-char *matrix_text(const json_t *matrix) {
-    g_autoptr(GPtrArray) rows = matrix_rows(matrix);
-    char *headings[MATRIX_COLUMNS];
-    glong widths[MATRIX_COLUMNS];
-    for (int i = 0; i < MATRIX_COLUMNS; i++) {
-        headings[i] = (char *)matrix_columns[i].heading;
+char *matrix_text(const Matrix *matrix) {
+    g_autoptr(Arena) arena = arena_new();
+    MatrixTable table = matrix_table(matrix, arena);
+    guint count = table.columns->len;
+    g_autofree const char **headings = g_new(const char *, count);
+    g_autofree glong *widths = g_new(glong, count);
+    for (guint i = 0; i < count; i++) {
+        headings[i] = g_array_index(table.columns, MatrixColumn, i).heading;
         widths[i] = (glong)strlen(headings[i]);
-        for (guint j = 0; j < rows->len; j++)
-            widths[i] = MAX(widths[i], g_utf8_strlen(((MatrixRow *)rows->pdata[j])->texts[i], -1));
+        ARRAY_EACH(const MatrixRow, row, table.rows) {
+            widths[i] = MAX(widths[i], g_utf8_strlen(row->texts[i], -1));
+        }
     }
     g_autofree char *headline = matrix_headline(matrix);
     GString *out = g_string_new(headline);
     g_string_append(out, "\n\n");
-    append_aligned(out, headings, widths);
-    for (guint i = 0; i < rows->len; i++) {
-        const MatrixRow *row = rows->pdata[i];
+    append_aligned(out, headings, widths, count);
+    ARRAY_EACH(const MatrixRow, row, table.rows) {
         if (row->opens_scenario) {
-            append_plain(out, row->texts[MATRIX_SCENARIO]);
+            append_plain(out, row->scenario);
             g_string_append_c(out, '\n');
         }
-        append_aligned(out, row->texts, widths);
+        append_aligned(out, row->texts, widths, count);
     }
-    g_autoptr(json_t) sections = matrix_sections(matrix, FALSE);
-    append_sections(out, sections, "", ":", append_plain);
+    append_sections(out, matrix_sections(matrix, FALSE, arena), "", ":", append_plain);
     return g_string_free(out, FALSE);
+}
+
+char *matrix_json(const Matrix *matrix) {
+    g_autoptr(json_t) document = matrix_to_json(matrix);
+    return json_pretty(document);
 }
 
 static void append_markdown(GString *out, const char *text) {
@@ -73,41 +78,42 @@ static void append_markdown(GString *out, const char *text) {
     }
 }
 
-static void append_markdown_head(GString *out, const MatrixRow *row) {
+static void append_markdown_head(GString *out, const GArray *columns, const MatrixRow *row) {
     g_string_append(out, "\n## ");
-    append_markdown(out, row->texts[MATRIX_SCENARIO]);
-    if (json_text_at(row->cell, "description")) {
+    append_markdown(out, row->scenario);
+    if (row->cell && row->cell->description) {
         g_string_append(out, "\n\n");
-        append_markdown(out, json_text_at(row->cell, "description"));
+        append_markdown(out, row->cell->description);
     }
     g_string_append(out, "\n\n|");
-    for (int i = MATRIX_STACK; i < MATRIX_COLUMNS; i++)
-        g_string_append_printf(out, " %s |", matrix_columns[i].heading);
+    ARRAY_EACH(const MatrixColumn, column, columns) {
+        g_string_append_printf(out, " %s |", column->heading);
+    }
     g_string_append(out, "\n|");
-    for (int i = MATRIX_STACK; i < MATRIX_COLUMNS; i++)
-        g_string_append(out, i < MATRIX_FIRST_MEASURE ? "---|" : "--:|");
+    ARRAY_EACH(const MatrixColumn, column, columns) {
+        g_string_append(out, column->kind == COLUMN_MEASURE ? "--:|" : "---|");
+    }
     g_string_append_c(out, '\n');
 }
 
-char *matrix_markdown(const json_t *matrix) {
+char *matrix_markdown(const Matrix *matrix) {
+    g_autoptr(Arena) arena = arena_new();
     g_autofree char *headline = matrix_headline(matrix);
     GString *out = g_string_new("# ");
-    append_markdown(out, json_text_at(matrix, "title"));
+    append_markdown(out, matrix->title);
     g_string_append_printf(out, "\n\n**%s**\n", headline);
-    g_autoptr(GPtrArray) rows = matrix_rows(matrix);
-    for (guint i = 0; i < rows->len; i++) {
-        const MatrixRow *row = rows->pdata[i];
+    MatrixTable table = matrix_table(matrix, arena);
+    ARRAY_EACH(const MatrixRow, row, table.rows) {
         if (row->opens_scenario)
-            append_markdown_head(out, row);
-        for (int column = MATRIX_STACK; column < MATRIX_COLUMNS; column++) {
+            append_markdown_head(out, table.columns, row);
+        for (guint i = 0; i < table.columns->len; i++) {
             g_string_append(out, "| ");
-            append_markdown(out, row->texts[column]);
+            append_markdown(out, row->texts[i]);
             g_string_append_c(out, ' ');
         }
         g_string_append(out, "|\n");
     }
-    g_autoptr(json_t) sections = matrix_sections(matrix, TRUE);
-    append_sections(out, sections, "## ", "\n", append_markdown);
+    append_sections(out, matrix_sections(matrix, TRUE, arena), "## ", "\n", append_markdown);
     g_string_append(out, "\nWritten by pglab " PGLAB_VERSION ".\n");
     return g_string_free(out, FALSE);
 }

@@ -4,26 +4,27 @@
 #include "lab/explore/trial.h"
 
 typedef struct {
-    char *invariant;
-    Trial *first, *best;
+    InvariantId invariant;
+    ScheduleTrial *first, *best;
     int number;      /* among its invariant's findings, from 1; 0 until shrinking begins */
     gboolean shrunk; /* no smaller schedule showed it, and its rate has been measured */
     double found_s, shrunk_s;
-} Finding;
+} ExploreFinding;
 
 /* A run that is wanted. */
 typedef struct {
-    Trial *trial;
+    ScheduleTrial *trial;
     Purpose purpose;
     guint32 seed;
-} Errand;
+} SearchJob;
 
 /* Adopts any smaller schedule that is known to fail too. Returns whether there is a run to start
  * now; the caller chooses the seed of a measuring run. */
-gboolean finding_advance(Finding *finding, Trials *trials, int repeat, Errand *errand);
+gboolean finding_advance(ExploreFinding *finding, Trials *trials, int repeat, SearchJob *job);
 
-json_t *finding_to_json(const Finding *finding);
+/* But for its file and command. It borrows from the trials. */
+FindingSummary finding_summary(const ExploreFinding *finding, Arena *arena);
 
 /* Its scenario file. `head` holds the scenario's keys that are the same for every schedule, and
- * `arguments` are those of `pglab run` that go with it. */
-char *finding_scenario(const Finding *finding, const json_t *head, const char *arguments);
+ * `command` is what runs it. */
+char *finding_scenario(const ExploreFinding *finding, const json_t *head, const char *command);

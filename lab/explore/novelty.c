@@ -29,11 +29,10 @@ void novelty_free(Novelty *novelty) {
 }
 
 /* Numbers the nodes in the order in which they appear: which standby wins a race is no news. */
-static char *anonymous(const json_t *sequence) {
+static char *anonymous(const char *const *sequence) {
     g_autoptr(json_t) numbers = json_object();
-    g_auto(GStrv) changes = json_to_strv(sequence);
     GString *text = g_string_new(NULL);
-    for (char **change = changes; *change; change++) {
+    for (const char *const *change = sequence; *change; change++) {
         size_t length = strcspn(*change, " ");
         if (!json_object_getn(numbers, *change, length))
             json_object_setn_new(numbers, *change, length, json_integer(json_object_size(numbers)));
@@ -44,7 +43,7 @@ static char *anonymous(const json_t *sequence) {
     return g_string_free(text, FALSE);
 }
 
-gboolean novelty_add(Novelty *novelty, json_t *schedule, const json_t *sequence) {
+gboolean novelty_add(Novelty *novelty, json_t *schedule, const char *const *sequence) {
     g_autofree char *text = anonymous(sequence);
     for (guint i = 0; i < novelty->entries->len; i++) {
         Entry *entry = &g_array_index(novelty->entries, Entry, i);

@@ -8,9 +8,9 @@ typedef struct Novelty Novelty;
 Novelty *novelty_new(void);
 void novelty_free(Novelty *novelty);
 
-/* `sequence` is a report's: "n1 primary t1", "n1 down", ... Returns whether it is new, whatever its
- * nodes are called. */
-gboolean novelty_add(Novelty *novelty, json_t *schedule, const json_t *sequence);
+/* `sequence` is a verdict's: "n1 primary t1", "n1 down", ... Returns whether it is new, whatever
+ * its nodes are called. */
+gboolean novelty_add(Novelty *novelty, json_t *schedule, const char *const *sequence);
 
 /* A schedule to vary, borrowed; NULL if there is none. The fewer runs have reached its sequence and
  * the less it has been picked, the likelier. */

@@ -13,17 +13,11 @@ struct Search {
     Trials *trials;
     Novelty *novelty;
     GPtrArray *findings;
-    json_t *explained; /* invariant to the schedules that are accepted, or shrunk findings */
-    json_t *accepted;  /* the same, for the accepted alone */
-    json_t *numbers;   /* invariant to how many of its findings have been taken up */
-    json_t *totals;
+    json_t *explained[INVARIANT_COUNT]; /* the schedules that are accepted, or shrunk findings */
+    json_t *accepted[INVARIANT_COUNT];  /* the former alone */
+    int taken_up[INVARIANT_COUNT];      /* how many findings */
+    SearchTotals totals;
 };
-
-static void finding_free(gpointer data) {
-    Finding *finding = data;
-    g_free(finding->invariant);
-    g_free(finding);
-}
 
 Search *search_new(Vocabulary *vocabulary, guint32 seed, int repeat, double budget_s) {
     Search *search = g_new(Search, 1);
@@ -34,14 +28,12 @@ Search *search_new(Vocabulary *vocabulary, guint32 seed, int repeat, double budg
         .budget_s = budget_s,
         .trials = trials_new(),
         .novelty = novelty_new(),
-        .findings = g_ptr_array_new_with_free_func(finding_free),
-        .explained = json_object(),
-        .accepted = json_object(),
-        .numbers = json_object(),
-        .totals =
-            json_pack("{s:i, s:i, s:i, s:i, s:i, s:{}, s:{}}", "runs", 0, "holds", 0, "violated", 0,
-                      "inconclusive", 0, "sequences", 0, "violations", "accepted"),
+        .findings = g_ptr_array_new_with_free_func(g_free),
     };
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
+        search->explained[id] = json_array();
+        search->accepted[id] = json_array();
+    }
     return search;
 }
 
@@ -50,45 +42,34 @@ void search_free(Search *search) {
     g_ptr_array_unref(search->findings);
     novelty_free(search->novelty);
     trials_free(search->trials);
-    json_decref(search->explained);
-    json_decref(search->accepted);
-    json_decref(search->numbers);
-    json_decref(search->totals);
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
+        json_decref(search->explained[id]);
+        json_decref(search->accepted[id]);
+    }
     g_free(search);
 }
 
-static int count(json_t *counts, const char *key) {
-    int total = (int)json_integer_value(json_object_get(counts, key)) + 1;
-    json_object_set_new(counts, key, json_integer(total));
-    return total;
-}
-
-static void add_cause(json_t *causes, const char *invariant, json_t *schedule) {
-    if (!json_object_get(causes, invariant))
-        json_object_set_new(causes, invariant, json_array());
-    json_array_append(json_object_get(causes, invariant), schedule);
-}
-
-static gboolean has_cause(const json_t *causes, const char *invariant, const Trial *trial) {
+static gboolean has_cause(json_t *const *causes, InvariantId invariant,
+                          const ScheduleTrial *trial) {
     size_t index = 0;
     json_t *cause = NULL;
-    json_array_foreach (json_object_get(causes, invariant), index, cause)
+    json_array_foreach (causes[invariant], index, cause)
         if (schedule_includes(trial->schedule, cause))
             return TRUE;
     return FALSE;
 }
 
-void search_accept(Search *search, const char *invariant, json_t *schedule) {
-    add_cause(search->accepted, invariant, schedule);
-    add_cause(search->explained, invariant, schedule);
+void search_accept(Search *search, InvariantId invariant, json_t *schedule) {
+    json_array_append(search->accepted[invariant], schedule);
+    json_array_append(search->explained[invariant], schedule);
 }
 
 /* Each invariant's failures are shrunk one at a time, since the first often explains the rest. The
  * rest wait for the second half of the budget, so that one easy violation cannot use it all. */
-static gboolean may_take_up(const Search *search, const Finding *finding, double now_s) {
+static gboolean may_take_up(const Search *search, const ExploreFinding *finding, double now_s) {
     for (guint i = 0; i < search->findings->len; i++) {
-        const Finding *other = search->findings->pdata[i];
-        if (other->number && g_str_equal(other->invariant, finding->invariant) &&
+        const ExploreFinding *other = search->findings->pdata[i];
+        if (other->number && other->invariant == finding->invariant &&
             (!other->shrunk || now_s < search->budget_s / 2))
             return FALSE;
     }
@@ -97,7 +78,7 @@ static gboolean may_take_up(const Search *search, const Finding *finding, double
 
 static void drop_explained(Search *search) {
     for (guint i = search->findings->len; i-- > 0;) {
-        const Finding *finding = search->findings->pdata[i];
+        const ExploreFinding *finding = search->findings->pdata[i];
         if (!finding->number && has_cause(search->explained, finding->invariant, finding->best))
             g_ptr_array_remove_index(search->findings, i);
     }
@@ -105,41 +86,41 @@ static void drop_explained(Search *search) {
 
 /* Each invariant's first finding comes before its others, and the rarer violation before the more
  * common, which is the less likely to be news. */
-static gboolean is_more_urgent(const Search *search, const Finding *finding, const Finding *other) {
+static gboolean is_more_urgent(const Search *search, const ExploreFinding *finding,
+                               const ExploreFinding *other) {
     if (!other || finding->number != other->number)
         return !other || finding->number < other->number;
-    const json_t *counts = json_at(search->totals, "violations");
-    return json_integer_value(json_at(counts, finding->invariant)) <
-           json_integer_value(json_at(counts, other->invariant));
+    const gint64 *counts = search->totals.violations;
+    return counts[finding->invariant] < counts[other->invariant];
 }
 
 /* Brings every finding up to date, and returns whether one wants a run. */
-static gboolean advance(Search *search, double now_s, Errand *errand) {
-    const Finding *served = NULL;
+static gboolean advance(Search *search, double now_s, SearchJob *job) {
+    const ExploreFinding *served = NULL;
     for (guint i = 0; i < search->findings->len; i++) {
-        Finding *finding = search->findings->pdata[i];
+        ExploreFinding *finding = search->findings->pdata[i];
         if (!finding->number && may_take_up(search, finding, now_s) &&
             !has_cause(search->explained, finding->invariant, finding->best))
-            finding->number = count(search->numbers, finding->invariant);
+            finding->number = ++search->taken_up[finding->invariant];
         if (!finding->number || finding->shrunk)
             continue;
-        Errand wanted;
+        SearchJob wanted;
         if (finding_advance(finding, search->trials, search->repeat, &wanted) &&
             is_more_urgent(search, finding, served)) {
             served = finding;
-            *errand = wanted;
+            *job = wanted;
         }
         if (finding->shrunk) {
             finding->shrunk_s = now_s;
-            add_cause(search->explained, finding->invariant, finding->best->schedule);
+            json_array_append(search->explained[finding->invariant], finding->best->schedule);
         }
     }
     drop_explained(search);
     return served != NULL;
 }
 
-static Trial *draw(Search *search, double now_s) {
-    Trial *trial = NULL;
+static ScheduleTrial *draw(Search *search, double now_s) {
+    ScheduleTrial *trial = NULL;
     for (int i = 0; i < DRAWS_FOR_A_NEW_SCHEDULE && (!trial || trial_runs(trial)); i++) {
         /* Breadth first: variations grow from none to two thirds of the draws. */
         gboolean vary = g_rand_double(search->rand) < MIN(now_s / search->budget_s, 2.0 / 3);
@@ -152,50 +133,60 @@ static Trial *draw(Search *search, double now_s) {
     return trial;
 }
 
-gboolean search_next(Search *search, double now_s, Errand *errand) {
+gboolean search_next(Search *search, double now_s, SearchJob *job) {
     if (now_s >= search->budget_s)
         return FALSE;
-    if (!advance(search, now_s, errand))
-        *errand = (Errand){draw(search, now_s), PURPOSE_SEARCH, 0};
-    if (errand->purpose != PURPOSE_SHRINK)
-        errand->seed = g_rand_int_range(search->rand, 1, MOST_SEED);
-    trials_start(search->trials, errand->trial, errand->purpose);
+    if (!advance(search, now_s, job))
+        *job = (SearchJob){draw(search, now_s), PURPOSE_SEARCH, 0};
+    if (job->purpose != PURPOSE_SHRINK)
+        job->seed = g_rand_int_range(search->rand, 1, MOST_SEED);
+    trials_start(search->trials, job->trial, job->purpose);
     return TRUE;
 }
 
-static void note_violation(Search *search, double now_s, Trial *trial, const char *invariant) {
-    count(json_object_get(search->totals, "violations"), invariant);
-    if (has_cause(search->accepted, invariant, trial))
-        count(json_object_get(search->totals, "accepted"), invariant);
-    if (json_object_get(trial->witnesses, invariant))
+static void note_violation(Search *search, double now_s, ScheduleTrial *trial,
+                           InvariantId invariant) {
+    search->totals.violations[invariant]++;
+    search->totals.accepted[invariant] += has_cause(search->accepted, invariant, trial);
+    if (trial->witnesses[invariant].seen)
         return;
-    Finding *finding = g_new(Finding, 1);
-    *finding = (Finding){g_strdup(invariant), trial, trial, .found_s = now_s};
+    ExploreFinding *finding = g_new(ExploreFinding, 1);
+    *finding = (ExploreFinding){invariant, trial, trial, .found_s = now_s};
     g_ptr_array_add(search->findings, finding);
 }
 
-gboolean search_observe(Search *search, double now_s, const Errand *errand, const json_t *report) {
-    const char *verdict = json_text_at(report, "verdict");
-    count(search->totals, "runs");
-    count(search->totals, verdict);
-    g_auto(GStrv) violations = json_to_strv(json_object_get(report, "violations"));
-    for (char **name = violations; *name; name++)
-        note_violation(search, now_s, errand->trial, *name);
-    trial_finish(errand->trial, errand->purpose, report);
-    Errand ignored;
+gboolean search_observe(Search *search, double now_s, const SearchJob *job,
+                        const Verdict *verdict) {
+    SearchTotals *totals = &search->totals;
+    Ruling ruling = trial_ruling(verdict);
+    totals->runs++;
+    totals->holds += ruling == RULING_HOLDS;
+    totals->violated += ruling == RULING_VIOLATED;
+    totals->inconclusive += ruling == RULING_INCONCLUSIVE;
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
+        if (trial_violates(verdict, id))
+            note_violation(search, now_s, job->trial, id);
+    trial_finish(job->trial, job->purpose, verdict);
+    SearchJob ignored;
     advance(search, now_s, &ignored);
-    gboolean novel =
-        !g_str_equal(verdict, "inconclusive") &&
-        novelty_add(search->novelty, errand->trial->schedule, json_object_get(report, "sequence"));
-    if (novel)
-        count(search->totals, "sequences");
+    gboolean novel = ruling != RULING_INCONCLUSIVE &&
+                     novelty_add(search->novelty, job->trial->schedule, verdict->sequence);
+    totals->sequences += novel;
     return novel;
+}
+
+void search_note_stall(Search *search, const SearchJob *job, const Verdict *verdict) {
+    gboolean unaccepted = FALSE;
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
+        unaccepted |= verdict->invariants[id].ruling == RULING_VIOLATED &&
+                      !has_cause(search->accepted, id, job->trial);
+    search->totals.violated_during_stall += unaccepted && run_stalled(verdict);
 }
 
 const GPtrArray *search_findings(const Search *search) {
     return search->findings;
 }
 
-json_t *search_totals(const Search *search) {
-    return search->totals;
+const SearchTotals *search_totals(const Search *search) {
+    return &search->totals;
 }

@@ -1,4 +1,4 @@
-/* Decides which schedule to run next, from the reports so far. It runs nothing and reads no clock.
+/* Decides which schedule to run next, from the verdicts so far. It runs nothing and reads no clock.
  */
 #pragma once
 
@@ -14,16 +14,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)
 
 /* Violations of `invariant` are no findings in schedules that include the faults of `schedule`. An
  * empty one accepts them all. */
-void search_accept(Search *search, const char *invariant, json_t *schedule);
+void search_accept(Search *search, InvariantId invariant, json_t *schedule);
 
 /* FALSE once the budget is spent. */
-gboolean search_next(Search *search, double now_s, Errand *errand);
+gboolean search_next(Search *search, double now_s, SearchJob *job);
 
 /* Returns whether the run went through a new sequence of roles and timelines. */
-gboolean search_observe(Search *search, double now_s, const Errand *errand, const json_t *report);
+gboolean search_observe(Search *search, double now_s, const SearchJob *job, const Verdict *verdict);
+
+/* Counts a run that violated, during a stall, what is not accepted. Any other run is passed over.
+ */
+void search_note_stall(Search *search, const SearchJob *job, const Verdict *verdict);
 
 /* Every failure that is neither accepted nor explained by a shrunk one, oldest first. */
 const GPtrArray *search_findings(const Search *search);
 
-/* Counts of runs by verdict, of sequences, and of violations and accepted ones by invariant. */
-json_t *search_totals(const Search *search);
+const SearchTotals *search_totals(const Search *search);

@@ -6,10 +6,10 @@ struct Trials {
 };
 
 static void trial_free(gpointer data) {
-    Trial *trial = data;
+    ScheduleTrial *trial = data;
     json_decref(trial->schedule);
-    json_decref(trial->hits);
-    json_decref(trial->witnesses);
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
+        g_free((char *)trial->witnesses[id].run_dir);
     g_free(trial);
 }
 
@@ -24,46 +24,48 @@ void trials_free(Trials *trials) {
     g_free(trials);
 }
 
-Trial *trials_get(Trials *trials, json_t *schedule) {
+ScheduleTrial *trials_get(Trials *trials, json_t *schedule) {
     g_autofree char *key = json_line(schedule);
-    Trial *trial = g_hash_table_lookup(trials->by_schedule, key);
+    ScheduleTrial *trial = g_hash_table_lookup(trials->by_schedule, key);
     if (!trial) {
-        trial = g_new(Trial, 1);
-        *trial = (Trial){json_incref(schedule), .hits = json_object(), .witnesses = json_object()};
+        trial = g_new(ScheduleTrial, 1);
+        *trial = (ScheduleTrial){.schedule = json_incref(schedule)};
         g_hash_table_insert(trials->by_schedule, g_steal_pointer(&key), trial);
     }
     return trial;
 }
 
-void trials_start(Trials *trials, Trial *trial, Purpose purpose) {
+void trials_start(Trials *trials, ScheduleTrial *trial, Purpose purpose) {
     if (!trial->number)
         trial->number = ++trials->numbered;
     trial->started[purpose]++;
     trial->running++;
 }
 
-void trial_finish(Trial *trial, Purpose purpose, const json_t *report) {
+Ruling trial_ruling(const Verdict *verdict) {
+    return run_stalled(verdict) ? RULING_INCONCLUSIVE : verdict->ruling;
+}
+
+gboolean trial_violates(const Verdict *verdict, InvariantId id) {
+    return !run_stalled(verdict) && verdict->invariants[id].ruling == RULING_VIOLATED;
+}
+
+void trial_finish(ScheduleTrial *trial, Purpose purpose, const Verdict *verdict) {
     trial->running--;
     if (purpose == PURPOSE_MEASURE) {
         trial->measured++;
-        trial->unclear += !g_strcmp0(json_text_at(report, "verdict"), "inconclusive");
+        trial->unclear += trial_ruling(verdict) == RULING_INCONCLUSIVE;
     }
-    g_auto(GStrv) violations = json_to_strv(json_object_get(report, "violations"));
-    for (char **name = violations; *name; name++) {
-        if (purpose == PURPOSE_MEASURE)
-            json_object_set_new(trial->hits, *name, json_integer(trial_hits(trial, *name) + 1));
-        if (!json_object_get(trial->witnesses, *name))
-            json_object_set_new(trial->witnesses, *name,
-                                json_pack("{s:O*, s:O*}", "seed", json_at(report, "seed"),
-                                          "run_dir", json_at(report, "run_dir")));
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
+        if (!trial_violates(verdict, id))
+            continue;
+        trial->hits[id] += purpose == PURPOSE_MEASURE;
+        if (!trial->witnesses[id].seen)
+            trial->witnesses[id] = (ViolatingRun){TRUE, verdict->seed, g_strdup(verdict->run_dir)};
     }
 }
 
-int trial_runs(const Trial *trial) {
+int trial_runs(const ScheduleTrial *trial) {
     return trial->started[PURPOSE_SEARCH] + trial->started[PURPOSE_SHRINK] +
            trial->started[PURPOSE_MEASURE];
-}
-
-int trial_hits(const Trial *trial, const char *invariant) {
-    return (int)json_integer_value(json_object_get(trial->hits, invariant));
 }

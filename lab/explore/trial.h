@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "common/json.h"
+#include "report/explore.h"
 
 typedef enum {
     PURPOSE_SEARCH,
@@ -16,10 +16,10 @@ typedef struct {
     int number; /* from 1, in the order of first runs; 0 until then */
     int started[PURPOSES];
     int running;
-    int measured, unclear; /* measuring runs that have ended, and the inconclusive among them */
-    json_t *hits;          /* invariant to the number of measuring runs that violated it */
-    json_t *witnesses;     /* invariant to the `seed` and `run_dir` of its first violation */
-} Trial;
+    int measured, unclear;     /* measuring runs that have ended, and the inconclusive among them */
+    int hits[INVARIANT_COUNT]; /* the measuring runs that violated it */
+    ViolatingRun witnesses[INVARIANT_COUNT];
+} ScheduleTrial;
 
 typedef struct Trials Trials;
 
@@ -27,10 +27,14 @@ Trials *trials_new(void);
 void trials_free(Trials *trials);
 
 /* The schedule's one trial, made if need be. */
-Trial *trials_get(Trials *trials, json_t *schedule);
+ScheduleTrial *trials_get(Trials *trials, json_t *schedule);
 
-void trials_start(Trials *trials, Trial *trial, Purpose purpose);
-void trial_finish(Trial *trial, Purpose purpose, const json_t *report);
+void trials_start(Trials *trials, ScheduleTrial *trial, Purpose purpose);
+void trial_finish(ScheduleTrial *trial, Purpose purpose, const Verdict *verdict);
 
-int trial_runs(const Trial *trial);
-int trial_hits(const Trial *trial, const char *invariant);
+int trial_runs(const ScheduleTrial *trial);
+
+/* What a search may go by. A stalled machine can make a healthy stack miss its timers, so such a
+ * run says nothing of its schedule. */
+Ruling trial_ruling(const Verdict *verdict);
+gboolean trial_violates(const Verdict *verdict, InvariantId id);

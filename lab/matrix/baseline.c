@@ -2,46 +2,48 @@
 
 #include <math.h>
 
-#include "common/text.h"
-#include "lab/matrix/tally.h"
-#include "report/run/facts.h"
+#include "checker/invariants.h"
 
 /* Below this chance, a higher rate is not put down to luck. */
 #define SIGNIFICANT 0.05
 
 /* A measure is worse when every run is beyond the baseline's worst, and the median also beyond the
  * baseline's by this factor and margin. The margins cover the fault's phase in a 10 s loop. */
-static const struct {
-    const char *name, *words;
+typedef struct {
+    const char *words;
     double factor, margin;
-} measures[] = {
-    {"lost_clean_acks", "lost acknowledged writes", 2, 50},
-    {"dual_ack_seconds", "seconds with two ackers", 1.25, 5},
-    {"takeover_s", "seconds to the takeover", 1.25, 5},
-    {"longest_gap_s", "seconds of the longest outage", 1.25, 5},
+    MeasureId id;
+} Limit;
+
+static const Limit limits[] = {
+    {"seconds of lost writes", 1.25, 5, MEASURE_LOSS_WINDOW},
+    {"lost acknowledged writes", 2, 50, MEASURE_LOST_ACKS},
+    {"seconds with two primaries", 1.25, 5, MEASURE_TWO_PRIMARIES},
+    {"seconds of downtime", 1.25, 5, MEASURE_DOWNTIME},
+    {"seconds with two ackers", 1.25, 5, MEASURE_DUAL_ACK},
+    {"seconds to the takeover", 1.25, 5, MEASURE_TAKEOVER},
+    {"seconds of the longest outage", 1.25, 5, MEASURE_LONGEST_GAP},
 };
 
 /* A cell that cannot run lacks the names that its scenario would have chosen. */
-static gboolean alike(const json_t *cell, const json_t *other) {
-    for (const char *const *key = STRV("scenario", "stack", "site", "config"); *key; key++) {
-        const char *name = json_text_at(cell, *key) ?: "";
-        if (g_strcmp0(name, json_text_at(other, *key)) != 0 &&
-            (*name || !json_at(cell, "unsupported")))
-            return FALSE;
-    }
-    return TRUE;
+static gboolean agree(const Cell *cell, const char *name, const char *other) {
+    return g_str_equal(name, other) || (!*name && cell->unsupported);
+}
+
+static gboolean alike(const Cell *cell, const CellName *other) {
+    const CellName *name = &cell->name;
+    return agree(cell, name->scenario, other->scenario) && agree(cell, name->stack, other->stack) &&
+           agree(cell, name->site, other->site) && agree(cell, name->config, other->config);
 }
 
 /* The same cell; or else the only one that differs in its variant alone, as after an upgrade. */
-static const json_t *counterpart(const json_t *cell, const json_t *matrix) {
-    const json_t *similar = NULL;
+static const Cell *counterpart(const Cell *cell, const Matrix *matrix) {
+    const Cell *similar = NULL;
     int count = 0;
-    size_t index = 0;
-    json_t *other = NULL;
-    json_array_foreach (json_at(matrix, "cells"), index, other) {
-        if (!alike(cell, other))
+    MATRIX_EACH(const Cell, other, matrix->cells) {
+        if (!alike(cell, &other->name))
             continue;
-        if (json_equal(json_at(cell, "variant"), json_at(other, "variant")))
+        if (g_str_equal(cell->name.variant, other->name.variant))
             return other;
         similar = other;
         count++;
@@ -49,91 +51,160 @@ static const json_t *counterpart(const json_t *cell, const json_t *matrix) {
     return count == 1 ? similar : NULL;
 }
 
-gboolean baseline_check(const json_t *matrix, const json_t *baseline, GError **error) {
-    size_t index = 0;
-    json_t *cell = NULL;
-    json_array_foreach (json_at(matrix, "cells"), index, cell)
-        if (facts_number(counterpart(cell, baseline), "judged") > 0)
+gboolean baseline_check(const Matrix *matrix, const Matrix *baseline, GError **error) {
+    MATRIX_EACH(const Cell, cell, matrix->cells) {
+        const Cell *old = counterpart(cell, baseline);
+        if (old && old->tally.judged)
             return TRUE;
+    }
     error_set(error, ERROR_INPUT, "the baseline has a verdict for none of this matrix's cells");
     return error_hint(error, "cells are matched by scenario, stack, site and config");
 }
 
-static double log_choose(double n, double k) {
-    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
+/* In how many runs something bad happened, of those that could show it. */
+typedef struct {
+    gint64 runs, of;
+} Rate;
+
+static double log_choose(gint64 n, gint64 k) {
+    return lgamma((double)n + 1) - lgamma((double)k + 1) - lgamma((double)(n - k) + 1);
 }
 
 /* Fisher's exact test, one-sided: the chance of `now` or more, if both had the same rate. */
-static double chance(int now, int of_now, int before, int of_before) {
-    int both = now + before;
+static double chance(Rate now, Rate before) {
+    gint64 both = now.runs + before.runs;
     double sum = 0;
-    for (int k = now; k <= MIN(both, of_now); k++)
-        sum += exp(log_choose(of_now, k) + log_choose(of_before, both - k) -
-                   log_choose(of_now + of_before, both));
+    for (gint64 k = now.runs; k <= MIN(both, now.of); k++)
+        sum += exp(log_choose(now.of, k) + log_choose(before.of, both - k) -
+                   log_choose(now.of + before.of, both));
     return sum;
 }
 
-/* Takes `text`. */
-static void record(json_t *result, const char *list, const json_t *cell, json_t *text) {
-    json_array_append_new(json_at(result, list),
-                          json_pack("{s:o, s:o}", "cell", tally_identity(cell), "text", text));
+typedef struct {
+    BaselineResult *result;
+    const Cell *cell;
+    const CellTally *now, *before;
+} CellPair;
+
+static void remark(GArray *list, const Cell *cell, const char *text) {
+    ARRAY_ADD(CellRemark, list, .cell = cell->name, .text = text);
 }
 
-static void compare_violations(json_t *result, const json_t *cell, const json_t *old) {
-    int runs = (int)facts_number(cell, "judged");
-    int old_runs = (int)facts_number(old, "judged");
-    const char *invariant = NULL;
-    json_t *count = NULL;
-    json_object_foreach (json_at(cell, "violations"), invariant, count) {
-        int now = (int)json_integer_value(count);
-        int before =
-            (int)json_integer_value(json_object_get(json_at(old, "violations"), invariant));
-        if ((double)now / runs <= (double)before / old_runs)
+/* Returns whether it rose at all. What one side could not show is no rise. */
+static gboolean compare_rates(const CellPair *pair, const char *what, Rate now, Rate before) {
+    if (now.runs * before.of <= before.runs * now.of)
+        return FALSE;
+    gboolean reversed = before.runs == 0 && now.runs == now.of;
+    gboolean worse = reversed || chance(now, before) < SIGNIFICANT;
+    remark(worse ? pair->result->regressions : pair->result->notes, pair->cell,
+           arena_printf(pair->result->arena, "%s in %d of %d runs, against %d of %d%s", what,
+                        (int)now.runs, (int)now.of, (int)before.runs, (int)before.of,
+                        worse ? "" : ": too few runs to tell"));
+    return TRUE;
+}
+
+static void compare_violations(const CellPair *pair) {
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
+        g_autofree char *what = g_strdup_printf("%s is violated", invariant_table[id].name);
+        compare_rates(pair, what, (Rate){pair->now->violations[id], pair->now->judged},
+                      (Rate){pair->before->violations[id], pair->before->judged});
+    }
+}
+
+static Rate no_failover(const CellTally *tally) {
+    return (Rate){tally->answered - tally->failed_over, tally->answered};
+}
+
+static Rate down_until_heal(const CellTally *tally) {
+    return (Rate){tally->measures[MEASURE_DOWNTIME_BOUND].n, tally->answered};
+}
+
+static Rate down_for_good(const CellTally *tally) {
+    return (Rate){tally->ended_by[ENDED_BY_NEVER], tally->answered};
+}
+
+static Rate lacking(const CellTally *tally, MeasureId id) {
+    gint64 of = measure_is_answer(id) ? tally->answered : tally->measured;
+    gint64 have = tally->measures[id].n;
+    if (id == MEASURE_DOWNTIME)
+        have += tally->measures[MEASURE_DOWNTIME_BOUND].n;
+    return (Rate){of - have, of};
+}
+
+/* What came in the baseline, and no longer does: a failover, an end to the downtime, a figure. */
+static void compare_course(const CellPair *pair) {
+    const CellTally *now = pair->now, *before = pair->before;
+    gboolean told = compare_rates(pair, "no failover came", no_failover(now), no_failover(before));
+    compare_rates(pair, "clients were down to the end", down_for_good(now), down_for_good(before));
+    if (now->ended_by[ENDED_BY_HEAL])
+        compare_rates(pair, "clients were down for as long as the fault lasted",
+                      down_until_heal(now), down_until_heal(before));
+    for (MeasureId id = 0; id < MEASURE_COUNT; id++) {
+        gboolean of_failover = id == MEASURE_TAKEOVER || id == MEASURE_OLD_PRIMARY_ACK;
+        if (id == MEASURE_DOWNTIME_BOUND || (of_failover && told))
             continue;
-        gboolean reversed = before == 0 && now == runs;
-        gboolean worse = reversed || chance(now, runs, before, old_runs) < SIGNIFICANT;
-        record(result, worse ? "regressions" : "notes", cell,
-               json_sprintf("%s is violated in %d of %d runs, against %d of %d%s", invariant, now,
-                            runs, before, old_runs, worse ? "" : ": too few runs to tell"));
+        g_autofree char *what = g_strdup_printf("there is no %s", measure_names[id]);
+        gboolean gone = compare_rates(pair, what, lacking(now, id), lacking(before, id));
+        told |= gone && of_failover;
     }
 }
 
-static void compare_measures(json_t *result, const json_t *cell, const json_t *old) {
-    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++) {
-        const json_t *now = json_object_get(json_at(cell, "measures"), measures[i].name);
-        const json_t *before = json_object_get(json_at(old, "measures"), measures[i].name);
-        double allowed = facts_number(before, "median") * measures[i].factor + measures[i].margin;
-        if (now && before && facts_number(now, "min") > facts_number(before, "max") &&
-            facts_number(now, "median") > allowed)
-            record(result, "regressions", cell,
-                   json_sprintf("%s rose from %.0f to %.0f at the median", measures[i].words,
-                                facts_number(before, "median"), facts_number(now, "median")));
+/* A time that lasted as long as the fault says how long the scenario waits, not how slow the stack
+ * is. And the gap between any acks only stands in for a downtime that is unknown. */
+static gboolean is_comparable(const CellPair *pair, MeasureId id) {
+    gboolean bound_now = down_until_heal(pair->now).runs > 0;
+    gboolean bound_before = down_until_heal(pair->before).runs > 0;
+    if (id == MEASURE_LONGEST_GAP)
+        return !(pair->now->answered && pair->before->answered) && !bound_now && !bound_before;
+    return !(bound_before && (id == MEASURE_DOWNTIME || id == MEASURE_TAKEOVER));
+}
+
+static void compare_measures(const CellPair *pair) {
+    for (const Limit *limit = limits; limit < limits + G_N_ELEMENTS(limits); limit++) {
+        const Spread *now = &pair->now->measures[limit->id];
+        const Spread *before = &pair->before->measures[limit->id];
+        if (now->n && before->n && is_comparable(pair, limit->id) && now->min > before->max &&
+            now->median > before->median * limit->factor + limit->margin)
+            remark(pair->result->regressions, pair->cell,
+                   arena_printf(pair->result->arena, "%s rose from %.0f to %.0f at the median",
+                                limit->words, before->median, now->median));
     }
 }
 
-void baseline_compare(json_t *matrix, const json_t *baseline) {
-    json_t *result = json_pack("{s:[], s:[]}", "regressions", "notes");
-    int compared = 0;
-    size_t index = 0;
-    json_t *cell = NULL;
-    json_array_foreach (json_at(matrix, "cells"), index, cell) {
-        const json_t *old = counterpart(cell, baseline);
-        gboolean had_verdict = facts_number(old, "judged") > 0;
-        if (had_verdict && json_at(cell, "unsupported"))
-            record(result, "regressions", cell, json_string("it ran before, and no longer can"));
-        if (facts_number(cell, "judged") == 0)
+static void compare_cell(const CellPair *pair) {
+    compare_violations(pair);
+    compare_course(pair);
+    compare_measures(pair);
+    if (!pair->now->answered || !pair->before->answered)
+        remark(pair->result->notes, pair->cell,
+               arena_printf(pair->result->arena,
+                            "the loss window, two primaries and downtime are unknown %s, and were "
+                            "not compared",
+                            pair->now->answered ? "in the baseline" : "here"));
+}
+
+BaselineResult baseline_compare(const Matrix *matrix, const Matrix *baseline) {
+    Arena *arena = arena_new();
+    BaselineResult result = {.arena = arena,
+                             .regressions = arena_array(arena, sizeof(CellRemark)),
+                             .notes = arena_array(arena, sizeof(CellRemark))};
+    MATRIX_EACH(const Cell, cell, matrix->cells) {
+        const Cell *old = counterpart(cell, baseline);
+        gboolean had_verdict = old && old->tally.judged;
+        if (had_verdict && cell->unsupported)
+            remark(result.regressions, cell, "it ran before, and no longer can");
+        if (!cell->tally.judged)
             continue;
         if (!had_verdict) {
-            record(result, "notes", cell, json_string("the baseline has no verdict for it"));
+            remark(result.notes, cell, "the baseline has no verdict for it");
             continue;
         }
-        compared++;
-        compare_violations(result, cell, old);
-        compare_measures(result, cell, old);
+        result.compared++;
+        compare_cell(&(CellPair){&result, cell, &cell->tally, &old->tally});
     }
-    json_array_foreach (json_at(baseline, "cells"), index, cell)
+    MATRIX_EACH(const Cell, cell, baseline->cells) {
         if (!counterpart(cell, matrix))
-            record(result, "notes", cell, json_string("only the baseline has it"));
-    json_object_set_new(result, "compared", json_integer(compared));
-    json_object_set_new(matrix, "baseline", result);
+            remark(result.notes, cell, "only the baseline has it");
+    }
+    return result;
 }

@@ -1,11 +1,10 @@
-/* Compares a matrix with an earlier one. Both must be updated tallies. */
+/* Compares a matrix with an earlier one, whose cells are tallied. */
 #pragma once
 
-#include "common/json.h"
+#include "report/matrix_model.h"
 
 /* Refuses a baseline that has a verdict for none of the matrix's cells: it would gate nothing. */
-gboolean baseline_check(const json_t *matrix, const json_t *baseline, GError **error);
+gboolean baseline_check(const Matrix *matrix, const Matrix *baseline, GError **error);
 
-/* Sets the matrix's `baseline`: the number of cells `compared`, and the `regressions` and `notes`,
- * each with its `cell` and `text`. */
-void baseline_compare(json_t *matrix, const json_t *baseline);
+/* The caller frees the result's arena. Its names are borrowed from both matrices. */
+BaselineResult baseline_compare(const Matrix *matrix, const Matrix *baseline);

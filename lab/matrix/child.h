@@ -1,12 +1,12 @@
 /* One `pglab run` as a child process, watched from the loop. */
 #pragma once
 
-#include "common/clock.h"
-#include "common/json.h"
+#include "lab/run/spec.h"
+#include "report/matrix_model.h"
 
 typedef struct Child Child;
 
-Child *child_start(const char *const *argv, Micros timeout, GError **error);
+Child *child_start(const RunSpec *spec, Micros timeout, GError **error);
 void child_free(Child *child);
 
 /* Whether it has yet to say that its cluster is ready. */
@@ -16,6 +16,6 @@ gboolean child_ended(const Child *child);
 /* Asks it to heal, clean up and end. It is killed if that takes minutes. */
 void child_stop(Child *child);
 
-/* An ended child's report, with its `exit` status. One that gave none gets an inconclusive report
- * with its last words as the reason. */
-json_t *child_report(const Child *child);
+/* An ended child's verdict, in the arena, with the status that it exited with. One that gave none
+ * is inconclusive, and its doubt says why. */
+MatrixRun child_result(const Child *child, Arena *arena);

@@ -1,20 +1,20 @@
 #include "lab/matrix/compare.h"
 
+#include <math.h>
+
 #include "checker/run.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "common/yaml.h"
 #include "lab/matrix/baseline.h"
 #include "lab/matrix/cell.h"
-#include "lab/matrix/pool.h"
 #include "lab/matrix/store.h"
 #include "lab/matrix/tally.h"
 
 enum { DEEPEST_FOLDER = 3 };
 
 typedef struct {
-    json_t *matrix;
-    json_t *cells;    /* by key */
+    Matrix *matrix;
     GHashTable *seen; /* real paths and run ids, so that nothing counts twice */
     gboolean titled;
 } Merge;
@@ -29,8 +29,8 @@ static gboolean is_run(const char *path) {
 }
 
 /* Only a matrix that ran labs has timed them. */
-static gboolean is_comparison(const json_t *matrix) {
-    return !json_at(matrix, "timing");
+static gboolean is_comparison(const Matrix *matrix) {
+    return isnan(matrix->total_s);
 }
 
 gboolean compare_wanted(const char *const *paths) {
@@ -42,89 +42,85 @@ static gboolean first_sight(Merge *merge, const char *path) {
     return !real || g_hash_table_add(merge->seen, real);
 }
 
-static gboolean add_cell(Merge *merge, json_t *cell, GError **error) {
-    g_autofree char *key = tally_key(cell);
-    json_t *known = json_object_get(merge->cells, key);
-    if (!known) {
-        known = tally_identity(cell);
-        json_object_set_new(known, "seeds", json_array());
-        json_object_set_new(merge->cells, key, known);
-        json_array_append(json_at(merge->matrix, "cells"), known);
+static void add_seeds(GArray *known, const GArray *seeds) {
+    g_autoptr(GHashTable) have = g_hash_table_new(NULL, NULL);
+    ARRAY_EACH(const gint64, seed, known) {
+        g_hash_table_add(have, GSIZE_TO_POINTER(*seed));
     }
-    const json_t *digest = json_at(cell, "digest");
-    if (digest && json_at(known, "digest") && !json_equal(digest, json_at(known, "digest"))) {
+    ARRAY_EACH(const gint64, seed, seeds) {
+        if (g_hash_table_add(have, GSIZE_TO_POINTER(*seed)))
+            g_array_append_val(known, *seed);
+    }
+}
+
+static gboolean add_cell(Merge *merge, const Cell *cell, GError **error) {
+    Cell *known = matrix_cell(merge->matrix, &cell->name);
+    if (!cell_reads_the_same(cell, known)) {
         error_set(error, ERROR_INPUT, "its %s ran with other files or settings than an earlier one",
-                  json_text_at(known, "scenario"));
+                  known->name.scenario);
         return error_hint(error, "to set one against the other, use --baseline");
     }
-    g_autoptr(json_t) facts =
-        json_pack("{s:s*, s:s*, s:s*}", "description", json_text_at(cell, "description"), "digest",
-                  json_text_at(cell, "digest"), "unsupported", json_text_at(cell, "unsupported"));
-    json_object_update_missing(known, facts);
+    known->description = known->description ?: cell->description;
+    known->unsupported = known->unsupported ?: cell->unsupported;
+    known->digest = known->digest ?: cell->digest;
+    known->files_digest = known->files_digest ?: cell->files_digest;
     /* A shard names the other shards' seeds too, so that one that is missing shows. */
-    json_t *seeds = json_at(cell, "all_seeds") ?: json_at(cell, "seeds");
-    if (!json_equal(json_at(known, "seeds"), seeds))
-        json_array_extend(json_at(known, "seeds"), seeds);
+    add_seeds(known->seeds, cell->all_seeds ?: cell->seeds);
     return TRUE;
 }
 
-static gboolean add_run(Merge *merge, json_t *run, GError **error) {
-    const char *run_dir = json_text_at(run, "run_dir");
-    const char *id = json_text_at(run, "id");
-    gboolean fresh = !id || g_hash_table_add(merge->seen, g_strdup(id));
+static void add_run(Merge *merge, const CellName *cell, const MatrixRun *run) {
+    const char *run_dir = run->verdict->run_dir;
+    gboolean fresh = !run->id || g_hash_table_add(merge->seen, g_strdup(run->id));
     if ((!run_dir || first_sight(merge, run_dir)) && fresh)
-        json_array_append(json_at(merge->matrix, "runs"), run);
-    return add_cell(merge, json_at(run, "cell"), error);
+        matrix_add_run(merge->matrix, matrix_cell(merge->matrix, cell), run);
 }
 
 static gboolean add_matrix(Merge *merge, const char *path, gboolean named, GError **error) {
-    g_autoptr(json_t) matrix = store_read(path, error);
+    Matrix *matrix =
+        arena_take(merge->matrix->arena, store_read(path, error), (GDestroyNotify)matrix_free);
     if (!matrix)
         return FALSE;
     /* An earlier comparison may hold runs that have since been thrown away. */
     if (!named && is_comparison(matrix))
         return TRUE;
     if (!merge->titled)
-        json_object_set(merge->matrix, "title", json_at(matrix, "title"));
+        merge->matrix->title = matrix->title;
     merge->titled = TRUE;
-    gboolean ok = TRUE;
-    size_t index = 0;
-    json_t *item = NULL;
-    json_array_foreach (json_at(matrix, "cells"), index, item)
-        ok = ok && add_cell(merge, item, error);
-    json_array_foreach (json_at(matrix, "runs"), index, item)
-        ok = ok && add_run(merge, item, error);
-    return ok || error_context(error, "%s", path);
+    MATRIX_EACH(const Cell, cell, matrix->cells) {
+        if (!add_cell(merge, cell, error))
+            return error_context(error, "%s", path);
+    }
+    store_judge_afresh(matrix);
+    MATRIX_EACH(const MatrixRun, run, matrix->runs) {
+        add_run(merge, &run->cell->name, run);
+    }
+    return TRUE;
 }
 
 /* Judged afresh, so that a comparison never disagrees with `pglab check`. */
-static json_t *report_of(const char *run_dir, GError **error) {
-    g_autoptr(Verdict) verdict = checker_judge_run(run_dir, error);
-    if (!verdict)
-        return NULL;
-    json_t *report = verdict_to_json(verdict);
-    json_object_set_new(report, "exit", json_integer(verdict->status));
-    pool_set_aside_if_stalled(report);
-    return report;
-}
-
 static gboolean add_run_dir(Merge *merge, const char *run_dir, GError **error) {
-    g_autofree char *path = g_build_filename(run_dir, "run.json", NULL);
-    g_autofree char *name = g_path_get_basename(run_dir);
-    g_autoptr(json_t) asked = json_read_file(path, NULL);
-    g_autoptr(json_t) run = report_of(run_dir, error);
-    if (!run)
+    Arena *arena = merge->matrix->arena;
+    Verdict *verdict =
+        arena_take(arena, checker_judge_run(run_dir, error), (GDestroyNotify)verdict_free);
+    if (!verdict)
         return FALSE;
-    g_autoptr(json_t) request = cell_request_of(json_at(asked, "command"));
-    g_autoptr(json_t) cell = json_pack(
-        "{s:o, s:s*, s:s*, s:s*, s:o, s:s*}", "scenario",
-        json_text(json_text_at(asked, "scenario") ?: name), "stack", json_text_at(asked, "stack"),
-        "site", json_text_at(asked, "site"), "config", json_text_at(asked, "cluster"), "variant",
-        cell_variant(request), "description", json_text_at(asked, "description"));
-    json_object_update_new(run, json_pack("{s:o, s:O*, s:O*}", "cell", tally_identity(cell), "seed",
-                                          json_at(asked, "seed"), "versions",
-                                          json_at(asked, "versions")));
-    return add_cell(merge, cell, error) && add_run(merge, run, error);
+    /* The verdict says so if run.json is damaged. */
+    RunInfo info;
+    if (!run_info_read(&info, run_dir, arena, NULL))
+        info = run_info_from_json(NULL, arena);
+    RunSpec spec = run_spec_from_command(info.command, arena);
+    g_autofree char *folder_name = g_path_get_basename(run_dir);
+    Cell cell = {.name = {.scenario = info.scenario ?: folder_name,
+                          .stack = info.stack,
+                          .site = info.site,
+                          .config = info.cluster,
+                          .variant = cell_variant(&spec, arena)},
+                 .description = info.description};
+    add_run(
+        merge, &cell.name,
+        &(MatrixRun){.verdict = verdict, .attempts = -1, .load = NAN, .versions = info.versions});
+    return add_cell(merge, &cell, error);
 }
 
 /* Counts in *found what it takes up. */
@@ -146,11 +142,10 @@ static gboolean add_path(Merge *merge, const char *path, int depth, int *found, 
     return TRUE;
 }
 
-json_t *compare_merge(const char *const *paths, GError **error) {
-    g_autoptr(json_t) matrix = tally_new("Runs side by side");
-    g_autoptr(json_t) cells = json_object();
+Matrix *compare_merge(const char *const *paths, GError **error) {
+    g_autoptr(Matrix) matrix = matrix_new("Runs side by side");
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Merge merge = {matrix, cells, seen, FALSE};
+    Merge merge = {matrix, seen, FALSE};
     for (; *paths; paths++) {
         int found = 0;
         if (!add_path(&merge, *paths, 0, &found, error))
@@ -160,23 +155,25 @@ json_t *compare_merge(const char *const *paths, GError **error) {
             return NULL;
         }
     }
-    tally_update(matrix);
+    tally_update(matrix, NULL);
     return g_steal_pointer(&matrix);
 }
 
-gboolean compare_load_baseline(const char *path, const json_t *matrix, json_t **baseline,
+gboolean compare_load_baseline(const char *path, const Matrix *matrix, Matrix **baseline,
                                GError **error) {
-    return !path ||
-           ((*baseline = compare_merge(STRV(path), error)) &&
-            baseline_check(matrix, *baseline, error)) ||
-           error_context(error, "--baseline");
+    if (!path)
+        return TRUE;
+    *baseline = compare_merge(STRV(path), error);
+    if (!*baseline || !baseline_check(matrix, *baseline, error))
+        return error_context(error, "--baseline");
+    return TRUE;
 }
 
-static gboolean add_published(json_t *matrix, GError **error) {
+static gboolean add_published(Matrix *matrix, GError **error) {
     g_autoptr(Yaml) figures = yaml_load_named("file", "lab/matrix", "published", error);
     if (figures) {
-        json_object_set_new(matrix, "published", yaml_to_json(figures));
-        json_object_set_new(matrix, "title", json_string("Results"));
+        matrix->published = arena_json(matrix->arena, yaml_to_json(figures));
+        matrix->title = "Results";
     }
     return figures != NULL;
 }
@@ -184,16 +181,16 @@ static gboolean add_published(json_t *matrix, GError **error) {
 /* A matrix's own folder is the record of its runs; an earlier comparison can be made again. */
 static gboolean check_out(const char *folder, GError **error) {
     g_autofree char *path = g_build_filename(folder, "matrix.json", NULL);
-    g_autoptr(json_t) earlier = store_read(path, NULL);
-    if (is_comparison(earlier))
+    g_autoptr(Matrix) earlier = store_read(path, NULL);
+    if (!earlier || is_comparison(earlier))
         return file_make_dir(folder, error);
     error_set(error, ERROR_INPUT, "%s holds a matrix, which this would replace", folder);
     return error_hint(error, "choose another --out");
 }
 
 ExitStatus compare_paths(const char *const *paths, const CompareOptions *options, GError **error) {
-    g_autoptr(json_t) matrix = compare_merge(paths, error);
-    g_autoptr(json_t) baseline = NULL;
+    g_autoptr(Matrix) matrix = compare_merge(paths, error);
+    g_autoptr(Matrix) baseline = NULL;
     if (!matrix || !compare_load_baseline(options->baseline, matrix, &baseline, error) ||
         (options->published && !add_published(matrix, error)))
         return STATUS_BAD_INPUT;
@@ -202,5 +199,5 @@ ExitStatus compare_paths(const char *const *paths, const CompareOptions *options
     if (!folder || !check_out(folder, error) || !store_write(folder, matrix, baseline, error))
         return STATUS_BAD_INPUT;
     store_print(folder, matrix, options->json);
-    return tally_status(matrix);
+    return matrix->status;
 }

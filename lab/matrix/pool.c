@@ -4,7 +4,6 @@
 
 #include "common/error.h"
 #include "common/loop.h"
-#include "common/process.h"
 #include "common/progress.h"
 #include "lab/matrix/cell.h"
 #include "lab/matrix/child.h"
@@ -22,7 +21,6 @@ typedef struct {
 
 typedef struct {
     const PoolSpec *spec;
-    char *program;
     Micros timeout;
     GPtrArray *running;
     GQueue waiting; /* stalled labs, and one that must have the machine to itself */
@@ -72,45 +70,30 @@ gboolean pool_limits_check(const PoolLimits *limits, GError **error) {
 static void lab_free(gpointer data) {
     Lab *lab = data;
     g_clear_pointer(&lab->child, child_free);
-    json_decref(lab->job.cell);
     g_free(lab);
-}
-
-gboolean pool_set_aside_if_stalled(json_t *report) {
-    size_t index = 0;
-    json_t *reason = NULL;
-    json_array_foreach (json_object_get(report, "reasons"), index, reason) {
-        if (!json_is_string(reason) || !strstr(json_string_value(reason), "machine stalled"))
-            continue;
-        json_object_update_new(report, json_pack("{s:s, s:O, s:[], s:[], s:b, s:i}", "verdict",
-                                                 "inconclusive", "summary", reason, "violations",
-                                                 "mismatches", "expected", FALSE, "exit",
-                                                 STATUS_INCONCLUSIVE));
-        json_object_del(report, "invariants");
-        return TRUE;
-    }
-    return FALSE;
 }
 
 /* Takes the lab. */
 static gboolean finish(Pool *pool, Lab *lab, GError **error) {
     const PoolSpec *spec = pool->spec;
-    g_autoptr(json_t) report = child_report(lab->child);
-    gboolean stalled = pool_set_aside_if_stalled(report);
+    MatrixRun run = child_result(lab->child, spec->arena);
+    run.verdict->seed = lab->job.seed;
+    run.attempts = lab->attempts;
+    run.load = round(lab->load_sum / MAX(lab->samples, 1) * 10) / 10;
+    gboolean stalled = run_stalled(run.verdict);
     pool->room = stalled ? MAX(1, MIN(pool->room, (int)pool->running->len))
                          : MIN(pool->room + 1, spec->limits->jobs);
-    if (stalled && lab->attempts <= spec->limits->retries) {
-        progress_say("The machine stalled during a run, which will be repeated.");
-        g_clear_pointer(&lab->child, child_free);
-        g_queue_push_tail(&pool->waiting, lab);
-        return TRUE;
+    lab->job.again = stalled && lab->attempts <= spec->limits->retries;
+    gboolean go_on = TRUE;
+    if (!lab->job.again || run_violated_during_stall(run.verdict))
+        go_on = spec->done(&lab->job, &run, spec->data, error);
+    if (!lab->job.again) {
+        lab_free(lab);
+        return go_on;
     }
-    double load = lab->load_sum / MAX(lab->samples, 1);
-    json_object_set_new(report, "seed", json_integer(lab->job.seed));
-    json_object_set_new(report, "attempts", json_integer(lab->attempts));
-    json_object_set_new(report, "load", json_real(round(load * 10) / 10));
-    gboolean go_on = spec->done(&lab->job, report, spec->data, error);
-    lab_free(lab);
+    progress_say("The machine stalled during a run, which will be repeated.");
+    g_clear_pointer(&lab->child, child_free);
+    g_queue_push_tail(&pool->waiting, lab);
     return go_on;
 }
 
@@ -158,16 +141,12 @@ static gboolean admit(Pool *pool, GError **error) {
     Lab *lab = g_queue_peek_head(&pool->waiting);
     if (!lab || (pool->running->len && !cell_is_local(lab->job.cell)))
         return TRUE;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *seed = g_strdup_printf("--seed=%u", lab->job.seed);
-    g_autofree char *results = g_strconcat("--results=", spec->results, NULL);
-    const json_t *request = json_at(lab->job.cell, "request");
-    g_strv_builder_add_many(builder, pool->program, "run", seed, results, "--json", NULL);
-    cell_add_options(request, TRUE, builder);
-    g_strv_builder_add(builder, json_text_at(request, "scenario"));
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    RunSpec run = *lab->job.cell->spec;
+    run.seed = lab->job.seed;
+    run.seeded = TRUE;
+    run.results = spec->results;
     *lab = (Lab){.job = lab->job, .attempts = lab->attempts + 1};
-    lab->child = child_start((const char *const *)argv, pool->timeout, error);
+    lab->child = child_start(&run, pool->timeout, error);
     if (lab->child)
         g_ptr_array_add(pool->running, g_queue_pop_head(&pool->waiting));
     return lab->child != NULL;
@@ -186,9 +165,8 @@ static void stop_all(Pool *pool) {
 }
 
 gboolean pool_run(const PoolSpec *spec, GError **error) {
-    g_autofree char *program = process_self();
     g_autoptr(GPtrArray) running = g_ptr_array_new_with_free_func(lab_free);
-    Pool pool = {.spec = spec, .program = program, .running = running, .room = spec->limits->jobs};
+    Pool pool = {.spec = spec, .running = running, .room = spec->limits->jobs};
     if (!read_timeout(spec->limits, &pool.timeout, error))
         return FALSE;
     loop_catch_interrupts();

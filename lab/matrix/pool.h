@@ -2,13 +2,13 @@
  * starts only when the machine has room, and a run that stalled is repeated. */
 #pragma once
 
-#include "common/clock.h"
-#include "common/json.h"
+#include "report/matrix_model.h"
 
 typedef struct {
-    json_t *cell; /* see cell.h; the pool takes this reference */
+    Cell *cell; /* with its spec */
     guint32 seed;
     gpointer tag;
+    gboolean again; /* for `done`: this run stalled, and another follows */
 } PoolJob;
 
 /* What users may choose. */
@@ -29,13 +29,14 @@ gboolean pool_limits_check(const PoolLimits *limits, GError **error);
 typedef struct {
     const PoolLimits *limits;
     const char *results; /* where the run directories go */
+    Arena *arena;        /* takes the verdicts */
 
     /* The next job, or FALSE if there is none for now. */
     gboolean (*next)(PoolJob *job, gpointer data);
 
-    /* Each job's report, with `exit`, `seed`, `attempts` and the mean `load` added. FALSE ends the
+    /* Each job's last run; and before it, any that stalled but proved a violation. FALSE ends the
      * pool's work, as a failure if the error is set. */
-    gboolean (*done)(const PoolJob *job, json_t *report, gpointer data, GError **error);
+    gboolean (*done)(const PoolJob *job, const MatrixRun *run, gpointer data, GError **error);
 
     /* The start of the live line, for g_free. */
     char *(*status)(gpointer data);
@@ -44,7 +45,3 @@ typedef struct {
 
 /* Returns once no lab runs and there is no next job. After Ctrl-C it stops its labs, and fails. */
 gboolean pool_run(const PoolSpec *spec, GError **error);
-
-/* A stalled machine can make a healthy stack miss its timers. This makes the report of such a run
- * inconclusive even if it shows a violation, and returns whether it did. */
-gboolean pool_set_aside_if_stalled(json_t *report);

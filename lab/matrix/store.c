@@ -6,10 +6,10 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "checker/run.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "lab/matrix/baseline.h"
 #include "lab/matrix/tally.h"
 #include "report/matrix.h"
 
@@ -43,37 +43,66 @@ int store_lock(const char *folder, GError **error) {
     return fd;
 }
 
-static gboolean all_objects(const json_t *array) {
-    gboolean all = json_is_array(array);
-    for (size_t i = 0; all && i < json_array_size(array); i++)
-        all = json_is_object(json_array_get(array, i));
-    return all;
+static const char *find_run_dir(const char *folder, const MatrixRun *run, Arena *arena) {
+    const char *recorded = run->verdict->run_dir;
+    if (run->page) {
+        g_autofree char *within = g_path_get_dirname(run->page);
+        return arena_take(arena, g_build_filename(folder, within, NULL), g_free);
+    }
+    if (!recorded)
+        return NULL;
+    g_autofree char *name = g_path_get_basename(recorded);
+    const char *own = arena_take(arena, g_build_filename(folder, "runs", name, NULL), g_free);
+    return g_file_test(own, G_FILE_TEST_IS_DIR) ? own : recorded;
 }
 
-static gboolean check_shape(const char *path, const json_t *matrix, GError **error) {
-    if (!json_text_at(matrix, "title") || !all_objects(json_at(matrix, "cells")) ||
-        !all_objects(json_at(matrix, "runs")))
-        return error_set(error, ERROR_INPUT, "%s is not the matrix.json of a pglab matrix", path);
-    if (json_integer_value(json_at(matrix, "format")) != 1)
-        return error_set(error, ERROR_INPUT, "%s has a format that needs a later pglab", path);
-    return TRUE;
-}
-
-json_t *store_read(const char *path, GError **error) {
-    g_autoptr(json_t) matrix = json_read_file(path, error);
-    if (!matrix || !check_shape(path, matrix, error))
+Matrix *store_read(const char *path, GError **error) {
+    g_autoptr(json_t) document = json_read_file(path, error);
+    Matrix *matrix = document ? matrix_from_json(document, path, error) : NULL;
+    if (!matrix)
         return NULL;
     g_autofree char *folder = g_path_get_dirname(path);
-    size_t index = 0;
-    json_t *run = NULL;
-    json_array_foreach (json_at(matrix, "runs"), index, run) {
-        if (!json_text_at(run, "page"))
-            continue;
-        g_autofree char *within = g_path_get_dirname(json_text_at(run, "page"));
-        g_autofree char *run_dir = g_build_filename(folder, within, NULL);
-        json_object_set_new(run, "run_dir", json_text(run_dir));
+    MATRIX_EACH(MatrixRun, run, matrix->runs) {
+        run->verdict->run_dir = find_run_dir(folder, run, matrix->arena);
     }
-    return g_steal_pointer(&matrix);
+    return matrix;
+}
+
+/* A directory that was trimmed must not take a verdict away. Nor may a run pass that failed for
+ * what its directory cannot show, such as a full disk. */
+static gboolean may_replace(const Verdict *fresh, const Verdict *recorded) {
+    gboolean whole = fresh->seed == recorded->seed && fresh->records >= recorded->records &&
+                     fresh->final_rows >= recorded->final_rows &&
+                     fresh->faults->len >= recorded->faults->len;
+    gboolean undecided = recorded->status > STATUS_FAILED && !run_stalled(recorded);
+    return whole && (!undecided || fresh->status == STATUS_FAILED);
+}
+
+/* The first release stopped its clients early, so today's checker often cannot decide its runs. Its
+ * own verdict then stands, or no baseline of that time could be used. */
+static gboolean only_doubts(const Verdict *fresh, const Verdict *recorded) {
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
+        if (fresh->invariants[id].ruling == RULING_VIOLATED &&
+            recorded->invariants[id].ruling != RULING_VIOLATED)
+            return FALSE;
+    return !run_has_answers(recorded) && !recorded->doubts->len && fresh->doubts->len;
+}
+
+void store_judge_afresh(Matrix *matrix) {
+    MATRIX_EACH(MatrixRun, run, matrix->runs) {
+        const char *run_dir = run->verdict->run_dir;
+        g_autoptr(Verdict) fresh = run_dir ? checker_judge_run(run_dir, NULL) : NULL;
+        if (!fresh || !may_replace(fresh, run->verdict))
+            continue;
+        run->doubted = NULL;
+        if (only_doubts(fresh, run->verdict)) {
+            run->doubted = arena_text(matrix->arena, g_array_index(fresh->doubts, Doubt, 0).text);
+            continue;
+        }
+        run->verdict =
+            arena_take(matrix->arena, g_steal_pointer(&fresh), (GDestroyNotify)verdict_free);
+        run->recorded = NULL;
+    }
 }
 
 /* The way from a folder to a file; NULL if there is no such file. */
@@ -94,28 +123,25 @@ static char *relative_path(const char *folder, const char *file) {
     return g_string_free(g_string_append(path, rest), FALSE);
 }
 
-static void link_pages(const char *folder, json_t *matrix) {
-    size_t index = 0;
-    json_t *run = NULL;
-    json_array_foreach (json_at(matrix, "runs"), index, run) {
-        const char *run_dir = json_text_at(run, "run_dir");
+static void link_pages(const char *folder, Matrix *matrix) {
+    MATRIX_EACH(MatrixRun, run, matrix->runs) {
+        const char *run_dir = run->verdict->run_dir;
         g_autofree char *page = run_dir ? g_build_filename(run_dir, "report.html", NULL) : NULL;
         g_autofree char *link = page ? relative_path(folder, page) : NULL;
-        json_object_set_new(run, "page", json_text(link));
+        if (g_strcmp0(link, run->page) != 0)
+            run->page = arena_text(matrix->arena, link);
     }
 }
 
-gboolean store_write(const char *folder, json_t *matrix, const json_t *baseline, GError **error) {
+gboolean store_write(const char *folder, Matrix *matrix, const Matrix *baseline, GError **error) {
     static const struct {
         const char *name;
-        char *(*render)(const json_t *matrix);
-    } forms[] = {{"matrix.json", json_pretty},
+        char *(*render)(const Matrix *matrix);
+    } forms[] = {{"matrix.json", matrix_json},
                  {"matrix.md", matrix_markdown},
                  {"matrix.xml", matrix_junit},
                  {"matrix.html", matrix_html}};
-    tally_update(matrix);
-    if (baseline)
-        baseline_compare(matrix, baseline);
+    tally_update(matrix, baseline);
     link_pages(folder, matrix);
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_autofree char *path = g_build_filename(folder, forms[i].name, NULL);
@@ -126,8 +152,8 @@ gboolean store_write(const char *folder, json_t *matrix, const json_t *baseline,
     return TRUE;
 }
 
-void store_print(const char *folder, const json_t *matrix, gboolean json) {
-    g_autofree char *text = json ? json_pretty(matrix) : matrix_text(matrix);
+void store_print(const char *folder, const Matrix *matrix, gboolean json) {
+    g_autofree char *text = json ? matrix_json(matrix) : matrix_text(matrix);
     g_autofree char *shown = text_printable(folder);
     puts(text);
     if (!json)

@@ -1,182 +1,129 @@
 #include "lab/matrix/tally.h"
 
-#include "report/matrix.h"
+#include <math.h>
 
-static const char *const identity[] = {"scenario", "stack", "site", "config", "variant"};
-static const char *const counts[] = {"runs", "as_expected", "unexpected", "inconclusive",
-                                     "missing"};
-static const struct {
-    const char *name, *path; /* in a report */
-} measures[] = {
-    {"lost_clean_acks", "lost_clean_acks"},
-    {"dual_ack_seconds", "dual_ack_seconds"},
-    {"takeover_s", "takeover_s"},
-    {"old_primary_last_ack_s", "old_primary_last_ack_s"},
-    {"old_primary_serving_seconds", "old_primary_serving_seconds"},
-    {"reads_of_erased_writes", "reads_of_erased_writes"},
-    {"fault_seconds", "fault_seconds"},
-    {"longest_gap_s", "availability.any.longest_gap_s"},
-    {"gap_percent_of_fault", "availability.any.percent_of_fault"},
-};
+#include "lab/matrix/baseline.h"
 
-json_t *tally_new(const char *title) {
-    return json_pack("{s:i, s:s, s:o, s:[], s:[]}", "format", 1, "pglab", PGLAB_VERSION, "title",
-                     json_text(title), "cells", "runs");
-}
-
-json_t *tally_identity(const json_t *cell) {
-    json_t *names = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(identity); i++) {
-        const char *name = json_text_at(cell, identity[i]);
-        json_object_set_new(names, identity[i], json_string(name ? name : ""));
+gboolean tally_has_calm_run(const Cell *cell, gint64 seed) {
+    MATRIX_EACH(const MatrixRun, run, cell->runs) {
+        if (run->verdict->seed == seed && !run_stalled(run->verdict))
+            return TRUE;
     }
-    return names;
+    return FALSE;
 }
 
-char *tally_key(const json_t *cell) {
-    g_autoptr(json_t) names = tally_identity(cell);
-    return json_line(names);
+/* A repeat stands for a stalled run, but never for a violation that the run proved. */
+static MatrixOutcome outcome_of(const MatrixRun *run) {
+    const Verdict *verdict = run->verdict;
+    gboolean decided = verdict->status == STATUS_OK || verdict->status == STATUS_FAILED;
+    gboolean stands = decided && verdict->ruling == RULING_VIOLATED;
+    if (!stands && run_stalled(verdict) && tally_has_calm_run(run->cell, verdict->seed))
+        return MATRIX_REPEATED;
+    if (!decided)
+        return MATRIX_INCONCLUSIVE;
+    return verdict->status == STATUS_OK ? MATRIX_AS_EXPECTED : MATRIX_UNEXPECTED;
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+static void count_run(RunCounts *counts, const MatrixRun *run) {
+    counts->runs += run->outcome != MATRIX_REPEATED;
+    counts->as_expected += run->outcome == MATRIX_AS_EXPECTED;
+    counts->unexpected += run->outcome == MATRIX_UNEXPECTED;
+    counts->inconclusive += run->outcome == MATRIX_INCONCLUSIVE;
+    counts->violated_as_expected +=
+        run->outcome == MATRIX_AS_EXPECTED && run->verdict->ruling == RULING_VIOLATED;
+    counts->violated_during_stall += run_violated_during_stall(run->verdict);
 }
 
-json_t *tally_spread(const json_t *numbers) {
-    size_t count = json_array_size(numbers);
-    if (count == 0)
-        return NULL;
-    g_autofree double *sorted = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = json_number_value(json_array_get(numbers, i));
-    qsort(sorted, count, sizeof *sorted, compare_numbers);
-    return json_pack("{s:f, s:f, s:f, s:i}", "median",
-                     sorted[(count - 1) / 2] / 2 + sorted[count / 2] / 2, "min", sorted[0], "max",
-                     sorted[count - 1], "n", (int)count);
+static gint64 count_missing(const Cell *cell) {
+    g_autoptr(GHashTable) seeds = g_hash_table_new(g_int64_hash, g_int64_equal);
+    ARRAY_EACH(gint64, seed, cell->seeds) {
+        g_hash_table_add(seeds, seed);
+    }
+    MATRIX_EACH(const MatrixRun, run, cell->runs) {
+        g_hash_table_remove(seeds, &run->verdict->seed);
+    }
+    return g_hash_table_size(seeds);
 }
 
-static void add(json_t *object, const char *key, json_int_t amount) {
-    json_int_t before = json_integer_value(json_object_get(object, key));
-    json_object_set_new(object, key, json_integer(before + amount));
+static MatrixOutcome worst_outcome(const RunCounts *counts, MatrixOutcome if_empty) {
+    if (counts->unexpected)
+        return MATRIX_UNEXPECTED;
+    if (counts->inconclusive || counts->missing)
+        return MATRIX_INCONCLUSIVE;
+    return counts->runs ? MATRIX_AS_EXPECTED : if_empty;
 }
 
-static json_int_t count_of(const json_t *object, const char *key) {
-    return json_integer_value(json_at(object, key));
+static gboolean is_judged(const Verdict *verdict) {
+    return verdict->ruling == RULING_HOLDS || verdict->ruling == RULING_VIOLATED;
 }
 
-/* Takes `number`. */
-static void collect(json_t *samples, const char *name, json_t *number) {
-    g_autoptr(json_t) taken = number;
-    if (!json_is_number(taken))
+/* A run that was cut short proves its violation, but its figures are partial. */
+static gboolean is_measured(const Verdict *verdict) {
+    return is_judged(verdict) && !verdict->doubts->len;
+}
+
+static void count_verdict(CellTally *tally, const Verdict *verdict) {
+    if (!is_judged(verdict))
         return;
-    if (!json_object_get(samples, name))
-        json_object_set_new(samples, name, json_array());
-    json_array_append(json_object_get(samples, name), taken);
+    tally->judged++;
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
+        tally->violations[id] += verdict->invariants[id].ruling == RULING_VIOLATED;
+    for (CaveatCode code = 0; code < CAVEAT_COUNT; code++)
+        tally->caveats[code] += verdict_caveat(verdict, code) != NULL;
+    tally->measured += is_measured(verdict);
+    if (!is_measured(verdict) || !run_has_answers(verdict))
+        return;
+    tally->answered++;
+    tally->failed_over += verdict_failed_over(verdict);
+    tally->ended_by[verdict->downtime.ended_by] += !isnan(verdict->downtime.seconds);
 }
 
-static void collect_measures(json_t *samples, const json_t *run) {
-    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
-        collect(samples, measures[i].name, json_incref(json_at(run, measures[i].path)));
-}
-
-/* A run counts as expected only if it says so itself. */
-static const char *outcome_of(const json_t *run) {
-    const json_t *status = json_at(run, "exit");
-    if (!json_is_integer(status) || json_integer_value(status) > STATUS_FAILED)
-        return "inconclusive";
-    return json_integer_value(status) == STATUS_OK ? "as_expected" : "unexpected";
-}
-
-static const char *worst_outcome(const json_t *sums, const char *if_empty) {
-    if (count_of(sums, "unexpected"))
-        return "unexpected";
-    if (count_of(sums, "inconclusive") || count_of(sums, "missing"))
-        return "inconclusive";
-    return count_of(sums, "runs") ? "as_expected" : if_empty;
-}
-
-static json_t *zero_counts(void) {
-    json_t *sums = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-        add(sums, counts[i], 0);
-    return sums;
-}
-
-static int count_missing(const json_t *cell, const GPtrArray *runs) {
-    g_autoptr(GHashTable) seeds = g_hash_table_new(NULL, NULL);
-    size_t index = 0;
-    json_t *item = NULL;
-    json_array_foreach (json_at(cell, "seeds"), index, item)
-        g_hash_table_add(seeds, GUINT_TO_POINTER(json_integer_value(item)));
-    for (guint i = 0; i < runs->len; i++)
-        g_hash_table_remove(seeds, GUINT_TO_POINTER(count_of(runs->pdata[i], "seed")));
-    return (int)g_hash_table_size(seeds);
-}
-
-static void update_cell(json_t *cell, const GPtrArray *runs) {
-    json_object_update_new(cell, zero_counts());
-    json_object_update_new(cell,
-                           json_pack("{s:i, s:{}, s:{}}", "judged", 0, "violations", "measures"));
-    add(cell, "missing", count_missing(cell, runs));
-    g_autoptr(json_t) samples = json_object();
-    for (guint i = 0; i < runs->len; i++) {
-        json_t *run = runs->pdata[i];
-        json_object_set_new(run, "outcome", json_string(outcome_of(run)));
-        add(cell, "runs", 1);
-        add(cell, outcome_of(run), 1);
-        const char *verdict = json_text_at(run, "verdict");
-        if (!verdict || g_str_equal(verdict, "inconclusive"))
-            continue;
-        add(cell, "judged", 1);
-        g_auto(GStrv) violations = json_to_strv(json_at(run, "violations"));
-        for (char **name = violations; *name; name++)
-            add(json_at(cell, "violations"), *name, 1);
-        /* A run that was cut short proves its violation, but its figures are partial. */
-        if (json_array_size(json_at(run, "reasons")) == 0)
-            collect_measures(samples, run);
+static Spread measure(const Cell *cell, MeasureId id) {
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
+    MATRIX_EACH(const MatrixRun, run, cell->runs) {
+        double number = measure_of(run->verdict, id);
+        if (is_measured(run->verdict) && !isnan(number))
+            g_array_append_val(numbers, number);
     }
-    const char *name = NULL;
-    json_t *numbers = NULL;
-    json_object_foreach (samples, name, numbers)
-        json_object_set_new(json_at(cell, "measures"), name, tally_spread(numbers));
-    const char *if_empty = json_at(cell, "unsupported") ? "unsupported" : "elsewhere";
-    json_object_set_new(cell, "outcome", json_string(worst_outcome(cell, if_empty)));
+    return spread_of(numbers);
 }
 
-void tally_update(json_t *matrix) {
-    g_autoptr(json_t) by_cell = json_object();
-    size_t index = 0;
-    json_t *item = NULL;
-    json_array_foreach (json_at(matrix, "runs"), index, item) {
-        g_autofree char *key = tally_key(json_at(item, "cell"));
-        collect(by_cell, key, json_integer((json_int_t)index));
+static void update_cell(Cell *cell, RunCounts *totals) {
+    CellTally tally = {.counts.missing = count_missing(cell)};
+    MATRIX_EACH(MatrixRun, run, cell->runs) {
+        run->outcome = outcome_of(run);
+        count_run(&tally.counts, run);
+        count_run(totals, run);
+        count_verdict(&tally, run->verdict);
     }
-    json_t *totals = zero_counts();
-    add(totals, "unsupported", 0);
-    json_array_foreach (json_at(matrix, "cells"), index, item) {
-        g_autofree char *key = tally_key(item);
-        json_object_set_new(item, "run_indexes",
-                            json_incref(json_object_get(by_cell, key)) ?: json_array());
-        g_autoptr(GPtrArray) runs = matrix_runs_of(matrix, item);
-        update_cell(item, runs);
-        for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-            add(totals, counts[i], count_of(item, counts[i]));
-        add(totals, "unsupported", g_str_equal(json_text_at(item, "outcome"), "unsupported"));
-    }
-    json_object_set_new(matrix, "totals", totals);
-    const char *if_empty = json_at(matrix, "shard") ? "as_expected" : "inconclusive";
-    json_object_set_new(matrix, "outcome", json_string(worst_outcome(totals, if_empty)));
+    for (MeasureId id = 0; id < MEASURE_COUNT; id++)
+        tally.measures[id] = measure(cell, id);
+    tally.outcome =
+        worst_outcome(&tally.counts, cell->unsupported ? MATRIX_UNSUPPORTED : MATRIX_ELSEWHERE);
+    totals->missing += tally.counts.missing;
+    totals->unsupported += tally.outcome == MATRIX_UNSUPPORTED;
+    cell->tally = tally;
 }
 
-ExitStatus tally_status(const json_t *matrix) {
-    if (count_of(matrix, "totals.unexpected") ||
-        json_array_size(json_at(matrix, "baseline.regressions")))
+static ExitStatus status_of(const Matrix *matrix) {
+    if (matrix->totals.unexpected || (matrix->baseline.arena && matrix->baseline.regressions->len))
         return STATUS_FAILED;
-    size_t index = 0;
-    json_t *run = NULL;
-    json_array_foreach (json_at(matrix, "runs"), index, run)
-        if (count_of(run, "exit") == STATUS_BAD_INPUT)
+    MATRIX_EACH(const MatrixRun, run, matrix->runs) {
+        if (run->verdict->status == STATUS_BAD_INPUT)
             return STATUS_BAD_INPUT;
-    return g_str_equal(json_text_at(matrix, "outcome"), "as_expected") ? STATUS_OK
-                                                                       : STATUS_INCONCLUSIVE;
+    }
+    return matrix->outcome == MATRIX_AS_EXPECTED ? STATUS_OK : STATUS_INCONCLUSIVE;
+}
+
+void tally_update(Matrix *matrix, const Matrix *baseline) {
+    matrix->totals = (RunCounts){0};
+    MATRIX_EACH(Cell, cell, matrix->cells) {
+        update_cell(cell, &matrix->totals);
+    }
+    matrix->outcome =
+        worst_outcome(&matrix->totals, matrix->shard ? MATRIX_AS_EXPECTED : MATRIX_INCONCLUSIVE);
+    BaselineResult result = baseline ? baseline_compare(matrix, baseline) : (BaselineResult){0};
+    g_clear_pointer(&matrix->baseline.arena, arena_free);
+    matrix->baseline = result;
+    matrix->status = status_of(matrix);
 }

@@ -1,22 +1,11 @@
-/* The document of a matrix, matrix.json: its `cells` and its `runs`, and what they add up to. */
+/* What a matrix's runs add up to. */
 #pragma once
 
-#include "common/error.h"
-#include "common/json.h"
+#include "report/matrix_model.h"
 
-json_t *tally_new(const char *title);
+/* Works out each run's outcome, each cell's tally, the totals and the exit status. The matrix is
+ * compared with `baseline`, which is tallied already, unless that is NULL. */
+void tally_update(Matrix *matrix, const Matrix *baseline);
 
-/* What tells cells apart, as a new object. Each run has it as its `cell`. */
-json_t *tally_identity(const json_t *cell);
-
-/* The identity as a string, for g_free. */
-char *tally_key(const json_t *cell);
-
-/* Works out each cell's counts, medians and ranges, and the totals. */
-void tally_update(json_t *matrix);
-
-/* Of an updated matrix. */
-ExitStatus tally_status(const json_t *matrix);
-
-/* The median, min and max of an array of numbers, and their count `n`. NULL if it is empty. */
-json_t *tally_spread(const json_t *numbers);
+/* Whether the cell has a run of this seed in which the machine did not stall. */
+gboolean tally_has_calm_run(const Cell *cell, gint64 seed);

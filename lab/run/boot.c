@@ -8,6 +8,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "lab/run/run.h"
+#include "lab/run/stage.h"
 
 static void on_line(const char *file, const char *line, size_t length, gpointer data) {
     Run *run = data;
@@ -116,5 +117,6 @@ gboolean run_boot(Run *run, GError **error) {
         return FALSE;
     run_time_part(run, &run->timing.steps);
     progress_say("ready in %.1f s", IN_SECONDS(run->timing.setup));
+    stage_write(run->plan->request.progress_fd, &(StageReport){.stage = RUN_STAGE_READY});
     return run_describe(run, error);
 }

@@ -3,39 +3,12 @@
 
 #include "common/text.h"
 
-static void add_flag(GStrvBuilder *command, const char *flag, const char *value) {
-    if (!value)
-        return;
-    g_autofree char *dashed = g_strconcat("--", flag, NULL);
-    g_strv_builder_add_many(command, dashed, value, NULL);
-}
-
-static void add_pairs(GStrvBuilder *command, const char *flag, const char *const *pairs) {
-    for (; pairs && *pairs; pairs++) {
-        g_autofree char *hidden = g_strdup_printf("%.*s=***", (int)strcspn(*pairs, "="), *pairs);
-        add_flag(command, flag, text_is_secret(*pairs) ? hidden : *pairs);
-    }
-}
-
+/* With what would otherwise be left to chance, or to a later release's default. */
 static char **command_of(const Plan *plan) {
-    const PlanRequest *request = &plan->request;
-    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    g_strv_builder_add_many(command, "pglab", "run", request->scenario, NULL);
-    g_autofree char *seed = g_strdup_printf("%u", request->seed);
-    add_flag(command, "stack", request->stack ? request->stack : plan->deployment.stack->name);
-    add_flag(command, "site", request->site);
-    add_flag(command, "cluster", request->cluster);
-    add_flag(command, "route", request->route);
-    add_pairs(command, "set", request->sets);
-    add_flag(command, "workload", request->workload);
-    add_pairs(command, "workload-set", request->workload_sets);
-    add_flag(command, "hold", request->hold);
-    add_flag(command, "seed", seed);
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (request->options, name, value)
-        add_flag(command, name, json_string_value(value));
-    return g_strv_builder_end(command);
+    RunSpec spec = plan->request;
+    spec.stack = spec.stack ?: plan->deployment.stack->name;
+    spec.seeded = TRUE;
+    return run_spec_to_command(&spec);
 }
 
 static json_t *overrides_of(const Deployment *deployment) {

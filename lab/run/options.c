@@ -5,13 +5,18 @@
 
 const SiteKind *const plan_sites[] = {&site_local, &site_kind, NULL};
 
-GOptionEntry *plan_option_entries(const GOptionEntry *own, json_t *values) {
-    g_autoptr(GPtrArray) tables = g_ptr_array_new_null_terminated(8, NULL, TRUE);
+const Option **plan_option_tables(void) {
+    GPtrArray *tables = g_ptr_array_new_null_terminated(8, NULL, TRUE);
     for (const Stack *const *stack = stack_table; *stack; stack++)
         if ((*stack)->options)
             g_ptr_array_add(tables, (gpointer)(*stack)->options);
     for (const SiteKind *const *site = plan_sites; *site; site++)
         if ((*site)->options)
             g_ptr_array_add(tables, (gpointer)(*site)->options);
-    return option_entries(own, (const Option *const *)tables->pdata, values);
+    return (const Option **)g_ptr_array_free(tables, FALSE);
+}
+
+GOptionEntry *plan_option_entries(const GOptionEntry *own, json_t *values) {
+    g_autofree const Option **tables = plan_option_tables();
+    return option_entries(own, tables, values);
 }

@@ -45,12 +45,14 @@ static gboolean load_scenario(Plan *plan, GError **error) {
     }
     g_auto(GStrv) shipped = plan_scenario_names();
     gboolean is_shipped = g_strv_contains((const char *const *)shipped, name);
-    if (!is_shipped && !strchr(name, '.') && !g_file_test(name, G_FILE_TEST_EXISTS))
+    const Yaml *parsed = plan->request.parsed;
+    if (!parsed && !is_shipped && !strchr(name, '.') && !g_file_test(name, G_FILE_TEST_EXISTS))
         return error_unknown(error, "scenario", name, (const char *const *)shipped);
     plan->shipped = is_shipped;
     plan->name = is_shipped ? g_strdup(name) : stem(name);
-    plan->scenario =
-        is_shipped ? yaml_load_named("scenario", "scenarios", name, error) : yaml_load(name, error);
+    plan->scenario = parsed       ? yaml_ref(parsed)
+                     : is_shipped ? yaml_load_named("scenario", "scenarios", name, error)
+                                  : yaml_load(name, error);
     const char *url = NULL;
     return plan->scenario &&
            yaml_check_keys(plan->scenario,
@@ -87,7 +89,7 @@ static const SiteKind *find_site(const char *name, GError **error) {
 }
 
 static gboolean choose_stack(Plan *plan, GError **error) {
-    const PlanRequest *request = &plan->request;
+    const RunSpec *request = &plan->request;
     const Yaml *place = yaml_get(plan->scenario, "stacks");
     g_auto(GStrv) allowed = NULL;
     if (!yaml_strings(place, &allowed, error) ||
@@ -262,7 +264,7 @@ static gboolean read_expectations(Plan *plan, GError **error) {
     return TRUE;
 }
 
-Plan *plan_create(const PlanRequest *request, GError **error) {
+Plan *plan_create(const RunSpec *request, GError **error) {
     g_autoptr(Plan) plan = g_new(Plan, 1);
     *plan = (Plan){.request = *request,
                    .hold = -1,

@@ -3,6 +3,7 @@
 
 #include "checker/run.h"
 #include "common/progress.h"
+#include "lab/run/stage.h"
 #include "lab/run/steps.h"
 #include "report/run.h"
 
@@ -110,6 +111,8 @@ Verdict *runner_run(Plan *plan, GError **error) {
     if (!open_run(&run, error))
         return NULL;
     rundir_point_latest(run.dir);
+    stage_write(plan->request.progress_fd,
+                &(StageReport){.stage = RUN_STAGE_STARTED, .run_dir = rundir_path(run.dir)});
     run_record(&run, &(Event){.kind = EVENT_SCENARIO_START});
     g_autoptr(GError) failure = NULL;
     if (!experiment(&run, &failure))
@@ -133,8 +136,7 @@ Verdict *runner_run(Plan *plan, GError **error) {
     return verdict;
 }
 
-gboolean runner_with_cluster(const PlanRequest *request, RunnerUse use, gpointer data,
-                             GError **error) {
+gboolean runner_with_cluster(const RunSpec *request, RunnerUse use, gpointer data, GError **error) {
     g_autoptr(Plan) plan = plan_create(request, error);
     if (!plan)
         return FALSE;

@@ -84,7 +84,7 @@ static void add_outage(GString *text, const Outage *outage) {
         [ENDED_BY_HEAL] = "until the fault was healed",
         [ENDED_BY_NEVER] = "to the end of the run",
     };
-    gboolean bound = outage->ended_by == ENDED_BY_HEAL || outage->ended_by == ENDED_BY_NEVER;
+    gboolean bound = outage_is_lower_bound(outage);
     g_string_append_printf(text, "%.1f s%s%s, from %+.1f s %s", outage->seconds,
                            bound ? " or more" : "", whose[outage->connections], outage->start_s,
                            endings[outage->ended_by]);

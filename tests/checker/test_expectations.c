@@ -122,7 +122,7 @@ static const char *durability_expected(const char *scenario, const char *cluster
     g_autoptr(json_t) options = json_object();
     g_autoptr(GError) error = NULL;
     g_autoptr(Plan) plan = plan_create(
-        &(PlanRequest){.scenario = scenario, .cluster = cluster, .options = options}, &error);
+        &(RunSpec){.scenario = scenario, .cluster = cluster, .options = options}, &error);
     g_assert_no_error(error);
     return g_intern_string(json_text_at(plan->expect, "durability"));
 }

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lab/matrix/baseline.h"
 #include "lab/matrix/store.h"
 #include "lab/matrix/tally.h"
 #include "report/matrix.h"
@@ -11,13 +10,13 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int fd = memfd_create("matrix.json", 0);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-    g_autoptr(json_t) matrix =
+    g_autoptr(Matrix) matrix =
         write(fd, data, size) == (ssize_t)size ? store_read(path, NULL) : NULL;
     close(fd);
     if (!matrix)
         return 0;
-    tally_update(matrix);
-    baseline_compare(matrix, matrix);
+    tally_update(matrix, matrix);
+    g_free(matrix_json(matrix));
     g_free(matrix_text(matrix));
     g_free(matrix_markdown(matrix));
     g_free(matrix_junit(matrix));

@@ -9,9 +9,8 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     if (write(fd, data, size) == (ssize_t)size) {
         G_GNUC_UNUSED g_autoptr(Plan) as_scenario =
-            plan_create(&(PlanRequest){.scenario = path, .cluster = "sync-q-3"}, NULL);
-        G_GNUC_UNUSED g_autoptr(Plan) as_cluster =
-            plan_create(&(PlanRequest){.cluster = path}, NULL);
+            plan_create(&(RunSpec){.scenario = path, .cluster = "sync-q-3"}, NULL);
+        G_GNUC_UNUSED g_autoptr(Plan) as_cluster = plan_create(&(RunSpec){.cluster = path}, NULL);
     }
     close(fd);
     return 0;

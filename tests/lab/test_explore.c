@@ -1,8 +1,9 @@
 /* The search, against made-up systems whose failures are known. */
-#include "lab/explore/ground.h"
 #include "lab/explore/novelty.h"
 #include "lab/explore/schedule.h"
 #include "lab/explore/search.h"
+#include "lab/explore/subject.h"
+#include "lab/plan.h"
 #include "stacks/stack.h"
 #include "tests/support/testing.h"
 
@@ -24,39 +25,41 @@ static gboolean allow(const json_t *schedule G_GNUC_UNUSED, gpointer data G_GNUC
 
 /* It fails when a schedule has the cause's faults and does not heal at once after its last. */
 typedef struct {
-    const char *invariant, *cause;
+    InvariantId invariant;
+    const char *cause;
     guint one_in; /* of the seeds */
 } Bug;
 
-static json_t *simulate(const Bug *bugs, const Errand *errand) {
-    const json_t *schedule = errand->trial->schedule;
-    json_t *violations = json_array();
-    for (; bugs->invariant; bugs++) {
+static Verdict *simulate(const Bug *bugs, const SearchJob *job) {
+    const json_t *schedule = job->trial->schedule;
+    Verdict *verdict = verdict_new();
+    verdict->ruling = RULING_HOLDS;
+    for (; bugs->cause; bugs++) {
         g_autoptr(json_t) cause = from_yaml(bugs->cause);
-        if (schedule_includes(schedule, cause) && errand->seed % bugs->one_in == 0 &&
+        if (schedule_includes(schedule, cause) && job->seed % bugs->one_in == 0 &&
             !schedule_is_fault(json_array_get(schedule, json_array_size(schedule) - 1)))
-            json_array_append_new(violations, json_string(bugs->invariant));
+            verdict->ruling = verdict->invariants[bugs->invariant].ruling = RULING_VIOLATED;
     }
-    return json_pack("{s:s, s:o, s:I, s:[o]}", "verdict",
-                     json_array_size(violations) ? "violated" : "holds", "violations", violations,
-                     "seed", (json_int_t)errand->seed, "sequence",
-                     json_sprintf("n1 primary t%zu", json_array_size(schedule)));
+    verdict->seed = job->seed;
+    g_autofree char *change = g_strdup_printf("n1 primary t%zu", json_array_size(schedule));
+    verdict->sequence = arena_strv(verdict->arena, g_strdupv((char **)STRV(change)));
+    return verdict;
 }
 
 /* Runs end out of order, as labs do. Returns a digest of all that was run. */
 static guint drive(Search *search, const Bug *bugs) {
-    Errand lanes[LANES];
+    SearchJob lanes[LANES];
     guint digest = 0;
     for (int busy = 0, tick = 0;; tick++) {
         while (busy < LANES && search_next(search, tick * RUN_S, &lanes[busy]))
             busy++;
         if (busy == 0)
             return digest;
-        Errand *ended = &lanes[tick % busy];
-        g_autoptr(json_t) report = simulate(bugs, ended);
+        SearchJob *ended = &lanes[tick % busy];
+        g_autoptr(Verdict) verdict = simulate(bugs, ended);
         g_autofree char *text = schedule_text(ended->trial->schedule, ";");
         digest = digest * 31 + g_str_hash(text) + ended->seed;
-        search_observe(search, tick * RUN_S, ended, report);
+        search_observe(search, tick * RUN_S, ended, verdict);
         *ended = lanes[--busy];
     }
 }
@@ -77,13 +80,13 @@ static void trip_clear(Trip *trip) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trip, trip_clear)
 
-static const Finding *only_finding(const Trip *trip) {
+static const ExploreFinding *only_finding(const Trip *trip) {
     const GPtrArray *findings = search_findings(trip->search);
     g_assert_cmpuint(findings->len, ==, 1);
     return findings->pdata[0];
 }
 
-static void assert_shrunk_to(const Finding *finding, const char *faults) {
+static void assert_shrunk_to(const ExploreFinding *finding, const char *faults) {
     g_autoptr(json_t) cause = from_yaml(faults);
     g_assert_true(finding->shrunk);
     g_assert_true(schedule_includes(finding->best->schedule, cause));
@@ -93,37 +96,37 @@ static void assert_shrunk_to(const Finding *finding, const char *faults) {
 static void test_finds_and_shrinks(void) {
     for (guint32 seed = 1; seed <= 10; seed++) {
         g_auto(Trip) trip = trip_new(seed, 100);
-        drive(trip.search, (Bug[]){{"single_acker", "[" FROZEN "]", 1}, {0}});
-        const Finding *finding = only_finding(&trip);
+        drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1}, {0}});
+        const ExploreFinding *finding = only_finding(&trip);
         assert_shrunk_to(finding, "[" FROZEN "]");
-        g_assert_cmpint(trial_hits(finding->best, "single_acker"), ==, REPEAT);
+        g_assert_cmpint(finding->best->hits[INVARIANT_SINGLE_ACKER], ==, REPEAT);
     }
 }
 
 static void test_two_faults(void) {
     g_auto(Trip) trip = trip_new(1, 1500);
-    drive(trip.search, (Bug[]){{"durability", "[" CLOCK_THEN_KILL "]", 1}, {0}});
+    drive(trip.search, (Bug[]){{INVARIANT_DURABILITY, "[" CLOCK_THEN_KILL "]", 1}, {0}});
     assert_shrunk_to(only_finding(&trip), "[" CLOCK_THEN_KILL "]");
 }
 
 static void test_two_causes(void) {
     g_auto(Trip) trip = trip_new(3, 300);
-    drive(trip.search, (Bug[]){{"durability", "[" FROZEN "]", 1},
-                               {"durability", "[{kill: {node: primary}}]", 1},
+    drive(trip.search, (Bug[]){{INVARIANT_DURABILITY, "[" FROZEN "]", 1},
+                               {INVARIANT_DURABILITY, "[{kill: {node: primary}}]", 1},
                                {0}});
     const GPtrArray *findings = search_findings(trip.search);
     g_assert_cmpuint(findings->len, ==, 2);
-    g_assert_true(((Finding *)findings->pdata[1])->shrunk);
+    g_assert_true(((ExploreFinding *)findings->pdata[1])->shrunk);
 }
 
 static void test_flaky_rate(void) {
     int hits = 0;
     for (guint32 seed = 1; seed <= 10; seed++) {
         g_auto(Trip) trip = trip_new(seed, 300);
-        drive(trip.search, (Bug[]){{"single_acker", "[" FROZEN "]", 2}, {0}});
-        const Finding *finding = only_finding(&trip);
+        drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 2}, {0}});
+        const ExploreFinding *finding = only_finding(&trip);
         assert_shrunk_to(finding, "[" FROZEN "]");
-        int own = trial_hits(finding->best, "single_acker");
+        int own = finding->best->hits[INVARIANT_SINGLE_ACKER];
         g_autoptr(json_t) head = json_object();
         g_autofree char *file = finding_scenario(finding, head, "");
         assert_contains(file, own == REPEAT ? "single_acker: violated" : "single_acker: any");
@@ -135,19 +138,59 @@ static void test_flaky_rate(void) {
 }
 
 static void test_accept(void) {
-    const Bug bugs[] = {{"durability", "[{kill: {node: primary}}]", 1},
-                        {"single_acker", "[" FROZEN "]", 1},
-                        {"single_acker", "[{disk_full: {node: primary}}]", 1},
+    const Bug bugs[] = {{INVARIANT_DURABILITY, "[{kill: {node: primary}}]", 1},
+                        {INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1},
+                        {INVARIANT_SINGLE_ACKER, "[{disk_full: {node: primary}}]", 1},
                         {0}};
     g_auto(Trip) trip = trip_new(1, 200);
     g_autoptr(json_t) always = json_array();
     g_autoptr(json_t) frozen = from_yaml("[" FROZEN ", {wait: 5s}]");
-    search_accept(trip.search, "durability", always);
-    search_accept(trip.search, "single_acker", frozen);
+    search_accept(trip.search, INVARIANT_DURABILITY, always);
+    search_accept(trip.search, INVARIANT_SINGLE_ACKER, frozen);
     drive(trip.search, bugs);
     assert_shrunk_to(only_finding(&trip), "[{disk_full: {node: primary}}]");
-    g_assert_cmpint(json_integer_value(json_at(search_totals(trip.search), "accepted.durability")),
-                    >, 0);
+    g_assert_cmpint(search_totals(trip.search)->accepted[INVARIANT_DURABILITY], >, 0);
+}
+
+static void test_stall(void) {
+    g_auto(Trip) trip = trip_new(1, 10);
+    g_autoptr(json_t) always = json_array();
+    search_accept(trip.search, INVARIANT_DURABILITY, always);
+    for (InvariantId id = INVARIANT_DURABILITY; id <= INVARIANT_SINGLE_ACKER; id++) {
+        SearchJob job;
+        g_assert_true(search_next(trip.search, 0, &job));
+        g_autoptr(Verdict) verdict = verdict_new();
+        verdict->ruling = verdict->invariants[id].ruling = RULING_VIOLATED;
+        verdict_add_doubt(verdict, DOUBT_STALL, "all stood still");
+        search_note_stall(trip.search, &job, verdict);
+        search_observe(trip.search, 0, &job, verdict);
+    }
+    g_assert_cmpuint(search_findings(trip.search)->len, ==, 0);
+    g_assert_cmpint(search_totals(trip.search)->violated_during_stall, ==, 1);
+
+    g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(FindingSummary));
+    ExploreRecord record = {.findings = none, .totals = {.runs = 9, .holds = 9}};
+    g_assert_cmpint(explore_status(&record), ==, STATUS_OK);
+    record.totals.violated_during_stall = 1;
+    g_assert_cmpint(explore_status(&record), ==, STATUS_INCONCLUSIVE);
+}
+
+/* On the user's file, a scenario's expected violation counts only if it names that file itself. */
+static void test_finding_on_users_file(void) {
+    g_auto(Trip) trip = trip_new(1, 100);
+    drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1}, {0}});
+    RunSpec spec = {.cluster = "docs/examples/patroni.yml", .hold = "70s"};
+    g_autoptr(json_t) keys = subject_scenario_keys(&spec, &(CellName){.stack = "patroni"});
+    g_autofree char *command = subject_command(&spec, "my file.yaml", 7);
+    g_assert_cmpstr(
+        command, ==,
+        "pglab run 'my file.yaml' --cluster=docs/examples/patroni.yml --hold=70s --seed=7");
+    g_autofree char *text = finding_scenario(only_finding(&trip), keys, command);
+    spec.scenario = testing_file(testing_dir(), "my file.yaml", text);
+    g_autoptr(Plan) with_command = plan_create(&spec, NULL);
+    g_autoptr(Plan) alone = plan_create(&(RunSpec){.scenario = spec.scenario}, NULL);
+    g_assert_cmpstr(json_text_at(with_command->expect, "single_acker"), ==, "violated");
+    g_assert_cmpstr(json_text_at(alone->expect, "single_acker"), ==, "violated");
 }
 
 static void test_seeded(void) {
@@ -165,9 +208,9 @@ static void test_novelty(void) {
     Novelty *novelty = novelty_new();
     g_autoptr(json_t) common = from_yaml("[{kill: {node: standby}}]");
     g_autoptr(json_t) rare = from_yaml("[" FROZEN "]");
-    g_autoptr(json_t) failover = from_yaml("[n1 primary t1, n2 primary t2, n1 standby]");
-    g_autoptr(json_t) renamed = from_yaml("[n1 primary t1, n3 primary t2, n1 standby]");
-    g_autoptr(json_t) back = from_yaml("[n1 primary t1, n1 primary t2, n1 standby]");
+    const char *const *failover = STRV("n1 primary t1", "n2 primary t2", "n1 standby");
+    const char *const *renamed = STRV("n1 primary t1", "n3 primary t2", "n1 standby");
+    const char *const *back = STRV("n1 primary t1", "n1 primary t2", "n1 standby");
     g_assert_true(novelty_add(novelty, common, failover));
     for (int i = 0; i < 100; i++)
         g_assert_false(novelty_add(novelty, common, renamed));
@@ -195,17 +238,17 @@ static void test_every_stack(void) {
     g_autofree char *path = g_build_filename(testing_dir(), "drawn.yaml", NULL);
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
     for (const Stack *const *stack = stack_table; *stack; stack++) {
-        g_autoptr(json_t) request =
-            json_pack("{s:s, s:s}", "stack", (*stack)->name, "site", (*stack)->site);
-        g_autoptr(json_t) names = NULL;
+        g_autoptr(Arena) arena = arena_new();
+        RunSpec spec = {.stack = (*stack)->name, .site = (*stack)->site};
+        CellName name;
         g_autoptr(GError) error = NULL;
-        g_autoptr(Vocabulary) vocabulary = ground_survey(request, NULL, &names, &error);
+        g_autoptr(Vocabulary) vocabulary = subject_vocabulary(&spec, NULL, &name, arena, &error);
         g_assert_no_error(error);
         g_assert_cmpint(vocabulary_size(vocabulary), >=, 5);
         for (int i = 0; i < 10; i++) {
             g_autoptr(json_t) drawn = vocabulary_draw(vocabulary, rand);
             g_autoptr(json_t) varied = vocabulary_vary(vocabulary, drawn, rand);
-            json_decref(ground_cell(request, varied, path, &error));
+            subject_cell(&spec, varied, path, arena, &error);
             g_assert_no_error(error);
         }
     }
@@ -244,6 +287,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/explore/two-causes", test_two_causes);
     g_test_add_func("/explore/flaky-rate", test_flaky_rate);
     g_test_add_func("/explore/accept", test_accept);
+    g_test_add_func("/explore/stall", test_stall);
+    g_test_add_func("/explore/finding-on-users-file", test_finding_on_users_file);
     g_test_add_func("/explore/seeded", test_seeded);
     g_test_add_func("/explore/novelty", test_novelty);
     g_test_add_func("/explore/file-reads-back", test_file_reads_back);

@@ -1,30 +1,32 @@
 /* Matrix files, tallies, baselines and their reports. */
+#include <math.h>
+
 #include "lab/matrix/baseline.h"
-#include "lab/matrix/sheet.h"
+#include "lab/matrix/execute.h"
+#include "lab/matrix/expand.h"
+#include "lab/matrix/store.h"
 #include "lab/matrix/tally.h"
 #include "report/matrix.h"
-#include "report/run/facts.h"
 #include "stacks/stack.h"
 #include "tests/support/testing.h"
 
-static json_t *expand(const char *file, GError **error) {
-    g_autoptr(json_t) flags = json_object();
-    return sheet_expand(&(Sheet){.file = file, .flags = flags}, error);
+static Matrix *expand(const char *file, GError **error) {
+    return matrix_expand(&(MatrixRequest){.file = file}, error);
 }
 
-static json_t *cell_at(const json_t *matrix, size_t index) {
-    return json_array_get(json_at(matrix, "cells"), index);
+static Cell *first_cell(const Matrix *matrix) {
+    return matrix->cells->pdata[0];
 }
 
 static void test_shipped(void) {
     for (const Stack *const *stack = stack_table; *stack; stack++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(json_t) matrix = expand((*stack)->name, &error);
+        g_autoptr(Matrix) matrix = expand((*stack)->name, &error);
         g_assert_no_error(error);
-        g_assert_cmpstr(json_text_at(cell_at(matrix, 0), "unsupported"), ==, NULL);
+        g_assert_cmpstr(first_cell(matrix)->unsupported, ==, NULL);
     }
-    g_autoptr(json_t) on_kind = expand("patroni-kind", NULL);
-    g_assert_cmpstr(json_text_at(cell_at(on_kind, 0), "site"), ==, "kind");
+    g_autoptr(Matrix) on_kind = expand("patroni-kind", NULL);
+    g_assert_cmpstr(first_cell(on_kind)->name.site, ==, "kind");
 }
 
 static void test_file(void) {
@@ -53,7 +55,8 @@ static void test_file(void) {
                     "  11  runs in all\n");
     g_autoptr(json_t) matrix = testing_pglab_json(
         STRV("matrix", file, "--dry-run", "--json", "--repeat=1", "--scenario=sync01-asym-3"), 0);
-    g_autofree char *seeds = json_line(json_at(cell_at(matrix, 0), "seeds"));
+    g_autofree char *seeds =
+        json_line(json_at(json_array_get(json_at(matrix, "cells"), 0), "seeds"));
     g_assert_cmpstr(seeds, ==, "[7]");
 }
 
@@ -90,52 +93,107 @@ static void test_refusals(void) {
 }
 
 static void test_shards_cover_once(void) {
-    g_autoptr(json_t) whole = expand("patroni", NULL);
-    tally_update(whole);
+    g_autoptr(Matrix) whole = expand("patroni", NULL);
+    tally_update(whole, NULL);
     for (int count = 1; count <= 7; count++) {
         g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         for (int first = count % 2, which = first; which < first + count; which++) {
-            g_autoptr(json_t) shard = json_deep_copy(whole);
+            g_autoptr(json_t) document = matrix_to_json(whole);
+            g_autoptr(Matrix) shard = matrix_from_json(document, "", NULL);
             g_autofree char *name = g_strdup_printf("%d/%d", which, count);
-            g_assert_true(sheet_shard(shard, name, NULL));
-            for (size_t i = 0; cell_at(shard, i); i++) {
-                const json_t *seeds = json_at(cell_at(shard, i), "seeds");
-                for (size_t j = 0; j < json_array_size(seeds); j++)
-                    g_assert_true(g_hash_table_add(
-                        taken,
-                        g_strdup_printf("%zu %g", i, json_number_value(json_array_get(seeds, j)))));
+            g_assert_true(matrix_shard(shard, name, NULL));
+            for (guint i = 0; i < shard->cells->len; i++) {
+                ARRAY_EACH(const gint64, seed, ((Cell *)shard->cells->pdata[i])->seeds) {
+                    g_assert_true(g_hash_table_add(taken, g_strdup_printf("%u %d", i, (int)*seed)));
+                }
             }
         }
-        g_assert_cmpfloat(g_hash_table_size(taken), ==, facts_number(whole, "totals.missing"));
+        g_assert_cmpint(g_hash_table_size(taken), ==, whole->totals.missing);
     }
     for (const char *const *bad = STRV("3/2", "1/0", "1", "a/b", "-1/2", ""); *bad; bad++)
-        g_assert_false(sheet_shard(whole, *bad, NULL));
+        g_assert_false(matrix_shard(whole, *bad, NULL));
 }
 
-/* A cell with a run for each letter: h holds, v violates as expected, V unexpectedly, i is
- * inconclusive and - is missing. Takeovers rise by a second from `takeover`. */
-static json_t *matrix_of(const char *scenario, const char *letters, double takeover) {
-    json_t *matrix = tally_new(scenario);
-    json_t *cell = json_pack("{s:s, s:s, s:s, s:s, s:s, s:[]}", "scenario", scenario, "stack", "s",
-                             "site", "local", "config", "c", "variant", "", "seeds");
-    json_array_append_new(json_at(matrix, "cells"), cell);
+static void assert_edit_stops_resume(const MatrixRequest *request, const char *file) {
+    const char *out = testing_dir();
+    g_autoptr(Matrix) first = matrix_expand(request, NULL);
+    g_assert_true(store_write(out, first, NULL, NULL));
+    g_autoptr(Matrix) same = matrix_expand(request, NULL);
+    g_assert_true(matrix_resume(out, same, NULL));
+
+    g_autofree char *text = file_read_text(file, 1 << 20, NULL);
+    g_autofree char *edited = g_strconcat(text, "\n# edited\n", NULL);
+    g_assert_true(file_write(file, edited, -1, NULL));
+    g_autoptr(Matrix) other = matrix_expand(request, NULL);
+    g_autoptr(GError) error = NULL;
+    g_assert_false(matrix_resume(out, other, &error));
+    assert_contains(error->message, "other cells, seeds or files");
+}
+
+static void test_resume_sees_files(void) {
+    const char *dir = testing_dir();
+    g_autofree char *server = file_read_text("stacks/described/servers/rupg.yaml", 1 << 20, NULL);
+    g_autofree char *probes =
+        file_read_text("tests/fuzz/seeds/probes/all-keys.yaml", 1 << 20, NULL);
+    const char *server_file = testing_file(dir, "server.yaml", server);
+    const char *probes_file = testing_file(dir, "probes.yaml", probes);
+    MatrixRequest request = {
+        .scenarios = STRV(testing_file(dir, "s.yaml", "steps: [{suite: {probes: probes.yaml}}]")),
+        .stacks = STRV(server_file)};
+    assert_edit_stops_resume(&request, server_file);
+    assert_edit_stops_resume(&request, probes_file);
+}
+
+static void add_failover(Verdict *verdict, double at_s, gboolean after_heal) {
+    ARRAY_ADD(Failover, verdict->failovers, .at_s = at_s, .after_heal = after_heal);
+    verdict->takeover_s = at_s;
+}
+
+/* h holds, with a failover after `seconds`; v violates as expected, V unexpectedly, and i is
+ * inconclusive. The rest hold too. In p no failover comes and nobody is down; in w they wait for
+ * the heal, in W a failover follows that, and in n they are down for good. l loses `seconds` of
+ * writes, and t has two primaries for as long. o is h by a release without the three answers. */
+static Verdict *verdict_of(char letter, double seconds) {
+    Verdict *verdict = verdict_new();
+    if (letter == 'i') {
+        verdict_add_doubt(verdict, DOUBT_INCOMPLETE, "<b>|\033[2J");
+        verdict->status = STATUS_INCONCLUSIVE;
+        return verdict;
+    }
+    verdict->records = 1;
+    verdict->ruling = verdict->invariants[INVARIANT_DURABILITY].ruling =
+        strchr("vV", letter) ? RULING_VIOLATED : RULING_HOLDS;
+    verdict->status = letter == 'V' ? STATUS_FAILED : STATUS_OK;
+    if (strchr("pwn", letter))
+        ARRAY_ADD(Caveat, verdict->caveats, CAVEAT_NO_FAILOVER, "No failover came");
+    else
+        add_failover(verdict, strchr("lt", letter) ? 30 : seconds, letter == 'W');
+    if (letter == 'o')
+        return verdict;
+    verdict->loss_window_s = letter == 'l' ? seconds : 0;
+    verdict->two_primaries_s = letter == 't' ? seconds : 0;
+    verdict->downtime.seconds = letter == 'p' ? 0 : strchr("lt", letter) ? 30 : seconds;
+    verdict->downtime.ended_by = letter == 'p'          ? ENDED_BY_NONE
+                                 : letter == 'n'        ? ENDED_BY_NEVER
+                                 : strchr("wW", letter) ? ENDED_BY_HEAL
+                                                        : ENDED_BY_FAILOVER;
+    return verdict;
+}
+
+/* A cell with a run for each letter, or none for a '-'. Their seconds rise by one. */
+static Matrix *matrix_of(const char *scenario, const char *letters, double seconds) {
+    Matrix *matrix = matrix_new(scenario);
+    Cell *cell = matrix_cell(matrix, &(CellName){scenario, "s", "local", "c", ""});
     for (int i = 0; letters[i]; i++) {
-        gboolean violated = g_ascii_tolower(letters[i]) == 'v';
-        json_array_append_new(json_at(cell, "seeds"), json_integer(i));
+        ARRAY_ADD(gint64, cell->seeds, i);
         if (letters[i] == '-')
             continue;
-        json_array_append_new(json_at(matrix, "runs"),
-                              json_pack("{s:o, s:i, s:s, s:[s*], s:[s*], s:i, s:f}", "cell",
-                                        tally_identity(cell), "seed", i, "verdict",
-                                        letters[i] == 'i' ? "inconclusive"
-                                        : violated        ? "violated"
-                                                          : "holds",
-                                        "violations", violated ? "durability" : NULL, "reasons",
-                                        letters[i] == 'i' ? scenario : NULL, "exit",
-                                        letters[i] == 'i' ? 3 : letters[i] == 'V', "takeover_s",
-                                        takeover + i));
+        Verdict *verdict = arena_take(matrix->arena, verdict_of(letters[i], seconds + i),
+                                      (GDestroyNotify)verdict_free);
+        verdict->seed = i;
+        matrix_add_run(matrix, cell, &(MatrixRun){.verdict = verdict, .load = NAN});
     }
-    tally_update(matrix);
+    tally_update(matrix, NULL);
     return matrix;
 }
 
@@ -144,29 +202,38 @@ static void test_tally(void) {
         const char *letters, *row;
         ExitStatus status;
     } cases[] = {
-        {"hhh", "| 3 of 3 | none | - | - | 31 (30-32) |", STATUS_OK},
-        {"vvhv", "| 4 of 4 | durability 3 of 4 | - | - | 32 (30-33) |", STATUS_OK},
-        {"hVi", "| 1 of 3, 1 unexpected, 1 inconclusive | durability 1 of 2 |", STATUS_FAILED},
-        {"hi", "| 1 of 2, 1 inconclusive | none | - | - | 30 |", STATUS_INCONCLUSIVE},
+        {"hhh", "| 3 of 3 | 0 | 0 | 0 | 31 (30-32) | failover | 31 (30-32) | none |", STATUS_OK},
+        {"vvhv", "| 32 (30-33) | durability 3 of 4 |", STATUS_OK},
+        {"ww", "| ≥30 (≥30-31) | heal | - |", STATUS_OK},
+        {"hw", "| 30 in 1 of 2, ≥31 in 1 of 2 | failover 1 of 2, heal 1 of 2 |", STATUS_OK},
+        {"hpp", "no_failover in 2 of 3. No failover came", STATUS_OK},
+        {"o", "| 1 of 1 | unknown | 0 | unknown | unknown | unknown | 30 |", STATUS_OK},
+        {"hVi", "| 1 of 3, 1 unexpected, 1 inconclusive |", STATUS_FAILED},
+        {"hi", "| 1 of 2, 1 inconclusive | 0 | 0 | 0 | 30 |", STATUS_INCONCLUSIVE},
         {"h-", "| 1 of 2, 1 missing |", STATUS_INCONCLUSIVE},
         {"i", "| 0 of 1, 1 inconclusive | - |", STATUS_INCONCLUSIVE},
         {"", "| - |", STATUS_INCONCLUSIVE},
     };
+    static const char *const first_words[] = {"PASSED", "FAILED", NULL, "INCONCLUSIVE"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(json_t) matrix = matrix_of("a", cases[i].letters, 30);
+        g_autoptr(Matrix) matrix = matrix_of("a", cases[i].letters, 30);
         g_autofree char *markdown = matrix_markdown(matrix);
+        g_autofree char *text = matrix_text(matrix);
         assert_contains(markdown, cases[i].row);
-        g_assert_cmpint(tally_status(matrix), ==, cases[i].status);
+        g_assert_cmpint(matrix->status, ==, cases[i].status);
+        g_assert_true(g_str_has_prefix(text, first_words[cases[i].status]));
     }
-    g_autoptr(json_t) mixed = matrix_of("a", "hVi-", 30);
+    g_autoptr(Matrix) mixed = matrix_of("a", "wVi-", 30);
     g_autofree char *xml = matrix_junit(mixed);
     assert_contains(xml, "tests=\"4\" failures=\"1\" errors=\"2\"");
+    assert_contains(xml, "Down: 30.0 s or more");
+    assert_contains(xml, "Caveat no_failover");
 }
 
 static void test_baseline(void) {
     static const struct {
         const char *before, *now;
-        double takeover;
+        double seconds;
         const char *regression, *note;
     } cases[] = {
         {"hhh", "hhh", 36, NULL, NULL},
@@ -176,41 +243,57 @@ static void test_baseline(void) {
         {"hhhhhhhhhv", "vvvvvvhhhh", 30, "6 of 10 runs, against 1 of 10", NULL},
         {"hhhhhhhhhv", "vvvvvhhhhh", 30, NULL, "too few runs to tell"},
         {"hhh", "hhh", 50, "seconds to the takeover rose from 31 to 51", NULL},
+        {"hhh", "hhh", 50, "seconds of downtime rose from 31 to 51", NULL},
+        {"h", "l", 9, "seconds of lost writes rose from 0 to 9", NULL},
+        {"h", "t", 9, "seconds with two primaries rose from 0 to 9", NULL},
         {"ii", "hh", 30, NULL, "the baseline has no verdict"},
+        {"h", "p", 30, "no failover came in 1 of 1 runs, against 0 of 1", NULL},
+        {"h", "W", 10, "no failover came", NULL},
+        {"hhh", "hph", 30, NULL, "no failover came in 1 of 3"},
+        {"p", "w", 3, "down for as long as the fault lasted", NULL},
+        {"w", "n", 3, "down to the end", NULL},
+        /* A lower bound says how long the fault was held. */
+        {"w", "w", 300, NULL, NULL},
+        {"W", "W", 300, NULL, NULL},
+        {"w", "h", 60, NULL, NULL},
+        /* What is unknown is no regression, but what both know is. */
+        {"o", "l", 9, NULL, "unknown in the baseline"},
+        {"h", "o", 30, NULL, "unknown here"},
+        {"o", "p", 30, "there is no takeover_s in 1 of 1", "unknown in the baseline"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(json_t) before = matrix_of("a", cases[i].before, 30);
-        g_autoptr(json_t) now = matrix_of("a", cases[i].now, cases[i].takeover);
-        baseline_compare(now, before);
-        g_autofree char *regressions = json_line(json_at(now, "baseline.regressions"));
-        g_autofree char *notes = json_line(json_at(now, "baseline.notes"));
+        g_autoptr(Matrix) before = matrix_of("a", cases[i].before, 30);
+        g_autoptr(Matrix) now = matrix_of("a", cases[i].now, cases[i].seconds);
+        tally_update(now, before);
+        g_autoptr(json_t) document = matrix_to_json(now);
+        g_autofree char *regressions = json_line(json_at(document, "baseline.regressions"));
+        g_autofree char *notes = json_line(json_at(document, "baseline.notes"));
         assert_contains(regressions, cases[i].regression ?: "[]");
         assert_contains(notes, cases[i].note ?: "[]");
-        g_assert_cmpint(tally_status(now), ==, cases[i].regression ? STATUS_FAILED : STATUS_OK);
+        g_assert_cmpint(now->status, ==, cases[i].regression ? STATUS_FAILED : STATUS_OK);
     }
 }
 
 static void test_baseline_matching(void) {
-    g_autoptr(json_t) before = matrix_of("a", "hh", 30);
-    g_autoptr(json_t) other = matrix_of("b", "hh", 30);
-    g_autoptr(json_t) upgraded = matrix_of("a", "vv", 30);
+    g_autoptr(Matrix) before = matrix_of("a", "hh", 30);
+    g_autoptr(Matrix) other = matrix_of("b", "hh", 30);
+    g_autoptr(Matrix) upgraded = matrix_of("a", "vv", 30);
     g_assert_false(baseline_check(other, before, NULL));
-    json_object_set_new(cell_at(upgraded, 0), "variant", json_string("patroni=5.0.0"));
-    baseline_compare(upgraded, before);
-    g_assert_cmpint(tally_status(upgraded), ==, STATUS_FAILED);
+    first_cell(upgraded)->name.variant = "patroni=5.0.0";
+    tally_update(upgraded, before);
+    g_assert_cmpint(upgraded->status, ==, STATUS_FAILED);
 
-    g_autoptr(json_t) lost = matrix_of("a", "", 30);
-    json_object_update_new(cell_at(lost, 0),
-                           json_pack("{s:s, s:s}", "unsupported", "no", "config", ""));
-    baseline_compare(lost, before);
-    g_assert_cmpint(tally_status(lost), ==, STATUS_FAILED);
+    g_autoptr(Matrix) lost = matrix_of("a", "", 30);
+    first_cell(lost)->unsupported = "no";
+    first_cell(lost)->name.config = "";
+    tally_update(lost, before);
+    g_assert_cmpint(lost->status, ==, STATUS_FAILED);
 }
 
 static void test_text_stays_text(void) {
-    g_autoptr(json_t) matrix = matrix_of("<b>|\033[2J\n[x](y)", "hi", 30);
-    json_object_set_new(json_array_get(json_at(matrix, "runs"), 0), "page",
-                        json_string("a b:\"c/report.html"));
-    char *(*const forms[])(const json_t *) = {matrix_html, matrix_markdown, matrix_junit};
+    g_autoptr(Matrix) matrix = matrix_of("<b>|\033[2J\n[x](y)", "hi", 30);
+    ((MatrixRun *)matrix->runs->pdata[0])->page = "a b:\"c/report.html";
+    char *(*const forms[])(const Matrix *) = {matrix_html, matrix_markdown, matrix_junit};
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_autofree char *text = forms[i](matrix);
         g_assert_null(strstr(text, "<b>|"));
@@ -231,6 +314,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/matrix/file", test_file);
     g_test_add_func("/matrix/refusals", test_refusals);
     g_test_add_func("/matrix/shards-cover-once", test_shards_cover_once);
+    g_test_add_func("/matrix/resume-sees-files", test_resume_sees_files);
     g_test_add_func("/matrix/tally", test_tally);
     g_test_add_func("/matrix/baseline", test_baseline);
     g_test_add_func("/matrix/baseline-matching", test_baseline_matching);

@@ -4,7 +4,7 @@
 
 #define WAIT "steps: [wait: 1s]\n"
 
-static void assert_refused(const PlanRequest *request, ErrorKind kind, const char *message) {
+static void assert_refused(const RunSpec *request, ErrorKind kind, const char *message) {
     g_autoptr(GError) error = NULL;
     g_assert_null(plan_create(request, &error));
     assert_contains(error->message, message);
@@ -19,7 +19,7 @@ static void test_shipped_scenarios(void) {
         for (const Stack *const *stack = stack_table; *stack; stack++) {
             g_autoptr(GError) error = NULL;
             g_autoptr(Plan) plan = plan_create(
-                &(PlanRequest){.scenario = *name, .stack = (*stack)->name, .site = (*stack)->site},
+                &(RunSpec){.scenario = *name, .stack = (*stack)->name, .site = (*stack)->site},
                 &error);
             planned |= plan != NULL;
             if (!plan)
@@ -64,30 +64,29 @@ static void test_bad_scenarios(void) {
         {WAIT "set: {ttl: 25}", "loop_wait + 2 * retry_timeout <= ttl"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_refused(
-            &(PlanRequest){.scenario = testing_file(testing_dir(), "s.yaml", cases[i][0])},
-            ERROR_INPUT, cases[i][1]);
+        assert_refused(&(RunSpec){.scenario = testing_file(testing_dir(), "s.yaml", cases[i][0])},
+                       ERROR_INPUT, cases[i][1]);
 }
 
 static void test_bad_requests(void) {
     const char *name = "async01-baseline";
-    assert_refused(&(PlanRequest){.scenario = "async01-basline"}, ERROR_INPUT,
+    assert_refused(&(RunSpec){.scenario = "async01-basline"}, ERROR_INPUT,
                    "did you mean 'async01-baseline'?");
-    assert_refused(&(PlanRequest){.scenario = "gone.yaml"}, ERROR_INPUT, "cannot read gone.yaml");
-    assert_refused(&(PlanRequest){.scenario = name, .site = "locl"}, ERROR_INPUT,
+    assert_refused(&(RunSpec){.scenario = "gone.yaml"}, ERROR_INPUT, "cannot read gone.yaml");
+    assert_refused(&(RunSpec){.scenario = name, .site = "locl"}, ERROR_INPUT,
                    "did you mean 'local'?");
-    assert_refused(&(PlanRequest){.scenario = name, .hold = "5 minutes"}, ERROR_INPUT, "--hold");
-    assert_refused(&(PlanRequest){.scenario = name, .sets = STRV("ttl")}, ERROR_INPUT, "KEY=VALUE");
-    assert_refused(&(PlanRequest){.scenario = name, .stack = "cnpg", .site = "local"},
+    assert_refused(&(RunSpec){.scenario = name, .hold = "5 minutes"}, ERROR_INPUT, "--hold");
+    assert_refused(&(RunSpec){.scenario = name, .sets = STRV("ttl")}, ERROR_INPUT, "KEY=VALUE");
+    assert_refused(&(RunSpec){.scenario = name, .stack = "cnpg", .site = "local"},
                    ERROR_UNSUPPORTED, "--site kind");
-    assert_refused(&(PlanRequest){.scenario = "sync01-asym-3", .stack = "repmgr"},
-                   ERROR_UNSUPPORTED, "has no cluster sync-q-3");
+    assert_refused(&(RunSpec){.scenario = "sync01-asym-3", .stack = "repmgr"}, ERROR_UNSUPPORTED,
+                   "has no cluster sync-q-3");
 }
 
 static void test_own_patroni_file(void) {
-    g_autoptr(Plan) plan = plan_create(&(PlanRequest){.cluster = "docs/examples/patroni.yml",
-                                                      .sets = STRV("ttl=45", "instances=4")},
-                                       NULL);
+    g_autoptr(Plan) plan = plan_create(
+        &(RunSpec){.cluster = "docs/examples/patroni.yml", .sets = STRV("ttl=45", "instances=4")},
+        NULL);
     const PatroniConfig *config = plan->deployment.state;
     g_autofree char *dynamic = json_line(config->dynamic);
     assert_contains(dynamic, "\"parameters\":{\"max_connections\":200},\"use_pg_rewind\":true}");
@@ -98,10 +97,10 @@ static void test_own_patroni_file(void) {
 }
 
 static void test_patroni_releases(void) {
-    g_autoptr(Plan) quorum = plan_create(&(PlanRequest){.cluster = "sync-q-3"}, NULL);
-    g_autoptr(Plan) named = plan_create(&(PlanRequest){.cluster = "sync-nq-3"}, NULL);
+    g_autoptr(Plan) quorum = plan_create(&(RunSpec){.cluster = "sync-q-3"}, NULL);
+    g_autoptr(Plan) named = plan_create(&(RunSpec){.cluster = "sync-nq-3"}, NULL);
     g_autoptr(Plan) hasty =
-        plan_create(&(PlanRequest){.sets = STRV("ttl=10", "loop_wait=2", "retry_timeout=3")}, NULL);
+        plan_create(&(RunSpec){.sets = STRV("ttl=10", "loop_wait=2", "retry_timeout=3")}, NULL);
     g_assert_false(patroni_config_suits(quorum->deployment.state, "3.0.2", NULL));
     g_assert_false(patroni_config_suits(quorum->deployment.state, "3.3.11", NULL));
     g_assert_true(patroni_config_suits(quorum->deployment.state, "4.0.0", NULL));

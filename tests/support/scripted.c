@@ -271,7 +271,7 @@ static Plan *make_plan(const char *steps, const char *dir) {
     g_autofree char *text = g_strconcat("steps: ", steps, NULL);
     g_autoptr(GError) error = NULL;
     Plan *plan = plan_create(
-        &(PlanRequest){.scenario = testing_file(dir, "s.yaml", text), .results = dir, .seed = 1},
+        &(RunSpec){.scenario = testing_file(dir, "s.yaml", text), .results = dir, .seed = 1},
         &error);
     g_assert_no_error(error);
     Deployment *deployment = &plan->deployment;

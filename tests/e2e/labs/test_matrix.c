@@ -21,7 +21,7 @@ static void test_matrix(void) {
     g_autofree char *totals = json_line(json_at(matrix, "totals"));
     g_assert_cmpstr(totals, ==,
                     "{\"runs\":2,\"as_expected\":1,\"unexpected\":1,\"inconclusive\":0,"
-                    "\"missing\":0,\"unsupported\":1}");
+                    "\"missing\":0,\"violated_during_stall\":0,\"unsupported\":1}");
     const json_t *run = json_array_get(json_at(matrix, "runs"), 0);
     g_autofree char *page = g_build_filename(out, json_text_at(run, "page"), NULL);
     g_assert_true(g_file_test(page, G_FILE_TEST_IS_REGULAR));

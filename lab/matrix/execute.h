@@ -4,14 +4,14 @@
 #include "lab/matrix/pool.h"
 
 /* The folder under `results` of the newest matrix that has the same cells and seeds. */
-char *campaign_find(const char *results, const json_t *matrix, GError **error);
+char *matrix_find_folder(const char *results, const Matrix *matrix, GError **error);
 
 /* Takes over the runs that have a verdict from the same matrix in `folder`, if there is one. */
-gboolean campaign_resume(const char *folder, json_t *matrix, GError **error);
+gboolean matrix_resume(const char *folder, Matrix *matrix, GError **error);
 
 /* Runs what the matrix lacks. `baseline` may be NULL. */
-gboolean campaign_run(const char *folder, json_t *matrix, const json_t *baseline,
-                      const PoolLimits *limits, GError **error);
+gboolean matrix_execute(const char *folder, Matrix *matrix, const Matrix *baseline,
+                        const PoolLimits *limits, GError **error);
 
 /* Prints the cells and how often each would run. */
-void campaign_preview(json_t *matrix, gboolean json);
+void matrix_preview(Matrix *matrix, gboolean json);

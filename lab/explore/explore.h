@@ -1,0 +1,16 @@
+/* Runs a search in real labs, and keeps its folder up to date after each run. */
+#pragma once
+
+#include "lab/explore/search.h"
+#include "lab/matrix/pool.h"
+#include "lab/run/spec.h"
+
+typedef struct {
+    Search *search;
+    const PoolLimits *limits;
+    const RunSpec *spec;   /* with no scenario */
+    const char *stop_at;   /* an invariant whose first shrunk finding ends it, or NULL */
+    ExploreRecord *record; /* to which the runs and findings are added */
+} Exploration;
+
+gboolean explore_run(const Exploration *exploration, GError **error);

@@ -1,0 +1,173 @@
+#include "lab/matrix/execute.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "common/file.h"
+#include "common/progress.h"
+#include "common/text.h"
+#include "lab/matrix/store.h"
+#include "lab/matrix/tally.h"
+#include "report/matrix.h"
+
+typedef struct {
+    const char *folder;
+    Matrix *matrix;
+    const Matrix *baseline;
+    GArray *jobs; /* PoolJob */
+    guint started, ended;
+    Micros began;
+} Execution;
+
+static gboolean same_seeds(const GArray *seeds, const GArray *others) {
+    return seeds->len == others->len &&
+           (!seeds->len || memcmp(seeds->data, others->data, seeds->len * sizeof(gint64)) == 0);
+}
+
+/* Whether one matrix may go on from the other. */
+static gboolean same_plan(const Matrix *matrix, const Matrix *earlier) {
+    MATRIX_EACH(const Cell, cell, matrix->cells) {
+        const Cell *old = matrix_find(earlier, &cell->name);
+        if (!old || !same_seeds(cell->seeds, old->seeds) || !cell->digest != !old->digest ||
+            !cell_reads_the_same(cell, old))
+            return FALSE;
+    }
+    return matrix->cells->len == earlier->cells->len;
+}
+
+char *matrix_find_folder(const char *results, const Matrix *matrix, GError **error) {
+    g_auto(GStrv) names = file_list(results);
+    for (guint i = g_strv_length(names); i-- > 0;) {
+        g_autofree char *path = g_build_filename(results, names[i], "matrix.json", NULL);
+        g_autoptr(Matrix) earlier = store_read(path, NULL);
+        if (earlier && same_plan(matrix, earlier))
+            return g_path_get_dirname(path);
+    }
+    error_set(error, ERROR_INPUT, "%s holds no matrix with the same cells and files", results);
+    error_hint(error, "repeat the interrupted command with --resume, or start anew without it");
+    return NULL;
+}
+
+gboolean matrix_resume(const char *folder, Matrix *matrix, GError **error) {
+    g_autofree char *path = g_build_filename(folder, "matrix.json", NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return TRUE;
+    Matrix *earlier =
+        arena_take(matrix->arena, store_read(path, error), (GDestroyNotify)matrix_free);
+    if (!earlier)
+        return FALSE;
+    if (!same_plan(matrix, earlier)) {
+        error_set(error, ERROR_INPUT, "%s holds a matrix with other cells, seeds or files", folder);
+        return error_hint(error, "choose another --out");
+    }
+    store_judge_afresh(earlier);
+    tally_update(earlier, NULL);
+    MATRIX_EACH(const MatrixRun, run, earlier->runs) {
+        if (run->outcome != MATRIX_INCONCLUSIVE || run_violated_during_stall(run->verdict))
+            matrix_add_run(matrix, matrix_find(matrix, &run->cell->name), run);
+    }
+    return TRUE;
+}
+
+/* Every cell once before any twice, so that an unfinished matrix already says something of each. */
+static GArray *list_jobs(const Matrix *matrix) {
+    GArray *jobs = g_array_new(FALSE, FALSE, sizeof(PoolJob));
+    for (guint round = 0, rounds = 1; round < rounds; round++) {
+        MATRIX_EACH(Cell, cell, matrix->cells) {
+            rounds = MAX(rounds, cell->seeds->len);
+            if (round >= cell->seeds->len)
+                continue;
+            gint64 seed = g_array_index(cell->seeds, gint64, round);
+            if (!tally_has_calm_run(cell, seed))
+                ARRAY_ADD(PoolJob, jobs, .cell = cell, .seed = (guint32)seed);
+        }
+    }
+    return jobs;
+}
+
+static gboolean next(PoolJob *job, gpointer data) {
+    Execution *execution = data;
+    if (execution->started == execution->jobs->len)
+        return FALSE;
+    *job = g_array_index(execution->jobs, PoolJob, execution->started++);
+    return TRUE;
+}
+
+static gboolean save(const Execution *execution, GError **error) {
+    double seconds = MAX(IN_SECONDS(clock_now() - execution->began), 0.001);
+    execution->matrix->total_s = round(seconds * 10) / 10;
+    execution->matrix->runs_per_hour = round(execution->ended * 3600 / seconds);
+    return store_write(execution->folder, execution->matrix, execution->baseline, error);
+}
+
+static json_t *versions_of(const char *run_dir, Arena *owner) {
+    g_autoptr(Arena) arena = arena_new();
+    RunInfo info;
+    if (!run_dir || !run_info_read(&info, run_dir, arena, NULL))
+        return NULL;
+    return arena_json(owner, json_incref(info.versions));
+}
+
+static gboolean done(const PoolJob *job, const MatrixRun *ended, gpointer data, GError **error) {
+    Execution *execution = data;
+    Arena *arena = execution->matrix->arena;
+    execution->ended += !job->again;
+    MatrixRun *run = matrix_add_run(execution->matrix, job->cell, ended);
+    run->id = arena_take(arena, g_uuid_string_random(), g_free);
+    run->versions = versions_of(run->verdict->run_dir, arena);
+    if (!save(execution, error))
+        return FALSE;
+    g_autofree char *name = matrix_cell_name(&job->cell->name);
+    g_autofree char *summary = matrix_run_summary(run->verdict);
+    g_autofree char *answers = matrix_run_answers(run->verdict);
+    progress_say("[%u/%u] %s, seed %u: %s%s%s%s", execution->ended, execution->jobs->len, name,
+                 job->seed, summary, run->outcome == MATRIX_AS_EXPECTED ? ", as expected" : "",
+                 *answers ? "\n      " : "", answers);
+    return TRUE;
+}
+
+static char *status(gpointer data) {
+    const Execution *execution = data;
+    int seconds = (int)IN_SECONDS(clock_now() - execution->began);
+    return g_strdup_printf("%d:%02d  %u of %u done", seconds / 60, seconds % 60, execution->ended,
+                           execution->jobs->len);
+}
+
+void matrix_preview(Matrix *matrix, gboolean json) {
+    g_autoptr(GString) list = g_string_new(NULL);
+    guint runs = 0;
+    MATRIX_EACH(const Cell, cell, matrix->cells) {
+        g_autofree char *name = matrix_cell_name(&cell->name);
+        runs += cell->seeds->len;
+        g_string_append_printf(list, "%4u  %s%s%s\n", cell->seeds->len, name,
+                               cell->unsupported ? ": cannot run: " : "", cell->unsupported ?: "");
+    }
+    g_string_append_printf(list, "%4u  runs in all", runs);
+    tally_update(matrix, NULL);
+    g_autofree char *text = json ? matrix_json(matrix) : text_printable(list->str);
+    puts(text);
+}
+
+gboolean matrix_execute(const char *folder, Matrix *matrix, const Matrix *baseline,
+                        const PoolLimits *limits, GError **error) {
+    g_autoptr(GArray) jobs = list_jobs(matrix);
+    Execution execution = {folder, matrix, baseline, jobs, .began = clock_now()};
+    if (!save(&execution, error))
+        return FALSE;
+    if (matrix->runs->len)
+        progress_say("Resuming %s: %u done, %u to run.", folder, matrix->runs->len, jobs->len);
+    else
+        progress_say("%u to run, into %s.", jobs->len, folder);
+    g_autofree char *runs = g_build_filename(folder, "runs", NULL);
+    PoolSpec pool = {.limits = limits,
+                     .results = runs,
+                     .arena = matrix->arena,
+                     .next = next,
+                     .done = done,
+                     .status = status,
+                     .data = &execution};
+    if (pool_run(&pool, error))
+        return TRUE;
+    return error_hint(error, "%s has the runs so far; add --resume to the same command to go on",
+                      folder);
+}

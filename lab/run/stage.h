@@ -1,0 +1,19 @@
+/* How far a run has come, for the program that started it: a JSON line for each stage, on the
+ * descriptor that --progress-fd names. */
+#pragma once
+
+#include "history/fields.h"
+
+typedef enum { RUN_STAGE_OTHER, RUN_STAGE_STARTED, RUN_STAGE_READY, RUN_STAGE_FAILED } RunStage;
+
+typedef struct {
+    RunStage stage;
+    const char *run_dir; /* once it has started */
+    const char *error;   /* why it ends with no verdict */
+} StageReport;
+
+/* Does nothing if `fd` is 0. */
+void stage_write(int fd, const StageReport *report);
+
+/* A line that is no report is of RUN_STAGE_OTHER. */
+StageReport stage_read(const char *line, Arena *arena);
