@@ -164,7 +164,7 @@ const Command command_matrix = {
         "  pglab matrix patroni\n"
         "  pglab matrix --scenario async01-baseline --stack patroni,repmgr --repeat 5\n"
         "  pglab matrix gate.yaml --baseline last-release/matrix.json\n\n"
-        "Exit status: 0 every run as expected, 1 one was not or regressed, 2 bad input, "
-        "3 inconclusive.",
+        "Exit status: 0 PASSED, every run as expected; 1 FAILED, one was not or regressed;\n"
+        "2 bad input; 3 INCONCLUSIVE.",
     .run = run,
 };

@@ -3,6 +3,7 @@
 #include "common/debug_trace.h"
 #include "common/progress.h"
 #include "lab/command.h"
+#include "lab/options.h"
 #include "lab/run/stage.h"
 #include "lab/runner.h"
 #include "report/run.h"
@@ -34,8 +35,11 @@ static gboolean parse(const Command *self, RunSpec *spec, gboolean *as_json, int
         {0},
     };
     RunSpec given = {.arena = spec->arena};
-    g_autofree GOptionEntry *options = run_spec_entries(own, &given);
-    if (!command_parse_into(self, options, &given, 1, 1, &argc, &argv, error) ||
+    /* In the help, what to run comes before how. */
+    g_autofree GOptionEntry *of_spec = run_spec_entries(NULL, &given);
+    g_autoptr(GArray) options =
+        g_array_append_vals(option_entries_new(of_spec), own, G_N_ELEMENTS(own));
+    if (!command_parse_into(self, (gpointer)options->data, &given, 1, 1, &argc, &argv, error) ||
         !keep_to_ourselves(progress_fd, error))
         return FALSE;
     if (trace)

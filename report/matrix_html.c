@@ -7,7 +7,7 @@ static const char css[] =
     "main,footer{max-width:1320px}"
     "th.scenario{color:var(--ink);font-size:15px;padding-top:18px;background:var(--paper)}"
     "th.scenario span{font-weight:400;font-size:13px;margin-left:10px}"
-    "thead th{white-space:nowrap}td.name{white-space:nowrap}"
+    "thead th{white-space:nowrap}td.name{white-space:nowrap}td.config{min-width:7em}"
     "tr.published td{color:var(--muted);font-style:italic}"
     ".mark{display:inline-block;width:20px;margin:2px 2px 0 0;text-align:center;border-radius:5px;"
     "font-size:13px;font-weight:700;text-decoration:none;background:var(--soft)}"
@@ -91,7 +91,9 @@ static void append_range(GString *page, const Spread *spread, double scale) {
 static const char *class_of(const MatrixColumn *column, const Cell *cell) {
     if (column->kind == COLUMN_MEASURE || column->kind == COLUMN_STACK)
         return column->kind == COLUMN_MEASURE ? "num" : "name";
-    if (!cell || column->kind == COLUMN_CONFIG)
+    if (column->kind == COLUMN_CONFIG)
+        return "config";
+    if (!cell)
         return "";
     const CellTally *tally = &cell->tally;
     if (column->kind == COLUMN_RESULT)

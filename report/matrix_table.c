@@ -1,5 +1,7 @@
 #include "report/matrix_table.h"
 
+#include <math.h>
+
 #include "checker/invariants.h"
 
 #define OF_MEASURE(id) .kind = COLUMN_MEASURE, .measure = MEASURE_##id
@@ -92,18 +94,21 @@ static void say_endings(GString *out, const CellTally *tally) {
     }
 }
 
-static char *figure(double value) {
-    return g_strdup_printf(value > -9.95 && value < 9.95 && value != (int)value ? "%.1f" : "%.0f",
-                           value);
+/* To a tenth below 10, and else whole. A lower bound is not rounded up. */
+static char *figure(double value, MeasureId id) {
+    double steps = fabs(value) < 10 ? 10 : 1;
+    double shown =
+        id == MEASURE_DOWNTIME_BOUND ? floor(value * steps + 1e-6) : round(value * steps);
+    return g_strdup_printf("%.12g", shown / steps + 0.0);
 }
 
 static void say_spread(GString *out, const CellTally *tally, MeasureId id) {
     const Spread *spread = &tally->measures[id];
     if (!spread->n)
         return;
-    g_autofree char *median = figure(spread->median);
-    g_autofree char *least = figure(spread->min);
-    g_autofree char *most = figure(spread->max);
+    g_autofree char *median = figure(spread->median, id);
+    g_autofree char *least = figure(spread->min, id);
+    g_autofree char *most = figure(spread->max, id);
     const char *sign = id == MEASURE_DOWNTIME_BOUND ? "≥" : "";
     g_string_append_printf(out, "%s%s%s", out->len ? ", " : "", sign, median);
     if (!g_str_equal(least, most))

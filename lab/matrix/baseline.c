@@ -140,12 +140,12 @@ static void compare_course(const CellPair *pair) {
         compare_rates(pair, "clients were down for as long as the fault lasted",
                       down_until_heal(now), down_until_heal(before));
     for (MeasureId id = 0; id < MEASURE_COUNT; id++) {
-        gboolean of_failover = id == MEASURE_TAKEOVER || id == MEASURE_OLD_PRIMARY_ACK;
-        if (id == MEASURE_DOWNTIME_BOUND || (of_failover && told))
+        /* These come and go with the exact downtime, and with the takeover. */
+        if (id == MEASURE_DOWNTIME_BOUND || id == MEASURE_OLD_PRIMARY_ACK ||
+            (id == MEASURE_TAKEOVER && told))
             continue;
         g_autofree char *what = g_strdup_printf("there is no %s", measure_names[id]);
-        gboolean gone = compare_rates(pair, what, lacking(now, id), lacking(before, id));
-        told |= gone && of_failover;
+        compare_rates(pair, what, lacking(now, id), lacking(before, id));
     }
 }
 

@@ -7,7 +7,8 @@
 enum { CELL_MOST_SEED = 1000000000 };
 
 /* Checks the spec as `run` would, and sets the cell's name, digests and a copy of the spec, all in
- * the arena. A cell that its stack cannot do has the reason in `unsupported`, and no digests. */
+ * the arena. A cell that its stack cannot do has the reason in `unsupported`, and no digests.
+ * The copy runs the scenario by its name, also if it was checked as `parsed`. */
 gboolean cell_describe(Cell *cell, const RunSpec *spec, Arena *arena, GError **error);
 
 /* The spec's options in a line, without secrets: how it differs from its config. */

@@ -1,4 +1,5 @@
 /* matrix, report and explore, on real clusters. */
+#include "lab/run/stage.h"
 #include "report/run/facts.h"
 #include "tests/support/testing.h"
 
@@ -39,6 +40,22 @@ static void test_matrix(void) {
     }
 }
 
+/* The pool boots its next lab when it reads "ready". */
+static void test_stages(void) {
+    const char *dir = testing_dir();
+    const char *const *argv =
+        STRV("sh", "-c", "exec \"$@\" 3>&1 >/dev/null", "sh", testing_binary(), "run",
+             testing_file(dir, "idle.yaml", "steps: [{wait: 1s}]"), "--stack=postgres",
+             "--cluster=single", "--progress-fd=3", "--results", dir);
+    g_autofree char *out = process_output(&(ProcessSpec){.argv = argv}, SECONDS(300), NULL);
+    g_assert_nonnull(out);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(out), "\n", -1);
+    g_autoptr(Arena) arena = arena_new();
+    g_assert_cmpuint(g_strv_length(lines), ==, 2);
+    g_assert_true(g_file_test(stage_read(lines[0], arena).run_dir, G_FILE_TEST_IS_DIR));
+    g_assert_cmpint(stage_read(lines[1], arena).stage, ==, RUN_STAGE_READY);
+}
+
 static void test_explore_finds_nothing(void) {
     const char *dir = testing_dir();
     const char *faults =
@@ -74,6 +91,7 @@ static void test_explore_finds_two_ackers(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/labs/matrix", test_matrix);
+    g_test_add_func("/labs/stages", test_stages);
     g_test_add_func("/labs/explore-finds-nothing", test_explore_finds_nothing);
     if (g_test_slow())
         g_test_add_func("/labs/explore-finds-two-ackers", test_explore_finds_two_ackers);
