@@ -44,7 +44,7 @@ fuzz: build-packages
 	@$(MAKE) BUILD=$(FUZZED) CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
 		$(FUZZ:%=$(FUZZED)/tests/fuzz/fuzz_%)
 	@for name in $(FUZZ); do mkdir -p $(FUZZED)/corpus/$$name && \
-		$(FUZZED)/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 \
+		G_SLICE=always-malloc $(FUZZED)/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 \
 			-print_final_stats=1 -artifact_prefix=$(FUZZED)/ $(FUZZED)/corpus/$$name \
 			$$(ls -d tests/fuzz/seeds/$$name 2>/dev/null) || exit; done
 

@@ -109,7 +109,7 @@ static void tally_client(RowTally *tally, const Client *client) {
             note_lost(tally, client, &lost, write);
         else if (write_is_clean_ack(write) && lost.count)
             end_stretch(tally, client, &lost, write);
-        if (count > 1 && count > write->attempts) {
+        if (count > 1 && count > write->attempts && !run->final_doubt) {
             verdict->duplicated_rows++;
             note_row(tally, tally->duplicated, client, write->seq, (WrongRow){.copies = count});
         }
@@ -137,7 +137,7 @@ static gboolean was_in_flight(const Ledger *ledger, const char *id) {
 /* A row that no record names was in flight, or lost its record, or was made by nobody. */
 static void tally_stray(RowTally *tally, const char *id, guint copies) {
     const Judge *judge = tally->judge;
-    if (copies > 1) {
+    if (copies > 1 && !judge->run->final_doubt) {
         judge->verdict->duplicated_rows++;
         note_row(tally, tally->duplicated, NULL, 0, (WrongRow){.id = id, .copies = copies});
     }

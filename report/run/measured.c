@@ -81,7 +81,7 @@ static void add_outage(GString *text, const Outage *outage) {
         [ENDED_BY_NONE] = "",
         [ENDED_BY_FAILOVER] = "until the failover",
         [ENDED_BY_ITSELF] = "until the same primary came back",
-        [ENDED_BY_HEAL] = "until the fault was healed",
+        [ENDED_BY_HEAL] = "until after the heal",
         [ENDED_BY_NEVER] = "to the end of the run",
     };
     gboolean bound = outage_is_lower_bound(outage);

@@ -84,7 +84,7 @@ static void add_tiles(const Sheet *sheet) {
         [ENDED_BY_NONE] = "down",
         [ENDED_BY_FAILOVER] = "down, until the failover",
         [ENDED_BY_ITSELF] = "down, until the primary came back",
-        [ENDED_BY_HEAL] = "down, until the fault was healed",
+        [ENDED_BY_HEAL] = "down, until after the heal",
         [ENDED_BY_NEVER] = "down, and it never ended",
     };
     const Verdict *verdict = sheet->verdict;

@@ -158,6 +158,10 @@ static void test_doubtful_dump(void) {
     sample_acks(sample, "b-n2", 110, 111, 2, 2, ERASED);
     assert_inconclusive(sample, "writes went on after it was dumped");
 
+    sample = sample_failover(SAMPLE_OURS);
+    sample_replace(sample, "final_ids.txt", "b-n2-41\n", "b-n2-41\nb-n2-41\n");
+    assert_inconclusive(sample, "63 rows, but 62 were dumped");
+
     /* Cut off in mid-line, "b-n2-41" reads as a second "b-n2-4". */
     sample = sample_failover(SAMPLE_OURS);
     sample_replace(sample, "final_ids.txt", "b-n2-41\n", "b-n2-4");
