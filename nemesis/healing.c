@@ -17,6 +17,10 @@ static gboolean heal_called(Nemesis *nemesis, const char *const *names, GError *
     return faults_heal(chosen, error);
 }
 
+gboolean nemesis_has_active(const Nemesis *nemesis) {
+    return nemesis->active->len > 0;
+}
+
 gboolean nemesis_heal_all(Nemesis *nemesis, GError **error) {
     return heal_called(nemesis, STRV("all"), error);
 }

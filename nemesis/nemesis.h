@@ -35,6 +35,8 @@ gboolean nemesis_begin(Nemesis *nemesis, GError **error);
  * effect, makes the run inconclusive. */
 gboolean nemesis_step(Nemesis *nemesis, const char *name, const Yaml *args, GError **error);
 
+gboolean nemesis_has_active(const Nemesis *nemesis);
+
 /* Heals whatever is active, the newest first, going on after a failure. */
 gboolean nemesis_heal_all(Nemesis *nemesis, GError **error);
 

@@ -8,3 +8,6 @@ steps:
   - recreate: {node: doomed}
   - wait: horizon
   - heal: all
+expect:
+  # If the new copy is promoted, it lacks the WAL that the other standby needs, and there is no archive.
+  convergence: any

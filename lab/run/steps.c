@@ -207,7 +207,23 @@ static gboolean run_wait_step(Progress *progress, const Yaml *args, GError **err
     return TRUE;
 }
 
-static gboolean run_suite_step(Run *run, const Yaml *args, GError **error) {
+/* Upstream's tests make tablespaces in place, with which a standby that is being rewound or
+ * restarted cannot finish its recovery. So the suite gives a cluster that can become whole the time
+ * to. */
+static gboolean await_rejoining(Progress *progress, GError **error) {
+    Run *run = progress->run;
+    if (!run->fault_began || nemesis_has_active(run->plan->nemesis))
+        return TRUE;
+    run_await(run, "a whole cluster");
+    run_wait(run, has_converged, progress, run->timers.recovery, NULL);
+    run_await(run, NULL);
+    return run_pause(run, 0, error);
+}
+
+static gboolean run_suite_step(Progress *progress, const Yaml *args, GError **error) {
+    Run *run = progress->run;
+    if (!await_rejoining(progress, error))
+        return FALSE;
     g_autoptr(Forward) forward = NULL;
     g_autofree char *conninfo = run_forward_to_primary(run, &forward, error);
     g_autoptr(json_t) result =
@@ -262,7 +278,7 @@ static gboolean run_step(Progress *progress, const char *name, const Yaml *args,
     if (g_str_equal(name, "wait"))
         return run_wait_step(progress, args, error);
     if (g_str_equal(name, "suite"))
-        return run_suite_step(progress->run, args, error);
+        return run_suite_step(progress, args, error);
     return nemesis_step(progress->run->plan->nemesis, name, args, error);
 }
 

@@ -37,9 +37,24 @@ static void test_after_a_switchover(void) {
     g_assert_cmpstr(json_text_at(run, "verdict"), ==, "holds");
 }
 
+/* The suite's tablespaces would keep a standby that is still recovering from ever starting. */
+static void test_waits_for_the_standbys(void) {
+    const char *dir = testing_dir();
+    testing_file(dir, "both.yaml",
+                 "- id: both-stream\n  core: true\n  validate:\n    returns_value:\n"
+                 "      sql: SELECT count(*) FROM pg_stat_replication\n      equals: '2'\n");
+    const char *scenario = testing_file(dir, "scenario.yaml",
+                                        "stacks: [planted]\nsteps:\n- kill: {node: primary}\n"
+                                        "- wait: {until: takeover}\n- heal: all\n"
+                                        "- suite: {run: probes, probes: both.yaml}\n"
+                                        "expect: {durability: any}\n");
+    json_decref(testing_pglab_json(STRV("run", scenario, "--results", dir, "--json"), STATUS_OK));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/suite/on-a-stack", test_on_a_stack);
     g_test_add_func("/suite/after-a-switchover", test_after_a_switchover);
+    g_test_add_func("/suite/waits-for-the-standbys", test_waits_for_the_standbys);
     return g_test_run();
 }
