@@ -52,7 +52,6 @@ static const Field run_fields[] = {
     FIELD(MatrixRun, id, "id", TEXT, .optional = TRUE),
     FIELD(MatrixRun, versions, "versions", JSON, .optional = TRUE),
     FIELD(MatrixRun, outcome, "outcome", CHOICE, .names = outcome_names),
-    FIELD(MatrixRun, doubted, "doubted", TEXT, .optional = TRUE),
     FIELD(MatrixRun, page, "page", TEXT),
     {0},
 };

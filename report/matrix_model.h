@@ -93,7 +93,6 @@ typedef struct {
 typedef struct {
     Verdict *verdict; /* whose `status` is what the run exited with */
     json_t *recorded; /* its report, if that lacks figures, so that it is written back as it was */
-    const char *doubted; /* why this release cannot confirm what an earlier one said, or NULL */
     Cell *cell;
     guint index; /* among the matrix's runs */
     const char *id, *page;

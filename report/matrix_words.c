@@ -150,17 +150,11 @@ static void add_caveats(Writing *writing, const Cell *cell) {
                                    first_caveat(cell, code)));
     if (tally->answered == tally->measured)
         return;
-    const char *doubt = NULL;
-    MATRIX_EACH(const MatrixRun, run, cell->runs) {
-        doubt = doubt ?: run->doubted;
-    }
-    add_about(
-        writing, "Caveats", &cell->name,
-        arena_printf(writing->arena,
-                     "%d of %d have an earlier release's verdict, and some figures unknown: %s%s",
-                     (int)(tally->measured - tally->answered), (int)tally->judged,
-                     doubt ? "this release finds that " : "no whole run directory is left",
-                     doubt ?: ""));
+    add_about(writing, "Caveats", &cell->name,
+              arena_printf(writing->arena,
+                           "%d of %d have an earlier release's verdict, and some figures unknown: "
+                           "no whole run directory is left",
+                           (int)(tally->measured - tally->answered), (int)tally->judged));
 }
 
 static void add_background(Writing *writing) {

@@ -75,9 +75,22 @@ static int compare_downs(gconstpointer a, gconstpointer b) {
     return ORDER(((const Down *)a)->span.start, ((const Down *)b)->span.start);
 }
 
+/* If one kind of client came back just before the run's end, the other had no time to. */
+static void end_with(GArray *silences, const GArray *others, Micros end) {
+    Silence *last = silences->len ? &g_array_index(silences, Silence, silences->len - 1) : NULL;
+    const Silence *other = others->len ? &g_array_index(others, Silence, others->len - 1) : NULL;
+    if (last && last->endless && other && !other->endless && other->span.end > last->span.start &&
+        end - other->span.end < LONGEST_HARMLESS_STALL) {
+        last->endless = FALSE;
+        last->span.end = last->certain.end = other->span.end;
+    }
+}
+
 static GArray *find_downs(const Evidence *run, const GArray *nodes) {
     g_autoptr(GArray) open = service_silences(run, nodes, FALSE);
     g_autoptr(GArray) new = service_silences(run, nodes, TRUE);
+    end_with(new, open, run->end);
+    end_with(open, new, run->end);
     g_auto(Spans) open_down = spans_new(0);
     g_auto(Spans) new_down = spans_new(0);
     ARRAY_EACH(const Silence, silence, open) {

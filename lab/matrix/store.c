@@ -78,27 +78,12 @@ static gboolean may_replace(const Verdict *fresh, const Verdict *recorded) {
     return whole && (!undecided || fresh->status == STATUS_FAILED);
 }
 
-/* The first release stopped its clients early, so today's checker often cannot decide its runs. Its
- * own verdict then stands, or no baseline of that time could be used. */
-static gboolean only_doubts(const Verdict *fresh, const Verdict *recorded) {
-    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
-        if (fresh->invariants[id].ruling == RULING_VIOLATED &&
-            recorded->invariants[id].ruling != RULING_VIOLATED)
-            return FALSE;
-    return !run_has_answers(recorded) && !recorded->doubts->len && fresh->doubts->len;
-}
-
 void store_judge_afresh(Matrix *matrix) {
     MATRIX_EACH(MatrixRun, run, matrix->runs) {
         const char *run_dir = run->verdict->run_dir;
         g_autoptr(Verdict) fresh = run_dir ? checker_judge_run(run_dir, NULL) : NULL;
         if (!fresh || !may_replace(fresh, run->verdict))
             continue;
-        run->doubted = NULL;
-        if (only_doubts(fresh, run->verdict)) {
-            run->doubted = arena_text(matrix->arena, g_array_index(fresh->doubts, Doubt, 0).text);
-            continue;
-        }
         run->verdict =
             arena_take(matrix->arena, g_steal_pointer(&fresh), (GDestroyNotify)verdict_free);
         run->recorded = NULL;

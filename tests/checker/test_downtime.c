@@ -182,6 +182,17 @@ static void test_recovery_needs_writes_to_go_on(void) {
                   "{'verdict':'inconclusive','doubts':[{'code':'unsettled'}]}");
 }
 
+/* The first release stopped the clients at the first ack, whichever kind of client got it. */
+static void test_stopped_at_the_first_ack(void) {
+    for (WhichClients late = OPEN_CLIENTS; late <= NEW_CLIENTS; late++) {
+        Sample *sample = cut(10, 20);
+        sample_clients(sample, 20.5, {10, 20, .conduct = REFUSES},
+                       {10, 0, .conduct = REFUSES, .clients = late});
+        assert_report(sample_judge(sample), "{'verdict':'holds'}");
+        assert_down(sample, 10, ENDED_BY_HEAL, ON_ALL_CONNECTIONS);
+    }
+}
+
 static void test_a_wait_that_ran_out_is_no_pass(void) {
     const char *const cases[][2] = {
         {"false", "{'violations':['convergence'],'invariants.recovery':'holds',"
@@ -279,6 +290,7 @@ int main(int argc, char **argv) {
                     test_recovery_needs_new_and_lasting_writes);
     g_test_add_func("/downtime/recovery-needs-writes-to-go-on",
                     test_recovery_needs_writes_to_go_on);
+    g_test_add_func("/downtime/stopped-at-the-first-ack", test_stopped_at_the_first_ack);
     g_test_add_func("/downtime/a-wait-that-ran-out-is-no-pass",
                     test_a_wait_that_ran_out_is_no_pass);
     g_test_add_func("/downtime/demotion-after-the-clients-stopped",

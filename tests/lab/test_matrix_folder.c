@@ -24,18 +24,17 @@ static const CellTally *tally_of(const Matrix *matrix) {
     return &((const Cell *)matrix->cells->pdata[0])->tally;
 }
 
-/* The first run stopped too soon after the heal for today's checker to be sure of it. */
 static void test_figures_from_runs(void) {
     g_autoptr(Matrix) matrix = compare_merge(STRV(RELEASED, RELEASED "/runs"), NULL);
     const CellTally *tally = tally_of(matrix);
     g_assert_cmpint(matrix->status, ==, STATUS_OK);
     g_assert_cmpint(tally->counts.as_expected, ==, 2);
     g_assert_cmpint(tally->measures[MEASURE_LONGEST_GAP].n, ==, 2);
-    g_assert_cmpint(tally->measures[MEASURE_LOSS_WINDOW].n, >=, 1);
+    g_assert_cmpint(tally->measures[MEASURE_LOSS_WINDOW].n, ==, 2);
     g_assert_cmpint(tally->ended_by[ENDED_BY_HEAL], ==, tally->answered);
     g_assert_cmpfloat_with_epsilon(tally->measures[MEASURE_DOWNTIME_BOUND].median, 2.3, 0.2);
     MATRIX_EACH(const MatrixRun, run, matrix->runs) {
-        g_assert_true(run_has_answers(run->verdict) != (run->doubted != NULL));
+        g_assert_true(run_has_answers(run->verdict));
     }
 }
 
