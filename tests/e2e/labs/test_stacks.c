@@ -84,7 +84,8 @@ static void test_described_split(void) {
         "  - wait: {until: takeover, at_most: 60s, optional: false}\n"
         "  - wait: 3s\n"
         "  - heal: all\n"
-        "expect: {durability: violated, single_acker: violated, convergence: violated}\n",
+        "expect: {durability: violated, single_acker: violated, recovery: violated,\n"
+        "         convergence: violated}\n",
         STRV("--stack", example_with("port: 6543\nrecovery: 10s\n"), bindir, "--route=multihost"),
         STATUS_OK);
     g_assert_cmpstr(json_text_at(report, "stack"), ==, "postgresql");
