@@ -170,6 +170,12 @@ typedef struct {
     guint64 acks, turned_down;
 } Answers;
 
+/* At an outage's ends some clients are served already, or still, so its share of errors is taken
+ * from its middle. */
+static gboolean is_midway(const Down *down, Micros time) {
+    return time > down->span.start + RECONNECTING / 2 && time < down->span.end - RECONNECTING;
+}
+
 static void count_answers(const Evidence *run, const ClientNode *node, const Down *down,
                           Answers *answers) {
     SpanCursor away = {.spans = &node->cut_off};
@@ -183,12 +189,12 @@ static void count_answers(const Evidence *run, const ClientNode *node, const Dow
                 span_cursor_inside(&away, failure->called))
                 continue;
             answers->told[failure->error]++;
-            turned_down += failure->turned_down && (failure->kind == RECORD_WRITE || client->fresh);
+            turned_down += failure->turned_down && is_midway(down, failure->called) &&
+                           (failure->kind == RECORD_WRITE || client->fresh);
         }
         answers->turned_down += turned_down;
         ARRAY_EACH(const Write, write, turned_down ? client->writes : NULL) {
-            answers->acks += write->called > down->span.start + RECONNECTING / 2 &&
-                             write->replied < down->span.end - RECONNECTING &&
+            answers->acks += is_midway(down, write->called) && is_midway(down, write->replied) &&
                              write_is_clean_ack(write) && evidence_kept(run, client, write) &&
                              !span_cursor_inside(&away, write->replied);
         }

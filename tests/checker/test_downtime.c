@@ -94,6 +94,10 @@ static void test_mostly_failing(void) {
     sample_clients(sample, 60, {10, 50, .conduct = DISK_FULL, .but = 0.8});
     assert_report(sample_judge(sample), "{'downtime.ended_by':'none'}");
 
+    sample = cut(2, 3);
+    sample_clients(sample, 30, {10, 15, .conduct = DISK_FULL, .but = 0.2});
+    g_assert_cmpfloat_with_epsilon(sample_verdict(sample)->downtime.failed_percent, 80, 8);
+
     /* Real service between two outages keeps them apart. */
     sample = cut(2, 3);
     sample_clients(sample, 30, {10, 21, .conduct = DISK_FULL}, {14, 15.5, .conduct = ACKS});
