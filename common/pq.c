@@ -18,9 +18,6 @@ struct Pq {
     gboolean fatal;
     PqDone done;
     gpointer data;
-    PqCopyRow copy_row;
-    gpointer copy_data;
-    GBytes *copy_input;
     Micros deadline;
     const char *host; /* being tried; the connection's own string */
 };
@@ -96,23 +93,13 @@ static void keep(Pq *pq, PGresult *result) {
     }
 }
 
-/* Returns whether the COPY has ended. */
+/* Drops the rows of a COPY TO STDOUT, and returns whether it has ended. */
 static gboolean drain_copy(Pq *pq) {
     char *row = NULL;
     int length = 0;
-    while ((length = PQgetCopyData(pq->conn, &row, TRUE)) > 0) {
-        if (pq->copy_row)
-            pq->copy_row(row, length, pq->copy_data);
+    while ((length = PQgetCopyData(pq->conn, &row, TRUE)) > 0)
         PQfreemem(row);
-    }
     return length < 0;
-}
-
-static void feed_copy(Pq *pq) {
-    g_autoptr(GBytes) input = g_steal_pointer(&pq->copy_input);
-    if (input && g_bytes_get_size(input))
-        PQputCopyData(pq->conn, g_bytes_get_data(input, NULL), (int)g_bytes_get_size(input));
-    PQputCopyEnd(pq->conn, input ? NULL : "no input for COPY");
 }
 
 static void step_exchange(Pq *pq) {
@@ -132,7 +119,7 @@ static void step_exchange(Pq *pq) {
         }
         PQclear(result);
         if (kind == PGRES_COPY_IN && alive)
-            feed_copy(pq);
+            PQputCopyEnd(pq->conn, "no input for COPY");
         else if (kind != PGRES_COPY_OUT || !alive || !drain_copy(pq))
             break;
     }
@@ -281,7 +268,6 @@ static void finalize(GSource *source) {
     g_ptr_array_unref(pq->reply.results);
     g_ptr_array_unref(pq->reply.notices);
     g_free(pq->reply.error);
-    g_clear_pointer(&pq->copy_input, g_bytes_unref);
 }
 
 Pq *pq_connect(const char *conninfo, Micros timeout, PqDone done, gpointer data) {
@@ -332,16 +318,6 @@ static int send_statement(PGconn *conn, gconstpointer request) {
 void pq_send(Pq *pq, const char *sql, const char *const *params, Micros timeout, PqDone done,
              gpointer data) {
     pq_send_with(pq, send_statement, &(Statement){sql, params}, timeout, done, data);
-}
-
-void pq_on_copy(Pq *pq, PqCopyRow row, gpointer data) {
-    pq->copy_row = row;
-    pq->copy_data = data;
-}
-
-void pq_copy_from(Pq *pq, GBytes *input) {
-    g_clear_pointer(&pq->copy_input, g_bytes_unref);
-    pq->copy_input = g_bytes_ref(input);
 }
 
 static gpointer send_cancel(gpointer cancel) {

@@ -49,13 +49,6 @@ typedef int (*PqSender)(PGconn *conn, gconstpointer request);
 void pq_send_with(Pq *pq, PqSender send, gconstpointer request, Micros timeout, PqDone done,
                   gpointer data);
 
-/* Where the rows of COPY TO STDOUT go; without it they are dropped. */
-typedef void (*PqCopyRow)(const char *row, size_t length, gpointer data);
-void pq_on_copy(Pq *pq, PqCopyRow row, gpointer data);
-
-/* What the next COPY FROM STDIN gets; without it the COPY is failed. */
-void pq_copy_from(Pq *pq, GBytes *input);
-
 /* Asks, from a thread and at the connection's own address, to cancel the running statement. */
 void pq_cancel(Pq *pq);
 

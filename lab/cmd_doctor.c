@@ -4,7 +4,7 @@
 
 #include "common/text.h"
 #include "lab/command.h"
-#include "lab/plan.h"
+#include "lab/run/plan.h"
 
 static void add_finding(json_t *findings, const char *subject, const char *detail,
                         const GError *lack) {

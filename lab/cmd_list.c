@@ -4,7 +4,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "lab/command.h"
-#include "lab/plan.h"
+#include "lab/run/plan.h"
 #include "workload/workload.h"
 
 static void add(json_t *list, const char *name, const char *summary) {

@@ -4,8 +4,8 @@
 #include "common/progress.h"
 #include "lab/command.h"
 #include "lab/options.h"
+#include "lab/run/runner.h"
 #include "lab/run/stage.h"
-#include "lab/runner.h"
 #include "report/run.h"
 
 /* The nodes' programs must not inherit it: its end tells the reader that the run has ended. */

@@ -3,7 +3,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "lab/command.h"
-#include "lab/runner.h"
+#include "lab/run/runner.h"
 #include "suite/scratch.h"
 #include "suite/suite.h"
 

@@ -2,7 +2,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
-#include "lab/plan.h"
+#include "lab/run/plan.h"
 
 enum { DIGEST_LENGTH = 16, LARGEST_INPUT = 256 << 20 };
 

@@ -1,7 +1,7 @@
 /* The sites, and the options of all sites and stacks. */
 #include "lab/options.h"
 #include "kind/site.h"
-#include "lab/plan.h"
+#include "lab/run/plan.h"
 
 const SiteKind *const plan_sites[] = {&site_local, &site_kind, NULL};
 

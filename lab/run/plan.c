@@ -1,4 +1,4 @@
-#include "lab/plan.h"
+#include "lab/run/plan.h"
 
 #include "common/error.h"
 #include "common/file.h"

@@ -4,7 +4,7 @@
 #include "common/heartbeat.h"
 #include "common/loop.h"
 #include "history/rundir.h"
-#include "lab/plan.h"
+#include "lab/run/plan.h"
 #include "site/forward.h"
 
 typedef struct Observer Observer;

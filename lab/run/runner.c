@@ -1,4 +1,4 @@
-#include "lab/runner.h"
+#include "lab/run/runner.h"
 #include "common/debug_trace.h"
 
 #include "checker/run.h"

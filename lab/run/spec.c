@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "history/fields.h"
 #include "lab/options.h"
-#include "lab/plan.h"
+#include "lab/run/plan.h"
 
 typedef enum { TAKES_TEXT, TAKES_PAIRS, TAKES_SEED } Takes;
 

@@ -2,18 +2,9 @@
 
 #include "common/text.h"
 
-double facts_number(const json_t *root, const char *path) {
-    return json_number_value(json_at(root, path));
-}
-
 const char *facts_text(const json_t *root, const char *path) {
     const char *text = json_text_at(root, path);
     return text ? text : "";
-}
-
-char *facts_join(const json_t *array, const char *separator) {
-    g_auto(GStrv) strings = json_to_strv(array);
-    return g_strjoinv(separator, strings);
 }
 
 char *facts_clip(const char *text, glong most) {

@@ -36,12 +36,8 @@ char *facts_violation(const Judgement *judgement);
 /* "async01-baseline on patroni, async-3", or as much of it as is known. */
 char *facts_title(const Verdict *verdict);
 
-/* A number or a text of the report: 0 or "" if it is absent. */
-double facts_number(const json_t *root, const char *path);
+/* A text of a JSON document, or "" if it is absent. */
 const char *facts_text(const json_t *root, const char *path);
-
-/* The strings of an array, joined. */
-char *facts_join(const json_t *array, const char *separator);
 
 /* Printable text of at most `most` characters, ending in "…" if it was longer. */
 char *facts_clip(const char *text, glong most);

@@ -1,6 +1,6 @@
 /* A scenario's `expect`, from its YAML to the exit status and the first word printed. */
-#include "lab/plan.h"
 #include "lab/run/expect.h"
+#include "lab/run/plan.h"
 #include "report/run.h"
 #include "tests/support/sample_clients.h"
 

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lab/plan.h"
+#include "lab/run/plan.h"
 
 int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
     int fd = memfd_create("input", 0);

@@ -3,7 +3,7 @@
 #include "lab/explore/schedule.h"
 #include "lab/explore/search.h"
 #include "lab/explore/subject.h"
-#include "lab/plan.h"
+#include "lab/run/plan.h"
 #include "stacks/stack.h"
 #include "tests/support/testing.h"
 

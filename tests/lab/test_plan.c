@@ -1,4 +1,4 @@
-#include "lab/plan.h"
+#include "lab/run/plan.h"
 #include "stacks/patroni/config.h"
 #include "tests/support/testing.h"
 

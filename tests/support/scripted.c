@@ -4,7 +4,7 @@
 
 #include "common/array.h"
 #include "common/loop.h"
-#include "lab/runner.h"
+#include "lab/run/runner.h"
 #include "site/channel.h"
 #include "stacks/survey.h"
 

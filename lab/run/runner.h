@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checker/verdict.h"
-#include "lab/plan.h"
+#include "lab/run/plan.h"
 
 /* NULL, with an error, if the run could not begin or be judged. It catches Ctrl-C, heals, and keeps
  * what was recorded. */
