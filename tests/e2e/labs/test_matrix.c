@@ -1,6 +1,5 @@
 /* matrix, report and explore, on real clusters. */
 #include "lab/run/stage.h"
-#include "report/run/facts.h"
 #include "tests/support/testing.h"
 
 /* Plain replication, where a short fault is enough: there are no timers to wait for. */
@@ -34,8 +33,8 @@ static void test_matrix(void) {
         g_autoptr(json_t) again = testing_pglab_json(
             STRV("report", *first, runs, "--baseline", out, "--out", merged, "--json"),
             STATUS_FAILED);
-        g_assert_cmpfloat(facts_number(again, "totals.as_expected"), ==, 1);
-        g_assert_cmpfloat(facts_number(again, "baseline.compared"), ==, 2);
+        g_assert_cmpfloat(json_number_value(json_at(again, "totals.as_expected")), ==, 1);
+        g_assert_cmpfloat(json_number_value(json_at(again, "baseline.compared")), ==, 2);
         g_assert_cmpuint(json_array_size(json_at(again, "baseline.regressions")), ==, 0);
     }
 }
@@ -65,8 +64,8 @@ static void test_explore_finds_nothing(void) {
     g_autoptr(json_t) record = testing_pglab_json(
         STRV("explore", QUICK, "--faults", faults, "--budget=1s", "--results", dir, "--json"),
         STATUS_OK);
-    g_assert_cmpfloat(facts_number(record, "totals.holds"), >=, 1);
-    g_assert_cmpfloat(facts_number(record, "totals.sequences"), >=, 1);
+    g_assert_cmpfloat(json_number_value(json_at(record, "totals.holds")), >=, 1);
+    g_assert_cmpfloat(json_number_value(json_at(record, "totals.sequences")), >=, 1);
 }
 
 static void test_explore_finds_two_ackers(void) {
