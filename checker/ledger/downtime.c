@@ -15,6 +15,7 @@ typedef struct {
     Span span;
     gboolean endless;
     Connections connections;
+    gboolean fresh; /* new connections timed it */
 } Down;
 
 static gboolean lies_in(Micros time, Micros start, Micros end) {
@@ -45,12 +46,12 @@ static Span time_new_connections(const Silence *new, const GArray *open, guint *
     return span;
 }
 
-/* One kind of client was down. It was an outage for all if the other kind was down for most of it.
+/* One kind of client was down. It was an outage for all if the other kind was down nearly as long.
  */
 static Down down_for(Span span, gboolean endless, Connections own, const Spans *others) {
     Micros length = span.end - span.start, shared = spans_within(others, span.start, span.end);
-    gboolean all = shared > 0 && length - shared <= MAX(RECONNECTING, length / 2);
-    return (Down){span, endless, all ? ON_ALL_CONNECTIONS : own};
+    gboolean all = shared > 0 && length - shared <= MAX(RECONNECTING, length / 20);
+    return (Down){span, endless, all ? ON_ALL_CONNECTIONS : own, own == ON_NEW_CONNECTIONS};
 }
 
 /* Both kinds of client saw an outage for all, and the worse account of it stands. */
@@ -160,11 +161,6 @@ static EndedBy find_what_ended(const Judge *judge, const Down *down) {
     return takeover == TIME_NEVER ? ENDED_BY_ITSELF : ENDED_BY_FAILOVER;
 }
 
-static gboolean is_down(const Down *down, const Client *client) {
-    return down->connections == ON_ALL_CONNECTIONS ||
-           client->fresh == (down->connections == ON_NEW_CONNECTIONS);
-}
-
 typedef struct {
     guint *told; /* how often, for each of the ledger's errors */
     guint64 acks, turned_down;
@@ -181,7 +177,7 @@ static void count_answers(const Evidence *run, const ClientNode *node, const Dow
     SpanCursor away = {.spans = &node->cut_off};
     for (guint i = 0; i < node->writers->len; i++) {
         const Client *client = node->writers->pdata[i];
-        if (!is_down(down, client))
+        if (client->fresh != down->fresh)
             continue;
         guint64 turned_down = 0;
         ARRAY_EACH(const Failure, failure, client->failures) {

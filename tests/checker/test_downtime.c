@@ -75,6 +75,13 @@ static void test_new_connections_do_not_hide_stuck_sessions(void) {
     sample_clients(sample, 40, {15, 0, .conduct = ACKS, 2},
                    {15, 30, .conduct = ACKS_IN_VAIN, .clients = OPEN_CLIENTS});
     assert_down(sample, 15, ENDED_BY_HEAL, ON_OPEN_CONNECTIONS);
+
+    /* New connections were refused for much of that time, and then served: two outages. */
+    sample = cut(5, 30);
+    sample_clients(sample, 40, {10, 22, .conduct = REFUSES}, {22, 0, .conduct = ACKS, 2},
+                   {12, 30, .conduct = ACKS_IN_VAIN, .clients = OPEN_CLIENTS});
+    assert_report(sample_judge(sample),
+                  "{'downtime':{'connections':'open','failed_percent':null},'outages':[{},{}]}");
 }
 
 static void test_mostly_failing(void) {
@@ -97,6 +104,13 @@ static void test_mostly_failing(void) {
     sample = cut(2, 3);
     sample_clients(sample, 30, {10, 15, .conduct = DISK_FULL, .but = 0.2});
     g_assert_cmpfloat_with_epsilon(sample_verdict(sample)->downtime.failed_percent, 80, 8);
+
+    /* A smart shutdown: open sessions last a little longer, which makes no write a lucky one. */
+    sample = cut(2, 3);
+    sample_clients(sample, 30, {10, 15, .conduct = REFUSES},
+                   {10, 11.5, .conduct = ACKS, .clients = OPEN_CLIENTS});
+    assert_down(sample, 5, ENDED_BY_ITSELF, ON_ALL_CONNECTIONS);
+    assert_report(sample_judge(sample), "{'downtime.failed_percent':null}");
 
     /* Real service between two outages keeps them apart. */
     sample = cut(2, 3);
