@@ -37,12 +37,6 @@ static gboolean plan(Deployment *deployment, GError **error) {
     return TRUE;
 }
 
-static gboolean prepare(Deployment *deployment, GError **error) {
-    Streaming *streaming = deployment->state;
-    streaming->postgres = instance_prepare(deployment, error);
-    return streaming->postgres != NULL;
-}
-
 static json_t *describe_defect(const Defect *defect) {
     return json_pack("{ss so so}", "defect", defect->kind->name, "after",
                      json_sprintf("%gs", IN_SECONDS(defect->after)), "lasts",
@@ -140,7 +134,7 @@ const Stack stack_planted = {
     .parts = parts,
     .rewind_pattern = "pg_rewind",
     .plan = plan,
-    .prepare = prepare,
+    .prepare = streaming_prepare,
     .deploy = deploy,
     .read_settings = read_settings,
     .claims = streaming_claims,

@@ -15,12 +15,6 @@ static gboolean plan(Deployment *deployment, GError **error) {
     return TRUE;
 }
 
-static gboolean prepare(Deployment *deployment, GError **error) {
-    Streaming *streaming = deployment->state;
-    streaming->postgres = instance_prepare(deployment, error);
-    return streaming->postgres != NULL;
-}
-
 static gboolean deploy(Deployment *deployment, GError **error) {
     return streaming_deploy(deployment, deployment->state, error);
 }
@@ -53,7 +47,7 @@ const Stack stack_postgres = {
     .options = (const Option[]){INSTANCE_OPTION, {0}},
     .parts = (const Part[]){POSTGRES_PART, {0}},
     .plan = plan,
-    .prepare = prepare,
+    .prepare = streaming_prepare,
     .deploy = deploy,
     .read_settings = read_settings,
     .claims = streaming_claims,

@@ -33,6 +33,12 @@ gboolean streaming_read(const Yaml *cluster, gpointer data, GError **error) {
                             error);
 }
 
+gboolean streaming_prepare(Deployment *deployment, GError **error) {
+    Streaming *streaming = streaming_of(deployment);
+    streaming->postgres = instance_prepare(deployment, error);
+    return streaming->postgres != NULL;
+}
+
 void streaming_claims(Deployment *deployment) {
     survey_claims(&streaming_of(deployment)->survey, deployment);
 }

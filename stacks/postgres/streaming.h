@@ -22,6 +22,7 @@ gboolean streaming_read(const Yaml *cluster, gpointer streaming, GError **error)
 Streaming *streaming_of(const Deployment *deployment);
 
 /* Those functions that take no Streaming use that one, and so fit a Stack. */
+gboolean streaming_prepare(Deployment *deployment, GError **error);
 void streaming_claims(Deployment *deployment);
 void streaming_destroy(Deployment *deployment, gboolean keep);
 
