@@ -24,9 +24,13 @@ static char *conninfo_of(const Node *monitor) {
         monitor->address);
 }
 
-json_t *monitor_sql(const Deployment *deployment, const char *sql, GError **error) {
+static json_t *ask(const Deployment *deployment, const char *sql, Micros timeout, GError **error) {
     g_autofree char *conninfo = conninfo_of(monitor_of(deployment));
-    return node_sql(monitor_of(deployment), conninfo, sql, POLL_TIMEOUT, error);
+    return node_sql(monitor_of(deployment), conninfo, sql, timeout, error);
+}
+
+json_t *monitor_sql(const Deployment *deployment, const char *sql, GError **error) {
+    return ask(deployment, sql, POLL_TIMEOUT, error);
 }
 
 static gboolean is_true(const json_t *row, const char *column) {
@@ -111,11 +115,14 @@ gboolean monitor_await(Deployment *deployment, int nodes, GError **error) {
 typedef struct {
     const Deployment *deployment;
     const char *sql;
+    Micros patience;
 } Order;
 
+/* An order may wait a second for a deadlock with a keeper's report to be broken. If we hung up, the
+ * monitor would still carry it out, and refuse the next try. */
 static gboolean is_taken(gpointer data, GError **why_not) {
     const Order *order = data;
-    g_autoptr(json_t) rows = monitor_sql(order->deployment, order->sql, why_not);
+    g_autoptr(json_t) rows = ask(order->deployment, order->sql, order->patience, why_not);
     return rows != NULL;
 }
 
@@ -127,7 +134,7 @@ static gboolean give_order(const Deployment *deployment, Micros patience, GError
     va_start(args, format);
     g_autofree char *sql = g_strdup_vprintf(format, args);
     va_end(args);
-    return loop_until("the monitor to take an order", is_taken, &(Order){deployment, sql},
+    return loop_until("the monitor to take an order", is_taken, &(Order){deployment, sql, patience},
                       MILLIS(500), patience, error);
 }
 
