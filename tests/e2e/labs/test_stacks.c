@@ -29,8 +29,9 @@ static const Case cases[] = {
      "holds", 1},
     {"repmgr-operations", TRUE, OPERATIONS, STRV("--stack=repmgr", "--route=pgbouncer"), "holds",
      1},
+    /* Not on two nodes, where a race in the monitor can lose writes: see docs/stacks.md. */
     {"pg_auto_failover-through-haproxy", FALSE, SWITCHOVER,
-     STRV("--stack=pg_auto_failover", "--cluster=sync-preferred-2", "--route=haproxy"), "holds", 1},
+     STRV("--stack=pg_auto_failover", "--cluster=sync-q-3", "--route=haproxy"), "holds", 1},
     {"postgres-operations", TRUE, OPERATIONS, STRV("--stack=postgres", "--route=multihost"),
      "holds", 1},
     {"pg_auto_failover-operations", TRUE, OPERATIONS,
