@@ -26,9 +26,10 @@ static void assert_states(Rig *rig, const char *expected) {
     g_assert_cmpstr(rig_shell(rig, "control", show), ==, expected);
 }
 
+/* A sleeper that has just been started is still a shell, which assert_states does not see. */
 static void await_sleepers(Rig *rig, int count) {
     g_autofree char *command = g_strdup_printf(
-        "until [ $(grep -lsx sleep /proc/*/comm | wc -l) = %d ]; do sleep 0.05; done", count);
+        "until [ $(grep -lsxz '99[9]' /proc/*/cmdline | wc -l) = %d ]; do sleep 0.05; done", count);
     g_assert_nonnull(rig_shell(rig, "control", command));
 }
 
@@ -129,8 +130,11 @@ static void test_heals_repair_nothing(void) {
     await_story(rig, "store:137 agent:137?");
     const char *const *steps = STRV("heal: all", "disk_full: {node: control}", "heal: all",
                                     "stop: {node: control, process: store}", "heal: all");
-    for (; *steps; steps++)
+    for (; *steps; steps++) {
         rig_step(rig, *steps);
+        if (g_str_has_prefix(*steps, "heal"))
+            await_sleepers(rig, 1);
+    }
     assert_states(rig, "- S");
     await_story(rig, "store:143");
 
