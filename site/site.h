@@ -16,6 +16,8 @@ typedef struct Site Site;
 typedef struct {
     const char *name;
     const Option *options; /* ended by a row with no name; may be NULL */
+    gboolean
+        can_skip; /* its programs descend from the runner, so a timekeeper can move their clock */
 
     /* Refuses, changing nothing, what this machine or user cannot do. */
     gboolean (*check)(Site *site, GError **error);

@@ -116,6 +116,10 @@ static gboolean choose_stack(Plan *plan, GError **error) {
                   stack->name);
         return error_hint(error, "use --stack %s", first);
     }
+    if (run_spec_skips(request) && !site->can_skip) {
+        error_set(error, ERROR_UNSUPPORTED, "the site %s cannot skip time", site->name);
+        return error_hint(error, "use --time real");
+    }
     plan->deployment.stack = stack;
     plan->deployment.site = site_new(site, request->options);
     return TRUE;

@@ -13,7 +13,8 @@ typedef struct {
     Option option;
     size_t offset;
     Takes takes;
-    gboolean axis; /* a matrix has a list of them */
+    gboolean axis;              /* a matrix has a list of them */
+    const char *const *choices; /* all that it takes, or NULL */
 } SpecOption;
 
 #define TEXT_IN(member) .offset = offsetof(RunSpec, member), .takes = TAKES_TEXT
@@ -33,6 +34,10 @@ static const SpecOption spec_options[] = {
     {{"workload-set", "KEY=VALUE", "Change one of the workload's options"},
      PAIRS_IN(workload_sets)},
     {{"hold", "DURATION", "Wait this long in place of the stack's horizon"}, TEXT_IN(hold)},
+    {{"time", "real|skip",
+      "Wait for the stack's timers, or skip the time in which the lab is idle"},
+     TEXT_IN(time),
+     .choices = STRV("real", "skip")},
     {{"seed", "N", "Decides the fault's phase (default: random)"},
      .takes = TAKES_SEED,
      .axis = TRUE},
@@ -84,8 +89,16 @@ gboolean run_spec_set(RunSpec *spec, const char *name, const char *value, GError
         return set_pair(spec, row, value, error);
     if (row->takes == TAKES_SEED)
         return set_seed(spec, value, error);
+    if (row->choices && !g_strv_contains(row->choices, value)) {
+        g_autofree char *choices = g_strjoinv(" or ", (char **)row->choices);
+        return error_set(error, ERROR_INPUT, "--%s takes %s, not '%.40s'", name, choices, value);
+    }
     TEXT_OF(spec, row) = arena_text(spec->arena, value);
     return TRUE;
+}
+
+gboolean run_spec_skips(const RunSpec *spec) {
+    return g_strcmp0(spec->time, "skip") == 0;
 }
 
 static const char *without_secret(const char *pair, Arena *arena) {

@@ -11,6 +11,7 @@ typedef struct RunSpec {
     const Yaml *parsed;   /* if not NULL, the scenario itself, and `scenario` is only its name */
 
     const char *stack, *site, *cluster, *route, *workload, *hold;
+    const char *time;                               /* "real", which NULL means too, or "skip" */
     const char *const *sets, *const *workload_sets; /* "KEY=VALUE" */
     guint32 seed;
     gboolean seeded; /* the seed is among its options */
@@ -19,7 +20,8 @@ typedef struct RunSpec {
     /* These do not change what the run shows. */
     const char *results;
     gboolean keep;
-    int progress_fd; /* for lab/run/stage.h, or 0 */
+    int progress_fd;      /* for lab/run/stage.h, or 0 */
+    const char *why_real; /* why a run that was asked to skip is made in real time, or NULL */
 
     Arena *arena; /* for what run_spec_set copies */
 } RunSpec;
@@ -27,6 +29,9 @@ typedef struct RunSpec {
 /* Sets the option --`name`. A KEY=VALUE is added, or replaces the one with its key. Copies of the
  * spec are not changed. */
 gboolean run_spec_set(RunSpec *spec, const char *name, const char *value, GError **error);
+
+/* Whether it is asked to skip idle time. skip_has_keeper() tells whether a run does. */
+gboolean run_spec_skips(const RunSpec *spec);
 
 /* Sets the scenario and the options that `over` has. */
 void run_spec_merge(RunSpec *spec, const RunSpec *over);

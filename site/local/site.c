@@ -110,6 +110,7 @@ static char *local_shell_hint(Site *site G_GNUC_UNUSED, const Node *node) {
 
 const SiteKind site_local = {
     .name = "local",
+    .can_skip = TRUE,
     .check = local_check,
     .start = local_start,
     .stop = local_stop,

@@ -79,6 +79,8 @@ static void test_bad_requests(void) {
     assert_refused(&(RunSpec){.scenario = name, .sets = STRV("ttl")}, ERROR_INPUT, "KEY=VALUE");
     assert_refused(&(RunSpec){.scenario = name, .stack = "cnpg", .site = "local"},
                    ERROR_UNSUPPORTED, "--site kind");
+    assert_refused(&(RunSpec){.scenario = name, .site = "kind", .time = "skip"}, ERROR_UNSUPPORTED,
+                   "the site kind cannot skip time\nhint: use --time real");
     assert_refused(&(RunSpec){.scenario = "sync01-asym-3", .stack = "repmgr"}, ERROR_UNSUPPORTED,
                    "has no cluster sync-q-3");
 }

@@ -37,6 +37,7 @@ static void test_merge_and_secrets(void) {
 static void test_refusals(void) {
     static const char *const cases[][2] = {{"--set=ttl", "--set takes KEY=VALUE"},
                                            {"--seed=-1", "--seed takes a whole number"},
+                                           {"--time=fast", "--time takes real or skip, not 'fast'"},
                                            {"--progress-fd=9", "an open descriptor"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(ProcessResult) result = testing_pglab(STRV("run", "no-such-scenario", cases[i][0]));
