@@ -118,23 +118,43 @@ char *file_cache_path(const char *name, GError **error) {
     return real ? g_build_filename(real, name, NULL) : NULL;
 }
 
-static gboolean try_lock(gpointer fd, GError **why_not G_GNUC_UNUSED) {
-    return flock(GPOINTER_TO_INT(fd), LOCK_EX | LOCK_NB) == 0;
+typedef struct {
+    const char *path; /* of the first place, without ".lock" */
+    int places;
+    int fd;
+    GError *error;
+} Lock;
+
+static gboolean try_lock(gpointer data, GError **why_not G_GNUC_UNUSED) {
+    Lock *lock = data;
+    for (int place = 1; place <= lock->places; place++) {
+        g_autofree char *path = place == 1 ? g_strconcat(lock->path, ".lock", NULL)
+                                           : g_strdup_printf("%s-%d.lock", lock->path, place);
+        int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+        if (fd < 0) {
+            error_from_errno(&lock->error, "cannot open %s", path);
+            return TRUE;
+        }
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0) {
+            lock->fd = fd;
+            return TRUE;
+        }
+        close(fd);
+    }
+    return FALSE;
+}
+
+int file_cache_lock_one_of(const char *name, int places, GError **error) {
+    g_autofree char *path = file_cache_path(name, error);
+    g_autofree char *what = g_strconcat(path, ".lock", NULL);
+    Lock lock = {path, places, .fd = -1};
+    if (path && loop_until(what, try_lock, &lock, MILLIS(50), SECONDS(1800), error) && lock.error)
+        g_propagate_error(error, lock.error);
+    return lock.fd;
 }
 
 int file_cache_lock(const char *name, GError **error) {
-    g_autofree char *file = g_strconcat(name, ".lock", NULL);
-    g_autofree char *path = file_cache_path(file, error);
-    if (!path)
-        return -1;
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0) {
-        error_from_errno(error, "cannot open %s", path);
-    } else if (!loop_until(path, try_lock, GINT_TO_POINTER(fd), MILLIS(50), SECONDS(1800), error)) {
-        close(fd);
-        fd = -1;
-    }
-    return fd;
+    return file_cache_lock_one_of(name, 1, error);
 }
 
 GBytes *shipped_read(const char *path) {

@@ -34,6 +34,9 @@ char *file_cache_path(const char *name, GError **error);
  * waits. Returns -1 on failure. */
 int file_cache_lock(const char *name, GError **error);
 
+/* As file_cache_lock, for a lock that `places` can hold at once. */
+int file_cache_lock_one_of(const char *name, int places, GError **error);
+
 /* A shipped file by its path in the source tree, NUL-ended; NULL if there is none. */
 GBytes *shipped_read(const char *path);
 

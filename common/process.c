@@ -1,5 +1,6 @@
 #include "common/process.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
@@ -191,4 +192,18 @@ char *process_find(const char *program) {
 
 char *process_self(void) {
     return g_file_read_link("/proc/self/exe", NULL);
+}
+
+int process_usable_cores(void) {
+    cpu_set_t allowed;
+    int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                    : (int)g_get_num_processors();
+    /* "QUOTA PERIOD", or "max PERIOD". */
+    g_autofree char *limit = NULL;
+    char *rest = NULL;
+    if (!g_file_get_contents("/sys/fs/cgroup/cpu.max", &limit, NULL, NULL))
+        return cores;
+    gint64 quota = g_ascii_strtoll(limit, &rest, 10);
+    gint64 period = g_ascii_strtoll(rest, NULL, 10);
+    return quota > 0 && period > 0 ? (int)CLAMP(quota / period, 1, cores) : cores;
 }

@@ -53,3 +53,6 @@ char *process_find(const char *program);
 
 /* The path of the running pglab. */
 char *process_self(void);
+
+/* How many cores this process may use, by its affinity and its container's quota. */
+int process_usable_cores(void);

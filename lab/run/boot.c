@@ -5,7 +5,9 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "common/pq.h"
+#include "common/process.h"
 #include "common/progress.h"
+#include "common/skip.h"
 #include "common/text.h"
 #include "lab/run/run.h"
 #include "lab/run/stage.h"
@@ -87,11 +89,11 @@ static gboolean say_queued(gpointer timer) {
     return G_SOURCE_REMOVE;
 }
 
-/* A boot takes all the processors, and several at once starve each other into time-outs. */
+/* A boot keeps up to two cores busy, and too many at once starve each other into time-outs. */
 static gboolean deploy_in_turn(Run *run, GError **error) {
     guint timer = loop_after(MILLIS(200), say_queued, &timer);
     run_time_part(run, &run->timing.queued);
-    int turn = file_cache_lock("boot", error);
+    int turn = file_cache_lock_one_of("boot", MAX(process_usable_cores() / 2, 1), error);
     run_time_part(run, &run->timing.setup);
     loop_cancel(&timer);
     if (turn < 0)
@@ -113,7 +115,8 @@ gboolean run_boot(Run *run, GError **error) {
                                  (GDestroyNotify)g_regex_unref);
     g_assert(!rewind || run->rewind);
     run_time_part(run, &run->timing.setup);
-    if (!(site->kind == &site_local ? deploy_in_turn : deploy)(run, error))
+    /* A lab with a timekeeper has its own core, and would take a wait for others as idle time. */
+    if (!(site->kind == &site_local && !skip_has_keeper() ? deploy_in_turn : deploy)(run, error))
         return FALSE;
     run_time_part(run, &run->timing.steps);
     progress_say("ready in %.1f s", IN_SECONDS(run->timing.setup));

@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/loop.h"
 #include "tests/support/testing.h"
 
 static void test_unread_input(void) {
@@ -41,11 +42,26 @@ static void test_trusted_folders(void) {
     g_assert_null(file_make_trusted_dir(inner, TRUE, NULL));
 }
 
+static void test_lock_with_places(void) {
+    g_setenv("PGLAB_CACHE", testing_dir(), TRUE);
+    int first = file_cache_lock_one_of("turn", 2, NULL);
+    int second = file_cache_lock_one_of("turn", 2, NULL);
+    g_assert_cmpint(MIN(first, second), >=, 0);
+    g_autoptr(GError) error = NULL;
+    loop_interrupt();
+    g_assert_cmpint(file_cache_lock_one_of("turn", 2, &error), ==, -1);
+    g_assert_error(error, PGLAB_ERROR, ERROR_INTERRUPTED);
+    loop_clear_interrupt();
+    close(first);
+    g_assert_cmpint(file_cache_lock_one_of("turn", 2, NULL), >=, 0);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/process/unread-input", test_unread_input);
     g_test_add_func("/process/deadline", test_deadline);
     g_test_add_func("/text/terminal", test_terminal_text);
+    g_test_add_func("/file/lock-with-places", test_lock_with_places);
     g_test_add_func("/file/trusted-folders", test_trusted_folders);
     return g_test_run();
 }

@@ -1,5 +1,6 @@
 /* How runs begin and end on real servers: the clients outlast the stack's last reaction, and the
  * lab's own doing is not blamed on the stack. */
+#include <sched.h>
 #include <unistd.h>
 
 #include "common/loop.h"
@@ -81,6 +82,12 @@ static gboolean says_it_waits(gpointer path, GError **why_not G_GNUC_UNUSED) {
 static void test_queued(void) {
     const char *dir = testing_dir();
     const char *said = testing_file(dir, "said", "");
+    /* A cache of its own, so that no other lab waits; one core, so that there is one turn. */
+    g_setenv("PGLAB_CACHE", testing_dir(), TRUE);
+    cpu_set_t core;
+    CPU_ZERO(&core);
+    CPU_SET(sched_getcpu(), &core);
+    g_assert_no_errno(sched_setaffinity(0, sizeof core, &core));
     int turn = file_cache_lock("boot", NULL);
     g_assert_cmpint(turn, >=, 0);
     g_autoptr(GSubprocess) runner = process_spawn(
