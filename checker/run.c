@@ -12,6 +12,8 @@ static void describe_run(Judge *judge) {
     verdict->cluster = judge_text(judge, info->cluster);
     verdict->run_dir = judge_text(judge, judge->run->recording.dir);
     verdict->seed = info->seed;
+    verdict->time = info->time;
+    verdict->why_real = judge_text(judge, info->why_real);
     verdict->timing = info->timing;
     if (info->users_cluster || (info->differences && info->differences->len))
         verdict->differences = arena_array(judge->arena, sizeof(Difference));

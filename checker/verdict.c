@@ -207,6 +207,8 @@ static const Field figure_fields[] = {
     OF_VERDICT(cluster, "cluster", TEXT, .optional = TRUE),
     OF_VERDICT(seed, "seed", COUNT, .optional = TRUE),
     OF_VERDICT(run_dir, "run_dir", TEXT, .optional = TRUE),
+    OF_VERDICT(time, "time", CHOICE, .names = lab_time_names),
+    OF_VERDICT(why_real, "why_real", TEXT, .optional = TRUE),
     OF_VERDICT(timing, "timing", STRUCT, .fields = timing_fields, .optional = TRUE),
     OF_VERDICT(faults, "faults", LIST_OF(FaultSummary, fault_fields)),
     OF_VERDICT(fault_seconds, "fault_seconds", NUMBER),

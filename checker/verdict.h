@@ -211,6 +211,8 @@ typedef struct {
 
     const char *scenario, *stack, *site, *cluster, *run_dir;
     gint64 seed;
+    LabTime time;
+    const char *why_real;
     Timing timing;
     GArray *differences; /* NULL unless the cluster is the user's */
     GArray *faults;      /* FaultSummary */

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "common/error.h"
+#include "common/skip.h"
 
 static Micros offset;
 static Micros simulated; /* the time, or 0 while it is real */
@@ -30,8 +31,12 @@ Micros clock_now(void) {
     return simulated ?: g_get_monotonic_time() + clock_offset();
 }
 
+Micros clock_outside(void) {
+    return clock_now() - skip_gained();
+}
+
 GDateTime *clock_date(void) {
-    return g_date_time_new_from_unix_utc(clock_now() / G_USEC_PER_SEC);
+    return g_date_time_new_from_unix_utc(clock_outside() / G_USEC_PER_SEC);
 }
 
 Micros clock_to_monotonic(Micros time) {

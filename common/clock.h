@@ -20,7 +20,10 @@ void clock_set_offset(Micros offset);
 Micros clock_machine_wall(void);
 Micros clock_machine_monotonic(void);
 
-/* The present in UTC, for naming and dating results. */
+/* clock_now, less the idle time that the lab has skipped: the time of the people who wait. */
+Micros clock_outside(void);
+
+/* That in UTC, for naming and dating results. */
 GDateTime *clock_date(void);
 
 /* A time of the run's clock on the machine's monotonic one, as g_source_set_ready_time wants it. */

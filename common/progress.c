@@ -8,7 +8,14 @@
 #include "common/text.h"
 
 static gboolean live_shown;
-static Micros last_printed;
+static Micros next_live;  /* on the machine's clock */
+static Micros not_before; /* on the lab's, which is never slower and is cheaper to read */
+
+/* 0 if there is no terminal. */
+static int columns(void) {
+    struct winsize window;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col >= 2 ? window.ws_col : 0;
+}
 
 void progress_clear(void) {
     if (live_shown)
@@ -28,22 +35,33 @@ void progress_say(const char *format, ...) {
     va_end(args);
     progress_clear();
     fprintf(stderr, "%s\n", line);
-    last_printed = clock_now();
+    next_live = columns() ? 0 : clock_outside() + SECONDS(10);
+    not_before = 0;
+}
+
+gboolean progress_live_is_due(void) {
+    if (clock_now() < not_before)
+        return FALSE;
+    Micros left = next_live - clock_outside();
+    not_before = left > 0 ? clock_now() + left : 0;
+    return left <= 0;
 }
 
 void progress_live(const char *format, ...) {
+    if (!progress_live_is_due())
+        return;
     va_list args;
     va_start(args, format);
     g_autofree char *line = g_strdelimit(printable(format, args), "\n\t", ' ');
     va_end(args);
-    struct winsize window;
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col < 2) {
-        if (clock_now() - last_printed >= SECONDS(10))
-            progress_say("%s", line);
+    int width = columns();
+    if (!width) {
+        progress_say("%s", line);
         return;
     }
-    if (g_utf8_strlen(line, -1) >= window.ws_col)
-        *g_utf8_offset_to_pointer(line, window.ws_col - 1) = '\0';
+    if (g_utf8_strlen(line, -1) >= width)
+        *g_utf8_offset_to_pointer(line, width - 1) = '\0';
     fprintf(stderr, "\r%s\033[K", line);
     live_shown = TRUE;
+    next_live = clock_outside() + MILLIS(100);
 }

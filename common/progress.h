@@ -5,7 +5,11 @@
 
 void progress_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* On a terminal, replaces the live line. Elsewhere it is printed at most every ten seconds. */
+/* Whether a live line would be shown now: at most ten times a second on a terminal, and elsewhere
+ * every ten seconds, by the machine's clock. */
+gboolean progress_live_is_due(void);
+
+/* Replaces the live line, or with no terminal prints it, if it is due. */
 void progress_live(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Removes the live line; call it before printing a result. */

@@ -10,12 +10,15 @@ const Field difference_fields[] = {
     {0},
 };
 
+const char *const lab_time_names[] = {"real", "skip", NULL};
+
 const Field timing_fields[] = {
     FIELD(Timing, queued, "queued_s", SECONDS, .optional = TRUE),
     FIELD(Timing, setup, "setup_s", SECONDS, .optional = TRUE),
     FIELD(Timing, steps, "steps_s", SECONDS, .optional = TRUE),
     FIELD(Timing, recovery, "recovery_s", SECONDS, .optional = TRUE),
     FIELD(Timing, total, "total_s", SECONDS, .optional = TRUE),
+    FIELD(Timing, wall, "wall_s", SECONDS, .optional = TRUE),
     {0},
 };
 
@@ -48,6 +51,8 @@ static const Field info_fields[] = {
     FIELD(RunInfo, cluster, "cluster", TEXT),
     FIELD(RunInfo, route, "route", TEXT),
     FIELD(RunInfo, seed, "seed", COUNT),
+    FIELD(RunInfo, time, "time", CHOICE, .names = lab_time_names),
+    FIELD(RunInfo, why_real, "why_real", TEXT, .optional = TRUE),
     FIELD(RunInfo, set, "set", JSON),
     FIELD(RunInfo, command, "command", TEXTS),
     FIELD(RunInfo, workload, "workload", JSON),

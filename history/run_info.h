@@ -39,10 +39,15 @@ typedef struct {
 } Difference;
 extern const Field difference_fields[];
 
-/* All but `total` are parts of it. */
+/* How a run's clock went: as the machine's, or forward over the time in which the lab was idle. */
+typedef enum { LAB_TIME_REAL, LAB_TIME_SKIP } LabTime;
+extern const char *const lab_time_names[];
+
+/* The first four are the parts of `total`, on the lab's clock. */
 typedef struct {
     Micros queued; /* for other labs' boots */
     Micros setup, steps, recovery, total;
+    Micros wall; /* `total` on the machine's clock */
 } Timing;
 extern const Field timing_fields[];
 
@@ -51,6 +56,8 @@ typedef struct {
     const char *release;
     const char *scenario, *description, *stack, *site, *cluster, *route;
     gint64 seed;
+    LabTime time;
+    const char *why_real; /* if it was asked to skip, and did not */
     json_t *set, *workload;
     json_t *expect; /* checker/expect.h reads it */
     const char *const *command;

@@ -14,6 +14,7 @@ _pglab() {
         --stack | --workload | --route) choices=$("$pglab" list "${before#--}s" --names) ;;
         --cluster) choices=$("$pglab" list stacks | sed -n 's/.*clusters: //p' | tr -d ,) ;;
         --site) choices='local kind' ;;
+        --time) choices='real skip' ;;
         esac
     fi
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word" | sort -u)

@@ -49,7 +49,8 @@ static gboolean read_text(const Yaml *map, const char *key, RunSpec *spec, GErro
     if (!node)
         return TRUE;
     return yaml_expect(node, YAML_SCALAR, error) &&
-           run_spec_set(spec, key, located_value(node, spec->arena), error);
+           (run_spec_set(spec, key, located_value(node, spec->arena), error) ||
+            yaml_locate(node, error));
 }
 
 static gboolean read_pairs(const Yaml *map, const char *key, RunSpec *spec, GError **error) {

@@ -119,7 +119,7 @@ gboolean run_boot(Run *run, GError **error) {
     if (!(site->kind == &site_local && !skip_has_keeper() ? deploy_in_turn : deploy)(run, error))
         return FALSE;
     run_time_part(run, &run->timing.steps);
-    progress_say("ready in %.1f s", IN_SECONDS(run->timing.setup));
+    progress_say("ready in %.1f s", IN_SECONDS(run_waited(run) - run->timing.queued));
     stage_write(run->plan->request.progress_fd, &(StageReport){.stage = RUN_STAGE_READY});
     return run_describe(run, error);
 }

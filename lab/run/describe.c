@@ -45,6 +45,8 @@ gboolean run_describe(Run *run, GError **error) {
         .cluster = plan->cluster_name,
         .route = plan->route->name,
         .seed = plan->request.seed,
+        .time = run_lab_time(),
+        .why_real = plan->request.why_real,
         .set = arena_json(arena, overrides_of(deployment)),
         .workload = plan->workload,
         .expect = plan->expect,
@@ -62,5 +64,6 @@ gboolean run_describe(Run *run, GError **error) {
         .phase = run->phase,
         .timing = run->timing,
     };
+    info.timing.wall = run_waited(run);
     return rundir_describe(run->dir, &info, error);
 }

@@ -5,6 +5,8 @@
 #include "lab/run/observer.h"
 
 void live_draw(const Run *run) {
+    if (!progress_live_is_due())
+        return;
     g_autoptr(GString) line = g_string_new("    ");
     if (run->until)
         g_string_append_printf(line, "%.0f s left | ",

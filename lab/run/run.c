@@ -2,6 +2,7 @@
 
 #include "common/debug_trace.h"
 #include "common/error.h"
+#include "common/skip.h"
 
 #define POLL MILLIS(100)
 #define TIMING_STEP MILLIS(10)
@@ -21,6 +22,14 @@ void run_time_part(Run *run, Micros *part) {
     }
     run->part = part;
     run->part_began = now;
+}
+
+Micros run_waited(const Run *run) {
+    return MAX(run->timing.total - skip_gained() / TIMING_STEP * TIMING_STEP, 0);
+}
+
+LabTime run_lab_time(void) {
+    return skip_has_keeper() ? LAB_TIME_SKIP : LAB_TIME_REAL;
 }
 
 Micros run_horizon(const Run *run) {

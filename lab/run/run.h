@@ -63,6 +63,12 @@ void run_record(Run *run, const Event *event);
 /* Counts the time from now on into `part`, or with NULL into none. */
 void run_time_part(Run *run, Micros *part);
 
+/* How much of the time that is counted so far has passed on the machine's clock. */
+Micros run_waited(const Run *run);
+
+/* What this run is, whatever it was asked to be. */
+LabTime run_lab_time(void);
+
 /* The stack's horizon, or --hold. */
 Micros run_horizon(const Run *run);
 

@@ -111,8 +111,9 @@ Verdict *runner_run(Plan *plan, GError **error) {
     if (!open_run(&run, error))
         return NULL;
     rundir_point_latest(run.dir);
-    stage_write(plan->request.progress_fd,
-                &(StageReport){.stage = RUN_STAGE_STARTED, .run_dir = rundir_path(run.dir)});
+    stage_write(plan->request.progress_fd, &(StageReport){.stage = RUN_STAGE_STARTED,
+                                                          .time = run_lab_time(),
+                                                          .run_dir = rundir_path(run.dir)});
     run_record(&run, &(Event){.kind = EVENT_SCENARIO_START});
     g_autoptr(GError) failure = NULL;
     if (!experiment(&run, &failure))

@@ -7,6 +7,7 @@ static const char *const stage_names[] = {"other", "started", "ready", "failed",
 static const Field stage_fields[] = {
     FIELD(StageReport, stage, "stage", CHOICE, .names = stage_names),
     FIELD(StageReport, run_dir, "run_dir", TEXT, .optional = TRUE),
+    FIELD(StageReport, time, "time", CHOICE, .names = lab_time_names, .optional = TRUE),
     FIELD(StageReport, error, "error", TEXT, .optional = TRUE),
     {0},
 };

@@ -2,13 +2,14 @@
  * descriptor that --progress-fd names. */
 #pragma once
 
-#include "history/fields.h"
+#include "history/run_info.h"
 
 typedef enum { RUN_STAGE_OTHER, RUN_STAGE_STARTED, RUN_STAGE_READY, RUN_STAGE_FAILED } RunStage;
 
 typedef struct {
     RunStage stage;
     const char *run_dir; /* once it has started */
+    LabTime time;        /* the same. A run that falls back to real time starts a second time */
     const char *error;   /* why it ends with no verdict */
 } StageReport;
 

@@ -74,3 +74,11 @@ char *facts_title(const Verdict *verdict) {
         g_string_append_printf(title, ", %s", verdict->cluster);
     return g_string_free(title, FALSE);
 }
+
+char *facts_time(const Verdict *verdict) {
+    if (verdict->time == LAB_TIME_SKIP)
+        return g_strdup("Idle time was skipped, so its times are on the lab's own clock.");
+    return verdict->why_real ? g_strdup_printf("It was made in real time, though asked to skip: %s",
+                                               verdict->why_real)
+                             : g_strdup("It was made in real time.");
+}

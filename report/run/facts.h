@@ -36,6 +36,9 @@ char *facts_violation(const Judgement *judgement);
 /* "async01-baseline on patroni, async-3", or as much of it as is known. */
 char *facts_title(const Verdict *verdict);
 
+/* How its clock went, in a sentence. */
+char *facts_time(const Verdict *verdict);
+
 /* A text of a JSON document, or "" if it is absent. */
 const char *facts_text(const json_t *root, const char *path);
 

@@ -193,11 +193,14 @@ char *sheet_render(const Evidence *run, const Verdict *verdict) {
         logs_key_lines(run->recording.dir, run->info->log_words, activity->span, &logs_total);
     Sheet sheet = {
         page_new(title, g_bytes_get_data(style, NULL)), verdict, run, activity, logs, logs_total};
+    g_autofree char *time = facts_time(verdict);
+    page_printf(sheet.page, "<p class=\"description muted\">");
     if (run->info->description) {
-        page_printf(sheet.page, "<p class=\"description muted\">");
         sheet_text(&sheet, run->info->description);
-        page_printf(sheet.page, "</p>\n");
+        page_printf(sheet.page, "<br>");
     }
+    sheet_text(&sheet, time);
+    page_printf(sheet.page, "</p>\n");
     add_banner(&sheet);
     add_tiles(&sheet);
     sheet_timeline(&sheet);

@@ -148,8 +148,8 @@ void sheet_setup(const Sheet *sheet) {
     add_command(sheet);
     page_printf(sheet->page, "<div class=\"columns\">\n");
     add_settings(sheet, "The run",
-                 STRV("scenario", "stack", "cluster", "site", "route", "seed", "set", "workload",
-                      "horizon_s", "settle_s"));
+                 STRV("scenario", "stack", "cluster", "site", "route", "seed", "time", "set",
+                      "workload", "horizon_s", "settle_s"));
     add_settings(sheet, "Live settings before the first fault", STRV("settings"));
     add_settings(sheet, "Versions", STRV("versions"));
     page_printf(sheet->page, "</div>\n");

@@ -126,7 +126,11 @@ static void add_footer(const Screen *screen, const Verdict *verdict) {
     const Timing *timing = &verdict->timing;
     if (timing->total) {
         g_autoptr(GString) text = g_string_new(NULL);
-        g_string_printf(text, "%.1f s: ", IN_SECONDS(timing->total));
+        if (verdict->time == LAB_TIME_SKIP)
+            g_string_printf(text, "%.1f s, skipping idle time. On the lab's clock %.1f s: ",
+                            IN_SECONDS(timing->wall), IN_SECONDS(timing->total));
+        else
+            g_string_printf(text, "%.1f s in real time: ", IN_SECONDS(timing->total));
         if (timing->queued >= MILLIS(50))
             g_string_append_printf(text, "waiting for other labs %.1f, ",
                                    IN_SECONDS(timing->queued));
@@ -135,6 +139,10 @@ static void add_footer(const Screen *screen, const Verdict *verdict) {
                                IN_SECONDS(timing->recovery));
         labelled(screen, FACT_COLUMN, "Took", TONE_PLAIN, text->str);
     }
+    /* A run that was killed has no timing. */
+    g_autofree char *time = facts_time(verdict);
+    if (verdict->why_real || (verdict->time == LAB_TIME_SKIP && !timing->total))
+        labelled(screen, FACT_COLUMN, "Time", verdict->why_real ? TONE_WARN : TONE_PLAIN, time);
     if (verdict->run_dir) {
         g_autofree char *page = g_build_filename(verdict->run_dir, "report.html", NULL);
         g_autofree char *safe = text_printable(page);

@@ -47,6 +47,27 @@ static const char *page_of(Sample *sample, const Verdict *verdict) {
     return page;
 }
 
+static void test_time(void) {
+    static const char *const cases[][3] = {
+        {"'timing':{'total_s':90}", "90.0 s in real time", "It was made in real time."},
+        {"'time':'skip','timing':{'total_s':90,'wall_s':6}",
+         "6.0 s, skipping idle time. On the lab's clock 90.0 s", "Idle time was skipped"},
+        {"'time':'skip'", "Idle time was skipped", "Idle time was skipped"},
+        {"'time':'real','why_real':'etcd strays'", "though asked to skip: etcd strays",
+         "though asked to skip: etcd strays"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Sample *sample = sample_failover(SAMPLE_OURS);
+        g_autofree char *fields = g_strconcat("'seed':7,", cases[i][0], NULL);
+        sample_replace(sample, "run.json", "'seed':7", fields);
+        const Verdict *verdict = sample_verdict(sample);
+        g_autofree char *text = report_text(verdict, verdict->status, FALSE);
+        assert_contains(text, cases[i][1]);
+        assert_contains(page_of(sample, verdict), cases[i][2]);
+        assert_report(sample_judge(sample),
+                      strstr(fields, "'skip'") ? "{'time':'skip'}" : "{'time':'real'}");
+    }
+}
+
 static void test_text(void) {
     Sample *sample = split_brain();
     sample_replace(sample, "run.json", "'seed':7", "'seed':7,'expect':{}");
@@ -205,6 +226,7 @@ static void test_format_1(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/report/text", test_text);
+    g_test_add_func("/report/time", test_time);
     g_test_add_func("/report/page", test_page);
     g_test_add_func("/report/page-without-evidence", test_page_without_evidence);
     g_test_add_func("/report/cycles", test_cycles);
