@@ -56,8 +56,10 @@ static json_t *ports_on(const Nemesis *nemesis, const NetEffect *net, guint from
     return ports;
 }
 
-static json_t *cut_rule(const NetEffect *net, json_t *networks, json_t *ports) {
-    return json_pack("{s:o, s:o, s:b, s:I, s:I, s:I}", "networks", networks, "ports", ports,
+static json_t *cut_rule(const NetEffect *net, guint from, guint to, json_t *networks,
+                        json_t *ports) {
+    return json_pack("{s:i, s:b, s:o, s:o, s:b, s:I, s:I, s:I}", "peer", (int)from, "one_way",
+                     !links_has(&net->links, to, from), "networks", networks, "ports", ports,
                      "reject", net->method == NET_REJECT, "flap_start", (json_int_t)net->flap_start,
                      "flap_cut", (json_int_t)net->flap_cut, "flap_whole",
                      (json_int_t)net->flap_whole);
@@ -110,9 +112,9 @@ static json_t *rules_of(const Fault *changed, guint index) {
         for (guint i = 0; i < nemesis->active->len; i++) {
             const NetEffect *net = effect_on(nemesis, i, peer, index);
             if (net && is_cut(net))
-                json_array_append_new(
-                    json_object_get(rules, "cuts"),
-                    cut_rule(net, networks_of(nemesis, peer), ports_on(nemesis, net, peer, index)));
+                json_array_append_new(json_object_get(rules, "cuts"),
+                                      cut_rule(net, peer, index, networks_of(nemesis, peer),
+                                               ports_on(nemesis, net, peer, index)));
         }
         add_degraded(rules, nemesis, NET_NETEM, index, peer);
         add_degraded(rules, nemesis, NET_NFQUEUE, index, peer);
@@ -126,8 +128,9 @@ static json_t *trial_rules_of(const Fault *fault, guint index) {
     json_t *rules = no_rules(fault->nemesis, fault->deployment->site->nodes->pdata[index], 0);
     json_t *nowhere = json_pack("[s]", "192.0.2.1/32");
     if (is_cut(net))
-        json_array_append_new(json_object_get(rules, "cuts"),
-                              cut_rule(net, nowhere, json_pack("[i]", STACK_SQL_PORT)));
+        json_array_append_new(
+            json_object_get(rules, "cuts"),
+            cut_rule(net, index, index, nowhere, json_pack("[i]", STACK_SQL_PORT)));
     else
         json_array_append_new(
             json_object_get(rules, net->method == NET_NETEM ? "netem" : "nfqueue"),

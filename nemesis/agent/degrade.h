@@ -8,5 +8,10 @@
 /* A netem for each receiver, under a prio qdisc on the interface that has `address`. */
 gboolean netem_update(json_t *links, const char *address, GError **error);
 
-/* A thread that holds each sender's packets in an NFQUEUE queue until they are due. */
-gboolean nfqueue_update(json_t *links, guint32 seed, GError **error);
+/* A thread that holds each sender's packets in an NFQUEUE queue until they are due. In a lab that
+ * skips, it also times the retransmissions (retransmit.h) of the TCP that `cuts` and `links` lose.
+ */
+gboolean nfqueue_update(json_t *links, const json_t *cuts, guint32 seed, GError **error);
+
+/* Whether no retransmission is to come. If one is, the loop calls `when_idle` once none is. */
+gboolean nfqueue_is_idle(GSourceFunc when_idle);

@@ -1,6 +1,7 @@
 /* Keeps a node's rules as the runner wants them, and makes cuts flap. */
 #include "common/loop.h"
 #include "common/process.h"
+#include "common/skip.h"
 #include "common/text.h"
 #include "nemesis/agent/degrade.h"
 #include "nemesis/agent/ops.h"
@@ -10,6 +11,8 @@
 
 static struct {
     json_t *wanted;
+    json_t *timed;         /* in a lab that skips: see rules_add_timed */
+    size_t hit_peers;      /* those of them that a fault still hits */
     gboolean installed[2]; /* IPv4, IPv6 */
     GSList *waiting;       /* requests for the next restore */
     GSList *served;        /* requests for the one under way */
@@ -64,10 +67,32 @@ static gboolean flap(G_GNUC_UNUSED gpointer data) {
     return G_SOURCE_REMOVE;
 }
 
+static gboolean stop_timing(G_GNUC_UNUSED gpointer data) {
+    if (firewall.wanted && json_object_size(firewall.timed) > firewall.hit_peers)
+        restore();
+    return G_SOURCE_REMOVE;
+}
+
+/* A healed link stays timed until the retransmissions are over. */
+static void update_timed(void) {
+    json_t *timed = json_object();
+    rules_add_timed(timed, firewall.wanted);
+    firewall.hit_peers = json_object_size(timed);
+    if (firewall.timed && !nfqueue_is_idle(stop_timing)) {
+        json_object_update(timed, firewall.timed);
+        rules_add_timed(timed, firewall.wanted);
+    }
+    json_object_set(firewall.wanted, "timed", timed);
+    json_decref(firewall.timed);
+    firewall.timed = timed;
+}
+
 static void restore(void) {
     firewall.stale = firewall.running > 0;
     if (firewall.stale || !firewall.wanted)
         return;
+    if (skip_has_keeper())
+        update_timed();
     Micros now = clock_now(), next = rules_next_change(firewall.wanted, now);
     loop_cancel(&firewall.flap_timer);
     if (next)
@@ -110,7 +135,8 @@ static void handle_firewall(Request *request, json_t *args) {
     GError *error = NULL;
     firewall.asked_at = clock_now();
     if (!netem_update(json_object_get(args, "netem"), json_text_at(args, "address"), &error) ||
-        !nfqueue_update(json_object_get(args, "nfqueue"), (guint32)arg_int(args, "seed"), &error)) {
+        !nfqueue_update(json_object_get(args, "nfqueue"), json_object_get(args, "cuts"),
+                        (guint32)arg_int(args, "seed"), &error)) {
         agent_fail(request, error);
         return;
     }

@@ -31,6 +31,45 @@ Micros rules_next_change(const json_t *wanted, Micros now) {
     return next;
 }
 
+static gboolean rejects(const json_t *cut) {
+    return json_is_true(json_object_get(cut, "reject"));
+}
+
+static gboolean covers_ports(const json_t *cut, const Connection *connection) {
+    const json_t *ports = json_object_get(cut, "ports");
+    for (size_t i = 0; i < json_array_size(ports); i++) {
+        json_int_t port = json_integer_value(json_array_get(ports, i));
+        if (port == connection->peer_port || port == connection->own_port)
+            return TRUE;
+    }
+    return !json_array_size(ports);
+}
+
+gboolean rules_drop(const json_t *cuts, const Connection *connection, Micros time) {
+    for (size_t i = 0; i < json_array_size(cuts); i++) {
+        const json_t *cut = json_array_get(cuts, i);
+        if (arg_int(cut, "peer") == connection->peer && !rejects(cut) && in_force(cut, time) &&
+            covers_ports(cut, connection))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void add_timed_peers(json_t *timed, const json_t *rules) {
+    for (size_t i = 0; i < json_array_size(rules); i++) {
+        json_t *rule = json_array_get(rules, i);
+        g_autofree char *peer = g_strdup_printf("%d", (int)arg_int(rule, "peer"));
+        /* The rule of a cut of one way asks for more, so it stays. */
+        if (!rejects(rule) && !json_is_true(json_at(json_object_get(timed, peer), "one_way")))
+            json_object_set(timed, peer, rule);
+    }
+}
+
+void rules_add_timed(json_t *timed, const json_t *wanted) {
+    add_timed_peers(timed, json_object_get(wanted, "cuts"));
+    add_timed_peers(timed, json_object_get(wanted, "nfqueue"));
+}
+
 /* One line for each of the rule's networks in this family: `start` NETWORK `rest`. */
 static void add_lines(GString *out, const json_t *rule, gboolean ipv6, const char *start,
                       const char *rest) {
@@ -65,8 +104,39 @@ static void add_cuts(GString *out, const json_t *wanted, gboolean ipv6, gboolean
     const json_t *cuts = json_object_get(wanted, "cuts");
     for (size_t i = 0; i < json_array_size(cuts); i++) {
         const json_t *cut = json_array_get(cuts, i);
-        if (json_is_true(json_object_get(cut, "reject")) == reject && in_force(cut, now))
+        if (rejects(cut) == reject && in_force(cut, now))
             add_cut(out, cut, ipv6, reject);
+    }
+}
+
+static void add_queued(GString *out, const json_t *rule, gboolean ipv6, const char *start,
+                       RulesRange range) {
+    g_autofree char *rest = g_strdup_printf("-j NFQUEUE --queue-bypass --queue-num %d",
+                                            RULES_FIRST_QUEUE + (int)range * RULES_QUEUES_IN_RANGE +
+                                                (int)arg_int(rule, "peer"));
+    add_lines(out, rule, ipv6, start, rest);
+}
+
+/* Of the queue for what arrives from a peer. */
+static RulesRange range_of(const json_t *wanted, gint64 peer) {
+    const json_t *queued = json_object_get(wanted, "nfqueue");
+    for (size_t i = 0; i < json_array_size(queued); i++) {
+        const json_t *rule = json_array_get(queued, i);
+        if (arg_int(rule, "peer") == peer)
+            return json_number_value(json_object_get(rule, "duplicate")) > 0 ? RULES_DUPLICATED
+                                                                             : RULES_DEGRADED;
+    }
+    return RULES_TIMED;
+}
+
+static void add_timed(GString *out, const json_t *wanted, gboolean ipv6) {
+    const char *peer = NULL;
+    json_t *rule = NULL;
+    json_object_foreach (json_object_get(wanted, "timed"), peer, rule) {
+        add_queued(out, rule, ipv6, ARRIVING " -p tcp ! -i lo -s",
+                   range_of(wanted, arg_int(rule, "peer")));
+        if (json_is_true(json_object_get(rule, "one_way")))
+            add_queued(out, rule, ipv6, LEAVING " -p tcp -d", RULES_TIMED);
     }
 }
 
@@ -75,12 +145,9 @@ static void add_degraded(GString *out, const json_t *wanted, gboolean ipv6) {
     const json_t *shaped = json_object_get(wanted, "netem");
     for (size_t i = 0; i < json_array_size(queued); i++) {
         const json_t *rule = json_array_get(queued, i);
-        int queue = RULES_FIRST_QUEUE + (int)arg_int(rule, "peer");
-        if (json_number_value(json_object_get(rule, "duplicate")) > 0)
-            queue += RULES_QUEUES_IN_RANGE;
-        g_autofree char *rest = g_strdup_printf("-j NFQUEUE --queue-bypass --queue-num %d", queue);
         /* Duplicates come in over lo, and must not be queued again. */
-        add_lines(out, rule, ipv6, ARRIVING " ! -i lo -s", rest);
+        add_queued(out, rule, ipv6, ARRIVING " ! -i lo -s",
+                   range_of(wanted, arg_int(rule, "peer")));
     }
     for (size_t i = 0; i < json_array_size(shaped); i++) {
         const json_t *rule = json_array_get(shaped, i);
@@ -112,6 +179,7 @@ char *rules_text(const json_t *wanted, RulesChange change, gboolean ipv6, Micros
     } else {
         spare_neighbours(out, ipv6, ARRIVING);
         spare_neighbours(out, ipv6, LEAVING);
+        add_timed(out, wanted, ipv6);
         add_cuts(out, wanted, ipv6, FALSE, now);
         add_degraded(out, wanted, ipv6);
     }

@@ -1,4 +1,5 @@
 /* `link`: packets on some links are delayed, lost, duplicated, reordered or slowed. */
+#include "common/skip.h"
 #include "nemesis/link_probe.h"
 #include "nemesis/quantity.h"
 
@@ -42,6 +43,9 @@ static gboolean choose_method(Fault *fault, GError **error) {
             return fault_refuse(fault, error, "'duplicate' needs the method nfqueue");
         link->method = NFQUEUE;
     }
+    /* netem would hold packets by the machine's clock. */
+    if (skip_has_keeper())
+        link->method = NFQUEUE;
     gboolean netem =
         link->method == EITHER ? network_can(fault->nemesis, NET_NETEM) : link->method == NETEM;
     link->net.method = netem ? NET_NETEM : NET_NFQUEUE;

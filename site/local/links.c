@@ -1,11 +1,14 @@
 /* The bridge, and each node's link to it. */
+#include <fcntl.h>
 #include <net/if.h>
 #include <netlink/route/addr.h>
 #include <netlink/route/link.h>
 #include <netlink/route/link/veth.h>
+#include <netlink/route/route.h>
 #include <unistd.h>
 
 #include "common/error.h"
+#include "common/skip.h"
 #include "site/local/local.h"
 
 typedef struct rtnl_link Link;
@@ -68,10 +71,58 @@ static gboolean add_cable(struct nl_sock *at_switch, const char *name, GError **
                  error);
 }
 
+/* A setting that this kernel lacks is for a timer that it lacks too. */
+static gboolean set_tcp(const char *name, const char *value, GError **error) {
+    g_autofree char *path = g_strconcat("/proc/sys/net/ipv4/tcp_", name, NULL);
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno == ENOENT || error_from_errno(error, "cannot open %s", path);
+    gboolean ok =
+        write(fd, value, strlen(value)) > 0 || error_from_errno(error, "cannot set %s", path);
+    close(fd);
+    return ok;
+}
+
+static gboolean acknowledge_at_once(struct nl_sock *netlink, GError **error) {
+    struct nl_cache *routes = NULL;
+    if (!check(rtnl_route_alloc_cache(netlink, AF_INET, 0, &routes), "list the routes", error))
+        return FALSE;
+    int status = 0;
+    for (struct nl_object *one = nl_cache_get_first(routes); one && status >= 0;
+         one = nl_cache_get_next(one)) {
+        struct rtnl_route *route = (struct rtnl_route *)one;
+        if (rtnl_route_get_type(route) == RTN_BROADCAST)
+            continue;
+        /* A link that has just come up may still be marked as down, which a request may not say. */
+        rtnl_route_unset_flags(route, RTNH_F_LINKDOWN);
+        rtnl_route_nh_unset_flags(rtnl_route_nexthop_n(route, 0), RTNH_F_LINKDOWN);
+        rtnl_route_set_metric(route, RTAX_QUICKACK, 1);
+        status = rtnl_route_add(netlink, route, NLM_F_REPLACE);
+    }
+    nl_cache_free(routes);
+    return check(status, "turn off delayed ACKs", error);
+}
+
+/* Milliseconds of the kernel's would be seconds on the clock of a lab that skips. */
+static gboolean avoid_real_timers(struct nl_sock *netlink, GError **error) {
+    static const char *const settings[][2] = {
+        {"congestion_control", "reno"}, /* which does not pace */
+        {"comp_sack_nr", "0"},
+        {"invalid_ratelimit", "0"}, /* on the answers to keepalive probes */
+        {"timestamps", "0"},        /* by which a held segment would be refused as old */
+        {"max_tw_buckets", "4096"}, /* TIME_WAIT must not use up the ports */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (!set_tcp(settings[i][0], settings[i][1], error))
+            return FALSE;
+    return acknowledge_at_once(netlink, error);
+}
+
 gboolean local_plug_in(struct nl_sock *at_switch, const char *address, GError **error) {
     struct nl_sock *here = local_open_netlink(error);
     gboolean ok = here && add_cable(at_switch, address, error) && bring_up(here, "lo", error) &&
-                  bring_up(here, "eth0", error) && add_address(here, address, error);
+                  bring_up(here, "eth0", error) && add_address(here, address, error) &&
+                  (!skip_has_keeper() || avoid_real_timers(here, error));
     nl_socket_free(here);
     return ok;
 }
