@@ -119,14 +119,23 @@ static void op_sql(Request *request, json_t *args) {
         open_session(query);
 }
 
-static size_t collect(const char *bytes, size_t size, size_t count, GString *body) {
-    g_string_append_len(body, bytes, (gssize)(size * count));
-    return body->len > LONGEST_HTTP_REPLY ? 0 : size * count;
+typedef struct {
+    GString *text;
+    json_int_t lines_left; /* of a stream; otherwise 0 */
+    gboolean complete;
+} Body;
+
+static size_t collect(const char *bytes, size_t size, size_t count, Body *body) {
+    g_string_append_len(body->text, bytes, (gssize)(size * count));
+    for (size_t i = 0; body->lines_left && i < size * count; i++)
+        body->complete = bytes[i] == '\n' && --body->lines_left == 0;
+    return body->complete || body->text->len > LONGEST_HTTP_REPLY ? 0 : size * count;
 }
 
 static void fetch(GTask *task, gpointer source G_GNUC_UNUSED, gpointer args,
                   GCancellable *cancel G_GNUC_UNUSED) {
     g_autoptr(GString) body = g_string_new(NULL);
+    Body received = {body, json_integer_value(json_at(args, "lines")), FALSE};
     g_autofree char *sent = json_at(args, "body") ? json_line(json_at(args, "body")) : NULL;
     struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
     CURL *curl = curl_easy_init();
@@ -137,7 +146,7 @@ static void fetch(GTask *task, gpointer source G_GNUC_UNUSED, gpointer args,
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
                      (long)json_integer_value(json_at(args, "timeout")) / 1000);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &received);
     if (sent)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, sent);
     CURLcode code = curl_easy_perform(curl);
@@ -146,7 +155,7 @@ static void fetch(GTask *task, gpointer source G_GNUC_UNUSED, gpointer args,
     curl_easy_cleanup(curl);
     curl_slist_free_all(headers);
 
-    if (code != CURLE_OK) {
+    if (code != CURLE_OK && !received.complete) {
         g_task_return_new_error(task, PGLAB_ERROR,
                                 code == CURLE_OPERATION_TIMEDOUT ? ERROR_TIMEOUT : ERROR_FAILED,
                                 "%s: %s", json_text_at(args, "url"), curl_easy_strerror(code));

@@ -88,9 +88,23 @@ json_t *node_sql(Node *node, const char *conninfo, const char *sql, Micros timeo
     return call_finish(node_begin_sql(node, conninfo, sql, timeout), timeout + MARGIN, error);
 }
 
+json_t *node_poll_sql(Node *node, const char *conninfo, const char *sql, Micros timeout,
+                      GError **error) {
+    return call_finish(node_begin_poll_sql(node, conninfo, sql, timeout), timeout + MARGIN, error);
+}
+
+static json_t *http_args(const char *method, const char *url, json_t *body) {
+    return json_pack("{ss so so*}", "method", method, "url", json_text(url), "body", body);
+}
+
 Call *node_begin_http(Node *node, const char *method, const char *url, json_t *body,
                       Micros timeout) {
-    json_t *args = json_pack("{ss so so*}", "method", method, "url", json_text(url), "body", body);
+    return begin_timed(node, "http", http_args(method, url, body), timeout);
+}
+
+Call *node_begin_http_stream(Node *node, const char *url, json_t *body, int lines, Micros timeout) {
+    json_t *args = http_args("POST", url, body);
+    json_object_set_new(args, "lines", json_integer(lines));
     return begin_timed(node, "http", args, timeout);
 }
 

@@ -105,6 +105,8 @@ json_t *node_sql(Node *node, const char *conninfo, const char *sql, Micros timeo
 
 /* The same for a question that changes nothing and is asked often: the agent keeps the session. */
 Call *node_begin_poll_sql(Node *node, const char *conninfo, const char *sql, Micros timeout);
+json_t *node_poll_sql(Node *node, const char *conninfo, const char *sql, Micros timeout,
+                      GError **error);
 
 /* An HTTP request from this node, with a JSON `body` (taken) or none. The reply's body is given as
  * JSON if it is that, else as a string. A status of 400 or more is a failure. */
@@ -112,6 +114,9 @@ Call *node_begin_http(Node *node, const char *method, const char *url, json_t *b
                       Micros timeout);
 json_t *node_http(Node *node, const char *method, const char *url, json_t *body, Micros timeout,
                   GError **error);
+
+/* A POST whose reply has no end of its own, and is ended after so many lines. */
+Call *node_begin_http_stream(Node *node, const char *url, json_t *body, int lines, Micros timeout);
 
 /* Whether a TCP connection from this node is accepted: the result is {"reached": bool}. */
 Call *node_begin_reach(Node *node, const char *address, int port, Micros timeout);

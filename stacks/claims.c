@@ -15,6 +15,8 @@ struct ClaimsQueue {
     GQueue current, next; /* of Asker: for the answer that is due, and for the one after */
     gboolean due;
     guint timer;
+    Claims last;
+    Micros answered; /* with `last`; 0 after an error, and while an answer is due */
 };
 
 static gboolean put_question(gpointer data) {
@@ -82,6 +84,8 @@ void claims_answer(Deployment *deployment, const Claims *claims, const GError *e
     g_assert(queue && queue->due && !claims != !error);
     if (claims)
         assert_sound(deployment, claims);
+    queue->last = claims ? *claims : (Claims){0};
+    queue->answered = claims ? clock_now() : 0;
     while (queue->current.length) {
         g_autofree Asker *asker = g_queue_pop_head(&queue->current);
         asker->done(claims, error, asker->data);
@@ -115,6 +119,21 @@ gboolean claims_get(Deployment *deployment, Claims *claims, GError **error) {
         return answered;
     g_propagate_error(error, awaited.error);
     return FALSE;
+}
+
+const Claims *claims_recent(const Deployment *deployment) {
+    const ClaimsQueue *queue = deployment->asking;
+    const Stack *stack = deployment->stack;
+    gboolean young = queue && queue->answered && clock_now() - queue->answered < CLAIMS_SHELF_LIFE;
+    return young && stack->claims_unchanged && stack->claims_unchanged(deployment) ? &queue->last
+                                                                                   : NULL;
+}
+
+gboolean claims_get_recent(Deployment *deployment, Claims *claims, GError **error) {
+    const Claims *recent = claims_recent(deployment);
+    if (recent)
+        *claims = *recent;
+    return recent || claims_get(deployment, claims, error);
 }
 
 const Instance *claims_primary(const Claims *claims, GError **error) {

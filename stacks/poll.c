@@ -6,7 +6,7 @@
 #define AGENT_MARGIN MILLIS(200)
 
 /* Longer than a node that is asked all the time can go without an answer or a failure. */
-#define OUTDATED SECONDS(2)
+#define OUTDATED (CLAIMS_SHELF_LIFE + POLL_TIMEOUT + MILLIS(500))
 
 typedef struct {
     Poll *poll;

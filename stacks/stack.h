@@ -83,6 +83,9 @@ typedef struct {
     int source_count;
 } Claims;
 
+/* A watch does not show that a source has gone silent. */
+#define CLAIMS_SHELF_LIFE SECONDS(1)
+
 struct Stack {
     const char *name;
     const char *site; /* a SiteKind's name; a stack has one row for each site that it runs on */
@@ -118,6 +121,10 @@ struct Stack {
      * during the stack's other functions, but never while an answer is due. Only claims_ask calls
      * it. */
     void (*claims)(Deployment *deployment);
+
+    /* Optional: whether the stack has been watching since its last claims, and seen no change. It
+     * is then asked for them only once in CLAIMS_SHELF_LIFE. */
+    gboolean (*claims_unchanged)(const Deployment *deployment);
 
     /* Optional: whether the stack calls itself whole, else why not. It changes nothing. */
     gboolean (*converged)(Deployment *deployment, GError **why_not);
@@ -163,7 +170,14 @@ void claims_forget(Deployment *deployment, gpointer data);
 /* As claims_ask, for straight-line code: it runs the loop while it waits. */
 gboolean claims_get(Deployment *deployment, Claims *claims, GError **error);
 
-/* The same, for the instance that clients are to be sent to; it is a failure if there is none. */
+/* The last claims, if the stack's `claims_unchanged` vouches for them; else NULL. */
+const Claims *claims_recent(const Deployment *deployment);
+
+/* As claims_get, but content with those. For who polls: they may lack a change just made. */
+gboolean claims_get_recent(Deployment *deployment, Claims *claims, GError **error);
+
+/* As claims_get, for the instance that clients are to be sent to; it is a failure if there is none.
+ */
 gboolean claims_get_primary(Deployment *deployment, Instance *primary, GError **error);
 
 /* The end of a stack's `claims`: with the claims, or with NULL and an error. */

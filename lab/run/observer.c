@@ -101,9 +101,14 @@ static void on_claims(const Claims *claims, const GError *error G_GNUC_UNUSED, g
 
 static gboolean ask_stack(gpointer data) {
     Observer *observer = data;
-    if (!observer->asking)
+    if (observer->asking)
+        return G_SOURCE_CONTINUE;
+    const Claims *recent = claims_recent(observer->run->deployment);
+    observer->asking = !recent;
+    if (recent)
+        take_claims(observer, recent);
+    else
         claims_ask(observer->run->deployment, on_claims, observer);
-    observer->asking = TRUE;
     return G_SOURCE_CONTINUE;
 }
 

@@ -34,9 +34,13 @@ static gboolean tell(const Instance *instance, const char *method, const char *p
 
 gboolean patroni_converged(Deployment *deployment, GError **why_not) {
     const PatroniConfig *config = patroni_config_of(deployment);
-    Instance primary = {0};
-    return find(deployment, NULL, &primary, why_not) &&
-           instance_replicating(deployment, &primary, config->instances - 1,
+    Claims claims;
+    if (!claims_get_recent(deployment, &claims, why_not))
+        return FALSE;
+    const Instance *primary = claims_primary(&claims, NULL);
+    if (!primary)
+        return error_set(why_not, ERROR_FAILED, "Patroni has no leader");
+    return instance_replicating(deployment, primary, config->instances - 1,
                                 patroni_synchronous_count(config->dynamic), why_not);
 }
 

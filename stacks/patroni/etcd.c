@@ -61,16 +61,31 @@ static char *decoded(const json_t *entry, const char *field) {
     return g_strndup((const char *)bytes, length);
 }
 
-static Call *post(Node *member, const char *verb, json_t *body) {
-    g_autofree char *url =
-        g_strdup_printf("http://%s:%d/v3/kv/%s", member->address, ETCD_PORT, verb);
+static char *url_of(const Node *member, const char *path) {
+    return g_strdup_printf("http://%s:%d/v3/%s", member->address, ETCD_PORT, path);
+}
+
+static Call *post(Node *member, const char *path, json_t *body) {
+    g_autofree char *url = url_of(member, path);
     return node_begin_http(member, "POST", url, body, POLL_TIMEOUT);
 }
 
-Call *etcd_begin_read(Node *member, const char *prefix) {
+static json_t *range_of(const char *prefix) {
     g_autofree char *end = g_strconcat(prefix, "~", NULL);
-    return post(member, "range",
-                json_pack("{so so}", "key", encoded(prefix), "range_end", encoded(end)));
+    return json_pack("{so so}", "key", encoded(prefix), "range_end", encoded(end));
+}
+
+Call *etcd_begin_read(Node *member, const char *prefix) {
+    return post(member, "kv/range", range_of(prefix));
+}
+
+Call *etcd_begin_watch(Node *member, const char *prefix, const json_t *reply, Micros timeout) {
+    g_autofree char *url = url_of(member, "watch");
+    json_t *range = range_of(prefix);
+    json_object_set_new(range, "start_revision", json_integer(etcd_revision(reply) + 1));
+    /* The first line only says that the watch is made. */
+    return node_begin_http_stream(member, url, json_pack("{so}", "create_request", range), 2,
+                                  timeout);
 }
 
 gint64 etcd_revision(const json_t *reply) {
@@ -102,6 +117,6 @@ json_t *etcd_read(const Site *site, const char *prefix, GError **error) {
 
 gboolean etcd_put(Node *member, const char *key, const char *value, GError **error) {
     json_t *entry = json_pack("{so so}", "key", encoded(key), "value", encoded(value));
-    g_autoptr(json_t) reply = call_finish(post(member, "put", entry), CALL_TIMEOUT, error);
+    g_autoptr(json_t) reply = call_finish(post(member, "kv/put", entry), CALL_TIMEOUT, error);
     return reply != NULL;
 }

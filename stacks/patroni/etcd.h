@@ -22,7 +22,10 @@ gboolean etcd_start(const Deployment *deployment, const char *program, GError **
 /* Asks a member for the keys below `prefix`, in a read that needs a quorum. */
 Call *etcd_begin_read(Node *member, const char *prefix);
 
-/* Of such a reply: the keys, without the prefix, and their values; and the store's revision. */
+/* Ends when the member knows of a change below `prefix` that its `reply` to a read lacks. */
+Call *etcd_begin_watch(Node *member, const char *prefix, const json_t *reply, Micros timeout);
+
+/* Of a read's reply: the keys, without the prefix, and their values; and the store's revision. */
 json_t *etcd_values(const json_t *reply, const char *prefix);
 gint64 etcd_revision(const json_t *reply);
 

@@ -14,13 +14,15 @@
 #define SCOPE "pglab"
 #define KEYS "/service/" SCOPE "/"
 #define BOOT_TIMEOUT SECONDS(120)
+#define WATCH_TIMEOUT SECONDS(60)
 
 typedef struct {
     PatroniConfig config;
     PatroniProgram program;
     Postgres *postgres;
     char *etcd;
-    Poll *poll; /* of etcd's members */
+    Poll *poll;                         /* of etcd's members */
+    Call *watches[STACK_MAX_INSTANCES]; /* of each, until its last reply is out of date */
 } State;
 
 static gboolean plan(Deployment *deployment, GError **error) {
@@ -75,6 +77,26 @@ static void read_roles(const Deployment *deployment, const json_t *keys, Claims 
     }
 }
 
+static void on_watch_end(json_t *result G_GNUC_UNUSED, const GError *error G_GNUC_UNUSED,
+                         gpointer watch) {
+    *(Call **)watch = NULL;
+}
+
+static void watch_member(State *state, size_t i, Node *member, const json_t *reply) {
+    if (state->watches[i])
+        return;
+    state->watches[i] = etcd_begin_watch(member, KEYS, reply, WATCH_TIMEOUT);
+    call_then(state->watches[i], 2 * WATCH_TIMEOUT, on_watch_end, &state->watches[i]);
+}
+
+static gboolean claims_unchanged(const Deployment *deployment) {
+    const State *state = deployment->state;
+    for (int i = 0; i < state->config.etcd_members; i++)
+        if (!state->watches[i])
+            return FALSE;
+    return TRUE;
+}
+
 /* The newest reply counts. A member without a quorum gives none, and so could tell no router. */
 static void answer_claims(const json_t *replies, const GError *error, gpointer data) {
     Deployment *deployment = data;
@@ -93,9 +115,11 @@ static void answer_claims(const json_t *replies, const GError *error, gpointer d
     read_roles(deployment, keys, &claims);
     g_autoptr(GPtrArray) members = site_controls(deployment->site);
     json_array_foreach (replies, i, reply) {
+        if (json_is_null(reply))
+            continue;
+        watch_member(deployment->state, i, members->pdata[i], reply);
         g_autoptr(json_t) own = etcd_values(reply, KEYS);
-        if (!json_is_null(reply) &&
-            g_strcmp0(json_text_at(own, "leader"), json_text_at(keys, "leader")) == 0)
+        if (g_strcmp0(json_text_at(own, "leader"), json_text_at(keys, "leader")) == 0)
             claims.sources[claims.source_count++] = (ClaimSource){members->pdata[i], ETCD_PORT};
     }
     claims_answer(deployment, &claims, NULL);
@@ -163,7 +187,7 @@ static gboolean write_config(gpointer data, GError **error) {
 
 static gboolean has_leader(gpointer deployment, GError **why_not) {
     Claims seen;
-    if (!claims_get(deployment, &seen, why_not))
+    if (!claims_get_recent(deployment, &seen, why_not))
         return FALSE;
     if (!seen.primary)
         return error_set(why_not, ERROR_FAILED, "see stack/n1-patroni.log");
@@ -238,6 +262,8 @@ static void destroy(Deployment *deployment, gboolean keep G_GNUC_UNUSED) {
     if (!state)
         return;
     g_clear_pointer(&state->poll, poll_free);
+    for (int i = 0; i < STACK_MAX_INSTANCES; i++)
+        g_clear_pointer(&state->watches[i], call_forget);
     patroni_config_clear(&state->config);
     patroni_program_clear(&state->program);
     g_clear_pointer(&state->postgres, postgres_free);
@@ -266,6 +292,7 @@ const Stack stack_patroni_local = {
     .deploy = deploy,
     .read_settings = patroni_read_settings,
     .claims = claims,
+    .claims_unchanged = claims_unchanged,
     .converged = patroni_converged,
     .collect = collect,
     .destroy = destroy,

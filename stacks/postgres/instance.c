@@ -149,9 +149,11 @@ gboolean instance_clone(Deployment *deployment, const Postgres *postgres, Node *
 
 gboolean instance_replicating(const Deployment *deployment, const Instance *primary, int standbys,
                               int synchronous, GError **why_not) {
+    g_autofree char *conninfo = deployment_conninfo(deployment->admin, primary->address);
     g_autoptr(json_t) rows =
-        ask(deployment, primary->node, primary->address,
-            "SELECT sync_state FROM pg_stat_replication WHERE state = 'streaming'", why_not);
+        node_poll_sql(primary->node, conninfo,
+                      "SELECT sync_state FROM pg_stat_replication WHERE state = 'streaming'",
+                      SECONDS(10), why_not);
     if (!rows)
         return FALSE;
     int counting = 0;

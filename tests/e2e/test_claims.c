@@ -1,6 +1,6 @@
 /* What real stacks say of themselves, also in a fault. */
 #include "common/loop.h"
-#include "stacks/poll.h"
+#include "stacks/patroni/etcd.h"
 #include "tests/support/rig.h"
 
 static Claims claims_of(Rig *rig) {
@@ -88,12 +88,32 @@ static void await_sources(Rig *rig, const char *expected) {
     }
 }
 
+static gboolean is_watching(gpointer deployment, GError **why_not) {
+    Claims claims;
+    return claims_get(deployment, &claims, why_not) && loop_sleep(MILLIS(300), why_not) &&
+           claims_recent(deployment);
+}
+
+static gboolean saw_change(gpointer data, GError **why_not G_GNUC_UNUSED) {
+    const Deployment *deployment = data;
+    return !deployment->stack->claims_unchanged(deployment);
+}
+
+/* The watch outlasts a quiet moment, and not a write. */
+static void check_watch(Rig *rig) {
+    Deployment *deployment = &rig->deployment;
+    g_assert_true(loop_until("a watch", is_watching, deployment, MILLIS(10), SECONDS(60), NULL));
+    g_assert_true(etcd_put(site_node(rig->site, "control1"), "/service/pglab/other", "", NULL));
+    g_assert_true(loop_until("its end", saw_change, deployment, MILLIS(10), SECONDS(30), NULL));
+}
+
 static void test_patroni(void) {
     const char *cut = "partition: {isolate: control1}";
     Rig *rig = rig_start_stack("patroni", "{instances: 2, etcd: {members: 3}}", STRV(cut));
     g_assert_cmpint(read_settings(rig).settle, ==, SECONDS(20));
     assert_contains(rig->deployment.remedies.synchronous, "synchronous_mode: true");
     await_sources(rig, "control1 control2 control3");
+    check_watch(rig);
     rig_step(rig, cut);
     await_sources(rig, "control2 control3");
     rig_step(rig, "heal: all");

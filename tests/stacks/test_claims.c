@@ -43,8 +43,39 @@ static void test_one_at_a_time(void) {
     g_assert_cmpint(questions, ==, 2);
 }
 
+static gboolean watch_saw_nothing;
+
+static gboolean claims_unchanged(const Deployment *deployment G_GNUC_UNUSED) {
+    return watch_saw_nothing;
+}
+
+static void test_recent(void) {
+    static Stack watching = {.name = "watching", .claims_unchanged = claims_unchanged};
+    watching.claims = rig_bare_stack.claims;
+    clock_simulate();
+    Rig *rig = rig_new(&watching, &site_local, 2, 1);
+    Claims claims;
+    watch_saw_nothing = TRUE;
+    g_assert_null(claims_recent(&rig->deployment));
+    rig->primaries = 1;
+    g_assert_true(claims_get(&rig->deployment, &claims, NULL));
+    rig->primaries = 2;
+    g_assert_true(claims_get_recent(&rig->deployment, &claims, NULL));
+    g_assert_cmpstr(claims.primary->name, ==, "n1");
+
+    watch_saw_nothing = FALSE;
+    g_assert_true(claims_get_recent(&rig->deployment, &claims, NULL));
+    g_assert_cmpstr(claims.primary->name, ==, "n2");
+
+    watch_saw_nothing = TRUE;
+    g_assert_nonnull(claims_recent(&rig->deployment));
+    loop_sleep(CLAIMS_SHELF_LIFE, NULL);
+    g_assert_null(claims_recent(&rig->deployment));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/claims/one-at-a-time", test_one_at_a_time);
+    g_test_add_func("/claims/recent", test_recent);
     return g_test_run();
 }
