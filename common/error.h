@@ -19,6 +19,7 @@ typedef enum {
     ERROR_FAILED,      /* something went wrong while working */
     ERROR_TIMEOUT,
     ERROR_INTERRUPTED,
+    ERROR_MIXED_CLOCKS, /* a program does not follow the clock of a lab that skips time */
 } ErrorKind;
 
 /* Sets *error and returns FALSE, so that a failure is one statement. */

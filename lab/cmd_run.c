@@ -1,16 +1,18 @@
 #include <fcntl.h>
 
 #include "common/debug_trace.h"
+#include "common/process.h"
 #include "common/progress.h"
+#include "common/skip.h"
 #include "lab/command.h"
 #include "lab/options.h"
 #include "lab/run/runner.h"
 #include "lab/run/stage.h"
 #include "report/run.h"
+#include "site/time/timekeeper.h"
 
-/* The nodes' programs must not inherit it: its end tells the reader that the run has ended. */
-static gboolean keep_to_ourselves(int progress_fd, GError **error) {
-    if (!progress_fd || (progress_fd > 2 && fcntl(progress_fd, F_SETFD, FD_CLOEXEC) == 0))
+static gboolean check_descriptor(int progress_fd, GError **error) {
+    if (!progress_fd || (progress_fd > 2 && fcntl(progress_fd, F_GETFD) >= 0))
         return TRUE;
     return error_set(error, ERROR_INPUT, "--progress-fd takes an open descriptor, from 3 up");
 }
@@ -40,7 +42,7 @@ static gboolean parse(const Command *self, RunSpec *spec, gboolean *as_json, int
     g_autoptr(GArray) options =
         g_array_append_vals(option_entries_new(of_spec), own, G_N_ELEMENTS(own));
     if (!command_parse_into(self, (gpointer)options->data, &given, 1, 1, &argc, &argv, error) ||
-        !keep_to_ourselves(progress_fd, error))
+        !check_descriptor(progress_fd, error))
         return FALSE;
     if (trace)
         g_setenv(DEBUG_TRACE_VARIABLE, "1", TRUE);
@@ -54,21 +56,55 @@ static gboolean parse(const Command *self, RunSpec *spec, gboolean *as_json, int
     return TRUE;
 }
 
-static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
-    g_autoptr(Arena) arena = arena_new();
-    RunSpec spec = {.seed = g_random_int_range(1, 1000000), .arena = arena};
-    gboolean as_json = FALSE;
-    g_autoptr(Plan) plan =
-        parse(self, &spec, &as_json, argc, argv, error) ? plan_create(&spec, error) : NULL;
+static ExitStatus run_here(RunSpec *spec, gboolean as_json, GError **error) {
+    /* The nodes' programs must not inherit it: its end tells the reader that the run has ended. */
+    if (spec->progress_fd)
+        fcntl(spec->progress_fd, F_SETFD, FD_CLOEXEC);
+    g_autoptr(Plan) plan = plan_create(spec, error);
     g_autoptr(Verdict) verdict = plan ? runner_run(plan, error) : NULL;
     progress_clear();
+    if (g_error_matches(*error, PGLAB_ERROR, ERROR_MIXED_CLOCKS)) {
+        /* The timekeeper says so, and makes the run again. */
+        g_clear_error(error);
+        return STATUS_INCONCLUSIVE;
+    }
     if (!verdict) {
-        stage_write(spec.progress_fd,
+        stage_write(spec->progress_fd,
                     &(StageReport){.stage = RUN_STAGE_FAILED, .error = (*error)->message});
         return STATUS_BAD_INPUT;
     }
     report_print(verdict, verdict->status, as_json);
     return verdict->status;
+}
+
+/* This process becomes the timekeeper of another with the same command line. */
+static ExitStatus run_skipping(RunSpec *spec, gboolean as_json, char **argv, GError **error) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, arena_take(spec->arena, process_self(), g_free), argv[0],
+                            arena_printf(spec->arena, "--seed=%u", spec->seed), NULL);
+    g_strv_builder_addv(builder, (const char **)argv + 1);
+    g_auto(GStrv) again = g_strv_builder_end(builder);
+    g_autoptr(GError) why = NULL;
+    int status = timekeeper_run((const char *const *)again, &why);
+    if (status >= 0)
+        return status;
+    if (why->code == ERROR_INTERRUPTED)
+        return error_set(error, ERROR_INTERRUPTED, "interrupted");
+    progress_say("%s; running in real time instead", why->message);
+    spec->why_real = why->message;
+    return run_here(spec, as_json, error);
+}
+
+static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
+    g_autoptr(Arena) arena = arena_new();
+    g_auto(GStrv) as_given = g_strdupv(argv);
+    RunSpec spec = {.seed = g_random_int_range(1, 1000000), .arena = arena};
+    gboolean as_json = FALSE;
+    if (!parse(self, &spec, &as_json, argc, argv, error))
+        return STATUS_BAD_INPUT;
+    return run_spec_skips(&spec) && !skip_has_keeper()
+               ? run_skipping(&spec, as_json, as_given, error)
+               : run_here(&spec, as_json, error);
 }
 
 const Command command_run = {

@@ -2,7 +2,9 @@
 #include "common/debug_trace.h"
 
 #include "checker/run.h"
+#include "common/file.h"
 #include "common/progress.h"
+#include "common/skip.h"
 #include "lab/run/stage.h"
 #include "lab/run/steps.h"
 #include "report/run.h"
@@ -100,6 +102,19 @@ static Verdict *judge(Run *run, gboolean cut_short, GError **error) {
     return verdict;
 }
 
+/* No verdict may come from mixed clocks, so nothing is left of such a run. */
+static gboolean forget_if_mixed(Run *run, GError **error) {
+    g_autofree char *stray = skip_stray();
+    if (!stray)
+        return FALSE;
+    loop_clear_interrupt();
+    run_stop_observing(run);
+    tear_down(run);
+    file_remove_tree(rundir_path(run->dir));
+    error_set(error, ERROR_MIXED_CLOCKS, "%s", stray);
+    return TRUE;
+}
+
 static gboolean is_callers(const GError *error) {
     return g_error_matches(error, PGLAB_ERROR, ERROR_INPUT) ||
            g_error_matches(error, PGLAB_ERROR, ERROR_UNSUPPORTED);
@@ -116,11 +131,16 @@ Verdict *runner_run(Plan *plan, GError **error) {
                                                           .run_dir = rundir_path(run.dir)});
     run_record(&run, &(Event){.kind = EVENT_SCENARIO_START});
     g_autoptr(GError) failure = NULL;
-    if (!experiment(&run, &failure))
+    skip_allow(TRUE);
+    gboolean ended = experiment(&run, &failure);
+    if (forget_if_mixed(&run, error))
+        return NULL;
+    if (!ended)
         abandon(&run, failure);
     run_stop_observing(&run);
     if (run.deployment->stack->collect && run_node(&run, 0)->channel)
         run.deployment->stack->collect(run.deployment);
+    skip_allow(FALSE);
     if (!failure && rundir_flush(run.dir, NULL))
         run_record(&run, &(Event){.kind = EVENT_SCENARIO_END});
     run_time_part(&run, NULL);

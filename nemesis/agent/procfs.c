@@ -4,26 +4,17 @@
 #include "nemesis/agent/ops.h"
 #include "nemesis/processes.h"
 
-char *procfs_read(pid_t pid, const char *name, gsize *length) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, length, NULL) ? text : NULL;
-}
-
 /* FALSE if it has ended, or is a firewall change of the lab's own. */
 static gboolean read_process(pid_t pid, Process *process) {
-    enum { STATE, PARENT, BORN = 19, FIELDS };
     g_autofree char *stat = procfs_read(pid, "stat", NULL);
-    const char *name_end = stat ? strrchr(stat, ')') : NULL;
-    if (!name_end)
+    const char *born = procfs_stat_field(stat, STAT_BORN);
+    if (!born)
         return FALSE;
-    g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", FIELDS + 1);
-    if (g_strv_length(fields) < FIELDS)
-        return FALSE;
-    *process = (Process){.pid = pid,
-                         .parent = (pid_t)g_ascii_strtoll(fields[PARENT], NULL, 10),
-                         .born = g_ascii_strtoull(fields[BORN], NULL, 10),
-                         .state = fields[STATE][0]};
+    *process =
+        (Process){.pid = pid,
+                  .parent = (pid_t)g_ascii_strtoll(procfs_stat_field(stat, STAT_PARENT), NULL, 10),
+                  .born = g_ascii_strtoull(born, NULL, 10),
+                  .state = *procfs_stat_field(stat, STAT_STATE)};
     if (process->parent != getpid())
         return !strchr("ZX", process->state);
     /* The agent's own child counts until it is reaped: only then can it be started again. */

@@ -1,9 +1,8 @@
 /* A node's processes, as /proc shows them. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "common/json.h"
+#include "common/procfs.h"
 
 typedef struct {
     pid_t pid, parent;
@@ -18,6 +17,3 @@ GArray *procfs_find(const json_t *args);
 
 /* Updates its state; FALSE if it has ended. */
 gboolean procfs_refresh(Process *process);
-
-/* One of a process's files; NULL if it has ended. `length` may be NULL. */
-char *procfs_read(pid_t pid, const char *name, gsize *length);

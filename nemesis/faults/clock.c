@@ -6,9 +6,9 @@
 #include "common/file.h"
 #include "nemesis/agent/ops.h"
 #include "nemesis/agent/procfs.h"
-#include "nemesis/clock_shift.h"
 #include "nemesis/quantity.h"
 #include "nemesis/victims.h"
+#include "site/time/clock_library.h"
 
 #define LIBRARY "/run/pglab-clock.so"
 #define WEEK SECONDS(7 * 24 * 3600)
@@ -95,7 +95,7 @@ static ClockShiftFile *shared;
 
 static gboolean install(GError **error) {
     static const char zeroes[sizeof(ClockShiftFile)];
-    g_autoptr(GBytes) library = shipped_read("nemesis/clock_preload.so");
+    g_autoptr(GBytes) library = shipped_read(CLOCK_LIBRARY);
     if (!file_write(LIBRARY, g_bytes_get_data(library, NULL), (gssize)g_bytes_get_size(library),
                     error) ||
         !file_write(CLOCK_SHIFT_FILE, zeroes, sizeof zeroes, error))

@@ -1,8 +1,18 @@
-/* The file through which a node's agent tells the preloaded library how wrong the wall clock is. */
+/* What the clock library (data/clock_library.c) is told: by the timekeeper, how far the lab's clock
+ * is ahead; and by a node's agent, how wrong the node's wall clock is. */
 #pragma once
 
 #include <stdatomic.h>
 #include <stdint.h>
+#include <time.h>
+
+#define CLOCK_LIBRARY "site/time/clock_library.so"
+
+/* The library's entry point is the address of this. */
+typedef struct {
+    int (*read_below)(clockid_t, struct timespec *); /* the clock that is shifted */
+    _Atomic int64_t gained;                          /* in microseconds */
+} ClockBase;
 
 #define CLOCK_SHIFT_FILE "/run/pglab-clock"
 

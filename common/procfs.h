@@ -1,0 +1,13 @@
+/* What /proc says of one process. */
+#pragma once
+
+#include <glib.h>
+#include <sys/types.h>
+
+/* One of a process's files; NULL if it has ended. `length` may be NULL. */
+char *procfs_read(pid_t pid, const char *name, gsize *length);
+
+typedef enum { STAT_STATE, STAT_PARENT, STAT_BORN = 19 } StatField;
+
+/* Where a field starts in the text of a `stat` file, which may be NULL; NULL if it has none. */
+const char *procfs_stat_field(const char *stat, StatField field);
