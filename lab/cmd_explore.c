@@ -53,11 +53,11 @@ static gboolean parse(const Command *self, Arguments *given, RunSpec *spec, int 
                       GError **error) {
     const GOptionEntry own[] = {
         {"budget", 0, 0, G_OPTION_ARG_FILENAME, &given->budget,
-         "Start no run after this long (30m)", "DURATION"},
+         "After this long, only confirm what was found (30m)", "DURATION"},
         {"accept", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given->accept,
          "Pass over an invariant, or the violation that a scenario file shows", "NAME|FILE"},
         {"stop-at", 0, 0, G_OPTION_ARG_FILENAME, &given->stop_at,
-         "End once a violation of this invariant is shrunk", "NAME"},
+         "End once a violation of this invariant is shrunk and confirmed", "NAME"},
         {"faults", 0, 0, G_OPTION_ARG_FILENAME, &given->faults, "Draw from these faults only",
          "FILE"},
         {"repeat", 0, 0, G_OPTION_ARG_INT, &given->repeat, "Runs that measure a finding's rate (4)",
@@ -126,11 +126,14 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     RunSpec spec = {.arena = arena};
     if (!parse(self, &given, &spec, argc, argv, error))
         return STATUS_BAD_INPUT;
+    subject_prefer_skipping(&spec);
     ExploreRecord record = {.arena = arena,
                             .seed = given.seed,
+                            .time = run_spec_skips(&spec) ? LAB_TIME_SKIP : LAB_TIME_REAL,
                             .budget_s = IN_SECONDS(given.budget_length),
                             .runs = arena_array(arena, sizeof(ExploreRun)),
                             .findings = arena_array(arena, sizeof(FindingSummary)),
+                            .unconfirmed = arena_array(arena, sizeof(FindingSummary)),
                             .not_shrunk = arena_array(arena, sizeof(FindingSummary))};
     g_autoptr(Vocabulary) vocabulary =
         subject_vocabulary(&spec, given.faults, &record.subject, arena, error);
@@ -160,7 +163,8 @@ const Command command_explore = {
     .name = "explore",
     .arguments = "",
     .summary = "Search random fault schedules for violations, and shrink what fails",
-    .details = "Each finding becomes a scenario file for 'pglab run'.\n\n"
+    .details = "It skips idle time where the site can, and confirms each finding in real time.\n"
+               "Each finding becomes a scenario file for 'pglab run'.\n\n"
                "  pglab explore --cluster sync-q-3 --budget 1h\n"
                "  pglab explore --cluster patroni.yml --accept durability\n\n"
                "Exit status: 0 nothing found, 1 a violation that is not accepted, 2 bad input, "

@@ -14,6 +14,8 @@ static const Field finding_fields[] = {
     FIELD(FindingSummary, reproduced, "reproduced", INT),
     FIELD(FindingSummary, of, "of", INT),
     FIELD(FindingSummary, inconclusive, "inconclusive", INT),
+    FIELD(FindingSummary, real_time.reproduced, "real_time.reproduced", INT),
+    FIELD(FindingSummary, real_time.of, "real_time.of", INT),
     FIELD(FindingSummary, witness.seed, "witness.seed", INT),
     FIELD(FindingSummary, witness.run_dir, "witness.run_dir", TEXT, .optional = TRUE),
     FIELD(FindingSummary, first_steps, "first_steps", JSON),
@@ -40,6 +42,7 @@ static const Field record_fields[] = {
     FIELD(ExploreRecord, subject.config, "config", TEXT),
     FIELD(ExploreRecord, subject.variant, "variant", TEXT),
     FIELD(ExploreRecord, seed, "seed", INT),
+    FIELD(ExploreRecord, time, "time", CHOICE, .names = lab_time_names),
     FIELD(ExploreRecord, budget_s, "budget_s", NUMBER),
     FIELD(ExploreRecord, elapsed_s, "elapsed_s", NUMBER),
     FIELD(ExploreRecord, left_out, "left_out", JSON),
@@ -48,8 +51,11 @@ static const Field record_fields[] = {
     FIELD(ExploreRecord, totals.violated, "totals.violated", INT),
     FIELD(ExploreRecord, totals.inconclusive, "totals.inconclusive", INT),
     FIELD(ExploreRecord, totals.violated_during_stall, "totals.violated_during_stall", INT),
+    FIELD(ExploreRecord, totals.skipped, "totals.skipped_time", INT),
     FIELD(ExploreRecord, totals.sequences, "totals.sequences", INT),
     FIELD(ExploreRecord, findings, "findings", LIST, .fields = finding_fields,
+          .size = sizeof(FindingSummary)),
+    FIELD(ExploreRecord, unconfirmed, "unconfirmed", LIST, .fields = finding_fields,
           .size = sizeof(FindingSummary)),
     FIELD(ExploreRecord, not_shrunk, "not_shrunk", LIST, .fields = finding_fields,
           .size = sizeof(FindingSummary)),
@@ -60,8 +66,8 @@ static const Field record_fields[] = {
 static json_t *write_run(const ExploreRun *run) {
     json_t *object = fields_write(run_fields, run, json_object());
     g_autoptr(json_t) report = verdict_to_json(run->verdict);
-    for (const char *const *key =
-             STRV("seed", "verdict", "violations", "reasons", "doubts", "sequence", "run_dir");
+    for (const char *const *key = STRV("seed", "time", "why_real", "verdict", "violations",
+                                       "reasons", "doubts", "sequence", "run_dir");
          *key; key++)
         json_object_set(object, *key, json_object_get(report, *key));
     return object;
@@ -88,7 +94,9 @@ char *explore_headline(const ExploreRecord *record) {
     g_autofree char *findings = text_count(record->findings->len, "finding", "findings");
     g_autofree char *runs = text_count(record->totals.runs, "run", "runs");
     g_autofree char *sequences = text_count(record->totals.sequences, "sequence", "sequences");
-    return g_strdup_printf("%s in %s (%d inconclusive), %s of roles", findings, runs,
+    g_autofree char *unconfirmed = g_strdup_printf(" and %u unconfirmed", record->unconfirmed->len);
+    return g_strdup_printf("%s%s in %s (%d inconclusive), %s of roles", findings,
+                           record->unconfirmed->len ? unconfirmed : "", runs,
                            (int)record->totals.inconclusive, sequences);
 }
 
@@ -96,7 +104,8 @@ static void append_time(GString *out, const char *before, double seconds) {
     g_string_append_printf(out, "%s %d:%02d", before, (int)seconds / 60, (int)seconds % 60);
 }
 
-static void append_finding(GString *out, const FindingSummary *finding) {
+static void append_finding(GString *out, const ExploreRecord *record,
+                           const FindingSummary *finding) {
     g_string_append_printf(out, "\n%s", finding->invariant);
     append_time(out, ", found at", finding->found_s);
     if (finding->shrunk)
@@ -106,6 +115,11 @@ static void append_finding(GString *out, const FindingSummary *finding) {
     if (finding->of)
         g_string_append_printf(out, ", reproduces in %d of %d runs", (int)finding->reproduced,
                                (int)finding->of);
+    if (record->totals.skipped && finding->real_time.of)
+        g_string_append_printf(out, "; in real time in %d of %d",
+                               (int)finding->real_time.reproduced, (int)finding->real_time.of);
+    else if (record->totals.skipped)
+        g_string_append(out, "; no verdict in real time");
     g_autoptr(GString) steps = g_string_new(finding->text);
     g_string_replace(steps, "; ", "\n  - ", 0);
     g_string_append_printf(out, ":\n  - %s\n  %s\n", steps->str, finding->command);
@@ -120,13 +134,35 @@ static void append_stalled(GString *out, const ExploreRecord *record) {
     }
 }
 
+static void append_clock(GString *out, const ExploreRecord *record) {
+    const SearchTotals *totals = &record->totals;
+    if (totals->skipped)
+        g_string_append_printf(out, "%d of the runs skipped idle time, and %d did not.\n",
+                               (int)totals->skipped, (int)(totals->runs - totals->skipped));
+    else
+        g_string_append(out, "Every run was in real time.\n");
+    ARRAY_EACH(const ExploreRun, run, record->runs) {
+        if (run->verdict->why_real) {
+            g_string_append_printf(out, "Some could not skip: %s\n", run->verdict->why_real);
+            break;
+        }
+    }
+}
+
 char *explore_text(const ExploreRecord *record) {
     g_autofree char *headline = explore_headline(record);
     g_autoptr(GString) out = g_string_new(NULL);
     g_string_printf(out, "%s on %s, seed %d: %s.\n", record->subject.config, record->subject.stack,
                     (int)record->seed, headline);
+    append_clock(out, record);
     ARRAY_EACH(const FindingSummary, finding, record->findings) {
-        append_finding(out, finding);
+        append_finding(out, record, finding);
+    }
+    if (record->unconfirmed->len)
+        g_string_append(
+            out, "\nUnconfirmed, and so no findings. These were seen only while skipping time:\n");
+    ARRAY_EACH(const FindingSummary, finding, record->unconfirmed) {
+        append_finding(out, record, finding);
     }
     if (record->not_shrunk->len)
         g_string_append_printf(out,
@@ -145,11 +181,21 @@ char *explore_text(const ExploreRecord *record) {
     return text_printable(out->str);
 }
 
+/* Whether a failure is left that real time has neither shown nor had the chance to. */
+static gboolean has_untried(const ExploreRecord *record) {
+    ARRAY_EACH(const FindingSummary, finding, record->unconfirmed) {
+        if (!finding->real_time.of)
+            return TRUE;
+    }
+    return record->not_shrunk->len > 0;
+}
+
 ExitStatus explore_status(const ExploreRecord *record) {
     const SearchTotals *totals = &record->totals;
     if (record->findings->len)
         return STATUS_FAILED;
-    return totals->inconclusive * 2 < totals->runs && !totals->violated_during_stall
+    return totals->inconclusive * 2 < totals->runs && !totals->violated_during_stall &&
+                   !has_untried(record)
                ? STATUS_OK
                : STATUS_INCONCLUSIVE;
 }

@@ -40,6 +40,7 @@ static const Field count_fields[] = {
 static const Field tally_fields[] = {
     FIELD(CellTally, outcome, "outcome", CHOICE, .names = outcome_names),
     FIELD(CellTally, judged, "judged", INT),
+    FIELD(CellTally, skipped, "skipped_time", INT),
     FIELD(CellTally, measured, "measured", INT),
     FIELD(CellTally, answered, "answered", INT),
     FIELD(CellTally, failed_over, "failed_over", INT),

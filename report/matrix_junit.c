@@ -1,6 +1,7 @@
 /* A matrix as JUnit XML: a suite for each cell, and a case for each run. */
 #include "report/junit.h"
 #include "report/matrix.h"
+#include "report/run/facts.h"
 
 static char *run_detail(const Verdict *verdict) {
     g_autofree char *answers = matrix_run_answers(verdict);
@@ -9,8 +10,10 @@ static char *run_detail(const Verdict *verdict) {
         g_string_append_printf(detail, "\nCaveat %s: %s", caveat_names[caveat->code],
                                caveat->text ?: "");
     }
+    g_autofree char *time = facts_time(verdict);
+    g_string_append_printf(detail, "%s%s", detail->len ? "\n" : "", time);
     if (verdict->run_dir)
-        g_string_append_printf(detail, "%s%s", detail->len ? "\n" : "", verdict->run_dir);
+        g_string_append_printf(detail, "\n%s", verdict->run_dir);
     return g_string_free(detail, FALSE);
 }
 
@@ -24,12 +27,13 @@ static void add_run(Junit *junit, const char *suite, const MatrixRun *run) {
                                             run_stalled(verdict) ? ", stalled" : "");
     g_autofree char *summary = matrix_run_summary(verdict);
     g_autofree char *detail = run_detail(verdict);
-    junit_add(junit, &(JunitCase){.suite = suite,
-                                  .name = name,
-                                  .outcome = outcomes[run->outcome],
-                                  .seconds = IN_SECONDS(verdict->timing.total),
-                                  .message = summary,
-                                  .detail = detail});
+    junit_add(junit,
+              &(JunitCase){.suite = suite,
+                           .name = name,
+                           .outcome = outcomes[run->outcome],
+                           .seconds = IN_SECONDS(verdict->timing.wall ?: verdict->timing.total),
+                           .message = summary,
+                           .detail = detail});
 }
 
 static void add_cell(Junit *junit, const Cell *cell) {

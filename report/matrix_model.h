@@ -63,7 +63,8 @@ typedef struct {
     MatrixOutcome outcome;
     RunCounts counts;
 
-    gint64 judged; /* the runs that hold or are violated */
+    gint64 judged;  /* the runs that hold or are violated */
+    gint64 skipped; /* those of them that skipped idle time */
     gint64 violations[INVARIANT_COUNT], caveats[CAVEAT_COUNT];
 
     gint64 measured; /* those of them with no doubt, whose figures are whole */

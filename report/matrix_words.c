@@ -157,6 +157,29 @@ static void add_caveats(Writing *writing, const Cell *cell) {
                            (int)(tally->measured - tally->answered), (int)tally->judged));
 }
 
+static void add_time(Writing *writing) {
+    int runs = 0, skipped = 0;
+    MATRIX_EACH(const Cell, cell, writing->matrix->cells) {
+        runs += (int)cell->tally.judged;
+        skipped += (int)cell->tally.skipped;
+    }
+    if (runs)
+        add_line(writing, "Time",
+                 !skipped ? "Every verdict is from a run in real time."
+                 : skipped == runs
+                     ? "Every verdict is from a run that skipped idle time. Seconds are the lab's."
+                     : arena_printf(writing->arena,
+                                    "%d of %d verdicts are from runs that skipped idle time, and "
+                                    "the rest from runs in real time.",
+                                    skipped, runs));
+    MATRIX_EACH(const MatrixRun, run, writing->matrix->runs) {
+        if (run->verdict->why_real)
+            add_about(writing, "Time", &run->cell->name,
+                      arena_printf(writing->arena, "made in real time, though asked to skip: %s",
+                                   run->verdict->why_real));
+    }
+}
+
 static void add_background(Writing *writing) {
     const Matrix *matrix = writing->matrix;
     Arena *arena = writing->arena;
@@ -196,6 +219,7 @@ GArray *matrix_sections(const Matrix *matrix, gboolean background, Arena *arena)
     MATRIX_EACH(const Cell, cell, matrix->cells) {
         add_caveats(&writing, cell);
     }
+    add_time(&writing);
     if (background)
         add_background(&writing);
     return writing.sections;

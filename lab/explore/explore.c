@@ -14,14 +14,15 @@ enum { HOPELESS_RUNS = 8 };
 
 typedef struct {
     const Exploration *exploration;
+    RunSpec real; /* its spec, in real time */
     ExploreRecord *record;
     Micros began;
     GArray *loads;
-    GHashTable *announced; /* the files of the findings that are shrunk */
+    GHashTable *announced; /* the findings that are settled */
     GError *failure;
 } Progress;
 
-static const char *const purposes[PURPOSES] = {"search", "shrink", "measure"};
+static const char *const purposes[PURPOSES] = {"search", "shrink", "measure", "confirm"};
 
 static double elapsed(const Progress *progress) {
     return IN_SECONDS(clock_now() - progress->began);
@@ -32,50 +33,69 @@ static const char *schedule_path(const ExploreRecord *record, const ScheduleTria
                         trial->number);
 }
 
-static gboolean next(PoolJob *job, gpointer data) {
+static gboolean next(PoolJob *job, PoolRoom room, gpointer data) {
     Progress *progress = data;
     const Exploration *exploration = progress->exploration;
     Arena *arena = progress->record->arena;
     SearchJob wanted;
-    if (progress->failure || !search_next(exploration->search, elapsed(progress), &wanted))
+    if (progress->failure)
+        return FALSE;
+    double now_s = elapsed(progress);
+    gboolean confirms = room.real && search_next_confirmation(exploration->search, now_s, &wanted);
+    if (!confirms && !(pool_room_for(room, exploration->spec) &&
+                       search_next(exploration->search, now_s, &wanted)))
         return FALSE;
     const char *path = schedule_path(progress->record, wanted.trial);
-    *job = (PoolJob){.cell = subject_cell(exploration->spec, wanted.trial->schedule, path, arena,
-                                          &progress->failure),
+    *job = (PoolJob){.cell = subject_cell(confirms ? &progress->real : exploration->spec,
+                                          wanted.trial->schedule, path, arena, &progress->failure),
                      .seed = wanted.seed,
                      .tag = arena_take(arena, g_memdup2(&wanted, sizeof wanted), g_free)};
     return job->cell != NULL;
 }
 
-static gboolean write_finding(Progress *progress, const ExploreFinding *finding,
+static gboolean write_finding(const Progress *progress, const ExploreFinding *finding,
                               const FindingSummary *summary, GError **error) {
-    if (g_hash_table_contains(progress->announced, summary->file))
-        return TRUE;
-    const RunSpec *spec = progress->exploration->spec;
-    g_autoptr(json_t) keys = subject_scenario_keys(spec, &progress->record->subject);
-    g_autofree char *command = subject_command(spec, "THIS_FILE", summary->witness.seed);
+    g_autoptr(json_t) keys = subject_scenario_keys(&progress->real, &progress->record->subject);
+    g_autofree char *command = subject_command(&progress->real, "THIS_FILE", summary->witness.seed);
     g_autofree char *text = finding_scenario(finding, keys, command);
-    if (finding->shrunk) {
-        g_hash_table_add(progress->announced, (char *)summary->file);
-        progress_say("Shrunk a violation of %s: %s", summary->invariant, summary->file);
-    }
     return file_write(summary->file, text, -1, error);
+}
+
+/* Several failures may shrink to one schedule that real time does not show. */
+static gboolean is_listed(const GArray *summaries, const FindingSummary *summary) {
+    ARRAY_EACH(const FindingSummary, other, summaries) {
+        if (other->steps == summary->steps && other->invariant == summary->invariant)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean add_finding(Progress *progress, const ExploreFinding *finding, GError **error) {
     ExploreRecord *record = progress->record;
+    gboolean real = finding_is_real(finding), reported = finding->number && real;
     FindingSummary summary = finding_summary(finding, record->arena);
-    summary.file = finding->number ? arena_printf(record->arena, "%s/%s-%d.yaml", record->folder,
-                                                  summary.invariant, finding->number)
-                                   : schedule_path(record, finding->best);
-    summary.command = arena_take(
-        record->arena,
-        subject_command(progress->exploration->spec, summary.file, summary.witness.seed), g_free);
-    g_array_append_val(finding->number ? record->findings : record->not_shrunk, summary);
-    return !finding->number || write_finding(progress, finding, &summary, error);
+    summary.file = reported ? arena_printf(record->arena, "%s/%s-%d.yaml", record->folder,
+                                           summary.invariant, finding->number)
+                            : schedule_path(record, finding_trial(finding));
+    summary.command =
+        arena_take(record->arena,
+                   subject_command(real ? &progress->real : progress->exploration->spec,
+                                   summary.file, summary.witness.seed),
+                   g_free);
+    GArray *list = reported          ? record->findings
+                   : finding->number ? record->unconfirmed
+                                     : record->not_shrunk;
+    if (list != record->unconfirmed || !is_listed(list, &summary))
+        g_array_append_val(list, summary);
+    if (finding->settled && g_hash_table_add(progress->announced, (gpointer)finding))
+        progress_say(real ? "A violation of %s shows in real time: %s"
+                          : "A violation of %s did not show in real time: %s",
+                     summary.invariant, summary.file);
+    return !reported || write_finding(progress, finding, &summary, error);
 }
 
-static gboolean save(Progress *progress, GError **error) {
+static gboolean save(gpointer data, GError **error) {
+    Progress *progress = data;
     const Search *search = progress->exploration->search;
     const GPtrArray *findings = search_findings(search);
     ExploreRecord *record = progress->record;
@@ -83,6 +103,7 @@ static gboolean save(Progress *progress, GError **error) {
     record->load = spread_of(progress->loads);
     record->totals = *search_totals(search);
     g_array_set_size(record->findings, 0);
+    g_array_set_size(record->unconfirmed, 0);
     g_array_set_size(record->not_shrunk, 0);
     for (guint i = 0; i < findings->len; i++)
         if (!add_finding(progress, findings->pdata[i], error))
@@ -96,7 +117,7 @@ static gboolean has_arrived(const Exploration *exploration) {
     const GPtrArray *findings = search_findings(exploration->search);
     for (guint i = 0; i < findings->len; i++) {
         const ExploreFinding *finding = findings->pdata[i];
-        if (finding->shrunk &&
+        if (finding->shrunk && finding->settled && finding_is_real(finding) &&
             g_strcmp0(invariant_table[finding->invariant].name, exploration->stop_at) == 0)
             return TRUE;
     }
@@ -125,8 +146,6 @@ static gboolean done(const PoolJob *job, const MatrixRun *run, gpointer data, GE
     search_note_stall(search, job->tag, verdict);
     gboolean novel = !job->again && search_observe(search, elapsed(progress), job->tag, verdict);
     record_run(progress, job->tag, run, novel);
-    if (!save(progress, error))
-        return FALSE;
     const SearchTotals *totals = search_totals(search);
     if (totals->runs == HOPELESS_RUNS && totals->inconclusive == totals->runs)
         return error_set(error, verdict->status == STATUS_BAD_INPUT ? ERROR_INPUT : ERROR_FAILED,
@@ -136,21 +155,25 @@ static gboolean done(const PoolJob *job, const MatrixRun *run, gpointer data, GE
     return !has_arrived(progress->exploration);
 }
 
-static char *status(gpointer data) {
+static char *status(guint running G_GNUC_UNUSED, gpointer data) {
     const Progress *progress = data;
     int seconds = (int)elapsed(progress);
     g_autofree char *headline = explore_headline(progress->record);
-    return g_strdup_printf("%d:%02d  %s", seconds / 60, seconds % 60, headline);
+    return g_strdup_printf(
+        "%d:%02d  %s%s", seconds / 60, seconds % 60,
+        seconds >= progress->record->budget_s ? "the budget is spent, finishing: " : "", headline);
 }
 
 gboolean explore_run(const Exploration *exploration, GError **error) {
     ExploreRecord *record = exploration->record;
-    g_autoptr(GHashTable) announced = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) announced = g_hash_table_new(NULL, NULL);
     Progress progress = {.exploration = exploration,
+                         .real = *exploration->spec,
                          .record = record,
                          .began = clock_now(),
                          .loads = arena_array(record->arena, sizeof(double)),
                          .announced = announced};
+    progress.real.time = NULL;
     g_autofree char *runs = g_build_filename(record->folder, "runs", NULL);
     g_autofree char *schedules = g_build_filename(record->folder, "schedules", NULL);
     PoolSpec pool = {.limits = exploration->limits,
@@ -158,10 +181,10 @@ gboolean explore_run(const Exploration *exploration, GError **error) {
                      .arena = record->arena,
                      .next = next,
                      .done = done,
+                     .save = save,
                      .status = status,
                      .data = &progress};
-    gboolean ran =
-        file_make_dir(schedules, error) && save(&progress, error) && pool_run(&pool, error);
+    gboolean ran = file_make_dir(schedules, error) && pool_run(&pool, error);
     g_autoptr(GError) failure = progress.failure;
     if (ran && failure)
         g_propagate_error(error, g_steal_pointer(&failure));

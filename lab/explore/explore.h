@@ -8,8 +8,9 @@
 typedef struct {
     Search *search;
     const PoolLimits *limits;
-    const RunSpec *spec;   /* with no scenario */
-    const char *stop_at;   /* an invariant whose first shrunk finding ends it, or NULL */
+    const RunSpec *spec; /* with no scenario */
+    const char
+        *stop_at; /* an invariant whose first shrunk and confirmed finding ends it, or NULL */
     ExploreRecord *record; /* to which the runs and findings are added */
 } Exploration;
 

@@ -3,7 +3,7 @@
 #include "lab/explore/novelty.h"
 #include "lab/explore/schedule.h"
 
-enum { DRAWS_FOR_A_NEW_SCHEDULE = 20, MOST_SEED = 1000000000 };
+enum { DRAWS_FOR_A_NEW_SCHEDULE = 20, MOST_SEED = 1000000000, MOST_TAKEN_UP_LATE = 3 };
 
 struct Search {
     Vocabulary *vocabulary;
@@ -15,7 +15,10 @@ struct Search {
     GPtrArray *findings;
     json_t *explained[INVARIANT_COUNT]; /* the schedules that are accepted, or shrunk findings */
     json_t *accepted[INVARIANT_COUNT];  /* the former alone */
+    json_t *unreal[INVARIANT_COUNT];    /* the findings that real time did not show */
     int taken_up[INVARIANT_COUNT];      /* how many findings */
+    int taken_up_late[INVARIANT_COUNT]; /* of those, after the budget */
+    int running;                        /* but for those that confirm */
     SearchTotals totals;
 };
 
@@ -33,6 +36,7 @@ Search *search_new(Vocabulary *vocabulary, guint32 seed, int repeat, double budg
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
         search->explained[id] = json_array();
         search->accepted[id] = json_array();
+        search->unreal[id] = json_array();
     }
     return search;
 }
@@ -45,6 +49,7 @@ void search_free(Search *search) {
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
         json_decref(search->explained[id]);
         json_decref(search->accepted[id]);
+        json_decref(search->unreal[id]);
     }
     g_free(search);
 }
@@ -70,16 +75,24 @@ static gboolean may_take_up(const Search *search, const ExploreFinding *finding,
     for (guint i = 0; i < search->findings->len; i++) {
         const ExploreFinding *other = search->findings->pdata[i];
         if (other->number && other->invariant == finding->invariant &&
-            (!other->shrunk || now_s < search->budget_s / 2))
+            (!other->settled ||
+             (finding_is_real(other) && (!other->shrunk || now_s < search->budget_s / 2))))
             return FALSE;
     }
-    return TRUE;
+    return search->taken_up_late[finding->invariant] < MOST_TAKEN_UP_LATE;
 }
 
-static void drop_explained(Search *search) {
+/* What real time did not show explains others only once there is no time left to try them. */
+static gboolean is_explained(const Search *search, const ExploreFinding *finding, double now_s) {
+    return has_cause(search->explained, finding->invariant, finding->best) ||
+           (now_s >= search->budget_s && !finding_is_real(finding) &&
+            has_cause(search->unreal, finding->invariant, finding->best));
+}
+
+static void drop_explained(Search *search, double now_s) {
     for (guint i = search->findings->len; i-- > 0;) {
         const ExploreFinding *finding = search->findings->pdata[i];
-        if (!finding->number && has_cause(search->explained, finding->invariant, finding->best))
+        if (!finding->number && is_explained(search, finding, now_s))
             g_ptr_array_remove_index(search->findings, i);
     }
 }
@@ -94,29 +107,55 @@ static gboolean is_more_urgent(const Search *search, const ExploreFinding *findi
     return counts[finding->invariant] < counts[other->invariant];
 }
 
-/* Brings every finding up to date, and returns whether one wants a run. */
-static gboolean advance(Search *search, double now_s, SearchJob *job) {
-    const ExploreFinding *served = NULL;
+/* The most urgent run that some finding wants. */
+typedef struct {
+    const ExploreFinding *finding; /* NULL if none does */
+    SearchJob job;
+} Wish;
+
+typedef struct {
+    Wish shrinking, confirming;
+} Wishes;
+
+static void wish_for(const Search *search, Wish *wish, const ExploreFinding *finding,
+                     SearchJob job) {
+    if (is_more_urgent(search, finding, wish->finding))
+        *wish = (Wish){finding, job};
+}
+
+static void advance_finding(Search *search, ExploreFinding *finding, double now_s, Wishes *wishes) {
+    SearchJob job;
+    if (!finding->shrunk) {
+        if (finding_advance(finding, search->trials, search->repeat, &job))
+            wish_for(search, &wishes->shrinking, finding, job);
+        finding->shrunk_s = now_s;
+    }
+    if (!finding->shrunk && (now_s < search->budget_s || search->running))
+        return;
+    if (finding_confirm(finding, &job))
+        wish_for(search, &wishes->confirming, finding, job);
+    json_t *schedule = finding_trial(finding)->schedule;
+    if (finding->settled && !finding_is_real(finding))
+        json_array_append(search->unreal[finding->invariant], schedule);
+    else if (finding->settled && finding->shrunk)
+        json_array_append(search->explained[finding->invariant], schedule);
+}
+
+/* Brings every finding up to date. */
+static Wishes advance(Search *search, double now_s) {
+    Wishes wishes = {0};
     for (guint i = 0; i < search->findings->len; i++) {
         ExploreFinding *finding = search->findings->pdata[i];
         if (!finding->number && may_take_up(search, finding, now_s) &&
-            !has_cause(search->explained, finding->invariant, finding->best))
+            !is_explained(search, finding, now_s)) {
             finding->number = ++search->taken_up[finding->invariant];
-        if (!finding->number || finding->shrunk)
-            continue;
-        SearchJob wanted;
-        if (finding_advance(finding, search->trials, search->repeat, &wanted) &&
-            is_more_urgent(search, finding, served)) {
-            served = finding;
-            *job = wanted;
+            search->taken_up_late[finding->invariant] += now_s >= search->budget_s;
         }
-        if (finding->shrunk) {
-            finding->shrunk_s = now_s;
-            json_array_append(search->explained[finding->invariant], finding->best->schedule);
-        }
+        if (finding->number && !finding->settled)
+            advance_finding(search, finding, now_s, &wishes);
     }
-    drop_explained(search);
-    return served != NULL;
+    drop_explained(search, now_s);
+    return wishes;
 }
 
 static ScheduleTrial *draw(Search *search, double now_s) {
@@ -136,10 +175,20 @@ static ScheduleTrial *draw(Search *search, double now_s) {
 gboolean search_next(Search *search, double now_s, SearchJob *job) {
     if (now_s >= search->budget_s)
         return FALSE;
-    if (!advance(search, now_s, job))
-        *job = (SearchJob){draw(search, now_s), PURPOSE_SEARCH, 0};
+    Wish wish = advance(search, now_s).shrinking;
+    *job = wish.finding ? wish.job : (SearchJob){draw(search, now_s), PURPOSE_SEARCH, 0};
+    search->running++;
     if (job->purpose != PURPOSE_SHRINK)
         job->seed = g_rand_int_range(search->rand, 1, MOST_SEED);
+    trials_start(search->trials, job->trial, job->purpose);
+    return TRUE;
+}
+
+gboolean search_next_confirmation(Search *search, double now_s, SearchJob *job) {
+    Wish wish = advance(search, now_s).confirming;
+    if (!wish.finding)
+        return FALSE;
+    *job = wish.job;
     trials_start(search->trials, job->trial, job->purpose);
     return TRUE;
 }
@@ -160,6 +209,7 @@ gboolean search_observe(Search *search, double now_s, const SearchJob *job,
     SearchTotals *totals = &search->totals;
     Ruling ruling = trial_ruling(verdict);
     totals->runs++;
+    totals->skipped += verdict->time == LAB_TIME_SKIP;
     totals->holds += ruling == RULING_HOLDS;
     totals->violated += ruling == RULING_VIOLATED;
     totals->inconclusive += ruling == RULING_INCONCLUSIVE;
@@ -167,8 +217,8 @@ gboolean search_observe(Search *search, double now_s, const SearchJob *job,
         if (trial_violates(verdict, id))
             note_violation(search, now_s, job->trial, id);
     trial_finish(job->trial, job->purpose, verdict);
-    SearchJob ignored;
-    advance(search, now_s, &ignored);
+    search->running -= job->purpose != PURPOSE_CONFIRM;
+    advance(search, now_s);
     gboolean novel = ruling != RULING_INCONCLUSIVE &&
                      novelty_add(search->novelty, job->trial->schedule, verdict->sequence);
     totals->sequences += novel;

@@ -19,6 +19,9 @@ void search_accept(Search *search, InvariantId invariant, json_t *schedule);
 /* FALSE once the budget is spent. */
 gboolean search_next(Search *search, double now_s, SearchJob *job);
 
+/* A run in real time that a finding waits for. These go on after the budget is spent. */
+gboolean search_next_confirmation(Search *search, double now_s, SearchJob *job);
+
 /* Returns whether the run went through a new sequence of roles and timelines. */
 gboolean search_observe(Search *search, double now_s, const SearchJob *job, const Verdict *verdict);
 
@@ -26,7 +29,7 @@ gboolean search_observe(Search *search, double now_s, const SearchJob *job, cons
  */
 void search_note_stall(Search *search, const SearchJob *job, const Verdict *verdict);
 
-/* Every failure that is neither accepted nor explained by a shrunk one, oldest first. */
+/* Every failure that is neither accepted nor explained by a settled one, oldest first. */
 const GPtrArray *search_findings(const Search *search);
 
 const SearchTotals *search_totals(const Search *search);

@@ -8,8 +8,10 @@ struct Trials {
 static void trial_free(gpointer data) {
     ScheduleTrial *trial = data;
     json_decref(trial->schedule);
-    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
         g_free((char *)trial->witnesses[id].run_dir);
+        g_free((char *)trial->real.witnesses[id].run_dir);
+    }
     g_free(trial);
 }
 
@@ -40,6 +42,7 @@ void trials_start(Trials *trials, ScheduleTrial *trial, Purpose purpose) {
         trial->number = ++trials->numbered;
     trial->started[purpose]++;
     trial->running++;
+    trial->confirming += purpose == PURPOSE_CONFIRM;
 }
 
 Ruling trial_ruling(const Verdict *verdict) {
@@ -50,8 +53,16 @@ gboolean trial_violates(const Verdict *verdict, InvariantId id) {
     return !run_stalled(verdict) && verdict->invariants[id].ruling == RULING_VIOLATED;
 }
 
+static void keep_first(ViolatingRun *witness, const Verdict *verdict) {
+    if (!witness->seen)
+        *witness = (ViolatingRun){TRUE, verdict->seed, g_strdup(verdict->run_dir)};
+}
+
 void trial_finish(ScheduleTrial *trial, Purpose purpose, const Verdict *verdict) {
+    gboolean real = verdict->time == LAB_TIME_REAL;
     trial->running--;
+    trial->confirming -= purpose == PURPOSE_CONFIRM;
+    trial->real.judged += real && trial_ruling(verdict) != RULING_INCONCLUSIVE;
     if (purpose == PURPOSE_MEASURE) {
         trial->measured++;
         trial->unclear += trial_ruling(verdict) == RULING_INCONCLUSIVE;
@@ -60,8 +71,10 @@ void trial_finish(ScheduleTrial *trial, Purpose purpose, const Verdict *verdict)
         if (!trial_violates(verdict, id))
             continue;
         trial->hits[id] += purpose == PURPOSE_MEASURE;
-        if (!trial->witnesses[id].seen)
-            trial->witnesses[id] = (ViolatingRun){TRUE, verdict->seed, g_strdup(verdict->run_dir)};
+        trial->real.hits[id] += real;
+        keep_first(&trial->witnesses[id], verdict);
+        if (real)
+            keep_first(&trial->real.witnesses[id], verdict);
     }
 }
 

@@ -36,19 +36,30 @@ static gboolean alike(const Cell *cell, const CellName *other) {
            agree(cell, name->site, other->site) && agree(cell, name->config, other->config);
 }
 
-/* The same cell; or else the only one that differs in its variant alone, as after an upgrade. */
+static char *without_time(const char *variant) {
+    g_autoptr(GString) words = g_string_new(NULL);
+    g_string_printf(words, " %s ", variant);
+    g_string_replace(words, " time=skip ", " ", 1);
+    return g_strdup(g_strstrip(words->str));
+}
+
+/* The same cell; or the same but for its time; or else the only one that differs in its variant
+ * alone, as after an upgrade. */
 static const Cell *counterpart(const Cell *cell, const Matrix *matrix) {
-    const Cell *similar = NULL;
+    const Cell *similar = NULL, *other_time = NULL;
     int count = 0;
+    g_autofree char *own = without_time(cell->name.variant);
     MATRIX_EACH(const Cell, other, matrix->cells) {
         if (!alike(cell, &other->name))
             continue;
         if (g_str_equal(cell->name.variant, other->name.variant))
             return other;
+        g_autofree char *theirs = without_time(other->name.variant);
+        other_time = g_str_equal(own, theirs) ? other : other_time;
         similar = other;
         count++;
     }
-    return count == 1 ? similar : NULL;
+    return other_time ?: count == 1 ? similar : NULL;
 }
 
 gboolean baseline_check(const Matrix *matrix, const Matrix *baseline, GError **error) {
@@ -175,6 +186,10 @@ static void compare_cell(const CellPair *pair) {
     compare_violations(pair);
     compare_course(pair);
     compare_measures(pair);
+    if (!pair->now->skipped != !pair->before->skipped)
+        remark(pair->result->notes, pair->cell,
+               pair->now->skipped ? "it skipped idle time, and the baseline was in real time"
+                                  : "it was in real time, and the baseline skipped idle time");
     if (!pair->now->answered || !pair->before->answered)
         remark(pair->result->notes, pair->cell,
                arena_printf(pair->result->arena,

@@ -16,6 +16,7 @@ const char *cell_variant(const RunSpec *spec, Arena *arena) {
     RunSpec rest = *spec;
     rest.stack = rest.site = rest.cluster = NULL;
     rest.seeded = FALSE;
+    rest.time = run_spec_skips(spec) ? spec->time : NULL;
     rest.options = options;
     g_auto(GStrv) arguments = run_spec_arguments(&rest, SECRETS_HIDDEN);
     qsort(arguments, g_strv_length(arguments), sizeof *arguments, text_compare);
@@ -56,6 +57,8 @@ static const char *plan_digest(const Plan *plan, Arena *arena) {
     json_array_append_new(inputs, ordered_options(&plan->request));
     json_array_append_new(inputs, json_string(plan->route->name));
     json_array_append_new(inputs, json_integer(plan->hold));
+    if (run_spec_skips(&plan->request))
+        json_array_append_new(inputs, json_string(plan->request.time));
     return digest_of(inputs, arena);
 }
 

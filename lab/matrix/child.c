@@ -22,14 +22,36 @@ struct Child {
     GPtrArray *last_words;
     guint timer;
     int pending; /* of its exit and the ends of its three pipes */
-    gboolean ready, stopped, timed_out;
+    Micros timeout;
+    gboolean *news;
+    gboolean skips, ready, stopped, timed_out;
 };
+
+static gboolean on_deadline(gpointer data);
+
+static void set_timer(Child *child, Micros delay, GSourceFunc function) {
+    loop_cancel(&child->timer);
+    child->timer = loop_after(delay, function, child);
+}
+
+static void note_end(Child *child) {
+    *child->news |= --child->pending == 0;
+}
+
+/* A run that falls back to real time begins anew, and gets all of its time again. */
+static void note_start(Child *child, LabTime time) {
+    if (child->run_dir && !child->stopped)
+        set_timer(child, child->timeout, on_deadline);
+    child->skips = time == LAB_TIME_SKIP;
+    child->ready = FALSE;
+    child->error = NULL;
+}
 
 static void on_line(GObject *source G_GNUC_UNUSED, GAsyncResult *result, gpointer data) {
     Child *child = data;
     g_autofree char *line = g_data_input_stream_read_line_finish(child->err, result, NULL, NULL);
     if (!line) {
-        child->pending--;
+        note_end(child);
         return;
     }
     if (child->last_words->len == LAST_LINES)
@@ -42,10 +64,13 @@ static void on_stage(GObject *source G_GNUC_UNUSED, GAsyncResult *result, gpoint
     Child *child = data;
     g_autofree char *line = g_data_input_stream_read_line_finish(child->stages, result, NULL, NULL);
     if (!line) {
-        child->pending--;
+        note_end(child);
         return;
     }
     StageReport report = stage_read(line, child->arena);
+    if (report.stage == RUN_STAGE_STARTED)
+        note_start(child, report.time);
+    *child->news = TRUE;
     child->ready |= report.stage == RUN_STAGE_READY;
     child->run_dir = report.run_dir ?: child->run_dir;
     child->error = report.error ?: child->error;
@@ -54,7 +79,7 @@ static void on_stage(GObject *source G_GNUC_UNUSED, GAsyncResult *result, gpoint
 
 static void on_output(GObject *source, GAsyncResult *result, gpointer data) {
     g_output_stream_splice_finish(G_OUTPUT_STREAM(source), result, NULL);
-    ((Child *)data)->pending--;
+    note_end(data);
 }
 
 static gboolean stop_reading(gpointer data) {
@@ -64,15 +89,10 @@ static gboolean stop_reading(gpointer data) {
     return G_SOURCE_REMOVE;
 }
 
-static void set_timer(Child *child, Micros delay, GSourceFunc function) {
-    loop_cancel(&child->timer);
-    child->timer = loop_after(delay, function, child);
-}
-
 static void on_exit_status(GObject *source, GAsyncResult *result, gpointer data) {
     Child *child = data;
     g_subprocess_wait_finish(G_SUBPROCESS(source), result, NULL);
-    child->pending--;
+    note_end(child);
     child->stopped = TRUE;
     /* Something that it started may hold the pipes open. */
     set_timer(child, SECONDS(5), stop_reading);
@@ -113,7 +133,7 @@ static char **argv_of(const RunSpec *spec) {
     return g_strv_builder_end(argv);
 }
 
-Child *child_start(const RunSpec *spec, Micros timeout, GError **error) {
+Child *child_start(const RunSpec *spec, Micros timeout, gboolean *news, GError **error) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
         error_from_errno(error, "cannot make a pipe");
@@ -134,7 +154,10 @@ Child *child_start(const RunSpec *spec, Micros timeout, GError **error) {
                      .last_words = g_ptr_array_new_null_terminated(LAST_LINES, g_free, TRUE),
                      .stages = g_data_input_stream_new(stages),
                      .arena = arena_new(),
-                     .pending = 4};
+                     .pending = 4,
+                     .timeout = timeout,
+                     .news = news,
+                     .skips = run_spec_skips(spec)};
     g_output_stream_splice_async(child->out, g_subprocess_get_stdout_pipe(process),
                                  G_OUTPUT_STREAM_SPLICE_NONE, 0, child->cancel, on_output, child);
     g_data_input_stream_read_line_async(child->err, 0, child->cancel, on_line, child);
@@ -160,6 +183,10 @@ gboolean child_booting(const Child *child) {
     return !child->ready;
 }
 
+gboolean child_skips(const Child *child) {
+    return child->skips;
+}
+
 gboolean child_ended(const Child *child) {
     return child->pending == 0;
 }
@@ -182,6 +209,8 @@ static json_t *report_of_failure(const Child *child) {
     json_put(report, "verdict", json_string(ruling_names[RULING_INCONCLUSIVE]));
     json_put(report, "violations", json_array());
     json_put(report, "reasons", json_from_strv(STRV(reason)));
+    json_put(report, "time",
+             json_string(lab_time_names[child->skips ? LAB_TIME_SKIP : LAB_TIME_REAL]));
     json_put(report, "run_dir", json_text(child->run_dir));
     return report;
 }

@@ -6,11 +6,15 @@
 
 typedef struct Child Child;
 
-Child *child_start(const RunSpec *spec, Micros timeout, GError **error);
+/* Sets *news at each of its stages, and when it ends. */
+Child *child_start(const RunSpec *spec, Micros timeout, gboolean *news, GError **error);
 void child_free(Child *child);
 
 /* Whether it has yet to say that its cluster is ready. */
 gboolean child_booting(const Child *child);
+
+/* Whether it skips idle time: as it was asked to, until it says otherwise. */
+gboolean child_skips(const Child *child);
 gboolean child_ended(const Child *child);
 
 /* Asks it to heal, clean up and end. It is killed if that takes minutes. */

@@ -8,15 +8,17 @@
 #include "common/text.h"
 #include "lab/matrix/store.h"
 #include "lab/matrix/tally.h"
+#include "lab/run/spec.h"
 #include "report/matrix.h"
 
 typedef struct {
     const char *folder;
     Matrix *matrix;
     const Matrix *baseline;
-    GArray *jobs; /* PoolJob */
-    guint started, ended;
-    Micros began;
+    GArray *jobs;                   /* PoolJob */
+    guint next_real, next_skipping; /* no such job is left before these places */
+    guint ended;
+    Micros began, last_ended;
 } Execution;
 
 static gboolean same_seeds(const GArray *seeds, const GArray *others) {
@@ -58,7 +60,7 @@ gboolean matrix_resume(const char *folder, Matrix *matrix, GError **error) {
         return FALSE;
     if (!same_plan(matrix, earlier)) {
         error_set(error, ERROR_INPUT, "%s holds a matrix with other cells, seeds or files", folder);
-        return error_hint(error, "choose another --out");
+        return error_hint(error, "give the same options, --time among them, or another --out");
     }
     store_judge_afresh(earlier);
     tally_update(earlier, NULL);
@@ -85,15 +87,29 @@ static GArray *list_jobs(const Matrix *matrix) {
     return jobs;
 }
 
-static gboolean next(PoolJob *job, gpointer data) {
-    Execution *execution = data;
-    if (execution->started == execution->jobs->len)
-        return FALSE;
-    *job = g_array_index(execution->jobs, PoolJob, execution->started++);
-    return TRUE;
+/* Moves *place to the next job of this kind, if there is one. */
+static gboolean find_job(const GArray *jobs, guint *place, gboolean skipping) {
+    while (*place < jobs->len &&
+           run_spec_skips(g_array_index(jobs, PoolJob, *place).cell->spec) != skipping)
+        ++*place;
+    return *place < jobs->len;
 }
 
-static gboolean save(const Execution *execution, GError **error) {
+/* Real time comes first: those runs take long, and leave the cores to the others. */
+static gboolean next(PoolJob *job, PoolRoom room, gpointer data) {
+    Execution *execution = data;
+    guint *place = NULL;
+    if (room.real && find_job(execution->jobs, &execution->next_real, FALSE))
+        place = &execution->next_real;
+    else if (room.skipping && find_job(execution->jobs, &execution->next_skipping, TRUE))
+        place = &execution->next_skipping;
+    if (place)
+        *job = g_array_index(execution->jobs, PoolJob, (*place)++);
+    return place != NULL;
+}
+
+static gboolean save(gpointer data, GError **error) {
+    const Execution *execution = data;
     double seconds = MAX(IN_SECONDS(clock_now() - execution->began), 0.001);
     execution->matrix->total_s = round(seconds * 10) / 10;
     execution->matrix->runs_per_hour = round(execution->ended * 3600 / seconds);
@@ -108,29 +124,38 @@ static json_t *versions_of(const char *run_dir, Arena *owner) {
     return arena_json(owner, json_incref(info.versions));
 }
 
-static gboolean done(const PoolJob *job, const MatrixRun *ended, gpointer data, GError **error) {
+static gboolean done(const PoolJob *job, const MatrixRun *ended, gpointer data,
+                     GError **error G_GNUC_UNUSED) {
     Execution *execution = data;
     Arena *arena = execution->matrix->arena;
     execution->ended += !job->again;
+    execution->last_ended = clock_now();
     MatrixRun *run = matrix_add_run(execution->matrix, job->cell, ended);
     run->id = arena_take(arena, g_uuid_string_random(), g_free);
     run->versions = versions_of(run->verdict->run_dir, arena);
-    if (!save(execution, error))
-        return FALSE;
     g_autofree char *name = matrix_cell_name(&job->cell->name);
     g_autofree char *summary = matrix_run_summary(run->verdict);
     g_autofree char *answers = matrix_run_answers(run->verdict);
     progress_say("[%u/%u] %s, seed %u: %s%s%s%s", execution->ended, execution->jobs->len, name,
-                 job->seed, summary, run->outcome == MATRIX_AS_EXPECTED ? ", as expected" : "",
+                 job->seed, summary, run->verdict->status == STATUS_OK ? ", as expected" : "",
                  *answers ? "\n      " : "", answers);
     return TRUE;
 }
 
-static char *status(gpointer data) {
+static char *status(guint running, gpointer data) {
     const Execution *execution = data;
-    int seconds = (int)IN_SECONDS(clock_now() - execution->began);
-    return g_strdup_printf("%d:%02d  %u of %u done", seconds / 60, seconds % 60, execution->ended,
-                           execution->jobs->len);
+    guint ended = execution->ended, all = execution->jobs->len;
+    double seconds = IN_SECONDS(clock_now() - execution->began);
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "%d:%02d  %u of %u done", (int)seconds / 60, (int)seconds % 60, ended,
+                    all);
+    /* Labs that began together end together, so the first round says little of the rate. */
+    if (ended >= 2 * running) {
+        double left = IN_SECONDS(execution->last_ended - execution->began) * all / ended - seconds;
+        if (left >= 60)
+            g_string_append_printf(line, ", about %.0f min left", left / 60);
+    }
+    return g_string_free(line, FALSE);
 }
 
 void matrix_preview(Matrix *matrix, gboolean json) {
@@ -152,8 +177,6 @@ gboolean matrix_execute(const char *folder, Matrix *matrix, const Matrix *baseli
                         const PoolLimits *limits, GError **error) {
     g_autoptr(GArray) jobs = list_jobs(matrix);
     Execution execution = {folder, matrix, baseline, jobs, .began = clock_now()};
-    if (!save(&execution, error))
-        return FALSE;
     if (matrix->runs->len)
         progress_say("Resuming %s: %u done, %u to run.", folder, matrix->runs->len, jobs->len);
     else
@@ -164,6 +187,7 @@ gboolean matrix_execute(const char *folder, Matrix *matrix, const Matrix *baseli
                      .arena = matrix->arena,
                      .next = next,
                      .done = done,
+                     .save = save,
                      .status = status,
                      .data = &execution};
     if (pool_run(&pool, error))

@@ -25,7 +25,7 @@ void load_sample(Load *load) {
     load->sampled = now;
 }
 
-gboolean load_memory_suffices(void) {
+gboolean load_memory_suffices(int labs) {
     double available = read_number("/proc/meminfo", "MemAvailable:") * 1024;
     double limit = read_number("/sys/fs/cgroup/memory.max", "");
     if (limit > 0) {
@@ -34,5 +34,5 @@ gboolean load_memory_suffices(void) {
                       read_number("/sys/fs/cgroup/memory.stat", "\nshmem ");
         available = MIN(available, limit - held);
     }
-    return available >= LAB_BYTES;
+    return available >= (double)labs * LAB_BYTES;
 }

@@ -12,5 +12,5 @@ typedef struct {
 /* Call it many times a second. */
 void load_sample(Load *load);
 
-/* Whether there is memory for one more lab. */
-gboolean load_memory_suffices(void);
+/* Whether there is memory for this many more labs. */
+gboolean load_memory_suffices(int labs);

@@ -4,13 +4,15 @@
 
 #include "common/error.h"
 #include "common/loop.h"
+#include "common/process.h"
 #include "common/progress.h"
 #include "lab/matrix/cell.h"
 #include "lab/matrix/child.h"
 #include "lab/matrix/load.h"
+#include "lab/run/runner.h"
 
-/* Labs wait on timers of seconds, so a short run queue does them no harm. */
-enum { LABS_PER_CORE = 8, RUNNABLE_PER_CORE = 4, TICK_MS = 50 };
+/* In real time labs wait on timers of seconds, so a short run queue does them no harm. */
+enum { LABS_PER_CORE = 8, RUNNABLE_PER_CORE = 4, TICK_MS = 50, TIME_PER_SAVING = 100 };
 
 typedef struct {
     PoolJob job;
@@ -27,13 +29,17 @@ typedef struct {
     Load load;
     int room; /* shrinks at a stall, and grows back with each run that has none */
     const char *held_by;
-    gboolean ending;
+    gboolean news, unsaved, ending;
+    Micros next_save;
 } Pool;
 
 PoolLimits pool_limits_default(void) {
-    int cores = (int)g_get_num_processors();
-    return (PoolLimits){
-        .jobs = LABS_PER_CORE * cores, .retries = 2, .max_load = RUNNABLE_PER_CORE * cores};
+    int cores = process_usable_cores();
+    return (PoolLimits){.cores = cores,
+                        .boots = runner_boots_at_once(),
+                        .jobs = LABS_PER_CORE * cores,
+                        .retries = 2,
+                        .max_load = RUNNABLE_PER_CORE * cores};
 }
 
 void pool_limits_clear(PoolLimits *limits) {
@@ -42,9 +48,11 @@ void pool_limits_clear(PoolLimits *limits) {
 
 void pool_limits_options(PoolLimits *limits, GArray *entries) {
     const GOptionEntry rows[] = {
-        {"jobs", 'j', 0, G_OPTION_ARG_INT, &limits->jobs, "Most labs at once (8 a core)", "N"},
+        {"jobs", 'j', 0, G_OPTION_ARG_INT, &limits->jobs,
+         "Most labs at once (8 a core; of those that skip time, never over 1 a core)", "N"},
         {"max-load", 0, 0, G_OPTION_ARG_DOUBLE, &limits->max_load,
-         "Start no further lab while more tasks than this are runnable (4 a core)", "N"},
+         "Start no further lab in real time while more tasks than this are runnable (4 a core)",
+         "N"},
         {"retries", 0, 0, G_OPTION_ARG_INT, &limits->retries,
          "How often a run is repeated if the machine stalled (2)", "N"},
         {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &limits->timeout,
@@ -84,7 +92,7 @@ static gboolean finish(Pool *pool, Lab *lab, GError **error) {
     pool->room = stalled ? MAX(1, MIN(pool->room, (int)pool->running->len))
                          : MIN(pool->room + 1, spec->limits->jobs);
     lab->job.again = stalled && lab->attempts <= spec->limits->retries;
-    gboolean go_on = TRUE;
+    gboolean go_on = pool->unsaved = TRUE;
     if (!lab->job.again || run_violated_during_stall(run.verdict))
         go_on = spec->done(&lab->job, &run, spec->data, error);
     if (!lab->job.again) {
@@ -112,44 +120,101 @@ static gboolean reap(Pool *pool, GError **error) {
     return TRUE;
 }
 
-/* Why no further lab may start, or NULL. One lab always may, so that the work goes on. */
-static const char *obstacle(const Pool *pool) {
-    if (pool->running->len == 0)
-        return NULL;
-    for (guint i = 0; i < pool->running->len; i++) {
-        const Lab *lab = pool->running->pdata[i];
-        if (child_booting(lab->child))
-            return ", one booting";
-        if (!cell_is_local(lab->job.cell))
-            return "";
+typedef struct {
+    int skipping, real, booting, booting_real;
+    gboolean fell_back, remote;
+} Crowd;
+
+static Crowd count_crowd(const Pool *pool) {
+    Crowd crowd = {0};
+    MATRIX_EACH(const Lab, lab, pool->running) {
+        gboolean skips = child_skips(lab->child);
+        crowd.skipping += skips;
+        crowd.real += !skips;
+        crowd.booting += child_booting(lab->child);
+        crowd.booting_real += !skips && child_booting(lab->child);
+        crowd.fell_back |= !skips && run_spec_skips(lab->job.cell->spec);
+        crowd.remote |= !cell_is_local(lab->job.cell);
     }
-    if ((int)pool->running->len >= pool->room)
-        return "";
-    if (pool->load.runnable > pool->spec->limits->max_load)
-        return ", the processors are busy";
-    return load_memory_suffices() ? NULL : ", memory is short";
+    return crowd;
+}
+
+/* Sets `held_by`. A lab may always start in an empty pool, so that the work goes on; and the first
+ * in real time whatever the load, which skipping labs keep high. */
+static PoolRoom find_room(Pool *pool) {
+    const PoolLimits *limits = pool->spec->limits;
+    Crowd crowd = count_crowd(pool);
+    pool->held_by = NULL;
+    if (pool->running->len == 0)
+        return (PoolRoom){TRUE, TRUE};
+    if (crowd.remote || (int)pool->running->len >= pool->room)
+        return (PoolRoom){0};
+    if (!load_memory_suffices(crowd.booting + 1)) {
+        pool->held_by = ", memory is short";
+        return (PoolRoom){0};
+    }
+    if (crowd.booting_real >= limits->boots)
+        pool->held_by = ", booting";
+    else if (crowd.real && pool->load.runnable > limits->max_load)
+        pool->held_by = ", the processors are busy";
+    /* After one has fallen back to real time, the next may too. */
+    return (PoolRoom){.real = !pool->held_by,
+                      .skipping =
+                          crowd.skipping < limits->cores && !(crowd.fell_back && pool->held_by)};
+}
+
+gboolean pool_room_for(PoolRoom room, const RunSpec *spec) {
+    return run_spec_skips(spec) ? room.skipping : room.real;
+}
+
+/* The lab to start now, which is among the waiting ones; or NULL. */
+static Lab *choose(Pool *pool) {
+    const PoolSpec *spec = pool->spec;
+    PoolRoom room = find_room(pool);
+    for (const GList *at = pool->waiting.head; at; at = at->next) {
+        Lab *lab = at->data;
+        if (!cell_is_local(lab->job.cell))
+            return pool->running->len ? NULL : lab;
+        if (pool_room_for(room, lab->job.cell->spec))
+            return lab;
+    }
+    Lab fresh = {0};
+    if (!(room.real || room.skipping) || !spec->next(&fresh.job, room, spec->data))
+        return NULL;
+    Lab *lab = g_memdup2(&fresh, sizeof fresh);
+    g_queue_push_tail(&pool->waiting, lab);
+    return cell_is_local(lab->job.cell) || !pool->running->len ? lab : NULL;
 }
 
 static gboolean admit(Pool *pool, GError **error) {
-    const PoolSpec *spec = pool->spec;
-    pool->held_by = obstacle(pool);
-    if (pool->held_by)
-        return TRUE;
-    Lab fresh = {0};
-    if (g_queue_is_empty(&pool->waiting) && spec->next(&fresh.job, spec->data))
-        g_queue_push_tail(&pool->waiting, g_memdup2(&fresh, sizeof fresh));
-    Lab *lab = g_queue_peek_head(&pool->waiting);
-    if (!lab || (pool->running->len && !cell_is_local(lab->job.cell)))
-        return TRUE;
-    RunSpec run = *lab->job.cell->spec;
-    run.seed = lab->job.seed;
-    run.seeded = TRUE;
-    run.results = spec->results;
-    *lab = (Lab){.job = lab->job, .attempts = lab->attempts + 1};
-    lab->child = child_start(&run, pool->timeout, error);
-    if (lab->child)
-        g_ptr_array_add(pool->running, g_queue_pop_head(&pool->waiting));
-    return lab->child != NULL;
+    for (Lab *lab; (lab = choose(pool));) {
+        RunSpec run = *lab->job.cell->spec;
+        run.seed = lab->job.seed;
+        run.seeded = TRUE;
+        run.results = pool->spec->results;
+        *lab = (Lab){.job = lab->job, .attempts = lab->attempts + 1};
+        lab->child = child_start(&run, pool->timeout, &pool->news, error);
+        if (!lab->child)
+            return FALSE;
+        g_queue_remove(&pool->waiting, lab);
+        g_ptr_array_add(pool->running, lab);
+    }
+    return TRUE;
+}
+
+/* It takes longer with each run, and with thousands would take a core from them. */
+static gboolean save(Pool *pool, GError **error) {
+    Micros began = clock_now();
+    gboolean saved = pool->spec->save(pool->spec->data, error);
+    pool->next_save = began + (clock_now() - began) * TIME_PER_SAVING;
+    pool->unsaved = FALSE;
+    return saved;
+}
+
+static gboolean await_news(Pool *pool, GError **error) {
+    pool->news = FALSE;
+    loop_wait(&pool->news, MILLIS(TICK_MS), NULL);
+    return !loop_interrupted() || error_set(error, ERROR_INTERRUPTED, "interrupted");
 }
 
 static void stop_all(Pool *pool) {
@@ -167,18 +232,20 @@ static void stop_all(Pool *pool) {
 gboolean pool_run(const PoolSpec *spec, GError **error) {
     g_autoptr(GPtrArray) running = g_ptr_array_new_with_free_func(lab_free);
     Pool pool = {.spec = spec, .running = running, .room = spec->limits->jobs};
-    if (!read_timeout(spec->limits, &pool.timeout, error))
+    if (!read_timeout(spec->limits, &pool.timeout, error) || !save(&pool, error))
         return FALSE;
     loop_catch_interrupts();
     GError *failure = NULL;
     do {
         load_sample(&pool.load);
-        if (!reap(&pool, &failure) || !admit(&pool, &failure) || running->len == 0)
+        if (!reap(&pool, &failure) || !admit(&pool, &failure) || running->len == 0 ||
+            (pool.unsaved && clock_now() >= pool.next_save && !save(&pool, &failure)))
             break;
-        g_autofree char *status = spec->status(spec->data);
+        g_autofree char *status = spec->status(running->len, spec->data);
         progress_live("%s; %u running%s; load %.1f", status, running->len,
                       pool.held_by ? pool.held_by : "", pool.load.runnable);
-    } while (loop_sleep(MILLIS(TICK_MS), &failure));
+    } while (await_news(&pool, &failure));
+    save(&pool, failure ? NULL : &failure);
     stop_all(&pool);
     g_queue_clear_full(&pool.waiting, lab_free);
     progress_clear();

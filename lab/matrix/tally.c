@@ -66,6 +66,7 @@ static void count_verdict(CellTally *tally, const Verdict *verdict) {
     if (!is_judged(verdict))
         return;
     tally->judged++;
+    tally->skipped += verdict->time == LAB_TIME_SKIP;
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
         tally->violations[id] += verdict->invariants[id].ruling == RULING_VIOLATED;
     for (CaveatCode code = 0; code < CAVEAT_COUNT; code++)

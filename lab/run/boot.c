@@ -10,6 +10,7 @@
 #include "common/skip.h"
 #include "common/text.h"
 #include "lab/run/run.h"
+#include "lab/run/runner.h"
 #include "lab/run/stage.h"
 
 static void on_line(const char *file, const char *line, size_t length, gpointer data) {
@@ -90,10 +91,14 @@ static gboolean say_queued(gpointer timer) {
 }
 
 /* A boot keeps up to two cores busy, and too many at once starve each other into time-outs. */
+int runner_boots_at_once(void) {
+    return MAX(process_usable_cores() / 2, 1);
+}
+
 static gboolean deploy_in_turn(Run *run, GError **error) {
     guint timer = loop_after(MILLIS(200), say_queued, &timer);
     run_time_part(run, &run->timing.queued);
-    int turn = file_cache_lock_one_of("boot", MAX(process_usable_cores() / 2, 1), error);
+    int turn = file_cache_lock_one_of("boot", runner_boots_at_once(), error);
     run_time_part(run, &run->timing.setup);
     loop_cancel(&timer);
     if (turn < 0)

@@ -11,3 +11,6 @@ Verdict *runner_run(Plan *plan, GError **error);
 /* Deploys a cluster with no load, and lends `use` a superuser's conninfo to its primary. */
 typedef gboolean (*RunnerUse)(const char *conninfo, gpointer data, GError **error);
 gboolean runner_with_cluster(const RunSpec *request, RunnerUse use, gpointer data, GError **error);
+
+/* How many labs in real time may boot side by side. */
+int runner_boots_at_once(void);

@@ -28,13 +28,19 @@ typedef struct {
     InvariantId invariant;
     const char *cause;
     guint one_in; /* of the seeds */
+    gboolean (*in_real_time)(
+        const SearchJob *job); /* if the search skips: whether it shows there */
 } Bug;
 
 static Verdict *simulate(const Bug *bugs, const SearchJob *job) {
     const json_t *schedule = job->trial->schedule;
     Verdict *verdict = verdict_new();
     verdict->ruling = RULING_HOLDS;
+    verdict->time =
+        bugs->in_real_time && job->purpose != PURPOSE_CONFIRM ? LAB_TIME_SKIP : LAB_TIME_REAL;
     for (; bugs->cause; bugs++) {
+        if (job->purpose == PURPOSE_CONFIRM && !bugs->in_real_time(job))
+            continue;
         g_autoptr(json_t) cause = from_yaml(bugs->cause);
         if (schedule_includes(schedule, cause) && job->seed % bugs->one_in == 0 &&
             !schedule_is_fault(json_array_get(schedule, json_array_size(schedule) - 1)))
@@ -51,7 +57,8 @@ static guint drive(Search *search, const Bug *bugs) {
     SearchJob lanes[LANES];
     guint digest = 0;
     for (int busy = 0, tick = 0;; tick++) {
-        while (busy < LANES && search_next(search, tick * RUN_S, &lanes[busy]))
+        while (busy < LANES && (search_next_confirmation(search, tick * RUN_S, &lanes[busy]) ||
+                                search_next(search, tick * RUN_S, &lanes[busy])))
             busy++;
         if (busy == 0)
             return digest;
@@ -96,7 +103,7 @@ static void assert_shrunk_to(const ExploreFinding *finding, const char *faults) 
 static void test_finds_and_shrinks(void) {
     for (guint32 seed = 1; seed <= 10; seed++) {
         g_auto(Trip) trip = trip_new(seed, 100);
-        drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1}, {0}});
+        drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1, NULL}, {0}});
         const ExploreFinding *finding = only_finding(&trip);
         assert_shrunk_to(finding, "[" FROZEN "]");
         g_assert_cmpint(finding->best->hits[INVARIANT_SINGLE_ACKER], ==, REPEAT);
@@ -105,14 +112,14 @@ static void test_finds_and_shrinks(void) {
 
 static void test_two_faults(void) {
     g_auto(Trip) trip = trip_new(1, 1500);
-    drive(trip.search, (Bug[]){{INVARIANT_DURABILITY, "[" CLOCK_THEN_KILL "]", 1}, {0}});
+    drive(trip.search, (Bug[]){{INVARIANT_DURABILITY, "[" CLOCK_THEN_KILL "]", 1, NULL}, {0}});
     assert_shrunk_to(only_finding(&trip), "[" CLOCK_THEN_KILL "]");
 }
 
 static void test_two_causes(void) {
     g_auto(Trip) trip = trip_new(3, 300);
-    drive(trip.search, (Bug[]){{INVARIANT_DURABILITY, "[" FROZEN "]", 1},
-                               {INVARIANT_DURABILITY, "[{kill: {node: primary}}]", 1},
+    drive(trip.search, (Bug[]){{INVARIANT_DURABILITY, "[" FROZEN "]", 1, NULL},
+                               {INVARIANT_DURABILITY, "[{kill: {node: primary}}]", 1, NULL},
                                {0}});
     const GPtrArray *findings = search_findings(trip.search);
     g_assert_cmpuint(findings->len, ==, 2);
@@ -123,7 +130,7 @@ static void test_flaky_rate(void) {
     int hits = 0;
     for (guint32 seed = 1; seed <= 10; seed++) {
         g_auto(Trip) trip = trip_new(seed, 300);
-        drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 2}, {0}});
+        drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 2, NULL}, {0}});
         const ExploreFinding *finding = only_finding(&trip);
         assert_shrunk_to(finding, "[" FROZEN "]");
         int own = finding->best->hits[INVARIANT_SINGLE_ACKER];
@@ -137,10 +144,123 @@ static void test_flaky_rate(void) {
     g_assert_cmpint(hits, <=, 28);
 }
 
+static gboolean each_time(const SearchJob *job G_GNUC_UNUSED) {
+    return TRUE;
+}
+
+static gboolean never(const SearchJob *job G_GNUC_UNUSED) {
+    return FALSE;
+}
+
+static gboolean with_odd_seeds(const SearchJob *job) {
+    return job->seed % 2;
+}
+
+static gboolean unless_shrunk(const SearchJob *job) {
+    return json_array_size(job->trial->schedule) > 2;
+}
+
+static void drive_frozen(const Trip *trip, gboolean (*in_real_time)(const SearchJob *)) {
+    drive(trip->search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1, in_real_time}, {0}});
+}
+
+static void test_confirms(void) {
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(json_t) head = json_object();
+    g_auto(Trip) sure = trip_new(1, 100);
+    drive_frozen(&sure, each_time);
+    assert_shrunk_to(only_finding(&sure), "[" FROZEN "]");
+    g_autofree char *file = finding_scenario(only_finding(&sure), head, "");
+    assert_contains(file, "4 of 4 runs with fresh seeds while skipping time, and in ");
+    assert_contains(file, "single_acker: violated");
+
+    int missed = 0;
+    for (guint32 seed = 1; seed <= 10; seed++) {
+        g_auto(Trip) chancy = trip_new(seed, 100);
+        drive_frozen(&chancy, with_odd_seeds);
+        g_assert_true(finding_is_real(only_finding(&chancy)));
+        g_assert_cmpint(finding_summary(only_finding(&chancy), arena).witness.seed % 2, ==, 1);
+        g_autofree char *text = finding_scenario(only_finding(&chancy), head, "");
+        RealTimeRate rate = finding_summary(only_finding(&chancy), arena).real_time;
+        missed += rate.reproduced < rate.of;
+        assert_contains(text,
+                        rate.reproduced < rate.of ? "single_acker: any" : "single_acker: violated");
+    }
+    g_assert_cmpint(missed, >, 0);
+}
+
+static void test_confirms_what_it_began_with(void) {
+    g_autoptr(Arena) arena = arena_new();
+    g_auto(Trip) trip = trip_new(1, 300);
+    drive_frozen(&trip, unless_shrunk);
+    int real = 0;
+    MATRIX_EACH(const ExploreFinding, finding, search_findings(trip.search)) {
+        FindingSummary summary = finding_summary(finding, arena);
+        real += finding_is_real(finding);
+        g_assert_true(!finding_is_real(finding) ||
+                      (!summary.shrunk && json_array_size(summary.steps) > 2));
+    }
+    g_assert_cmpint(real, >, 0);
+}
+
+/* Wherever the budget ends, each failure has had its tries, and none hides a real one. */
+static void test_unconfirmed(void) {
+    g_autoptr(Arena) arena = arena_new();
+    for (int runs = 10; runs <= 150; runs += 20) {
+        g_auto(Trip) trip = trip_new(1, runs);
+        drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1, never},
+                                   {INVARIANT_SINGLE_ACKER, "[{kill: {node: primary}}]", 1, never},
+                                   {0}});
+        MATRIX_EACH(const ExploreFinding, finding, search_findings(trip.search)) {
+            g_assert_false(finding_is_real(finding));
+            g_assert_true(!finding->number ||
+                          (finding->settled && finding_summary(finding, arena).real_time.of >= 3));
+        }
+    }
+    g_auto(Trip) trip = trip_new(3, 300);
+    drive(trip.search, (Bug[]){{INVARIANT_DURABILITY, "[" FROZEN "]", 1, never},
+                               {INVARIANT_DURABILITY, "[{kill: {node: primary}}]", 1, each_time},
+                               {0}});
+    int real = 0;
+    MATRIX_EACH(const ExploreFinding, finding, search_findings(trip.search)) {
+        real += finding_is_real(finding);
+    }
+    g_assert_cmpint(real, >, 0);
+    g_assert_cmpint(real, <, search_findings(trip.search)->len);
+}
+
+static void test_unconfirmed_is_no_finding(void) {
+    g_autoptr(Arena) arena = arena_new();
+    GArray *none = arena_array(arena, sizeof(FindingSummary));
+    ExploreRecord record = {.subject = {.stack = "patroni", .config = "async-3"},
+                            .folder = "out",
+                            .runs = none,
+                            .findings = none,
+                            .not_shrunk = none,
+                            .unconfirmed = arena_array(arena, sizeof(FindingSummary)),
+                            .totals = {.runs = 9, .holds = 8, .skipped = 6}};
+    ARRAY_ADD(FindingSummary, record.unconfirmed, .invariant = "durability", .text = "a step",
+              .command = "pglab run", .real_time.of = 3);
+    g_autofree char *text = explore_text(&record);
+    assert_contains(text, "0 findings and 1 unconfirmed");
+    assert_contains(text, "in real time in 0 of 3");
+    g_assert_cmpint(explore_status(&record), ==, STATUS_OK);
+    g_array_index(record.unconfirmed, FindingSummary, 0).real_time.of = 0;
+    g_assert_cmpint(explore_status(&record), ==, STATUS_INCONCLUSIVE);
+}
+
+static void test_skips_where_it_can(void) {
+    RunSpec specs[] = {{0}, {.time = "real"}, {.site = "kind"}, {.stack = "cnpg"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(specs); i++) {
+        subject_prefer_skipping(&specs[i]);
+        g_assert_cmpint(run_spec_skips(&specs[i]), ==, i == 0);
+    }
+}
+
 static void test_accept(void) {
-    const Bug bugs[] = {{INVARIANT_DURABILITY, "[{kill: {node: primary}}]", 1},
-                        {INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1},
-                        {INVARIANT_SINGLE_ACKER, "[{disk_full: {node: primary}}]", 1},
+    const Bug bugs[] = {{INVARIANT_DURABILITY, "[{kill: {node: primary}}]", 1, NULL},
+                        {INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1, NULL},
+                        {INVARIANT_SINGLE_ACKER, "[{disk_full: {node: primary}}]", 1, NULL},
                         {0}};
     g_auto(Trip) trip = trip_new(1, 200);
     g_autoptr(json_t) always = json_array();
@@ -169,7 +289,10 @@ static void test_stall(void) {
     g_assert_cmpint(search_totals(trip.search)->violated_during_stall, ==, 1);
 
     g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(FindingSummary));
-    ExploreRecord record = {.findings = none, .totals = {.runs = 9, .holds = 9}};
+    ExploreRecord record = {.findings = none,
+                            .not_shrunk = none,
+                            .unconfirmed = none,
+                            .totals = {.runs = 9, .holds = 9}};
     g_assert_cmpint(explore_status(&record), ==, STATUS_OK);
     record.totals.violated_during_stall = 1;
     g_assert_cmpint(explore_status(&record), ==, STATUS_INCONCLUSIVE);
@@ -178,7 +301,7 @@ static void test_stall(void) {
 /* On the user's file, a scenario's expected violation counts only if it names that file itself. */
 static void test_finding_on_users_file(void) {
     g_auto(Trip) trip = trip_new(1, 100);
-    drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1}, {0}});
+    drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1, NULL}, {0}});
     RunSpec spec = {.cluster = "docs/examples/patroni.yml", .hold = "70s"};
     g_autoptr(json_t) keys = subject_scenario_keys(&spec, &(CellName){.stack = "patroni"});
     g_autofree char *command = subject_command(&spec, "my file.yaml", 7);
@@ -286,6 +409,11 @@ int main(int argc, char **argv) {
     g_test_add_func("/explore/two-faults", test_two_faults);
     g_test_add_func("/explore/two-causes", test_two_causes);
     g_test_add_func("/explore/flaky-rate", test_flaky_rate);
+    g_test_add_func("/explore/confirms", test_confirms);
+    g_test_add_func("/explore/confirms-what-it-began-with", test_confirms_what_it_began_with);
+    g_test_add_func("/explore/unconfirmed", test_unconfirmed);
+    g_test_add_func("/explore/unconfirmed-is-no-finding", test_unconfirmed_is_no_finding);
+    g_test_add_func("/explore/skips-where-it-can", test_skips_where_it_can);
     g_test_add_func("/explore/accept", test_accept);
     g_test_add_func("/explore/stall", test_stall);
     g_test_add_func("/explore/finding-on-users-file", test_finding_on_users_file);

@@ -68,6 +68,9 @@ static void test_refusals(void) {
         {"scenarios: [isolate-primary]\nconfigs:\n- async-3\n- async3\n",
          "m.yaml:4: unknown cluster"},
         {"scenarios: [isolate-primary]\nroute: haprox\n", "m.yaml:2: unknown route"},
+        {"scenarios: [isolate-primary]\ntime: fast\n", "m.yaml:2: --time takes real or skip"},
+        {"scenarios: [isolate-primary]\nsite: kind\ntime: skip\n",
+         "can run: the site kind cannot skip"},
         /* Also where the only cell that has the name could not run anyway. */
         {"grids:\n- scenarios: [isolate-primary]\n- scenarios: [sync04-operator-trapped]\n"
          "  stacks: [patroni]\n  configs: [async3]\n",
@@ -290,6 +293,19 @@ static void test_baseline_matching(void) {
     g_assert_cmpint(lost->status, ==, STATUS_FAILED);
 }
 
+/* Also where another variant is as much alike. */
+static void test_baseline_in_other_time(void) {
+    g_autoptr(Matrix) before = matrix_of("a", "h", 30);
+    matrix_cell(before, &(CellName){"a", "s", "local", "c", "ttl=40"});
+    g_autoptr(Matrix) skipping = matrix_of("a", "v", 30);
+    first_cell(skipping)->name.variant = "time=skip";
+    ((MatrixRun *)skipping->runs->pdata[0])->verdict->time = LAB_TIME_SKIP;
+    tally_update(skipping, before);
+    g_autofree char *text = matrix_text(skipping);
+    assert_contains(text, "1 regression");
+    assert_contains(text, "it skipped idle time, and the baseline was in real time");
+}
+
 static void test_text_stays_text(void) {
     g_autoptr(Matrix) matrix = matrix_of("<b>|\033[2J\n[x](y)", "hi", 30);
     ((MatrixRun *)matrix->runs->pdata[0])->page = "a b:\"c/report.html";
@@ -318,6 +334,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/matrix/tally", test_tally);
     g_test_add_func("/matrix/baseline", test_baseline);
     g_test_add_func("/matrix/baseline-matching", test_baseline_matching);
+    g_test_add_func("/matrix/baseline-in-other-time", test_baseline_in_other_time);
     g_test_add_func("/matrix/text-stays-text", test_text_stays_text);
     return g_test_run();
 }

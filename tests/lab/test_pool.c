@@ -40,6 +40,33 @@ static gboolean has_happened(const char *name) {
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
+static void start(int progress_fd, LabTime time) {
+    stage_write(progress_fd,
+                &(StageReport){.stage = RUN_STAGE_STARTED, .time = time, .run_dir = "gone"});
+}
+
+static void await(const char *name) {
+    while (!has_happened(name))
+        g_usleep(MILLIS(10));
+}
+
+/* It never says that it is ready. A 2 or 3 waits for that run to begin; an f first falls back. */
+static int skipping_stand_in(char act, const char *seed, int progress_fd) {
+    start(progress_fd, LAB_TIME_SKIP);
+    if (g_str_equal(seed, "3") && !has_happened("ended"))
+        first_time("three-at-once");
+    if (act == 'f') {
+        start(progress_fd, LAB_TIME_REAL);
+        boot(progress_fd);
+    }
+    if (act != '.')
+        await(act == '2' ? "ran-2" : "ran-3");
+    first_time("ended");
+    puts(act == 'f' ? "{\"verdict\": \"holds\", \"why_real\": \"etcd strays\"}"
+                    : "{\"verdict\": \"holds\", \"time\": \"skip\"}");
+    return STATUS_OK;
+}
+
 /* $STAND_IN has a letter for each seed. */
 static int stand_in(char **argv) {
     const char *seed = argument(argv, "--seed=");
@@ -47,6 +74,8 @@ static int stand_in(char **argv) {
     g_autofree char *ran = g_strconcat("ran-", seed, NULL);
     gboolean first = first_time(ran);
     int progress_fd = *argument(argv, "--progress-fd=") - '0';
+    if (g_str_equal(argument(argv, "--time="), "skip"))
+        return skipping_stand_in(act, seed, progress_fd);
     boot(progress_fd);
     if (act == 'c')
         raise(SIGKILL);
@@ -59,8 +88,8 @@ static int stand_in(char **argv) {
         kill(getppid(), SIGINT);
     if (act == 'i')
         pause();
-    while (act == 'w' && !has_happened("ran-3"))
-        g_usleep(MILLIS(10));
+    if (act == 'w')
+        await("ran-3");
     if (!strchr("SsVve", act) || (g_ascii_islower(act) && !first)) {
         puts("{\"verdict\": \"holds\"}");
         return STATUS_OK;
@@ -73,7 +102,10 @@ static int stand_in(char **argv) {
     return act == 'e' ? STATUS_OK : violated ? STATUS_FAILED : STATUS_INCONCLUSIVE;
 }
 
+static const char *asked_time;
+
 static const char *begin(void) {
+    asked_time = NULL;
     const char *dir = testing_dir();
     g_setenv("STAND_IN_DIR", dir, TRUE);
     return dir;
@@ -83,6 +115,7 @@ static Matrix *plan(int repeat, const char *shard) {
     Matrix *matrix = matrix_expand(
         &(MatrixRequest){.scenarios = STRV("isolate-primary"),
                          .options.sets = STRV("postgresql.parameters.a.password=hunter2"),
+                         .options.time = asked_time,
                          .repeat = repeat},
         NULL);
     g_assert_true(matrix && (!shard || matrix_shard(matrix, shard, NULL)));
@@ -98,7 +131,7 @@ static Matrix *run_with(const char *folder, const char *acts, const char *shard,
     return matrix;
 }
 
-static const PoolLimits roomy = {.jobs = 4, .retries = 2, .max_load = 1e6};
+static const PoolLimits roomy = {.cores = 2, .boots = 1, .jobs = 4, .retries = 2, .max_load = 1e6};
 
 /* The first that was kept. */
 static const MatrixRun *run_of(const Matrix *matrix, int seed) {
@@ -132,10 +165,51 @@ static void test_side_by_side(void) {
 static void test_load_holds_back(void) {
     g_autoptr(GSubprocess) busy =
         process_spawn(&(ProcessSpec){.argv = STRV("sha256sum", "/dev/zero")}, 0, NULL);
-    PoolLimits limits = {.jobs = 4, .max_load = 0.01, .timeout = "1s"};
+    PoolLimits limits = {.boots = 1, .jobs = 4, .max_load = 0.01, .timeout = "1s"};
     g_autoptr(Matrix) matrix = run_with(begin(), "w..", NULL, limits, NULL);
     g_subprocess_force_exit(busy);
     assert_reason(run_of(matrix, 1), "--timeout");
+}
+
+/* Neither a boot nor the load holds the second back, and the third waits for a core. */
+static void test_one_skips_on_each_core(void) {
+    const char *dir = begin();
+    asked_time = "skip";
+    PoolLimits limits = {.cores = 2, .boots = 1, .jobs = 4, .max_load = 1e-9};
+    g_autoptr(Matrix) matrix = run_with(dir, "2..", NULL, limits, NULL);
+    g_assert_cmpint(matrix->totals.as_expected, ==, 3);
+    g_assert_false(has_happened("three-at-once"));
+    g_autofree char *text = matrix_text(matrix);
+    assert_contains(text, "Every verdict is from a run that skipped idle time");
+
+    asked_time = "real";
+    g_autoptr(Matrix) real = plan(3, NULL);
+    g_autoptr(GError) error = NULL;
+    g_assert_false(matrix_resume(dir, real, &error));
+    assert_contains(error->message, "--time");
+}
+
+/* The third can begin only if the first two have given up their cores. */
+static void test_falls_back(void) {
+    const char *dir = begin();
+    asked_time = "skip";
+    g_autoptr(Matrix) matrix = run_with(dir, "ff.", NULL, roomy, NULL);
+    for (char *(*const *form)(const Matrix *) = (char *(*[])(
+             const Matrix *)){matrix_text, matrix_markdown, matrix_html, matrix_junit, NULL};
+         *form; form++) {
+        g_autofree char *text = (*form)(matrix);
+        assert_contains(text, "made in real time, though asked to skip: etcd strays");
+        assert_contains(text, *form == matrix_junit ? "Idle time was skipped" : "1 of 3 verdicts");
+    }
+}
+
+/* --time real names the cell that no --time names. */
+static void test_resumes_real_time(void) {
+    const char *dir = begin();
+    matrix_free(run_with(dir, ".", NULL, roomy, NULL));
+    asked_time = "real";
+    g_autoptr(Matrix) resumed = run_with(dir, "c", NULL, roomy, NULL);
+    g_assert_cmpint(resumed->status, ==, STATUS_OK);
 }
 
 static void test_mishaps(void) {
@@ -175,7 +249,7 @@ static void test_violated_during_stall(void) {
 static void test_resume(void) {
     const char *dir = begin();
     g_autofree char *folder = g_build_filename(dir, "matrix-1", NULL);
-    PoolLimits one = {.jobs = 1, .max_load = 1};
+    PoolLimits one = {.boots = 1, .jobs = 1, .max_load = 1};
     g_autoptr(GError) error = NULL;
     g_autoptr(Matrix) cut = run_with(folder, ".ci.", NULL, one, &error);
     g_assert_error(error, PGLAB_ERROR, ERROR_INTERRUPTED);
@@ -230,6 +304,9 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pool/side-by-side", test_side_by_side);
     g_test_add_func("/pool/load-holds-back", test_load_holds_back);
+    g_test_add_func("/pool/one-skips-on-each-core", test_one_skips_on_each_core);
+    g_test_add_func("/pool/falls-back", test_falls_back);
+    g_test_add_func("/pool/resumes-real-time", test_resumes_real_time);
     g_test_add_func("/pool/mishaps", test_mishaps);
     g_test_add_func("/pool/violated-during-stall", test_violated_during_stall);
     g_test_add_func("/pool/resume", test_resume);
