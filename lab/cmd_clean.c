@@ -12,7 +12,8 @@ static gboolean empty_cache(GError **error) {
     /* By name, because PGLAB_CACHE may point at a folder that holds other things too. */
     g_auto(GStrv) names = file_list(cache);
     for (char **name = names; *name; name++) {
-        if (g_regex_match_simple("\\A(patroni-[0-9.]+(\\.partial)?|corpus)\\z", *name, 0, 0)) {
+        if (g_regex_match_simple("\\A(patroni-[0-9.]+(\\.partial)?|corpus|initdb)\\z", *name, 0,
+                                 0)) {
             g_autofree char *path = g_build_filename(cache, *name, NULL);
             file_remove_tree(path);
             progress_say("Removed %s", path);
@@ -25,7 +26,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     gboolean cache = FALSE;
     const GOptionEntry own[] = {
         {"cache", 0, 0, G_OPTION_ARG_NONE, &cache,
-         "Also remove the downloaded Patroni releases and test corpora", NULL},
+         "Also remove the downloaded Patroni releases, test corpora and initdb's results", NULL},
         {0},
     };
     g_autoptr(json_t) values = json_object();

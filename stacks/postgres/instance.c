@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/loop.h"
 #include "common/text.h"
+#include "stacks/postgres/initdb.h"
 
 #define STEP_TIMEOUT SECONDS(120)
 
@@ -13,6 +14,7 @@ Postgres *instance_prepare(Deployment *deployment, GError **error) {
         return NULL;
     g_autofree char *prefix = g_path_get_dirname(postgres->bindir);
     site_expose(deployment->site, prefix);
+    initdb_prepare(deployment->site);
     json_object_set_new(deployment->versions, "postgres", json_text(postgres->version));
     deployment->login = g_strdup("user=app dbname=app sslmode=disable gssencmode=disable");
     deployment->admin = g_strdup("user=postgres dbname=app sslmode=disable gssencmode=disable");
@@ -114,10 +116,7 @@ gboolean instance_create(Deployment *deployment, const Postgres *postgres, Node 
                          const json_t *parameters, const char *part, GError **error) {
     g_autofree char *data = instance_data_dir(node);
     g_autofree char *conf = conf_text(parameters);
-    return run_tool(postgres, node,
-                    STRV("initdb", "-D", data, "-U", "postgres", "--auth=trust", "--no-locale",
-                         "--encoding=UTF8"),
-                    error) &&
+    return initdb_run(postgres, node, data, error) &&
            append_conf(node, "postgresql.conf", conf, error) &&
            append_conf(node, "pg_hba.conf",
                        "host all all samenet trust\nhost replication all samenet trust\n", error) &&

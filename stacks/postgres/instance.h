@@ -20,8 +20,8 @@ char *instance_data_dir(const Node *node);
 /* Whether a parameter names a command, a file or an address, which only the lab may set. */
 gboolean instance_parameter_is_reserved(const char *name);
 
-/* Runs initdb, sets `parameters` (name to value; may be NULL), starts the server as the service
- * "postgres" of `part`, and makes the roles and the clients' database. */
+/* Makes a data folder, sets `parameters` (name to value; may be NULL), starts the server as the
+ * service "postgres" of `part`, and makes the roles and the clients' database. */
 gboolean instance_create(Deployment *deployment, const Postgres *postgres, Node *node,
                          const json_t *parameters, const char *part, GError **error);
 

@@ -31,6 +31,7 @@ static void test_postgres(void) {
 
     const char *session = "SELECT pid AS v FROM pg_stat_activity WHERE query LIKE '% AS leads%' "
                           "AND pid <> pg_backend_pid()";
+    claims_of(rig);
     double first = rig_number(rig, "n1", session);
     for (int i = 0; i < 10; i++)
         g_assert_cmpstr(claims_of(rig).primary->name, ==, "n1");
