@@ -31,7 +31,8 @@ enum {
 
 static struct {
     pid_t first;
-    int status; /* the first's, or -1 while it runs */
+    int status;      /* the first's, or -1 while it runs */
+    GSList *reapers; /* threads that go on once all that has ended is handed on */
     gboolean allowed, stray_told, asked_to_end;
 } keeper = {.status = -1};
 long n_stops, n_scans, n_jumps, n_int, n_hint, n_trap[100], t_scan;
@@ -49,7 +50,15 @@ static void on_question(Thread *thread, const Syscall *call, const Trap *trap G_
     tracee_answer(thread->tid, lab_gained());
 }
 
-static const Trap question_traps[] = {{SYS_prctl, {ARG_IS(0, SKIP_PRCTL)}, on_question, NULL}, {0}};
+/* A pidfd shows a child's end before we have handed that on, and GLib would then never reap it. */
+static void on_reaping(Thread *thread, const Syscall *call G_GNUC_UNUSED,
+                       const Trap *trap G_GNUC_UNUSED) {
+    keeper.reapers = g_slist_prepend(keeper.reapers, GINT_TO_POINTER(thread->tid));
+}
+
+static const Trap own_traps[] = {{SYS_waitid, {ARG_IS(0, P_PIDFD)}, on_reaping, NULL},
+                                 {SYS_prctl, {ARG_IS(0, SKIP_PRCTL)}, on_question, NULL},
+                                 {0}};
 
 static void on_trap(Thread *thread) {
     struct __ptrace_syscall_info info;
@@ -112,7 +121,7 @@ static void on_stop(Thread *thread, int event, int signal) {
         start_time_finish(thread);
     if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
         ptrace(PTRACE_LISTEN, thread->tid, 0, 0);
-    else
+    else if (!g_slist_find(keeper.reapers, GINT_TO_POINTER(thread->tid)))
         ptrace(thread->forged ? PTRACE_SYSCALL : PTRACE_CONT, thread->tid, 0,
                is_signal ? signal : 0);
 }
@@ -129,6 +138,8 @@ static void serve_stopped(void) {
             on_stop(thread, status >> 16, WSTOPSIG(status));
         }
     }
+    for (; keeper.reapers; keeper.reapers = g_slist_delete_link(keeper.reapers, keeper.reapers))
+        ptrace(PTRACE_CONT, GPOINTER_TO_INT(keeper.reapers->data), 0, 0);
 }
 
 /* Ends the waits that are due, and says when the next is. */
@@ -254,7 +265,7 @@ int timekeeper_run(const char *const *argv, GError **error) {
         return -1;
     }
     filter_build((const Trap *const[]){wait_traps, start_time_traps, alarm_traps, socket_traps,
-                                       question_traps, stray_traps, NULL});
+                                       own_traps, stray_traps, NULL});
     sigset_t signals, before;
     sigemptyset(&signals);
     for (const int *one = (const int[]){SIGCHLD, IDLE_SIGNAL, SIGINT, SIGTERM, SIGHUP, 0}; *one;
