@@ -25,15 +25,35 @@ const char *testing_binary(void) {
     return path ? path : "build/pglab";
 }
 
+static gboolean skips_time;
+
+void testing_skip_time(void) {
+    skips_time = TRUE;
+}
+
+const char *testing_time(void) {
+#ifdef __x86_64__
+    if (!g_str_has_prefix(g_test_get_path(), "/real-time/") &&
+        g_strcmp0(g_getenv("PGLAB_TEST_TIME"), "real") != 0)
+        return "--time=skip";
+#endif
+    return "--time=real";
+}
+
 ProcessResult testing_pglab(const char *const *args) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, testing_binary());
     g_strv_builder_addv(builder, (const char **)args);
+    gboolean timed = skips_time && g_strv_contains(STRV("run", "matrix"), args[0]);
+    if (timed)
+        g_strv_builder_add(builder, testing_time());
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     ProcessResult result = {0};
     g_autoptr(GError) error = NULL;
     process_run(&(ProcessSpec){.argv = (const char *const *)argv}, SECONDS(3000), &result, &error);
     g_assert_no_error(error);
+    if (timed && (strstr(result.out, "\"why_real\"") || strstr(result.out, "though asked to skip")))
+        g_error("it did not skip:\n%s\n%.6000s", result.err, result.out);
     return result;
 }
 

@@ -22,6 +22,14 @@ const char *testing_file(const char *dir, const char *name, const char *contents
 /* $PGLAB_BINARY, or build/pglab. */
 const char *testing_binary(void);
 
+/* From now on, testing_pglab gives testing_time to each `run` and `matrix`, and fails if a run
+ * that is to skip falls back to real time. */
+void testing_skip_time(void);
+
+/* The option --time for this case: real if its path begins with /real-time/, or if
+ * $PGLAB_TEST_TIME is "real". */
+const char *testing_time(void);
+
 /* Runs pglab to its end. */
 ProcessResult testing_pglab(const char *const *args);
 

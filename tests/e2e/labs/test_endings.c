@@ -131,10 +131,11 @@ static void test_a_cluster_alone_is_not_latest(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/endings/heal-before-demotion", test_heal_before_demotion);
+    testing_skip_time();
+    g_test_add_func("/real-time/endings/patroni-heals-before-demotion", test_heal_before_demotion);
     g_test_add_func("/endings/table-not-durable", test_table_not_durable);
     g_test_add_func("/endings/no-free-slot", test_no_free_slot);
-    g_test_add_func("/endings/queued", test_queued);
+    g_test_add_func("/real-time/endings/queued", test_queued);
     g_test_add_func("/endings/a-cluster-alone-is-not-latest", test_a_cluster_alone_is_not_latest);
     return g_test_run();
 }

@@ -15,6 +15,7 @@ int main(int argc, char **argv) {
                                             "sync07-lossy-links",   "sync08-recreate-replica",
                                             "sync09-flapping"};
     g_test_init(&argc, &argv, NULL);
+    testing_skip_time();
     for (size_t i = 0; g_test_slow() && i < G_N_ELEMENTS(scenarios); i++) {
         g_autofree char *path = g_strconcat("/fault-scenarios/", scenarios[i], NULL);
         g_test_add_data_func(path, scenarios[i], test_as_expected);

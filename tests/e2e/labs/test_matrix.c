@@ -68,6 +68,26 @@ static void test_explore_finds_nothing(void) {
     g_assert_cmpfloat(json_number_value(json_at(record, "totals.sequences")), >=, 1);
 }
 
+/* The planted manager promotes a standby, and leaves the old primary running. */
+static void test_explore_confirms(void) {
+    const char *dir = testing_dir();
+    const char *faults = testing_file(dir, "faults.yaml",
+                                      "faults: [{partition: {isolate: [primary]}}]\n"
+                                      "moments: [[{wait: 1s}]]\nendings: [[{wait: {until: takeover}}]]\n");
+    g_autoptr(json_t) record = testing_pglab_json(
+        STRV("explore", "--stack=planted", "--faults", faults, "--accept=single_acker", "--budget=1s",
+             "--jobs=1", "--seed=1", "--results", dir, "--json"),
+        STATUS_FAILED);
+    const json_t *finding = json_array_get(json_at(record, "findings"), 0);
+    g_assert_cmpstr(json_text_at(record, "time"), ==, "skip");
+    g_assert_cmpstr(json_text_at(finding, "invariant"), ==, "durability");
+    g_assert_null(strstr(json_text_at(finding, "command"), "--time"));
+    g_autoptr(json_t) witness = testing_pglab_json(
+        STRV("check", json_text_at(finding, "witness.run_dir"), "--json"), STATUS_FAILED);
+    g_assert_cmpstr(json_text_at(witness, "time"), ==, "real");
+    g_assert_cmpstr(json_text_at(witness, "invariants.durability"), ==, "violated");
+}
+
 static void test_explore_finds_two_ackers(void) {
     const char *dir = testing_dir();
     const char *faults = testing_file(dir, "faults.yaml",
@@ -89,9 +109,11 @@ static void test_explore_finds_two_ackers(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    testing_skip_time();
     g_test_add_func("/labs/matrix", test_matrix);
-    g_test_add_func("/labs/stages", test_stages);
+    g_test_add_func("/real-time/labs/stages", test_stages);
     g_test_add_func("/labs/explore-finds-nothing", test_explore_finds_nothing);
+    g_test_add_func("/labs/explore-confirms", test_explore_confirms);
     if (g_test_slow())
         g_test_add_func("/labs/explore-finds-two-ackers", test_explore_finds_two_ackers);
     return g_test_run();

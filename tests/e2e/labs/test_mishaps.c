@@ -2,7 +2,7 @@
 #include "common/loop.h"
 #include "tests/support/testing.h"
 
-#define LONG_FAULT "cluster: async-3\nsteps:\n- partition: {isolate: [standby]}\n- wait: 10m\n"
+#define LONG_FAULT "cluster: async-3\nsteps:\n- partition: {isolate: [standby]}\n- wait: 100h\n"
 #define SHORT_FAULT                                                                             \
     "cluster: async-3\nsteps:\n- pause: {node: standby}\n- partition: {isolate: [primary]}\n- " \
     "wait: 500ms\n"
@@ -26,7 +26,7 @@ static Lab lab_start(const char *scenario) {
     lab.mark = g_strconcat("PGLAB_TEST_MARK=", lab.dir, NULL);
     const char *const *argv =
         STRV(testing_binary(), "run", testing_file(lab.dir, "s.yaml", scenario), "--stack",
-             "postgres", "--results", lab.dir);
+             "postgres", "--results", lab.dir, testing_time());
     lab.runner = process_spawn(&(ProcessSpec){.argv = argv, .env = STRV(lab.mark)},
                                G_SUBPROCESS_FLAGS_STDOUT_SILENCE, NULL);
     return lab;
@@ -191,14 +191,17 @@ static void test_fifty_kills(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/real-time/mishaps/interrupt", test_interrupt);
+    g_test_add_func("/real-time/mishaps/killed", test_killed);
+    g_test_add_func("/real-time/mishaps/dead-clients", test_dead_clients);
+    g_test_add_func("/real-time/mishaps/stopped-runner", test_stopped_runner);
+    g_test_add_func("/real-time/mishaps/full-disk", test_full_disk);
     g_test_add_func("/mishaps/interrupt", test_interrupt);
     g_test_add_func("/mishaps/killed", test_killed);
     g_test_add_func("/mishaps/dead-clients", test_dead_clients);
-    g_test_add_func("/mishaps/stopped-runner", test_stopped_runner);
-    g_test_add_func("/mishaps/full-disk", test_full_disk);
     if (g_test_slow()) {
-        g_test_add_func("/mishaps/fifty-in-a-row", test_fifty_in_a_row);
-        g_test_add_func("/mishaps/fifty-kills", test_fifty_kills);
+        g_test_add_func("/real-time/mishaps/fifty-in-a-row", test_fifty_in_a_row);
+        g_test_add_func("/real-time/mishaps/fifty-kills", test_fifty_kills);
     }
     return g_test_run();
 }

@@ -40,7 +40,7 @@ static void test_frozen_agent(void) {
 
     g_autoptr(GError) error = NULL;
     g_autofree char *out =
-        process_output(&(ProcessSpec){.argv = STRV(binary, "run", "async03-frozen-agent", "--json"),
+        process_output(&(ProcessSpec){.argv = STRV(binary, "run", "async03-frozen-agent", "--json", testing_time()),
                                       .env = STRV(cache, own_home, "PGLAB_BINARY"),
                                       .directory = home,
                                       .in_child = postgres_drop_root},
@@ -86,7 +86,7 @@ static void test_walk_through(gconstpointer number) {
     g_auto(GStrv) lines = g_strsplit(block, "\n", -1);
     g_autofree char *binary = g_canonicalize_filename(testing_binary(), NULL);
     g_auto(GStrv) argv = NULL;
-    g_autofree char *command = g_strconcat("pglab ", lines[0], NULL);
+    g_autofree char *command = g_strconcat("pglab ", lines[0], " ", testing_time(), NULL);
     g_assert_true(g_shell_parse_argv(command, NULL, &argv, NULL));
     g_free(argv[0]);
     argv[0] = g_steal_pointer(&binary);
@@ -119,6 +119,7 @@ int main(int argc, char **argv) {
         {"/patroni/release-3", "isolate-primary", "--cluster=sync-nq-3", "--patroni=3.0.2"},
     };
     g_test_init(&argc, &argv, NULL);
+    testing_skip_time();
     g_test_add_func("/patroni/baseline", test_baseline);
     g_test_add_func("/patroni/frozen-agent", test_frozen_agent);
     g_test_add_data_func("/patroni/walk-through/loss", GINT_TO_POINTER(1), test_walk_through);

@@ -38,8 +38,10 @@ static void test_all_in_matrix(gconstpointer name) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    testing_skip_time();
     g_test_add_data_func("/planted/matrix/planted", "planted", test_all_in_matrix);
     g_test_add_data_func("/planted/matrix/harmless", "harmless", test_all_in_matrix);
+    g_test_add_data_func("/real-time/planted/defect/fences-late", "fences-late", test_defect);
     g_auto(GStrv) names = shipped_list("scenarios/planted", ".yaml");
     for (char **name = names; *name; name++) {
         g_autofree char *path = g_strconcat("/planted/defect/", *name, NULL);

@@ -154,6 +154,7 @@ static void test_report(gconstpointer name) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    testing_skip_time();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *path = g_strconcat("/stacks/", cases[i].name, NULL);
         if (!cases[i].slow || g_test_slow())

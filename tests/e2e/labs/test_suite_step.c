@@ -53,6 +53,7 @@ static void test_waits_for_the_standbys(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    testing_skip_time();
     g_test_add_func("/suite/on-a-stack", test_on_a_stack);
     g_test_add_func("/suite/after-a-switchover", test_after_a_switchover);
     g_test_add_func("/suite/waits-for-the-standbys", test_waits_for_the_standbys);

@@ -36,6 +36,7 @@ static void test_standby_reads(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    testing_skip_time();
     g_test_add_data_func("/transactions/async/list-append", "list-append", test_async);
     if (g_test_slow()) {
         g_test_add_data_func("/transactions/async/rw-register", "rw-register", test_async);

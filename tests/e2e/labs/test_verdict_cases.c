@@ -180,6 +180,7 @@ static void test_case(gconstpointer data) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    testing_skip_time();
     for (const Case *row = cases; row < cases + G_N_ELEMENTS(cases); row++) {
         g_autofree char *path = g_strconcat("/verdict-cases/", row->name, NULL);
         if (!row->slow || g_test_slow())
