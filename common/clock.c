@@ -17,6 +17,10 @@ Micros clock_machine_monotonic(void) {
     return g_get_monotonic_time();
 }
 
+Micros clock_until_beat(Micros period, Micros phase) {
+    return period - (clock_now() - phase) % period;
+}
+
 Micros clock_offset(void) {
     if (!offset)
         offset = g_get_real_time() - g_get_monotonic_time();

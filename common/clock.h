@@ -12,6 +12,13 @@ typedef gint64 Micros;
 /* Time since the epoch that never steps: the monotonic clock plus a fixed offset. */
 Micros clock_now(void);
 
+/* What recurs in a lab does so on a common beat, since each distinct wake-up costs a lab that skips
+ * idle time a jump of its clock. */
+#define CLOCK_BEAT MILLIS(100)
+
+/* The time until clock_now() is next `phase` past a multiple of `period`; never 0. */
+Micros clock_until_beat(Micros period, Micros phase);
+
 /* Processes on one kernel that share the offset share the clock exactly. */
 Micros clock_offset(void);
 void clock_set_offset(Micros offset);

@@ -2,7 +2,7 @@
 
 #include "common/loop.h"
 
-#define PERIOD MILLIS(250)
+#define PERIOD MILLIS(200)
 #define LEAST_STALL SECONDS(1)
 
 Micros heartbeat_stalled(Heartbeat *heartbeat) {
@@ -24,7 +24,7 @@ void heartbeat_start(Heartbeat *heartbeat, void (*stalled)(Micros, gpointer), gp
     *heartbeat = (Heartbeat){.stalled = stalled,
                              .data = data,
                              .last_beat = clock_now(),
-                             .timer = loop_every(PERIOD, beat, heartbeat)};
+                             .timer = loop_on_beat(PERIOD, beat, heartbeat)};
 }
 
 void heartbeat_stop(Heartbeat *heartbeat) {

@@ -4,10 +4,12 @@
 
 #include "common/error.h"
 
+typedef enum { ONCE, EVERY, ON_BEAT } TimerKind;
+
 typedef struct {
     GSource source;
     Micros due, period;
-    gboolean repeats;
+    TimerKind kind;
 } Timer;
 
 static gboolean interrupted;
@@ -25,33 +27,43 @@ static gboolean timer_prepare(GSource *source, int *timeout_ms) {
     return left <= 0;
 }
 
+static Micros next_due_of(const Timer *timer) {
+    Micros delay = timer->kind == ON_BEAT ? clock_until_beat(timer->period, 0) : timer->period;
+    return clock_now() + delay;
+}
+
 static gboolean timer_dispatch(GSource *source, GSourceFunc function, gpointer data) {
     Timer *timer = (Timer *)source;
-    timer->due = clock_now() + timer->period;
+    timer->due = next_due_of(timer);
     gboolean again = function(data);
-    g_assert(timer->repeats || !again);
+    g_assert(timer->kind != ONCE || !again);
     return again;
 }
 
-static guint add_timer(Micros delay, gboolean repeats, GSourceFunc function, gpointer data) {
+static guint add_timer(Micros delay, TimerKind kind, GSourceFunc function, gpointer data) {
     static GSourceFuncs funcs = {
         .prepare = timer_prepare, .check = timer_check, .dispatch = timer_dispatch};
     g_autoptr(GSource) source = g_source_new(&funcs, sizeof(Timer));
     Timer *timer = (Timer *)source;
-    timer->due = clock_now() + delay;
     timer->period = delay;
-    timer->repeats = repeats;
+    timer->kind = kind;
+    timer->due = next_due_of(timer);
     g_source_set_callback(source, function, data, NULL);
     return g_source_attach(source, NULL);
 }
 
 guint loop_after(Micros delay, GSourceFunc function, gpointer data) {
-    return add_timer(delay, FALSE, function, data);
+    return add_timer(delay, ONCE, function, data);
 }
 
 guint loop_every(Micros period, GSourceFunc function, gpointer data) {
     g_assert(period > 0);
-    return add_timer(period, TRUE, function, data);
+    return add_timer(period, EVERY, function, data);
+}
+
+guint loop_on_beat(Micros period, GSourceFunc function, gpointer data) {
+    g_assert(period > 0 && period % CLOCK_BEAT == 0);
+    return add_timer(period, ON_BEAT, function, data);
 }
 
 void loop_cancel(guint *timer) {

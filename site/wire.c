@@ -5,7 +5,7 @@
 
 #include "common/clock.h"
 
-enum { BLOCK = 65536, LINGER_US = 100000, LONGEST_LINE = 256 << 20 };
+enum { BLOCK = 65536, LONGEST_LINE = 256 << 20 };
 
 struct Wire {
     GSource source;
@@ -42,7 +42,7 @@ void wire_flush(Wire *wire) {
 
 void wire_write(Wire *wire, const char *bytes, size_t length) {
     if (!wire->unsent->len)
-        g_source_set_ready_time(&wire->source, clock_to_monotonic(clock_now() + LINGER_US));
+        g_source_set_ready_time(&wire->source, clock_to_monotonic(clock_now() + clock_until_beat(CLOCK_BEAT, 0)));
     g_string_append_len(wire->unsent, bytes, (gssize)length);
     if (wire->unsent->len >= BLOCK && !wire->out_tag)
         wire_flush(wire);

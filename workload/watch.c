@@ -3,7 +3,6 @@
 #include "common/loop.h"
 #include "workload/ledger/ledger.h"
 
-#define PERIOD MILLIS(100)
 #define PATIENCE SECONDS(3)
 
 struct Watch {
@@ -35,7 +34,7 @@ static void conclude(Watch *watch, InstanceState state) {
         state.last_answer = clock_now();
     report->state = state;
     report->changes += other;
-    loop_after(PERIOD, look, watch);
+    loop_after(clock_until_beat(CLOCK_BEAT, 0), look, watch);
 }
 
 static void on_failure(Watch *watch, gboolean timed_out) {

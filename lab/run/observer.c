@@ -188,11 +188,11 @@ Observer *observer_start(Run *run, const Claims *claims) {
                            .servers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                            .ackers = g_array_new(FALSE, FALSE, sizeof(AckingNode)),
                            .started = clock_now(),
-                           .status_timer = loop_every(STATUS_PERIOD, ask_nodes, observer)};
+                           .status_timer = loop_on_beat(STATUS_PERIOD, ask_nodes, observer)};
     for (guint i = 0; i < run->databases->len; i++)
         observer->nodes[i] = (Watched){.observer = observer, .index = i};
     observer->claims_timer =
-        loop_every(observer->routing ? ROUTING_PERIOD : CLAIMS_PERIOD, ask_stack, observer);
+        loop_on_beat(observer->routing ? ROUTING_PERIOD : CLAIMS_PERIOD, ask_stack, observer);
     take_claims(observer, claims);
     return observer;
 }

@@ -5,7 +5,7 @@
 #include "lab/run/observer.h"
 #include "lab/run/streak.h"
 
-#define POLL MILLIS(250)
+#define POLL MILLIS(200)
 
 /* An instance that is silent for this long, while its node's agent answers, hangs. */
 #define HUNG SECONDS(30)
@@ -173,7 +173,7 @@ static gboolean keep_looking(Recovery *recovery, RecoveryWait *wait, GError **er
     Run *run = recovery->run;
     Micros running_until = MAX(clock_now() + run->timers.recovery, recovery->quiet) -
                            heartbeat_stalled(&run->heartbeat);
-    for (Micros pause = 0; run_pause(run, pause, error); pause = POLL) {
+    for (Micros pause = 0; run_pause(run, pause, error); pause = clock_until_beat(POLL, 0)) {
         g_autoptr(GError) why = NULL;
         Finding finding = look(recovery, &why);
         Micros deadline = running_until + heartbeat_stalled(&run->heartbeat);

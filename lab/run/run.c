@@ -4,7 +4,6 @@
 #include "common/error.h"
 #include "common/skip.h"
 
-#define POLL MILLIS(100)
 #define TIMING_STEP MILLIS(10)
 
 void run_record(Run *run, const Event *event) {
@@ -48,10 +47,14 @@ gboolean run_pause(Run *run, Micros length, GError **error) {
     return may_go_on(run, error) && loop_sleep(length, error) && may_go_on(run, error);
 }
 
+static Micros until_next_look(const Run *run) {
+    return MIN(clock_until_beat(CLOCK_BEAT, 0), run->until - clock_now());
+}
+
 static gboolean wait_out(Run *run, GError **error) {
     gboolean ok = may_go_on(run, error);
     while (ok && clock_now() < run->until)
-        ok = run_pause(run, MIN(POLL, run->until - clock_now()), error);
+        ok = run_pause(run, until_next_look(run), error);
     return ok;
 }
 
@@ -65,7 +68,7 @@ static gboolean wait_for(Run *run, LoopCondition condition, gpointer data, GErro
         if (clock_now() >= run->until && !loop_interrupted())
             return error_set(error, ERROR_TIMEOUT, "%s",
                              why_not ? why_not->message : "it did not come");
-        if (!run_pause(run, MIN(POLL, run->until - clock_now()), error))
+        if (!run_pause(run, until_next_look(run), error))
             break;
     }
     return FALSE;

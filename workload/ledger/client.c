@@ -10,6 +10,7 @@
 #define CANCEL_PATIENCE_MS 10000
 #define LEAST_RETRY MILLIS(100)
 #define RETRY_OF_HUNG_SERVER MILLIS(250)
+#define LONGEST_REST SECONDS(1)
 
 /* A server keeps waiting for a commit whose client has left, so only so many are abandoned. */
 enum { MOST_ABANDONED = 2 };
@@ -49,6 +50,7 @@ struct Client {
     gint64 seq, records;
     int abandoned;
     Micros connecting; /* how long the last answered try to connect took */
+    Micros turned_away; /* as the group's, of its own tries */
     GPtrArray *sessions;
     guint timer;
 };
@@ -136,15 +138,25 @@ static void act_after(Client *client, Micros pause) {
 
 /* The nodes' fresh probes take turns, evenly spread on the clock that they share. */
 static Micros until_its_turn(const Client *client) {
-    const WorkloadPlace *place = &client->group->place;
-    return client->pause -
-           (clock_now() - client->pause * place->index / place->count) % client->pause;
+    const ClientGroup *group = client->group;
+    return clock_until_beat(client->pause,
+                            group->phase + client->pause * group->place.index / group->place.count);
+}
+
+/* A node's writers wake together, at the node's beat that is nearest to the end of their pause. The
+ * nodes' beats are evenly spread, and those of three nodes include their fresh probes' turns. */
+static Micros on_beat(const Client *client, Micros pause) {
+    const ClientGroup *group = client->group;
+    if (client->mode->job != WRITES || !pause || pause % CLOCK_BEAT)
+        return pause;
+    Micros phase = group->phase - CLOCK_BEAT * group->place.index / group->place.count;
+    return pause - CLOCK_BEAT / 2 + clock_until_beat(CLOCK_BEAT, phase + CLOCK_BEAT / 2);
 }
 
 static Micros pause_after(const Client *client, gboolean success) {
     if (!success)
-        return client->mode->probe ? LEAST_RETRY : MAX(client->pause, LEAST_RETRY);
-    return is_fresh_probe(client) ? until_its_turn(client) : client->pause;
+        return on_beat(client, client->mode->probe ? LEAST_RETRY : MAX(client->pause, LEAST_RETRY));
+    return is_fresh_probe(client) ? until_its_turn(client) : on_beat(client, client->pause);
 }
 
 static const char *cell(const PGresult *rows, int column) {
@@ -291,11 +303,32 @@ static void on_set_up(Session *session, const PqReply *reply) {
     act_after(client, 0);
 }
 
+/* A server that starts or stops forks a process for each try, only to turn it away. While the fresh
+ * probe finds that at every beat, the clients of its route try less often, until it gets through. */
+static gboolean rests(const Client *client) {
+    Micros now = clock_now();
+    return !client->fresh && client->mode->job == WRITES &&
+           now - client->group->turned_away < LEAST_RETRY * 3 / 2 &&
+           now - client->turned_away < LONGEST_REST;
+}
+
+static void note_reception(const Session *session, const PqReply *reply) {
+    Client *client = session->client;
+    ClientGroup *group = client->group;
+    client->turned_away = g_str_equal(reply->sqlstate, "57P03") ? session->called : 0;
+    if (!is_fresh_probe(client))
+        return;
+    group->turned_away = client->turned_away;
+    while (!group->turned_away && group->resting)
+        act_after(group->resting->data, 0);
+}
+
 static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
     Session *session = data;
     Client *client = session->client;
     if (clock_now() - session->called < PROBE_CONNECT_TIMEOUT)
         client->connecting = clock_now() - session->called;
+    note_reception(session, reply);
     if (reply->status != PQ_OK) {
         record_plain(client, "connect", "fail", session, reply->error, reply->sqlstate);
         report_try(session, error_is_crowding(reply->error) ? TRY_NO_SLOT : TRY_FAILED);
@@ -328,6 +361,8 @@ static void open_session(Client *client, const char *conninfo) {
 }
 
 static void act(Client *client) {
+    ClientGroup *group = client->group;
+    group->resting = g_slist_remove(group->resting, client);
     if (client->stopping)
         return;
     for (guint i = 0; i < client->sessions->len; i++) {
@@ -337,7 +372,12 @@ static void act(Client *client) {
             return;
         }
     }
-    const WorkloadPlace *place = &client->group->place;
+    if (rests(client)) {
+        group->resting = g_slist_prepend(group->resting, client);
+        act_after(client, on_beat(client, LEAST_RETRY));
+        return;
+    }
+    const WorkloadPlace *place = &group->place;
     const char *conninfo =
         client->mode->job == READS_OWN_NODE ? place->local_conninfo() : place->conninfo;
     gboolean may_connect = conninfo && (client->mode->probe || count_overdue(client, NULL) <
@@ -346,7 +386,7 @@ static void act(Client *client) {
         open_session(client, conninfo);
     /* A server that is slow to accept would be made slower by tries that pile up. */
     if (!may_connect || client->mode->probe)
-        act_after(client, CLAMP(4 * client->connecting, LEAST_RETRY, PROBE_CONNECT_TIMEOUT));
+        act_after(client, on_beat(client, CLAMP(4 * client->connecting, LEAST_RETRY, PROBE_CONNECT_TIMEOUT)));
 }
 
 Client *client_start(ClientGroup *group, const char *name, const ClientMode *mode, gboolean fresh,
@@ -380,6 +420,7 @@ void client_free(Client *client) {
         if (awaits_answer(client->sessions->pdata[i]))
             record_unanswered(client->sessions->pdata[i], "unanswered when the run ended");
     record_plain(client, "stop", "ok", NULL, NULL, NULL);
+    client->group->resting = g_slist_remove(client->group->resting, client);
     loop_cancel(&client->timer);
     g_ptr_array_unref(client->sessions);
     g_free(client->name);

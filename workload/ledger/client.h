@@ -30,6 +30,10 @@ typedef struct {
     char *file;
     char *probe_setup_sql, *read_sql, *write_sql_start, *write_sql_end;
     GString *line;
+    Micros phase; /* of the writers' beat, the same on all nodes */
+    /* When the fresh probe's last try began, if a server that starts or stops refused it. */
+    Micros turned_away;
+    GSList *resting; /* of Client: those that wait for the end of that */
 } ClientGroup;
 
 typedef struct Client Client;

@@ -86,6 +86,8 @@ static char *digest_sql(const char *schema) {
 
 static ClientGroup make_group(const WorkloadPlace *place) {
     g_autofree char *identity = ledger_identity_sql(place->server_sql, place->timeline_sql);
+    /* Faults come on the runner's beat, and would else always find the writers at the same point. */
+    g_autoptr(GRand) rand = g_rand_new_with_seed(place->seed);
     return (ClientGroup){
         .place = *place,
         .file = g_strdup_printf("history/%s.jsonl", place->node),
@@ -98,6 +100,7 @@ static ClientGroup make_group(const WorkloadPlace *place) {
         .write_sql_end =
             g_strdup_printf(") RETURNING %s, %s", place->server_sql, place->timeline_sql),
         .line = g_string_new(NULL),
+        .phase = g_rand_int_range(rand, 0, (gint32)CLOCK_BEAT),
     };
 }
 
