@@ -62,7 +62,7 @@ guint loop_every(Micros period, GSourceFunc function, gpointer data) {
 }
 
 guint loop_on_beat(Micros period, GSourceFunc function, gpointer data) {
-    g_assert(period > 0 && period % CLOCK_BEAT == 0);
+    g_assert(period > 0 && (period % CLOCK_BEAT == 0 || CLOCK_BEAT % period == 0));
     return add_timer(period, ON_BEAT, function, data);
 }
 

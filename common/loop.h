@@ -9,7 +9,7 @@ guint loop_after(Micros delay, GSourceFunc function, gpointer data);
 /* Calls `function` until it returns G_SOURCE_REMOVE. Calls that were missed are not made up for. */
 guint loop_every(Micros period, GSourceFunc function, gpointer data);
 
-/* As loop_every, at the multiples of `period`, which is itself one of CLOCK_BEAT. */
+/* As loop_every, at the multiples of `period`, which is a multiple or a part of CLOCK_BEAT. */
 guint loop_on_beat(Micros period, GSourceFunc function, gpointer data);
 
 /* Ends a timer that has not yet ended, unless *timer is 0, and sets that to 0. */

@@ -184,8 +184,8 @@ gboolean keeper_main(Manager *manager, GError **error) {
                      .order = {.primary = NOBODY},
                      .lease_from = clock_now()};
     g_unix_fd_add(manager->socket, G_IO_IN, on_order, &keeper);
-    loop_every(MANAGER_BEAT, beat, &keeper);
-    while (loop_sleep(MANAGER_BEAT, error)) {
+    loop_on_beat(MANAGER_BEAT, beat, &keeper);
+    while (loop_sleep(clock_until_beat(MANAGER_BEAT, 0), error)) {
         gboolean ran = keeper.server.role != SERVER_DOWN;
         server_look(&keeper.server);
         if (has(&keeper, FLAW_CRASHES) && ran &&

@@ -180,7 +180,7 @@ static void watch_primary(Monitor *monitor) {
     while (pq && pq_query(pq, "SELECT 1", NULL, MANAGER_PATIENCE, NULL) &&
            monitor->order.term == term) {
         monitor->primary_seen = clock_now();
-        loop_sleep(MANAGER_BEAT, NULL);
+        loop_sleep(clock_until_beat(MANAGER_BEAT, 0), NULL);
     }
 }
 

@@ -38,6 +38,20 @@ static void test_missed_calls_are_not_made_up_for(void) {
     g_assert_cmpint(calls, ==, 1);
 }
 
+static void test_beat(void) {
+    int calls = 0;
+    clock_advance(clock_until_beat(MILLIS(200), MILLIS(170)));
+    g_assert_cmpint(clock_until_beat(MILLIS(200), MILLIS(170)), ==, MILLIS(200));
+    guint beat = loop_on_beat(MILLIS(200), count, &calls);
+    g_assert_true(loop_sleep(MILLIS(31), NULL));
+    g_assert_cmpint(calls, ==, 1);
+    /* A late call does not move the next one. */
+    clock_advance(MILLIS(350));
+    g_assert_true(loop_sleep(MILLIS(50), NULL));
+    g_assert_cmpint(calls, ==, 3);
+    loop_cancel(&beat);
+}
+
 static void test_a_wait_times_out(void) {
     g_autoptr(GError) error = NULL;
     const gboolean never = FALSE;
@@ -50,6 +64,7 @@ int main(int argc, char **argv) {
     clock_simulate();
     g_test_add_func("/loop/timers-come-when-due", test_timers_come_when_due);
     g_test_add_func("/loop/missed-calls", test_missed_calls_are_not_made_up_for);
+    g_test_add_func("/loop/beat", test_beat);
     g_test_add_func("/loop/time-out", test_a_wait_times_out);
     return g_test_run();
 }
