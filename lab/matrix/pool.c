@@ -139,8 +139,8 @@ static Crowd count_crowd(const Pool *pool) {
     return crowd;
 }
 
-/* Sets `held_by`. A lab may always start in an empty pool, so that the work goes on; and the first
- * in real time whatever the load, which skipping labs keep high. */
+/* Sets `held_by`. A lab may always start in an empty pool, so that the work goes on. Skipping labs
+ * keep the load high, so for each of them one more may start in real time whatever it is. */
 static PoolRoom find_room(Pool *pool) {
     const PoolLimits *limits = pool->spec->limits;
     Crowd crowd = count_crowd(pool);
@@ -155,7 +155,7 @@ static PoolRoom find_room(Pool *pool) {
     }
     if (crowd.booting_real >= limits->boots)
         pool->held_by = ", booting";
-    else if (crowd.real && pool->load.runnable > limits->max_load)
+    else if (crowd.real > crowd.skipping && pool->load.runnable > limits->max_load)
         pool->held_by = ", the processors are busy";
     /* After one has fallen back to real time, the next may too. */
     return (PoolRoom){.real = !pool->held_by,
