@@ -112,8 +112,10 @@ static json_t *census(const GArray *processes) {
         if (!procfs_refresh(process))
             continue;
         alive++;
-        frozen += process->state == 'T';
-        held += process->state == 'T' && is_held_frozen(process);
+        /* A process that the timekeeper traces shows a small letter. */
+        gboolean stopped = g_ascii_toupper(process->state) == 'T';
+        frozen += stopped;
+        held += stopped && is_held_frozen(process);
     }
     return json_pack("{s:i, s:i, s:i, s:i, s:i}", "count", (int)processes->len, "alive", alive,
                      "frozen", frozen, "held", held, "kinds", (int)kinds);
