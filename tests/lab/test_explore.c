@@ -39,7 +39,7 @@ static Verdict *simulate(const Bug *bugs, const SearchJob *job) {
     verdict->time =
         bugs->in_real_time && job->purpose != PURPOSE_CONFIRM ? LAB_TIME_SKIP : LAB_TIME_REAL;
     for (; bugs->cause; bugs++) {
-        if (job->purpose == PURPOSE_CONFIRM && !bugs->in_real_time(job))
+        if (job->purpose == PURPOSE_CONFIRM && bugs->in_real_time && !bugs->in_real_time(job))
             continue;
         g_autoptr(json_t) cause = from_yaml(bugs->cause);
         if (schedule_includes(schedule, cause) && job->seed % bugs->one_in == 0 &&

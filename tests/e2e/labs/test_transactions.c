@@ -1,4 +1,4 @@
-/* The transactional workloads across real failovers of Patroni. */
+/* The transactional workloads across real failovers. */
 #include "tests/support/testing.h"
 #include "tests/support/witnesses.h"
 
@@ -22,6 +22,19 @@ static void test_async(gconstpointer workload) {
     g_assert_true(report_lists(report, "anomaly_types", "lost-write"));
 }
 
+/* The same on the planted manager, whose timers are short: the clients work for all of a run's
+ * time. */
+static void test_quick_failover(void) {
+    const char *scenario =
+        testing_file(testing_dir(), "s.yaml",
+                     "stacks: [planted]\ncluster: async-3\n"
+                     "steps: [wait: 2s, partition: {isolate: [primary]}, wait: {until: takeover}, "
+                     "wait: 2s, heal: all]\n"
+                     "expect: {isolation: violated, durability: violated, single_acker: any}\n");
+    g_autoptr(json_t) report = run(scenario, "list-append", "isolation=serializable");
+    g_assert_true(report_lists(report, "anomaly_types", "lost-write"));
+}
+
 static void test_sync(void) {
     g_autoptr(json_t) report = run("txn02-sync-failover", "list-append", "cancel_after=1s");
     g_assert_cmpstr(json_text_at(report, "verdict"), ==, "holds");
@@ -37,8 +50,9 @@ static void test_standby_reads(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     testing_skip_time();
-    g_test_add_data_func("/transactions/async/list-append", "list-append", test_async);
+    g_test_add_func("/transactions/quick-failover", test_quick_failover);
     if (g_test_slow()) {
+        g_test_add_data_func("/transactions/async/list-append", "list-append", test_async);
         g_test_add_data_func("/transactions/async/rw-register", "rw-register", test_async);
         g_test_add_data_func("/transactions/async/bank", "bank", test_async);
         g_test_add_func("/transactions/sync", test_sync);
