@@ -13,5 +13,8 @@ gboolean netem_update(json_t *links, const char *address, GError **error);
  */
 gboolean nfqueue_update(json_t *links, const json_t *cuts, guint32 seed, GError **error);
 
+/* For rules that need the thread although no link does. */
+gboolean nfqueue_start(GError **error);
+
 /* Whether no retransmission is to come. If one is, the loop calls `when_idle` once none is. */
 gboolean nfqueue_is_idle(GSourceFunc when_idle);

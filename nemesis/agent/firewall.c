@@ -13,6 +13,7 @@ static struct {
     json_t *wanted;
     json_t *timed;         /* in a lab that skips: see rules_add_timed */
     size_t hit_peers;      /* those of them that a fault still hits */
+    gboolean frozen;       /* some of the node's processes are */
     gboolean installed[2]; /* IPv4, IPv6 */
     GSList *waiting;       /* requests for the next restore */
     GSList *served;        /* requests for the one under way */
@@ -44,7 +45,8 @@ static void finish_one(void) {
                         agent_result_struck(json_object(), firewall.asked_at, clock_now()));
     }
     if (failure && !served) {
-        g_autofree char *reason = g_strconcat("a cut failed to flap: ", failure->message, NULL);
+        g_autofree char *reason =
+            g_strconcat("the firewall failed to change: ", failure->message, NULL);
         agent_record(&(Event){.kind = EVENT_HARNESS_ERROR, .text = reason});
     }
     if (firewall.stale)
@@ -77,6 +79,8 @@ static gboolean stop_timing(G_GNUC_UNUSED gpointer data) {
 static void update_timed(void) {
     json_t *timed = json_object();
     rules_add_timed(timed, firewall.wanted);
+    if (firewall.frozen)
+        json_object_set_new(timed, RULES_TIMED_SYNS, json_object());
     firewall.hit_peers = json_object_size(timed);
     if (firewall.timed && !nfqueue_is_idle(stop_timing)) {
         json_object_update(timed, firewall.timed);
@@ -144,6 +148,15 @@ static void handle_firewall(Request *request, json_t *args) {
     json_decref(firewall.wanted);
     firewall.wanted = json_incref(args);
     firewall.waiting = g_slist_append(firewall.waiting, request);
+    restore();
+}
+
+/* Without NFQUEUE, a SYN that finds no room comes again by the kernel's timer. */
+void firewall_note_frozen(gboolean frozen) {
+    if (frozen == firewall.frozen || !skip_has_keeper() || !nfqueue_start(NULL))
+        return;
+    firewall.frozen = frozen;
+    firewall.wanted = firewall.wanted ?: json_object();
     restore();
 }
 

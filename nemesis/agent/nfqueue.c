@@ -12,6 +12,7 @@
 #include "common/loop.h"
 #include "common/skip.h"
 #include "nemesis/agent/degrade.h"
+#include "nemesis/agent/listeners.h"
 #include "nemesis/agent/ops.h"
 #include "nemesis/agent/retransmit.h"
 #include "nemesis/agent/rules.h"
@@ -37,7 +38,7 @@ typedef struct {
 
 /* For all that follows. */
 static GMutex lock;
-static Peer peers[RULES_QUEUES_IN_RANGE];
+static Peer peers[RULES_ANYONE + 1];
 
 static struct {
     struct nfq_handle *handle;
@@ -129,7 +130,9 @@ static void decide(gpointer packet, gboolean passes) {
 
 static int on_packet(struct nfq_q_handle *queue, G_GNUC_UNUSED struct nfgenmsg *message,
                      struct nfq_data *data, void *number) {
-    guint from = GPOINTER_TO_UINT(number) % RULES_QUEUES_IN_RANGE;
+    guint from = GPOINTER_TO_UINT(number) == RULES_SYN_QUEUE
+                     ? RULES_ANYONE
+                     : GPOINTER_TO_UINT(number) % RULES_QUEUES_IN_RANGE;
     RulesRange range = GPOINTER_TO_UINT(number) / RULES_QUEUES_IN_RANGE;
     const struct nfqnl_msg_packet_hdr *header = nfq_get_msg_packet_hdr(data);
     guint8 *packet = NULL;
@@ -160,6 +163,10 @@ static gboolean is_cut(const Connection *connection, Micros time) {
 
 static gboolean loses(const Connection *connection) {
     return happens(peers[connection->peer].impairment.loss);
+}
+
+static gboolean is_full(const Connection *connection) {
+    return listener_is_full(connection->own_port);
 }
 
 /* The way back is taken to be as slow. */
@@ -209,15 +216,16 @@ static gpointer serve(G_GNUC_UNUSED gpointer data) {
 }
 
 /* TCP that is only timed need not be cut into packets of the wire's size. */
-static gboolean bind_queues(struct nfq_handle *handle, RulesRange ranges, GError **error) {
-    for (guint i = 0; i < ranges * RULES_QUEUES_IN_RANGE; i++) {
-        RulesRange range = i / RULES_QUEUES_IN_RANGE;
+static gboolean bind_queues(struct nfq_handle *handle, GError **error) {
+    guint count = skip_has_keeper() ? RULES_SYN_QUEUE + 1 : RULES_TIMED * RULES_QUEUES_IN_RANGE;
+    for (guint i = 0; i < count; i++) {
+        RulesRange range = MIN(i / RULES_QUEUES_IN_RANGE, RULES_TIMED);
         struct nfq_q_handle *queue =
             nfq_create_queue(handle, RULES_FIRST_QUEUE + i, on_packet, GUINT_TO_POINTER(i));
         unsigned copied = range == RULES_DUPLICATED ? WHOLE_PACKET : SEGMENT_HEADERS;
+        guint32 room = range == RULES_TIMED ? G_MAXINT32 : IMPAIRMENT_MAX_HELD;
         if (!queue || nfq_set_mode(queue, NFQNL_COPY_PACKET, copied) < 0 ||
-            nfq_set_queue_maxlen(queue, range == RULES_TIMED ? G_MAXINT32 : IMPAIRMENT_MAX_HELD) <
-                0 ||
+            nfq_set_queue_maxlen(queue, room) < 0 ||
             (range == RULES_TIMED &&
              nfq_set_queue_flags(queue, NFQA_CFG_F_GSO, NFQA_CFG_F_GSO) < 0))
             return error_from_errno(error, "the kernel refuses an NFQUEUE queue");
@@ -225,22 +233,22 @@ static gboolean bind_queues(struct nfq_handle *handle, RulesRange ranges, GError
     return TRUE;
 }
 
-static gboolean start(guint32 seed, GError **error) {
+static gboolean start(GError **error) {
     struct nfq_handle *handle = nfq_open();
     if (!handle)
         return error_from_errno(error, "the kernel has no NFQUEUE");
-    if (!bind_queues(handle, skip_has_keeper() ? RULES_RANGES : RULES_TIMED, error)) {
+    if (!bind_queues(handle, error)) {
         nfq_close(handle);
         return FALSE;
     }
     nfnl_rcvbufsiz(nfq_nfnlh(handle), 32 << 20);
     line.handle = handle;
     line.held = g_sequence_new((GDestroyNotify)held_free);
-    line.random = g_rand_new_with_seed(seed);
     line.raw4 = socket(AF_INET, SOCK_RAW | SOCK_CLOEXEC, IPPROTO_RAW);
     line.raw6 = socket(AF_INET6, SOCK_RAW | SOCK_CLOEXEC, IPPROTO_RAW);
     if (skip_has_keeper()) {
-        timed.model = retransmit_new(&(RetransmitLinks){is_cut, loses, round_trip, decide});
+        timed.model =
+            retransmit_new(&(RetransmitLinks){is_cut, loses, is_full, round_trip, decide});
         timed.changed = eventfd(0, EFD_CLOEXEC);
     }
     g_thread_unref(g_thread_new("nfqueue", serve, NULL));
@@ -264,8 +272,10 @@ static void update_peers(json_t *links) {
 gboolean nfqueue_update(json_t *links, const json_t *cuts, guint32 seed, GError **error) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     gboolean needed = json_array_size(links) || (json_array_size(cuts) && skip_has_keeper());
-    if (needed && !line.handle && !start(seed, error))
+    if (needed && !line.handle && !start(error))
         return FALSE;
+    if (needed && !line.random)
+        line.random = g_rand_new_with_seed(seed);
     Micros now = clock_now();
     if (timed.model)
         retransmit_run(timed.model, now);
@@ -277,6 +287,11 @@ gboolean nfqueue_update(json_t *links, const json_t *cuts, guint32 seed, GError 
         eventfd_write(timed.changed, 1);
     }
     return TRUE;
+}
+
+gboolean nfqueue_start(GError **error) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    return line.handle || start(error);
 }
 
 gboolean nfqueue_is_idle(GSourceFunc when_idle) {

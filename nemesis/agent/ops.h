@@ -12,6 +12,9 @@ extern const AgentOp firewall_ops[], datagram_ops[], signal_ops[];
 /* Whether the node is a set of namespaces made for this agent, as on the local site. */
 gboolean agent_owns_node(void);
 
+/* Says whether a fault holds any of the node's processes frozen, which then accept nothing. */
+void firewall_note_frozen(gboolean frozen);
+
 /* A number among an operation's arguments; 0 if it is absent. */
 gint64 arg_int(const json_t *args, const char *key);
 

@@ -17,6 +17,7 @@ typedef struct {
     Connection connection;
     Lost data;
     guint32 data_end;
+    gboolean connects; /* the data is a SYN without an ACK */
     gboolean closed;   /* the data ends in a FIN */
     gboolean given_up; /* by the sender, though its kernel goes on */
     /* The latest ACK or reset, which this node's own retransmission would draw again. */
@@ -124,8 +125,11 @@ static void settle(Retransmitter *model, Flow *flow) {
         g_hash_table_remove(model->flows, &flow->connection);
 }
 
-static gboolean gets_through(Retransmitter *model, const Flow *flow, Micros time) {
-    return !model->links.is_cut(&flow->connection, time) && !model->links.loses(&flow->connection);
+static gboolean gets_through(Retransmitter *model, const Flow *flow, const Lost *kind,
+                             Micros time) {
+    const Connection *connection = &flow->connection;
+    return !model->links.is_cut(connection, time) && !model->links.loses(connection) &&
+           !(kind == &flow->data && flow->connects && model->links.is_full(connection));
 }
 
 static void start_backoff(Retransmitter *model, Flow *flow, Lost *lost, gboolean syn, Micros now) {
@@ -154,9 +158,10 @@ static void arrive_data(Retransmitter *model, Flow *flow, const Segment *segment
         return;
     }
     flow->data_end = end;
+    flow->connects = syn && !(segment->flags & TH_ACK);
     flow->closed = (segment->flags & TH_FIN) != 0;
     catch_up(flow, data, now);
-    if (!(holds && backoff_has_timed_out(&data->backoff)) && gets_through(model, flow, now)) {
+    if (!(holds && backoff_has_timed_out(&data->backoff)) && gets_through(model, flow, data, now)) {
         model->links.verdict(packet, TRUE);
         answer(model, flow, FALSE);
         if (holds)
@@ -182,7 +187,7 @@ static void arrive_reply(Retransmitter *model, Flow *flow, const Segment *segmen
     gboolean refuses = reset && acks && !segment->sequence;
     if (reset)
         forget_data(model, flow);
-    if (gets_through(model, flow, now)) {
+    if (gets_through(model, flow, &flow->reply, now)) {
         model->links.verdict(packet, TRUE);
         answer(model, flow, FALSE);
     } else if (reset && acks && !refuses) {
@@ -258,7 +263,7 @@ static void try_again(Retransmitter *model, Flow *flow, Lost *lost) {
         decide_all(model, &lost->packets, FALSE);
         if (lost == &flow->reply)
             answer(model, flow, FALSE);
-    } else if (gets_through(model, flow, now)) {
+    } else if (gets_through(model, flow, lost, now)) {
         if (lost == &flow->data)
             deliver_data(model, flow, now);
         answer(model, flow, TRUE);

@@ -13,6 +13,8 @@ typedef struct {
     gboolean (*is_cut)(const Connection *connection, Micros time);
     /* A new draw for each call. */
     gboolean (*loses)(const Connection *connection);
+    /* Whether the kernel would now drop a SYN, for want of room to accept it. */
+    gboolean (*is_full)(const Connection *connection);
     Micros (*round_trip)(const Connection *connection);
     void (*verdict)(gpointer packet, gboolean passes);
 } RetransmitLinks;

@@ -8,6 +8,8 @@
 #define LEAVING "PGLAB-OUT"
 #define RESETTING "PGLAB-RESET"
 
+#define TO_QUEUE "-j NFQUEUE --queue-bypass --queue-num %d"
+
 static Micros flap_phase(const json_t *cut, Micros now) {
     Micros period = arg_int(cut, "flap_cut") + arg_int(cut, "flap_whole");
     return MAX(now - arg_int(cut, "flap_start"), 0) % period;
@@ -111,9 +113,9 @@ static void add_cuts(GString *out, const json_t *wanted, gboolean ipv6, gboolean
 
 static void add_queued(GString *out, const json_t *rule, gboolean ipv6, const char *start,
                        RulesRange range) {
-    g_autofree char *rest = g_strdup_printf("-j NFQUEUE --queue-bypass --queue-num %d",
-                                            RULES_FIRST_QUEUE + (int)range * RULES_QUEUES_IN_RANGE +
-                                                (int)arg_int(rule, "peer"));
+    g_autofree char *rest =
+        g_strdup_printf(TO_QUEUE, RULES_FIRST_QUEUE + (int)range * RULES_QUEUES_IN_RANGE +
+                                      (int)arg_int(rule, "peer"));
     add_lines(out, rule, ipv6, start, rest);
 }
 
@@ -131,13 +133,16 @@ static RulesRange range_of(const json_t *wanted, gint64 peer) {
 
 static void add_timed(GString *out, const json_t *wanted, gboolean ipv6) {
     const char *peer = NULL;
-    json_t *rule = NULL;
-    json_object_foreach (json_object_get(wanted, "timed"), peer, rule) {
+    json_t *rule = NULL, *timed = json_object_get(wanted, "timed");
+    json_object_foreach (timed, peer, rule) {
         add_queued(out, rule, ipv6, ARRIVING " -p tcp ! -i lo -s",
                    range_of(wanted, arg_int(rule, "peer")));
         if (json_is_true(json_object_get(rule, "one_way")))
             add_queued(out, rule, ipv6, LEAVING " -p tcp -d", RULES_TIMED);
     }
+    if (json_object_get(timed, RULES_TIMED_SYNS))
+        g_string_append_printf(out, "-A " ARRIVING " -p tcp --syn " TO_QUEUE "\n",
+                               RULES_FIRST_QUEUE + RULES_SYN_QUEUE);
 }
 
 static void add_degraded(GString *out, const json_t *wanted, gboolean ipv6) {

@@ -11,6 +11,10 @@
 enum { RULES_FIRST_QUEUE = 7600, RULES_QUEUES_IN_RANGE = SHAPE_MAX_NODES };
 typedef enum { RULES_DEGRADED, RULES_DUPLICATED, RULES_TIMED, RULES_RANGES } RulesRange;
 
+/* One more queue and peer number are for SYNs from anyone, which a frozen program cannot accept. */
+enum { RULES_SYN_QUEUE = RULES_RANGES * RULES_QUEUES_IN_RANGE, RULES_ANYONE = SHAPE_MAX_NODES };
+#define RULES_TIMED_SYNS "syns" /* a key of "timed" that asks for it */
+
 /* netem's class for a peer is RULES_QDISC:(this plus the peer's number). Class 1 is unimpaired. */
 enum { RULES_QDISC = 0x7600, RULES_FIRST_CLASS = 2 };
 

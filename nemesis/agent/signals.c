@@ -9,6 +9,7 @@
 typedef struct {
     GArray *processes;
     gboolean frozen;
+    gboolean paused; /* frozen, and not just to be killed */
 } Victims;
 
 static GHashTable *victims_by_fault;
@@ -130,11 +131,23 @@ static void tell_services(const Victims *victims, const json_t *args) {
         services_end_by_fault(g_array_index(victims->processes, Process, i).pid, fault);
 }
 
+static gboolean is_pause(G_GNUC_UNUSED gpointer fault, gpointer victims,
+                         G_GNUC_UNUSED gpointer data) {
+    return ((Victims *)victims)->paused;
+}
+
+static void note_pause(Victims *victims, gboolean paused) {
+    victims->paused = paused;
+    firewall_note_frozen(g_hash_table_find(victims_by_fault, is_pause, NULL) != NULL);
+}
+
 static void act(Victims *victims, const char *action, const json_t *args) {
     if (g_str_equal(action, "freeze")) {
         freeze(victims, args);
+        note_pause(victims, TRUE);
     } else if (g_str_equal(action, "thaw")) {
         thaw(NULL, victims, NULL);
+        note_pause(victims, FALSE);
     } else if (g_str_equal(action, "terminate")) {
         terminate(victims, args);
         tell_services(victims, args);

@@ -11,6 +11,7 @@
 #include "common/loop.h"
 #include "common/skip.h"
 #include "site/time/timekeeper.h"
+#include "site/time/tracee.h"
 #include "tests/support/rig.h"
 
 #define CUT "partition: {between: [n1, n2]}"
@@ -115,6 +116,15 @@ static void keep_alive(int socket, int idle, int interval, int probes) {
     set(socket, IPPROTO_TCP, TCP_KEEPCNT, probes);
 }
 
+/* Until n2's packets go through its agent, or no longer. */
+static void await_queues(gboolean used) {
+    for (int i = 0; (strstr(rig_shell(rig, "n2", "iptables-save"), "NFQUEUE") != NULL) != used;
+         i++) {
+        g_assert_cmpint(i, <, 100);
+        loop_sleep(SECONDS(1), NULL);
+    }
+}
+
 static void test_data(void) {
     start(CUT);
     Pair pair = connect_pair();
@@ -126,9 +136,7 @@ static void test_data(void) {
     hear(pair.server);
     say(pair.server);
     assert_between(pair.client, POLLIN, 51, 90);
-    loop_sleep(SECONDS(1), NULL);
-    for (int i = 0; strstr(rig_shell(rig, "n2", "iptables-save"), "NFQUEUE"); i++)
-        g_assert_cmpint(i, <, 1000);
+    await_queues(FALSE);
 }
 
 /* A SYN is sent again after 35 and 67 s, or before Linux 6.5 after 31 and 63. */
@@ -145,6 +153,25 @@ static void test_connect(void) {
     client = begin_connect();
     assert_between(client, POLLOUT, 127, 180);
     g_assert_cmpint(send(client, "x", 1, MSG_NOSIGNAL), ==, -1);
+}
+
+/* The listener stands for one of a program that is frozen. */
+static void test_full_listener(void) {
+    const char *pause = "pause: {node: n2, process: agent}";
+    start(pause);
+    g_assert_nonnull(rig_shell(rig, "n2", "(exec -a agent sleep 1000) >/dev/null 2>&1 &"));
+    g_assert_no_errno(listen(listener, 0));
+    assert_between(begin_connect(), POLLOUT, 0, 100);
+    loop_sleep(SECONDS(1), NULL);
+    rig_step(rig, pause);
+    await_queues(TRUE);
+    began = clock_now();
+    int client = begin_connect();
+    g_assert_cmpfloat(when(client, POLLOUT, 42), ==, NOT_YET);
+    rig_step(rig, "heal: all");
+    g_assert_no_errno(accept(listener, NULL, NULL));
+    assert_between(client, POLLOUT, 63, 100);
+    await_queues(FALSE);
 }
 
 /* The sender hears no ACK, so it stops sending, though its own way is open. */
@@ -238,18 +265,22 @@ static void test_loss(void) {
 }
 
 int main(int argc, char **argv) {
+    if (!tracee_arch)
+        return puts("1..0") < 0;
     if (!skip_has_keeper())
         return timekeeper_run((const char *const *)argv, NULL);
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/tcp/data", test_data);
     g_test_add_func("/tcp/connect", test_connect);
+    g_test_add_func("/tcp/full-listener", test_full_listener);
     g_test_add_func("/tcp/one-way", test_one_way);
     g_test_add_func("/tcp/keepalive", test_keepalive);
     g_test_add_func("/tcp/user-timeout", test_user_timeout);
     g_test_add_func("/tcp/inherited", test_inherited);
     g_test_add_func("/tcp/delay", test_delay);
     g_test_add_func("/tcp/loss", test_loss);
-    g_test_add_data_func("/ordinary-user", STRV("/tcp/data", "/tcp/keepalive"),
+    g_test_add_data_func("/ordinary-user",
+                         STRV("/tcp/data", "/tcp/full-listener", "/tcp/keepalive"),
                          rig_repeat_unprivileged);
     return g_test_run();
 }

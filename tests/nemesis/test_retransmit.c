@@ -11,7 +11,7 @@
 static struct {
     Retransmitter *model;
     Micros now;
-    gboolean cut;
+    gboolean cut, full;
     Micros flap_cut, flap_period;
     int losses; /* of the next draws */
     double loss;
@@ -27,6 +27,10 @@ static gboolean loses(const Connection *connection G_GNUC_UNUSED) {
     return net.losses-- > 0 || g_test_rand_double() < net.loss;
 }
 
+static gboolean is_full(const Connection *connection G_GNUC_UNUSED) {
+    return net.full;
+}
+
 static Micros round_trip(const Connection *connection G_GNUC_UNUSED) {
     return 0;
 }
@@ -39,7 +43,7 @@ static void verdict(gpointer packet, gboolean passes) {
 static void begin(gboolean cut) {
     g_clear_pointer(&net.model, retransmit_free);
     memset(&net, 0, sizeof net);
-    net.model = retransmit_new(&(RetransmitLinks){is_cut, loses, round_trip, verdict});
+    net.model = retransmit_new(&(RetransmitLinks){is_cut, loses, is_full, round_trip, verdict});
     net.now = START;
     net.cut = cut;
 }
@@ -184,6 +188,17 @@ static void test_closed_sender_gives_up(void) {
     assert_passed(arrive(TH_SYN, 77, 1), 150);
 }
 
+static void test_full_listener(void) {
+    begin(FALSE);
+    net.full = TRUE;
+    int syn = arrive(TH_SYN, 0, 1);
+    assert_passed(arrive_at(1, TH_ACK, 0, 1), 0);
+    wait_until(45);
+    net.full = FALSE;
+    wait_until(100);
+    assert_passed(syn, 63);
+}
+
 static void test_abandoned_syns(void) {
     enum { SYNS = 10000 };
     begin(TRUE);
@@ -262,6 +277,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/retransmit/replies", test_replies);
     g_test_add_func("/retransmit/one-way", test_one_way);
     g_test_add_func("/retransmit/closed-sender-gives-up", test_closed_sender_gives_up);
+    g_test_add_func("/retransmit/full-listener", test_full_listener);
     g_test_add_func("/retransmit/abandoned-syns", test_abandoned_syns);
     g_test_add_func("/retransmit/nothing-is-lost", test_nothing_is_lost);
     g_test_add_func("/retransmit/parse", test_parse);
