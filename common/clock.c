@@ -21,6 +21,14 @@ Micros clock_until_beat(Micros period, Micros phase) {
     return period - (clock_now() - phase) % period;
 }
 
+gint64 clock_processor_time(pid_t pid) {
+    clockid_t clock = 0;
+    struct timespec used = {0};
+    if (clock_getcpuclockid(pid, &clock) == 0)
+        clock_gettime(clock, &used);
+    return used.tv_sec * 1000000000 + used.tv_nsec;
+}
+
 Micros clock_offset(void) {
     if (!offset)
         offset = g_get_real_time() - g_get_monotonic_time();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <sys/types.h>
 
 typedef gint64 Micros;
 
@@ -26,6 +27,9 @@ void clock_set_offset(Micros offset);
 /* The machine's own clocks, only for what is compared with another program's reading of them. */
 Micros clock_machine_wall(void);
 Micros clock_machine_monotonic(void);
+
+/* The nanoseconds for which a process has run; 0 if it has ended. */
+gint64 clock_processor_time(pid_t pid);
 
 /* clock_now, less the idle time that the lab has skipped: the time of the people who wait. */
 Micros clock_outside(void);

@@ -1,6 +1,5 @@
 #include "site/time/tasks.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -18,10 +17,8 @@ Thread *thread_find(pid_t tid) {
 Thread *thread_add(pid_t tid) {
     if (!by_tid)
         by_tid = g_hash_table_new(NULL, NULL);
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/stat", tid, tid);
     Thread *thread = g_new(Thread, 1);
-    *thread =
-        (Thread){.tid = tid, .stat_fd = open(path, O_RDONLY | O_CLOEXEC), .link.data = thread};
+    *thread = (Thread){.tid = tid, .syscall_fd = -1, .stat_fd = -1, .link.data = thread};
     g_hash_table_insert(by_tid, GINT_TO_POINTER(tid), thread);
     g_queue_push_head_link(&threads, &thread->link);
     return thread;
@@ -36,6 +33,7 @@ void thread_remove(Thread *thread) {
     g_queue_unlink(&threads, &thread->link);
     if (thread->program)
         g_rc_box_release_full(thread->program, clear_program);
+    close(thread->syscall_fd);
     close(thread->stat_fd);
     g_free(thread->forged);
     g_free(thread);

@@ -14,6 +14,8 @@ typedef struct {
     ino_t namespace;                /* of pids, and its pid there; 0 until they are needed */
     pid_t inner_pid;
     const char *strayed;
+    gint64 processor_time; /* as of this look of idle.c */
+    guint64 look;
 } Program;
 
 typedef struct WaitKind WaitKind;
@@ -31,8 +33,9 @@ typedef struct {
     pid_t tid;
     Program *program; /* NULL until its parent has told of it */
     TimedWait wait;
-    int stat_fd;
-    char *forged; /* start_times.c's, with the call that asked for it */
+    int syscall_fd, stat_fd; /* idle.c's, or -1 */
+    gint64 parked_at;        /* it sleeps for as long as this is its program's processor time */
+    char *forged;            /* start_times.c's, with the call that asked for it */
     Syscall opening;
     GList link;
 } Thread;

@@ -1,6 +1,7 @@
 #include "site/time/timekeeper.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
@@ -11,6 +12,7 @@
 #include "common/error.h"
 #include "common/skip.h"
 #include "site/time/alarms.h"
+#include "site/time/core.h"
 #include "site/time/idle.h"
 #include "site/time/sockets.h"
 #include "site/time/start_times.h"
@@ -149,6 +151,7 @@ static Micros wake_those_due(gboolean *woke) {
         Thread *thread = item->data;
         if (wait_due(thread) <= now) {
             wait_interrupt(thread);
+            thread->parked_at = 0;
             n_int++;
             *woke = TRUE;
         }
@@ -178,7 +181,7 @@ static gboolean end_orphans(void) {
 static gboolean jump_to(Micros next) {
     n_scans++;
     Micros t0 = clock_machine_monotonic();
-    gboolean idle = idle_is_certain();
+    gboolean idle = lab_is_idle();
     t_scan += clock_machine_monotonic() - t0;
     if (!idle || end_orphans())
         return FALSE;
@@ -195,12 +198,16 @@ static int await_signal(const sigset_t *signals, Micros length) {
 }
 
 static void keep_time(const sigset_t *signals) {
-    Micros patience = 0; /* if not 0, the last look found the lab busy */
+    Micros busy_since = clock_machine_monotonic();
     int signal = SIGCHLD;
+    int tau = atoi(getenv("TAU") ?: "50");
+    if (getenv("BATCH"))
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    prctl(PR_SET_TIMERSLACK, 1);
     while (keeper.status < 0) {
         if (signal == SIGCHLD)
             serve_stopped();
-        else if (signal > 0 && signal != IDLE_SIGNAL)
+        else if (signal > 0)
             keeper.asked_to_end = kill(keeper.first, signal) == 0;
         if (keeper.allowed && stray_text()) {
             keeper.allowed = FALSE;
@@ -209,19 +216,14 @@ static void keep_time(const sigset_t *signals) {
         gboolean woke = FALSE;
         Micros next = wake_those_due(&woke), left = next - lab_now();
         gboolean may_jump = keeper.allowed && next != NEVER && left > LEAST_JUMP;
-        n_hint += signal == IDLE_SIGNAL;
-        if (woke || signal == SIGCHLD) {
-            patience = 0;
-        } else if (may_jump && jump_to(next)) {
+        if (may_jump && !woke && signal < 0 && jump_to(next)) {
+            busy_since = clock_machine_monotonic();
             signal = 0;
             continue;
-        } else {
-            patience = CLAMP(2 * patience, LEAST_PATIENCE, MOST_PATIENCE);
         }
-        if (may_jump && !patience)
-            idle_ask_hint();
+        Micros patience = CLAMP((clock_machine_monotonic() - busy_since) / 8, tau, MOST_PATIENCE);
         if (keeper.status < 0)
-            signal = await_signal(signals, may_jump ? MIN(left, patience ?: MOST_PATIENCE) : left);
+            signal = await_signal(signals, may_jump ? MIN(left, patience) : left);
     }
 }
 
@@ -268,11 +270,10 @@ int timekeeper_run(const char *const *argv, GError **error) {
                                        own_traps, stray_traps, NULL});
     sigset_t signals, before;
     sigemptyset(&signals);
-    for (const int *one = (const int[]){SIGCHLD, IDLE_SIGNAL, SIGINT, SIGTERM, SIGHUP, 0}; *one;
-         one++)
+    for (const int *one = (const int[]){SIGCHLD, SIGINT, SIGTERM, SIGHUP, 0}; *one; one++)
         sigaddset(&signals, *one);
     sigprocmask(SIG_BLOCK, &signals, &before);
-    idle_claim_core();
+    core_claim();
     gboolean ok = start_first(argv, &before, error);
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
@@ -297,7 +298,7 @@ int timekeeper_run(const char *const *argv, GError **error) {
     }
     end_the_rest();
     setrlimit(RLIMIT_NOFILE, &files);
-    idle_release_core();
+    core_release();
     sigprocmask(SIG_SETMASK, &before, NULL);
     if (ok && keeper.stray_told)
         ok = error_set(error, keeper.asked_to_end ? ERROR_INTERRUPTED : ERROR_UNSUPPORTED, "%s",
