@@ -1,6 +1,7 @@
 #include "common/loop.h"
 
 #include <glib-unix.h>
+#include <poll.h>
 
 #include "common/error.h"
 
@@ -70,7 +71,22 @@ void loop_cancel(guint *timer) {
     g_clear_handle_id(timer, g_source_remove);
 }
 
+/* Timers of one beat are to end at one moment in all processes, so the wait is not rounded to
+ * milliseconds. A wait costs a timekeeper more than a look does, and the look is often enough. */
+static int poll_exactly(GPollFD *fds, guint count, int timeout_ms) {
+    int ready = g_poll(fds, count, 0);
+    if (ready != 0 || timeout_ms == 0)
+        return ready;
+    if (timeout_ms < 0)
+        return g_poll(fds, count, -1);
+    Micros wait = CLAMP(next_due - clock_now(), 0, MILLIS(timeout_ms));
+    return ppoll((struct pollfd *)fds, count,
+                 &(struct timespec){wait / G_USEC_PER_SEC, wait % G_USEC_PER_SEC * 1000}, NULL);
+}
+
 void loop_turn(void) {
+    if (g_main_context_get_poll_func(NULL) != poll_exactly)
+        g_main_context_set_poll_func(NULL, poll_exactly);
     /* A wait inside a callback would hold up the wait that the callback interrupted. */
     g_assert(g_main_depth() == 0);
     next_due = G_MAXINT64;
