@@ -3,15 +3,18 @@
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/debug_trace.h"
+#include "common/error.h"
 #include "common/file.h"
-#include "common/process.h"
 #include "common/text.h"
 #include "stacks/program.h"
 
 #define TIMEOUT SECONDS(120)
+#define PACKED "/tmp/initdb.tar"
 
 enum { DIGEST_LENGTH = 16 };
 
@@ -59,28 +62,38 @@ static void remove_others(const char *folder, const char *name) {
     }
 }
 
+/* The node packs its own folder, so that root follows no name that the node's user could swap. */
+static gboolean pack(Node *node, const char *data, int into, GError **error) {
+    if (!program_run(node, STRV("tar", "-cf", PACKED, "-C", data, "."), TIMEOUT, error))
+        return FALSE;
+    g_autofree char *path = g_strdup_printf("/proc/%s/root" PACKED, node->host);
+    int packed = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    ssize_t count = packed < 0 ? -1 : 1;
+    while (count > 0)
+        count = sendfile(into, packed, NULL, G_MAXINT32 / 2);
+    gboolean ok = count == 0 || error_from_errno(error, "cannot copy %s", path);
+    if (packed >= 0)
+        close(packed);
+    return ok;
+}
+
 /* Labs side by side may each do this: an archive appears whole, and any of them will do. */
-static void keep(const Node *node, const char *data, const char *folder, const char *name) {
+static void keep(Node *node, const char *data, const char *folder, const char *name) {
     g_autofree char *archive = g_build_filename(folder, name, NULL);
     g_autofree char *partial = g_strconcat(archive, ".XXXXXX", NULL);
     int fd = g_mkstemp_full(partial, O_WRONLY | O_CLOEXEC, 0600);
     if (fd < 0)
         return;
-    g_autofree char *source = g_strdup_printf("/proc/%s/root%s", node->host, data);
-    g_autofree char *output = g_strdup_printf("/proc/self/fd/%d", PROCESS_EXTRA_FD);
     g_autoptr(GError) error = NULL;
-    g_autofree char *said =
-        process_output(&(ProcessSpec){.argv = STRV("tar", "-cf", output, "-C", source, "."),
-                                      .env = STRV("TAR_OPTIONS"),
-                                      .extra_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)},
-                       TIMEOUT, &error);
-    if (said && fchmod(fd, 0644) == 0 && fsync(fd) == 0 && rename(partial, archive) == 0) {
+    if (pack(node, data, fd, &error) && fchmod(fd, 0644) == 0 && fsync(fd) == 0 &&
+        rename(partial, archive) == 0) {
         remove_others(folder, name);
     } else {
         debug_trace("the data folder is not kept: %s", error ? error->message : g_strerror(errno));
         unlink(partial);
     }
     close(fd);
+    program_run(node, STRV("rm", "-f", PACKED), TIMEOUT, NULL);
 }
 
 gboolean initdb_run(const Postgres *postgres, Node *node, const char *data, GError **error) {
