@@ -116,6 +116,31 @@ static void test_any_node_acks(void) {
     g_assert_cmpstr(json_text_at(report, "invariants.single_acker"), ==, "not_applicable");
 }
 
+/* coreutils' timeout goes by a timer of the kernel's. */
+static void test_falls_back_to_real_time(void) {
+    g_autofree char *bindir = bindir_option();
+    const char *stack =
+        testing_file(testing_dir(), "timed.yaml",
+                     "name: timed\nhorizon: 1s\nfiles: {hba: host all all all trust}\n"
+                     "init: [[initdb, -D, '{dir}/data', -U, postgres], [timeout, 1h, 'true']]\n"
+                     "start: [postgres, -D, '{dir}/data', -h, '*', -c, 'hba_file={dir}/hba']\n");
+    const char *results = testing_dir();
+    g_autofree char *said = process_output(
+        &(ProcessSpec){.argv = STRV(testing_binary(), "run", scenario_of("\n"), "--time=skip",
+                                    "--stack", stack, bindir, "--cluster=single", "--json",
+                                    "--results", results)},
+        SECONDS(600), NULL);
+    g_assert_nonnull(said);
+    g_autoptr(json_t) report = json_loads(said, 0, NULL);
+    g_assert_cmpstr(json_text_at(report, "verdict"), ==, "holds");
+    g_assert_cmpstr(json_text_at(report, "time"), ==, "real");
+    assert_contains(json_text_at(report, "why_real"),
+                    "timeout does not follow the lab's clock: it calls timer_create");
+    /* The run in real time and `latest`, and nothing of the other. */
+    g_auto(GStrv) left = file_list(results);
+    g_assert_cmpint(g_strv_length(left), ==, 2);
+}
+
 static void test_one_server(gconstpointer scenario) {
     g_autofree char *bindir = bindir_option();
     g_autoptr(json_t) report = run(scenario, STRV("--stack", EXAMPLE, bindir), STATUS_OK);
@@ -161,6 +186,7 @@ int main(int argc, char **argv) {
             g_test_add_data_func(path, &cases[i], test_case);
     }
     g_test_add_func("/stacks/described/split", test_described_split);
+    g_test_add_func("/real-time/fallback", test_falls_back_to_real_time);
     if (!g_test_slow())
         return g_test_run();
     g_test_add_data_func("/stacks/described/kill", "server-kill", test_one_server);
