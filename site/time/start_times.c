@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/procfs.h"
+#include "site/time/strays.h"
 
 static void locate(Program *program) {
     if (program->inner_pid)
@@ -61,6 +62,8 @@ static void on_open(Thread *thread, const Syscall *call, const Trap *trap G_GNUC
     /* A path that ends just before unmapped memory is read in part, which is enough. */
     char path[sizeof "/proc/4194304/stat" + 1] = "";
     tracee_read(thread->tid, call->args[1], path, sizeof path - 1);
+    if (g_str_equal(path, "/proc/self/auxv"))
+        stray_note(thread, FINDS_THE_KERNELS_VDSO);
     const Program *subject = subject_of(thread, path);
     if (!subject || !tracee_get(thread->tid, &thread->opening) ||
         !(thread->forged = shifted_stat(thread, subject)))

@@ -6,6 +6,8 @@
 
 #include "site/time/timeouts.h"
 
+enum { GET_AUXV = 0x41555856 }; /* PR_GET_AUXV, which older headers lack */
+
 static void on_use(Thread *thread, const Syscall *call G_GNUC_UNUSED, const Trap *trap) {
     stray_note(thread, trap->data);
 }
@@ -35,16 +37,27 @@ static void on_socket_timeout(Thread *thread, const Syscall *call, const Trap *t
 #define ON_A_CLOCK(name) USES(name, {MASKED, 0, ~1U, 0}), USES(name, {MASKED, 0, ~3U, 4})
 
 const Trap stray_traps[] = {
-    ON_A_CLOCK(clock_gettime),    USES(gettimeofday, ALWAYS),
+    ON_A_CLOCK(clock_gettime),
+    USES(gettimeofday, ALWAYS),
 #ifdef SYS_time
     USES(time, ALWAYS),
 #endif
-    ON_A_CLOCK(timer_create),     USES(timerfd_settime, ALWAYS),   USES(io_uring_enter, ALWAYS),
-    USES(io_getevents, ALWAYS),   USES(io_pgetevents, ALWAYS),     USES(recvmmsg, TIMED(4)),
-    USES(mq_timedsend, TIMED(4)), USES(mq_timedreceive, TIMED(4)),
+    {SYS_prctl, {ARG_IS(0, GET_AUXV)}, on_use, FINDS_THE_KERNELS_VDSO},
+    ON_A_CLOCK(timer_create),
+    USES(timerfd_settime, ALWAYS),
+    USES(io_uring_enter, ALWAYS),
+    USES(io_getevents, ALWAYS),
+    USES(io_pgetevents, ALWAYS),
+    USES(recvmmsg, TIMED(4)),
+    USES(mq_timedsend, TIMED(4)),
+    USES(mq_timedreceive, TIMED(4)),
 #ifdef SYS_futex_waitv
     USES(futex_waitv, TIMED(3)),
 #endif
-    FUTEX(FUTEX_LOCK_PI),         FUTEX(FUTEX_WAIT_REQUEUE_PI),    FUTEX(FUTEX_LOCK_PI2),
-    SOCKET_TIMEOUT(SO_RCVTIMEO),  SOCKET_TIMEOUT(SO_SNDTIMEO),     {0},
+    FUTEX(FUTEX_LOCK_PI),
+    FUTEX(FUTEX_WAIT_REQUEUE_PI),
+    FUTEX(FUTEX_LOCK_PI2),
+    SOCKET_TIMEOUT(SO_RCVTIMEO),
+    SOCKET_TIMEOUT(SO_SNDTIMEO),
+    {0},
 };

@@ -4,4 +4,7 @@
 
 #include "site/time/filter.h"
 
+/* How a program strays that asks the kernel, not its own stack, where the vDSO is. */
+#define FINDS_THE_KERNELS_VDSO "looks up the kernel's own vDSO"
+
 extern const Trap stray_traps[];

@@ -1,5 +1,6 @@
 /* The timekeeper, on real processes. Each case is this program again, on a lab's clock. It waits
  * for hours, so a wait that was not moved shows as a test that never ends. */
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <poll.h>
 #include <semaphore.h>
@@ -299,6 +300,10 @@ static void use_another_clock(void) {
     clock_nanosleep(CLOCK_BOOTTIME, TIMER_ABSTIME, &(struct timespec){0}, NULL);
 }
 
+static void use_kernels_vdso(void) {
+    close(open("/proc/self/auxv", O_RDONLY));
+}
+
 typedef struct {
     const char *name;
     void (*subject)(void);
@@ -322,6 +327,7 @@ static const Case cases[] = {
     {"stray/posix-timer", use_posix_timer, "it calls timer_create"},
     {"stray/raw-clock", use_raw_clock, "it calls clock_gettime"},
     {"stray/socket-timeout", use_socket_timeout, "it sets SO_RCVTIMEO"},
+    {"stray/kernels-vdso", use_kernels_vdso, "it looks up the kernel's own vDSO"},
     {"stray/another-clock", use_another_clock, "it sleeps by a clock other than"},
 };
 
