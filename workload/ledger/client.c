@@ -49,7 +49,7 @@ struct Client {
     Micros pause;
     gint64 seq, records;
     int abandoned;
-    Micros connecting; /* how long the last answered try to connect took */
+    Micros connecting;  /* how long the last answered try to connect took */
     Micros turned_away; /* as the group's, of its own tries */
     GPtrArray *sessions;
     guint timer;
@@ -143,13 +143,14 @@ static Micros until_its_turn(const Client *client) {
                             group->phase + client->pause * group->place.index / group->place.count);
 }
 
-/* A node's writers wake together, at the node's beat that is nearest to the end of their pause. The
- * nodes' beats are evenly spread, and those of three nodes include their fresh probes' turns. */
+/* A writer's pause ends on the nearest of its beats. The nodes' beats are evenly spread, so that
+ * with three nodes all writers and all turns share three moments. */
 static Micros on_beat(const Client *client, Micros pause) {
     const ClientGroup *group = client->group;
     if (client->mode->job != WRITES || !pause || pause % CLOCK_BEAT)
         return pause;
-    Micros phase = group->phase - CLOCK_BEAT * group->place.index / group->place.count;
+    Micros phase = group->phase - CLOCK_BEAT * group->place.index / group->place.count -
+                   CLOCK_BEAT * client->mode->third / 3;
     return pause - CLOCK_BEAT / 2 + clock_until_beat(CLOCK_BEAT, phase + CLOCK_BEAT / 2);
 }
 
@@ -304,7 +305,8 @@ static void on_set_up(Session *session, const PqReply *reply) {
 }
 
 /* A server that starts or stops forks a process for each try, only to turn it away. While the fresh
- * probe finds that at every beat, the clients of its route try less often, until it gets through. */
+ * probe finds that at every beat, the clients of its route try less often, until it gets through.
+ */
 static gboolean rests(const Client *client) {
     Micros now = clock_now();
     return !client->fresh && client->mode->job == WRITES &&
@@ -386,7 +388,8 @@ static void act(Client *client) {
         open_session(client, conninfo);
     /* A server that is slow to accept would be made slower by tries that pile up. */
     if (!may_connect || client->mode->probe)
-        act_after(client, on_beat(client, CLAMP(4 * client->connecting, LEAST_RETRY, PROBE_CONNECT_TIMEOUT)));
+        act_after(client, on_beat(client, CLAMP(4 * client->connecting, LEAST_RETRY,
+                                                PROBE_CONNECT_TIMEOUT)));
 }
 
 Client *client_start(ClientGroup *group, const char *name, const ClientMode *mode, gboolean fresh,

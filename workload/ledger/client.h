@@ -22,6 +22,8 @@ typedef struct {
     /* A probe times the end of an outage. It keeps trying however long each try hangs, and its
      * `most_unanswered` is for each server, so that an old primary cannot hide a new one. */
     gboolean probe;
+
+    int third; /* of a beat, on which it writes: writers that coincide would time less finely */
 } ClientMode;
 
 /* What the clients of a node share. */

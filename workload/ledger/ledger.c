@@ -12,13 +12,13 @@ enum { MOST_WRITERS = 64, STOP_GRACE_MS = 1000, STOP_POLL_MS = 10 };
 
 #define DEFAULT_PAUSE MILLIS(200)
 
-static const ClientMode clean = {"clean", WRITES, LEAVE_OPEN, SECONDS(10), 2, FALSE};
-static const ClientMode cancel = {"cancel", WRITES, CANCEL, SECONDS(2), 2, FALSE};
-static const ClientMode disconnect = {"disconnect", WRITES, DISCONNECT, MILLIS(300), 1, FALSE};
-static const ClientMode probe = {"probe", WRITES, LEAVE_OPEN, SECONDS(1), 3, TRUE};
-static const ClientMode fresh_probe = {"probe", WRITES, LEAVE_OPEN, SECONDS(1), 2, TRUE};
-static const ClientMode reader = {"read", READS, LEAVE_OPEN, SECONDS(5), 1, FALSE};
-static const ClientMode standby = {"standby", READS_OWN_NODE, LEAVE_OPEN, SECONDS(5), 1, FALSE};
+static const ClientMode clean = {"clean", WRITES, LEAVE_OPEN, SECONDS(10), 2, FALSE, 1};
+static const ClientMode cancel = {"cancel", WRITES, CANCEL, SECONDS(2), 2, FALSE, 2};
+static const ClientMode disconnect = {"disconnect", WRITES, DISCONNECT, MILLIS(300), 1, FALSE, 2};
+static const ClientMode probe = {"probe", WRITES, LEAVE_OPEN, SECONDS(1), 3, TRUE, 0};
+static const ClientMode fresh_probe = {"probe", WRITES, LEAVE_OPEN, SECONDS(1), 2, TRUE, 0};
+static const ClientMode reader = {"read", READS, LEAVE_OPEN, SECONDS(5), 1, FALSE, 0};
+static const ClientMode standby = {"standby", READS_OWN_NODE, LEAVE_OPEN, SECONDS(5), 1, FALSE, 0};
 
 /* Clients that keep their connection hide the new primary, and those that never do hide the old. */
 static const struct {
@@ -86,7 +86,8 @@ static char *digest_sql(const char *schema) {
 
 static ClientGroup make_group(const WorkloadPlace *place) {
     g_autofree char *identity = ledger_identity_sql(place->server_sql, place->timeline_sql);
-    /* Faults come on the runner's beat, and would else always find the writers at the same point. */
+    /* Faults come on the runner's beat, and would else always find the writers at the same point.
+     */
     g_autoptr(GRand) rand = g_rand_new_with_seed(place->seed);
     return (ClientGroup){
         .place = *place,

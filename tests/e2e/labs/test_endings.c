@@ -74,6 +74,29 @@ static void test_no_free_slot(void) {
     g_assert_null(strstr(history, "LOCATION"));
 }
 
+static guint count_lines(const char *text, const char *pattern) {
+    g_auto(GStrv) between = g_regex_split_simple(pattern, text, 0, 0);
+    return g_strv_length(between) - 1;
+}
+
+/* The primary's shutdown waits for the frozen standby. */
+static void test_server_that_stops(void) {
+    g_autoptr(json_t) report = run("stacks: [postgres]\n"
+                                   "cluster: async-3\n"
+                                   "set: {instances: 2}\n"
+                                   "steps:\n"
+                                   "  - pause: {node: standby}\n"
+                                   "  - wait: 1s\n"
+                                   "  - stop: {node: primary, grace: 6s}\n"
+                                   "  - heal: all\n",
+                                   STATUS_OK);
+    const char *history = run_file(report, "history/n1.jsonl");
+    guint rare = count_lines(history, "\"probe-n1.*57P03");
+    g_assert_cmpuint(rare, >, 1);
+    g_assert_cmpuint(2 * rare, <, count_lines(history, "\"probe-fresh-n1.*57P03"));
+    assert_has_line(g_strrstr(history, "57P03"), "\"probe-n1.*\"write\".*\"result\":\"ok\"");
+}
+
 static gboolean says_it_waits(gpointer path, GError **why_not G_GNUC_UNUSED) {
     g_autofree char *said = file_read_text(path, 1 << 20, NULL);
     return said && strstr(said, "waiting for other labs to boot");
@@ -134,6 +157,7 @@ int main(int argc, char **argv) {
     testing_skip_time();
     g_test_add_func("/real-time/endings/patroni-heals-before-demotion", test_heal_before_demotion);
     g_test_add_func("/endings/table-not-durable", test_table_not_durable);
+    g_test_add_func("/endings/server-that-stops", test_server_that_stops);
     g_test_add_func("/endings/no-free-slot", test_no_free_slot);
     g_test_add_func("/real-time/endings/queued", test_queued);
     g_test_add_func("/endings/a-cluster-alone-is-not-latest", test_a_cluster_alone_is_not_latest);
