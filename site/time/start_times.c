@@ -71,12 +71,16 @@ static void on_open(Thread *thread, const Syscall *call, const Trap *trap G_GNUC
     Syscall instead = thread->opening;
     instead.number = SYS_memfd_create;
     instead.args[0] = call->args[1];
-    instead.args[1] = call->args[2] & O_CLOEXEC ? MFD_CLOEXEC : 0;
+    instead.args[1] = MFD_CLOEXEC;
     tracee_set(thread->tid, &instead);
 }
 
+/* As Python, Go and Rust open files. C's `ps` sets the real start against the real uptime. */
 const Trap start_time_traps[] = {
-    {SYS_openat, {{MASKED, 2, O_ACCMODE | O_DIRECTORY | O_PATH, O_RDONLY}}, on_open, NULL},
+    {SYS_openat,
+     {{MASKED, 2, O_ACCMODE | O_DIRECTORY | O_PATH | O_CLOEXEC, O_RDONLY | O_CLOEXEC}},
+     on_open,
+     NULL},
     {0},
 };
 

@@ -25,6 +25,7 @@ typedef struct {
     const WaitKind *kind;
     Syscall call;
     Micros due;
+    Micros slack;         /* it may end this much later */
     gboolean armed;       /* it is to be ended then */
     gboolean interrupted; /* we have asked the thread to stop, for that */
 } TimedWait;

@@ -186,7 +186,7 @@ static gboolean jump_to(Micros next) {
     if (!idle || end_orphans())
         return FALSE;
     n_jumps++;
-    Micros length = next - lab_now();
+    Micros length = waits_shared_end(next) - lab_now();
     lab_gain(MAX(length, 0));
     return TRUE;
 }
@@ -200,8 +200,8 @@ static int await_signal(const sigset_t *signals, Micros length) {
 static void keep_time(const sigset_t *signals) {
     Micros busy_since = clock_machine_monotonic();
     int signal = SIGCHLD;
-    int tau = atoi(getenv("TAU") ?: "50");
-    if (getenv("BATCH"))
+    int tau = atoi(getenv("TAU") ?: "30");
+    if (!getenv("NOBATCH"))
         sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     prctl(PR_SET_TIMERSLACK, 1);
     while (keeper.status < 0) {

@@ -10,6 +10,10 @@
 /* What the kernel makes of an interrupted call before a program sees it. */
 enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514, ERESTART_RESTARTBLOCK = 516 };
 
+/* Like the kernel, we let a timer be a little late so that it shares a wake-up with others. */
+#define MOST_SLACK MILLIS(1)
+enum { SLACK_PART = 20 };
+
 enum { NO_ARG = -1, RELATIVE = -1 };
 
 struct WaitKind {
@@ -31,6 +35,7 @@ static void begin_on(Thread *thread, const Syscall *call, const WaitKind *kind, 
                                            : time;
     /* Later by what rounding may have lost, or the program would find its time not yet up. */
     thread->wait = (TimedWait){kind, *call, due + 2, .armed = time > 0};
+    thread->wait.slack = CLAMP((due - lab_now()) / SLACK_PART, 0, MOST_SLACK);
 }
 
 static void begin(Thread *thread, const Syscall *call, const Trap *trap) {
@@ -98,6 +103,19 @@ const Trap wait_traps[] = {
 
 Micros wait_due(const Thread *thread) {
     return thread->wait.armed && !thread->wait.interrupted ? thread->wait.due : NEVER;
+}
+
+Micros waits_shared_end(Micros first) {
+    Micros limit = first + MOST_SLACK;
+    for (GList *item = threads.head; item; item = item->next) {
+        const Thread *thread = item->data;
+        if (wait_due(thread) != NEVER)
+            limit = MIN(limit, thread->wait.due + thread->wait.slack);
+    }
+    for (GList *item = threads.head; item; item = item->next)
+        if (wait_due(item->data) <= limit)
+            first = MAX(first, wait_due(item->data));
+    return first;
 }
 
 void wait_interrupt(Thread *thread) {

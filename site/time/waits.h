@@ -9,6 +9,9 @@ extern const Trap wait_traps[];
 /* When the thread's wait is to be ended, or NEVER. */
 Micros wait_due(const Thread *thread);
 
+/* The latest end of a wait that is so close behind `first` that one jump may serve both. */
+Micros waits_shared_end(Micros first);
+
 /* Asks it to stop, for wait_settle. */
 void wait_interrupt(Thread *thread);
 

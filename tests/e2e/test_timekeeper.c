@@ -242,7 +242,9 @@ static void start_times_follow(void) {
     if (!child)
         pause();
     sleep(HOUR);
-    g_autofree char *stat = procfs_read(child, "stat", NULL);
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", child);
+    char stat[1000] = "";
+    g_assert_cmpint(read(open(path, O_RDONLY | O_CLOEXEC), stat, sizeof stat - 1), >, 0);
     g_assert_cmpint(g_ascii_strtoll(stat, NULL, 10), ==, child);
     double born = g_ascii_strtod(procfs_stat_field(stat, STAT_BORN), NULL) / sysconf(_SC_CLK_TCK);
     assert_about(born + 1, forked);
@@ -301,7 +303,7 @@ static void use_another_clock(void) {
 }
 
 static void use_kernels_vdso(void) {
-    close(open("/proc/self/auxv", O_RDONLY));
+    close(open("/proc/self/auxv", O_RDONLY | O_CLOEXEC));
 }
 
 typedef struct {
