@@ -40,7 +40,8 @@ static void test_frozen_agent(void) {
 
     g_autoptr(GError) error = NULL;
     g_autofree char *out =
-        process_output(&(ProcessSpec){.argv = STRV(binary, "run", "async03-frozen-agent", "--json", testing_time()),
+        process_output(&(ProcessSpec){.argv = STRV(binary, "run", "async03-frozen-agent", "--json",
+                                                   testing_time()),
                                       .env = STRV(cache, own_home, "PGLAB_BINARY"),
                                       .directory = home,
                                       .in_child = postgres_drop_root},
@@ -122,7 +123,9 @@ int main(int argc, char **argv) {
     testing_skip_time();
     g_test_add_func("/patroni/baseline", test_baseline);
     g_test_add_func("/patroni/frozen-agent", test_frozen_agent);
-    g_test_add_data_func("/patroni/walk-through/loss", GINT_TO_POINTER(1), test_walk_through);
+    /* The baseline shows the same loss, and the cure runs the same file. */
+    if (g_test_slow())
+        g_test_add_data_func("/patroni/walk-through/loss", GINT_TO_POINTER(1), test_walk_through);
     g_test_add_data_func("/patroni/walk-through/cure", GINT_TO_POINTER(2), test_walk_through);
     g_test_add_func("/patroni/bad-parameter", test_bad_parameter);
     for (size_t i = 0; g_test_slow() && i < G_N_ELEMENTS(safe); i++)
