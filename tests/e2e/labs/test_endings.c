@@ -136,6 +136,21 @@ static void test_queued(void) {
     g_assert_cmpfloat_with_epsilon(sum, json_number_value(json_at(info, "timing.total_s")), 1e-6);
 }
 
+/* With no terminal it is printed every ten seconds of the machine's, however many pass in the lab.
+ */
+static void test_live_line_is_paced(void) {
+    const char *dir = testing_dir();
+    const char *scenario =
+        testing_file(dir, "s.yaml", "stacks: [postgres]\ncluster: single\nsteps: [{wait: 40s}]");
+    g_auto(ProcessResult) result = testing_pglab(STRV("run", scenario, "--results", dir, "--json"));
+    g_autoptr(json_t) report = json_loads(result.out, 0, NULL);
+    g_auto(GStrv) around = g_strsplit(result.err, "| n1 ", -1);
+    g_assert_cmpstr(json_text_at(report, "time"), ==, testing_time() + strlen("--time="));
+    g_assert_cmpfloat(json_number_value(json_at(report, "timing.total_s")), >, 40);
+    g_assert_cmpfloat(10.0 * (g_strv_length(around) - 1), <=,
+                      json_number_value(json_at(report, "timing.wall_s")));
+}
+
 static void test_a_cluster_alone_is_not_latest(void) {
     const char *dir = testing_dir();
     g_autofree char *binary = g_canonicalize_filename(testing_binary(), NULL);
@@ -160,6 +175,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/endings/server-that-stops", test_server_that_stops);
     g_test_add_func("/endings/no-free-slot", test_no_free_slot);
     g_test_add_func("/real-time/endings/queued", test_queued);
+    g_test_add_func("/endings/live-line-is-paced", test_live_line_is_paced);
     g_test_add_func("/endings/a-cluster-alone-is-not-latest", test_a_cluster_alone_is_not_latest);
     return g_test_run();
 }

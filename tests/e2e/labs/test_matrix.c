@@ -71,12 +71,13 @@ static void test_explore_finds_nothing(void) {
 /* The planted manager promotes a standby, and leaves the old primary running. */
 static void test_explore_confirms(void) {
     const char *dir = testing_dir();
-    const char *faults = testing_file(dir, "faults.yaml",
-                                      "faults: [{partition: {isolate: [primary]}}]\n"
-                                      "moments: [[{wait: 1s}]]\nendings: [[{wait: {until: takeover}}]]\n");
+    const char *faults =
+        testing_file(dir, "faults.yaml",
+                     "faults: [{partition: {isolate: [primary]}}]\n"
+                     "moments: [[{wait: 1s}]]\nendings: [[{wait: {until: takeover}}]]\n");
     g_autoptr(json_t) record = testing_pglab_json(
-        STRV("explore", "--stack=planted", "--faults", faults, "--accept=single_acker", "--budget=1s",
-             "--jobs=1", "--seed=1", "--results", dir, "--json"),
+        STRV("explore", "--stack=planted", "--faults", faults, "--accept=single_acker",
+             "--budget=1s", "--jobs=1", "--seed=1", "--results", dir, "--json"),
         STATUS_FAILED);
     const json_t *finding = json_array_get(json_at(record, "findings"), 0);
     g_assert_cmpstr(json_text_at(record, "time"), ==, "skip");
@@ -113,7 +114,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/labs/matrix", test_matrix);
     g_test_add_func("/real-time/labs/stages", test_stages);
     g_test_add_func("/labs/explore-finds-nothing", test_explore_finds_nothing);
-    g_test_add_func("/labs/explore-confirms", test_explore_confirms);
+    g_test_add_func("/real-time/labs/explore-confirms", test_explore_confirms);
     if (g_test_slow())
         g_test_add_func("/labs/explore-finds-two-ackers", test_explore_finds_two_ackers);
     return g_test_run();
