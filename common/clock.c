@@ -21,11 +21,9 @@ Micros clock_until_beat(Micros period, Micros phase) {
     return period - (clock_now() - phase) % period;
 }
 
-gint64 clock_processor_time(pid_t pid) {
-    clockid_t clock = 0;
+gint64 clock_processor_time(clockid_t process) {
     struct timespec used = {0};
-    if (clock_getcpuclockid(pid, &clock) == 0)
-        clock_gettime(clock, &used);
+    clock_gettime(process, &used);
     return used.tv_sec * 1000000000 + used.tv_nsec;
 }
 

@@ -28,8 +28,8 @@ void clock_set_offset(Micros offset);
 Micros clock_machine_wall(void);
 Micros clock_machine_monotonic(void);
 
-/* The nanoseconds for which a process has run; 0 if it has ended. */
-gint64 clock_processor_time(pid_t pid);
+/* The nanoseconds for which the process of clock_getcpuclockid has run; 0 if it has ended. */
+gint64 clock_processor_time(clockid_t process);
 
 /* clock_now, less the idle time that the lab has skipped: the time of the people who wait. */
 Micros clock_outside(void);

@@ -49,6 +49,7 @@ void thread_adopt(Thread *thread, Program *parent) {
                                  .vdso = parent ? vdso_ref(parent->vdso) : NULL,
                                  .gained_at_birth = lab_gained(),
                                  .alarm_due = NEVER};
+    clock_getcpuclockid(thread->tid, &thread->program->processor_clock);
 }
 
 static void blame(const Program *program) {

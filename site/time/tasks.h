@@ -14,6 +14,7 @@ typedef struct {
     ino_t namespace;                /* of pids, and its pid there; 0 until they are needed */
     pid_t inner_pid;
     const char *strayed;
+    clockid_t processor_clock;
     gint64 processor_time; /* as of this look of idle.c */
     guint64 look;
 } Program;
@@ -35,7 +36,8 @@ typedef struct {
     Program *program; /* NULL until its parent has told of it */
     TimedWait wait;
     int syscall_fd, stat_fd; /* idle.c's, or -1 */
-    gint64 parked_at;        /* it sleeps for as long as this is its program's processor time */
+    gint64 asleep_at;        /* its program's processor time when it was last seen asleep, or 0 */
+    gboolean on_own_futex;   /* then, so that only its own process can wake it */
     char *forged;            /* start_times.c's, with the call that asked for it */
     Syscall opening;
     GList link;

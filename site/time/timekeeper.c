@@ -151,7 +151,7 @@ static Micros wake_those_due(gboolean *woke) {
         Thread *thread = item->data;
         if (wait_due(thread) <= now) {
             wait_interrupt(thread);
-            thread->parked_at = 0;
+            thread->asleep_at = 0;
             n_int++;
             *woke = TRUE;
         }
