@@ -2,8 +2,8 @@
 #include "common/yaml.h"
 #include "tests/support/testing.h"
 
-static const char *const quick[] = {"control-sync",  "fences-late",        "invents-row",
-                                    "never-rejoins", "read-only-for-good", NULL};
+/* /stacks/described/split violates recovery and convergence. */
+static const char *const quick[] = {"control-sync", "fences-late", "invents-row", NULL};
 
 /* Figures hold only on a machine with time to spare, so the quick cases leave them out. */
 static const char *without_figures(const char *name) {
@@ -41,7 +41,6 @@ int main(int argc, char **argv) {
     testing_skip_time();
     g_test_add_data_func("/planted/matrix/planted", "planted", test_all_in_matrix);
     g_test_add_data_func("/planted/matrix/harmless", "harmless", test_all_in_matrix);
-    g_test_add_data_func("/real-time/planted/defect/fences-late", "fences-late", test_defect);
     g_auto(GStrv) names = shipped_list("scenarios/planted", ".yaml");
     for (char **name = names; *name; name++) {
         g_autofree char *path = g_strconcat("/planted/defect/", *name, NULL);

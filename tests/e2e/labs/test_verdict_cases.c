@@ -44,12 +44,13 @@ static const Case cases[] = {
      .status = STATUS_INCONCLUSIVE, .first_word = "INCONCLUSIVE",
      .report = "{'violations':[],'invariants.durability':'inconclusive','advice':[]}",
      .says = STRV("own_doing", "table_touched")},
-    {"too-many-writers",
+
+    /* /endings/no-free-slot is its quick form. */
+    {"too-many-writers", TRUE,
      .scenario =
          PLAIN "steps: [{wait: 1s}, {partition: {isolate: [primary]}}, {wait: 3s}, {heal: all}]",
      .option = "--workload-set=writers=64", .status = STATUS_OK, .first_word = "HOLDS",
      .report = "{'invariants.recovery':'holds'}", .says = STRV("connections_refused", "53300")},
-
     {"heal-before-demotion-store", TRUE,
      .scenario = "cluster: async-3\nset: {ttl: 20, loop_wait: 1, retry_timeout: 3}\n"
                  "steps: [{wait: 2s}, {partition: {between: [primary, control]}}, {wait: 4s},\n"
