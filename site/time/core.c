@@ -1,6 +1,7 @@
 #include "site/time/core.h"
 
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -42,7 +43,19 @@ void core_claim(void) {
     sched_setaffinity(0, sizeof one, &one);
 }
 
+static void change_policy(int from, int to) {
+    if (sched_getscheduler(0) == from)
+        sched_setscheduler(0, to, &(struct sched_param){0});
+}
+
+void core_give_way(void) {
+    change_policy(SCHED_OTHER, SCHED_BATCH);
+    prctl(PR_SET_TIMERSLACK, 1);
+}
+
 void core_release(void) {
+    change_policy(SCHED_BATCH, SCHED_OTHER);
+    prctl(PR_SET_TIMERSLACK, 0);
     sched_setaffinity(0, sizeof usable, &usable);
     close(claim);
 }

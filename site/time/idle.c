@@ -20,7 +20,6 @@ static const int plain_waits[] = {
     SYS_nanosleep,  SYS_recvfrom, SYS_clock_nanosleep, SYS_restart_syscall};
 
 static guint64 look; /* counts the calls of lab_is_idle */
-long n_reads, n_R, n_D;
 
 static const char *read_file(const Thread *thread, const char *name, int *fd) {
     static char text[64];
@@ -29,7 +28,6 @@ static const char *read_file(const Thread *thread, const char *name, int *fd) {
             g_strdup_printf("/proc/%d/task/%d/%s", thread->tid, thread->tid, name);
         *fd = open(path, O_RDONLY | O_CLOEXEC);
     }
-    n_reads++;
     ssize_t length = pread(*fd, text, sizeof text - 1, 0);
     text[MAX(length, 0)] = '\0';
     return text;
@@ -98,17 +96,15 @@ gboolean lab_is_idle(void) {
     long before = switches();
     look++;
     gboolean nothing_runs = we_alone_run_on_the_machine();
-    n_D += nothing_runs;
     for (GList *item = threads.head; item; item = item->next) {
         if (is_busy(item->data, nothing_runs)) {
             /* It is the likeliest to be busy the next time. */
             g_queue_unlink(&threads, item);
             g_queue_push_head_link(&threads, item);
-            n_R++;
             return FALSE;
         }
     }
     siginfo_t stopped = {0};
-    waitid(P_ALL, 0, &stopped, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL);
+    waitid(P_ALL, 0, &stopped, WEXITED | WNOHANG | WNOWAIT | __WALL);
     return !stopped.si_pid && switches() == before;
 }

@@ -345,6 +345,10 @@ static void be_subject(const Case *wanted) {
 static void be_keeper(const Case *wanted) {
     g_autofree char *self = process_self();
     g_autoptr(GError) why = NULL;
+    /* As `> >(tee log)` in a shell leaves one: it ends only after us. */
+    g_assert_cmpint(pipe2(quiet, O_CLOEXEC), ==, 0);
+    if (!fork())
+        _exit(close(quiet[1]) || read(quiet[0], &(char){0}, 1));
     int status = timekeeper_run(STRV(self, "-q", "-p", g_test_get_path()), &why);
     g_assert_cmpint(status, ==, wanted->stray ? -1 : 0);
     if (wanted->stray) {
