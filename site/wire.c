@@ -42,7 +42,8 @@ void wire_flush(Wire *wire) {
 
 void wire_write(Wire *wire, const char *bytes, size_t length) {
     if (!wire->unsent->len)
-        g_source_set_ready_time(&wire->source, clock_to_monotonic(clock_now() + clock_until_beat(CLOCK_BEAT, 0)));
+        g_source_set_ready_time(&wire->source,
+                                clock_to_monotonic(clock_now() + clock_until_beat(CLOCK_BEAT, 0)));
     g_string_append_len(wire->unsent, bytes, (gssize)length);
     if (wire->unsent->len >= BLOCK && !wire->out_tag)
         wire_flush(wire);
