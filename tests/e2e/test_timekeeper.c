@@ -17,7 +17,8 @@
 #include "site/time/timekeeper.h"
 #include "tests/support/testing.h"
 
-enum { HOUR = 3600, SLACK = 120 /* for a busy machine */ };
+/* On a busy machine a wait may end late, and begin late where another process ends it. */
+enum { HOUR = 3600, SLACK = 120, EARLY = 60 };
 
 static const struct timespec an_hour = {HOUR, 0};
 static int quiet[2]; /* a pipe that nobody writes in */
@@ -118,7 +119,7 @@ static void every_clock_moves(void) {
     gettimeofday(&day, NULL);
     assert_about((double)day.tv_sec - wall + 1, HOUR);
     assert_about(seconds_on(CLOCK_PROCESS_CPUTIME_ID) - processor, 0);
-    assert_about(IN_SECONDS(skip_gained()), HOUR - SLACK / 2);
+    assert_about(IN_SECONDS(skip_gained()), HOUR - EARLY);
 }
 
 static void do_nothing(int signal G_GNUC_UNUSED) {
@@ -130,15 +131,15 @@ static void alarms_break_waits(void) {
     struct timespec left = {0};
     sleep(HOUR);
     g_assert_cmpint(alarm(HOUR), <=, 2 * HOUR);
-    assert_takes(HOUR - SLACK / 2, nanosleep(&(struct timespec){3 * HOUR, 0}, &left), -EINTR);
-    assert_about(left.tv_sec + SLACK / 2, 2 * HOUR);
+    assert_takes(HOUR - EARLY, nanosleep(&(struct timespec){3 * HOUR, 0}, &left), -EINTR);
+    assert_about(left.tv_sec + EARLY, 2 * HOUR);
 
     struct itimerval timer = {{HOUR, 0}, {HOUR, 0}};
     setitimer(ITIMER_REAL, &timer, NULL);
     struct timeval rest = {3 * HOUR, 0};
-    assert_takes(HOUR - SLACK / 2, select(0, NULL, NULL, NULL, &rest), -EINTR);
-    assert_about(rest.tv_sec + SLACK / 2, 2 * HOUR);
-    assert_takes(HOUR - SLACK / 2, pause(), -EINTR);
+    assert_takes(HOUR - EARLY, select(0, NULL, NULL, NULL, &rest), -EINTR);
+    assert_about(rest.tv_sec + EARLY, 2 * HOUR);
+    assert_takes(HOUR - EARLY, pause(), -EINTR);
     setitimer(ITIMER_REAL, &(struct itimerval){0}, &timer);
     g_assert_cmpint(timer.it_interval.tv_sec, ==, HOUR);
     assert_takes(2 * HOUR, sleep(2 * HOUR), 0);
@@ -156,7 +157,7 @@ static void signals_keep_the_deadline(void) {
         assert_takes(4 * HOUR, poll(NULL, 0, 4 * HOUR * 1000), 0);
         assert_takes(2 * HOUR, select(0, NULL, NULL, NULL, &(struct timeval){2 * HOUR, 0}), 0);
         /* Frozen across its deadline, it wakes at the thaw. */
-        assert_takes(4 * HOUR - SLACK / 2, sleep(2 * HOUR), 0);
+        assert_takes(4 * HOUR - EARLY, sleep(2 * HOUR), 0);
         _exit(0);
     }
     const int each_hour[] = {SIGWINCH, SIGSTOP, SIGCONT, 0, SIGWINCH, 0, SIGSTOP, 0, 0, SIGCONT};
@@ -177,9 +178,9 @@ static void an_old_deadline_wakes_nobody(void) {
     }
     int epoll = epoll_of_quiet();
     struct epoll_event event;
-    assert_takes(HOUR - SLACK / 2, epoll_wait(epoll, &event, 1, 2 * HOUR * 1000), 1);
+    assert_takes(HOUR - EARLY, epoll_wait(epoll, &event, 1, 2 * HOUR * 1000), 1);
     g_assert_cmpint(read(quiet[0], &event, 1), ==, 1);
-    assert_takes(2 * HOUR - SLACK / 2, epoll_wait(epoll, &event, 1, -1), 1);
+    assert_takes(2 * HOUR - EARLY, epoll_wait(epoll, &event, 1, -1), 1);
 }
 
 static void start_a_sleeper(void) {
