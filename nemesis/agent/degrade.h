@@ -18,3 +18,6 @@ gboolean nfqueue_start(GError **error);
 
 /* Whether no retransmission is to come. If one is, the loop calls `when_idle` once none is. */
 gboolean nfqueue_is_idle(GSourceFunc when_idle);
+
+/* In a lab that skips, once started: see retransmit_expect_cut. */
+void nfqueue_expect_cut(void);

@@ -5,13 +5,17 @@
 #include "common/text.h"
 #include "nemesis/agent/degrade.h"
 #include "nemesis/agent/ops.h"
+#include "nemesis/agent/retransmit.h"
 #include "nemesis/agent/rules.h"
 
 #define RESTORE_TIMEOUT SECONDS(20)
 
 static struct {
     json_t *wanted;
-    json_t *timed;         /* in a lab that skips: see rules_add_timed */
+    json_t *timed;     /* in a lab that skips: see rules_add_timed */
+    json_t *announced; /* there: what will be wanted in a moment, if it has new cuts */
+    Request *announcer;
+    guint announced_timer;
     size_t hit_peers;      /* those of them that a fault still hits */
     gboolean frozen;       /* some of the node's processes are */
     gboolean installed[2]; /* IPv4, IPv6 */
@@ -79,6 +83,7 @@ static gboolean stop_timing(G_GNUC_UNUSED gpointer data) {
 static void update_timed(void) {
     json_t *timed = json_object();
     rules_add_timed(timed, firewall.wanted);
+    rules_add_timed(timed, firewall.announced);
     if (firewall.frozen)
         json_object_set_new(timed, RULES_TIMED_SYNS, json_object());
     firewall.hit_peers = json_object_size(timed);
@@ -135,7 +140,7 @@ static void lift(void) {
         loop_turn();
 }
 
-static void handle_firewall(Request *request, json_t *args) {
+static void apply(Request *request, json_t *args) {
     GError *error = NULL;
     firewall.asked_at = clock_now();
     if (!netem_update(json_object_get(args, "netem"), json_text_at(args, "address"), &error) ||
@@ -149,6 +154,37 @@ static void handle_firewall(Request *request, json_t *args) {
     firewall.wanted = json_incref(args);
     firewall.waiting = g_slist_append(firewall.waiting, request);
     restore();
+}
+
+static gboolean apply_announced(G_GNUC_UNUSED gpointer data) {
+    loop_cancel(&firewall.announced_timer);
+    g_autoptr(json_t) args = g_steal_pointer(&firewall.announced);
+    apply(firewall.announcer, args);
+    return G_SOURCE_REMOVE;
+}
+
+static gboolean adds_full_cuts(const json_t *args) {
+    const json_t *cuts = json_at(args, "cuts");
+    for (size_t i = 0; i < json_array_size(cuts); i++)
+        if (json_is_true(json_at(json_array_get(cuts, i), "one_way")))
+            return FALSE;
+    return json_array_size(cuts) > json_array_size(json_at(firewall.wanted, "cuts"));
+}
+
+/* A lab that skips first watches the links that it is about to cut, for retransmit_expect_cut. */
+static void handle_firewall(Request *request, json_t *args) {
+    if (firewall.announced)
+        apply_announced(NULL);
+    if (!skip_has_keeper() || !adds_full_cuts(args) || !nfqueue_start(NULL)) {
+        apply(request, args);
+        return;
+    }
+    nfqueue_expect_cut();
+    firewall.announced = json_incref(args);
+    firewall.wanted = firewall.wanted ?: json_object();
+    restore();
+    firewall.announcer = request;
+    firewall.announced_timer = loop_after(2 * DELAYED_ACK, apply_announced, NULL);
 }
 
 /* Without NFQUEUE, a SYN that finds no room comes again by the kernel's timer. */

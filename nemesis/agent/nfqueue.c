@@ -115,6 +115,8 @@ static void held_free(Held *held) {
 
 static void decide(gpointer packet, gboolean passes) {
     Held *held = packet;
+    if (!held)
+        return;
     if (passes && held->peer && held->peer->degraded) {
         held->due = due_time(held->peer, held->bytes);
         held->order = line.arrivals++;
@@ -292,6 +294,11 @@ gboolean nfqueue_update(json_t *links, const json_t *cuts, guint32 seed, GError 
 gboolean nfqueue_start(GError **error) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     return line.handle || start(error);
+}
+
+void nfqueue_expect_cut(void) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    retransmit_expect_cut(timed.model);
 }
 
 gboolean nfqueue_is_idle(GSourceFunc when_idle) {

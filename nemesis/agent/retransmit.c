@@ -23,6 +23,7 @@ typedef struct {
     /* The latest ACK or reset, which this node's own retransmission would draw again. */
     Lost reply;
     Micros unanswered_since; /* this node's sending; or 0 */
+    Micros ack_owed_since;   /* for data that came while a cut was expected; or 0 */
     GQueue unsent;           /* what it has sent after its time-out */
     Micros due;
     GSequenceIter *timer;
@@ -32,6 +33,7 @@ struct Retransmitter {
     RetransmitLinks links;
     GHashTable *flows;
     GSequence *timers;
+    gboolean expects_cut;
 };
 
 static guint hash_connection(gconstpointer key) {
@@ -46,7 +48,7 @@ static gboolean same_connection(gconstpointer a, gconstpointer b) {
 Retransmitter *retransmit_new(const RetransmitLinks *links) {
     Retransmitter model = {*links,
                            g_hash_table_new_full(hash_connection, same_connection, NULL, g_free),
-                           g_sequence_new(NULL)};
+                           g_sequence_new(NULL), FALSE};
     return g_memdup2(&model, sizeof model);
 }
 
@@ -121,7 +123,7 @@ static void settle(Retransmitter *model, Flow *flow) {
     flow->due = MIN(data, reply);
     if (flow->due != G_MAXINT64)
         flow->timer = g_sequence_insert_sorted(model->timers, flow, compare_due, NULL);
-    else if (!flow->given_up && !flow->unanswered_since)
+    else if (!flow->given_up && !flow->unanswered_since && !flow->ack_owed_since)
         g_hash_table_remove(model->flows, &flow->connection);
 }
 
@@ -204,6 +206,9 @@ static void arrive_reply(Retransmitter *model, Flow *flow, const Segment *segmen
 void retransmit_arriving(Retransmitter *model, const Segment *segment, gpointer packet,
                          Micros now) {
     Flow *flow = flow_of(model, &segment->connection);
+    /* A bare ACK shows that this node has sent data since, which bore its own ACK. */
+    gboolean is_plain_data = segment->length && !(segment->flags & (TH_SYN | TH_FIN | TH_RST));
+    flow->ack_owed_since = model->expects_cut && is_plain_data ? now : 0;
     if (segment->length && !(segment->flags & TH_RST))
         arrive_data(model, flow, segment, packet, now);
     else
@@ -288,12 +293,28 @@ Micros retransmit_run(Retransmitter *model, Micros now) {
     return 0;
 }
 
+void retransmit_expect_cut(Retransmitter *model) {
+    model->expects_cut = TRUE;
+}
+
+static void lose_delayed_ack(Retransmitter *model, Flow *flow, Micros now) {
+    Micros sent = flow->ack_owed_since;
+    flow->ack_owed_since = 0;
+    if (!sent || now - sent > DELAYED_ACK || flow->data.packets.length ||
+        !model->links.is_cut(&flow->connection, now))
+        return;
+    g_queue_push_tail(&flow->data.packets, NULL);
+    start_backoff(model, flow, &flow->data, FALSE, sent);
+}
+
 void retransmit_cuts_changed(Retransmitter *model, Micros now) {
     g_autoptr(GList) flows = g_hash_table_get_values(model->flows);
     for (GList *item = flows; item; item = item->next) {
         Flow *flow = item->data;
+        lose_delayed_ack(model, flow, now);
         catch_up(flow, &flow->data, now);
         catch_up(flow, &flow->reply, now);
         settle(model, flow);
     }
+    model->expects_cut = FALSE;
 }

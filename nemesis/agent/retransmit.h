@@ -32,6 +32,12 @@ void retransmit_arriving(Retransmitter *model, const Segment *segment, gpointer 
  * hears no acknowledgement stops at its time-out. */
 void retransmit_leaving(Retransmitter *model, const Segment *segment, gpointer packet, Micros now);
 
+/* For the moments before a cut of both ways. Linux delays its ACKs, so the cut finds the latest
+ * data unacknowledged, and the sender's backoff counts from that. A lab that skips sends them at
+ * once; in its place, the next retransmit_cuts_changed holds a packet that is NULL. */
+#define DELAYED_ACK MILLIS(40)
+void retransmit_expect_cut(Retransmitter *model);
+
 /* Whether it remembers nothing, so that packets on whole links may go round it. */
 gboolean retransmit_is_idle(const Retransmitter *model);
 

@@ -36,6 +36,8 @@ static Micros round_trip(const Connection *connection G_GNUC_UNUSED) {
 }
 
 static void verdict(gpointer packet, gboolean passes) {
+    if (!packet)
+        return;
     g_assert_cmpint(net.fate[GPOINTER_TO_INT(packet)], ==, 0);
     net.fate[GPOINTER_TO_INT(packet)] = passes ? net.now : DROPPED;
 }
@@ -109,6 +111,29 @@ static void test_new_data_waits(void) {
     int later = arrive(TH_ACK, 10, 10);
     wait_until(100);
     assert_passed(later, 12.8);
+}
+
+/* What is first lost at 10 s comes again at 36 s, unless the backoff has run since the cut. */
+static void test_delayed_ack(void) {
+    static const struct {
+        double cut_at;
+        gboolean answered;
+        double passes;
+    } cases[] = {{0.02, FALSE, 51.2}, {0.02, TRUE, 35.6}, {0.06, FALSE, 35.6}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        begin(FALSE);
+        retransmit_expect_cut(net.model);
+        arrive(TH_ACK, 0, 10);
+        if (cases[i].answered)
+            arrive(TH_ACK, 10, 0);
+        set_cut(cases[i].cut_at, TRUE);
+        wait_until(10);
+        int later = arrive(TH_ACK, 10, 10);
+        set_cut(30, FALSE);
+        wait_until(1000);
+        assert_passed(later, cases[i].passes);
+        g_assert_true(retransmit_is_idle(net.model));
+    }
 }
 
 static void test_cut_again(void) {
@@ -271,6 +296,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/retransmit/backoff", test_backoff);
     g_test_add_func("/retransmit/new-data-waits", test_new_data_waits);
+    g_test_add_func("/retransmit/delayed-ack", test_delayed_ack);
     g_test_add_func("/retransmit/cut-again", test_cut_again);
     g_test_add_func("/retransmit/flapping", test_flapping);
     g_test_add_func("/retransmit/loss", test_loss);
