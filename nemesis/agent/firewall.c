@@ -163,12 +163,24 @@ static gboolean apply_announced(G_GNUC_UNUSED gpointer data) {
     return G_SOURCE_REMOVE;
 }
 
+static gboolean is_wanted(const json_t *cut) {
+    const json_t *cuts = json_at(firewall.wanted, "cuts");
+    for (size_t i = 0; i < json_array_size(cuts); i++)
+        if (json_equal(json_array_get(cuts, i), cut))
+            return TRUE;
+    return FALSE;
+}
+
 static gboolean adds_full_cuts(const json_t *args) {
     const json_t *cuts = json_at(args, "cuts");
-    for (size_t i = 0; i < json_array_size(cuts); i++)
-        if (json_is_true(json_at(json_array_get(cuts, i), "one_way")))
+    gboolean adds = FALSE;
+    for (size_t i = 0; i < json_array_size(cuts); i++) {
+        const json_t *cut = json_array_get(cuts, i);
+        if (!is_wanted(cut) && json_is_true(json_at(cut, "one_way")))
             return FALSE;
-    return json_array_size(cuts) > json_array_size(json_at(firewall.wanted, "cuts"));
+        adds |= !is_wanted(cut);
+    }
+    return adds;
 }
 
 /* A lab that skips first watches the links that it is about to cut, for retransmit_expect_cut. */
