@@ -1,7 +1,8 @@
 # Each tests/**/test_*.c is one program. Those under tests/e2e/ start real servers.
 
 TEST_SOURCES := $(sort $(shell find tests -name 'test_*.c'))
-E2E_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/e2e/%,$(TEST_SOURCES)))
+MORE_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/e2e/labs/more/%,$(TEST_SOURCES)))
+E2E_TESTS := $(filter-out $(MORE_TESTS),$(patsubst %.c,$(BUILD)/%,$(filter tests/e2e/%,$(TEST_SOURCES))))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out tests/e2e/% tests/cluster/%,$(TEST_SOURCES)))
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -14,15 +15,18 @@ $(BUILD)/libsupport.a: $(SUPPORT)
 $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES)): %: %.o $(BUILD)/data.o $(BUILD)/libsupport.a $(BUILD)/libpglab.a
 	@$(LINK) -o $@ $^ $(LIBS)
 
-.PHONY: test test-all test-unit test-sanitized test-packages format lint
+.PHONY: test test-more test-all test-unit test-sanitized test-packages format lint
 test-packages: build-packages
 	@scripts/install-packages $(filter-out %/lint.txt,$(wildcard scripts/packages/*.txt))
 
 test: test-packages $(PGLAB) $(UNIT_TESTS) $(E2E_TESTS)
 	@$(RUN_TESTS) $(UNIT_TESTS) $(E2E_TESTS)
 
-test-all: test-packages $(PGLAB) $(UNIT_TESTS) $(E2E_TESTS)
-	@$(RUN_TESTS) --slow $(UNIT_TESTS) $(E2E_TESTS)
+test-more: test-packages $(PGLAB) $(MORE_TESTS)
+	@$(RUN_TESTS) $(MORE_TESTS)
+
+test-all: test-packages $(PGLAB) $(UNIT_TESTS) $(E2E_TESTS) $(MORE_TESTS)
+	@$(RUN_TESTS) --slow $(UNIT_TESTS) $(E2E_TESTS) $(MORE_TESTS)
 
 test-unit: $(PGLAB) $(UNIT_TESTS)
 	@$(RUN_TESTS) $(UNIT_TESTS)
