@@ -26,8 +26,12 @@ json_t *operation_sql(const Fault *fault, Node *node, const char *account, const
     return NULL;
 }
 
+gboolean operation_is_awaited(const Fault *fault) {
+    return !fault->nemesis->active->len && !fault_may_fail(fault);
+}
+
 gboolean operation_effect_is_due(Fault *fault, GString *seen) {
-    gboolean due = !fault->nemesis->active->len && !fault_may_fail(fault);
+    gboolean due = operation_is_awaited(fault);
     if (!due)
         fault_unmeasured(fault, seen, "the stack accepted it; its effect is not waited for");
     return due;

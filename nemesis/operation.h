@@ -10,8 +10,11 @@ gboolean operation_possible(const Fault *fault, gboolean able, GError **error);
 json_t *operation_sql(const Fault *fault, Node *node, const char *account, const char *sql,
                       Micros timeout, GError **error);
 
-/* Whether a probe should wait for the effect. In mid-fault, what comes of a request is the
- * experiment's question; then the probe has measured nothing. */
+/* Whether the step should wait for the effect. In mid-fault, what comes of a request is the
+ * experiment's question. */
+gboolean operation_is_awaited(const Fault *fault);
+
+/* The same for a probe, which otherwise has measured nothing. */
 gboolean operation_effect_is_due(Fault *fault, GString *seen);
 
 /* The probe that waits until an instance (NULL for the primary) finds `condition` true. */

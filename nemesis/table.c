@@ -15,6 +15,7 @@
     ROW(power_loss) \
     ROW(cordon) \
     ROW(switchover) \
+    ROW(restart) \
     ROW(synchronous) \
     ROW(recreate) \
     ROW(delete_pod) \

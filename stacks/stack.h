@@ -142,6 +142,8 @@ struct Stack {
     gboolean (*await_switchover)(Deployment *deployment, Node *to, GError **error);
     /* Requires `standbys` synchronous standbys from now on; 0 makes replication asynchronous. */
     gboolean (*set_synchronous)(Deployment *deployment, int standbys, GError **error);
+    /* Gives the order to restart the node's PostgreSQL; it need not wait for the outcome. */
+    gboolean (*restart)(Deployment *deployment, Node *node, GError **error);
     gboolean (*recreate)(Deployment *deployment, Node *node, GError **error);
     gboolean (*delete_pod)(Deployment *deployment, Node *node, GError **error);
     gboolean (*cordon)(Deployment *deployment, Node *node, gboolean cordoned, GError **error);

@@ -249,6 +249,20 @@ static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
                              error);
 }
 
+/* As its kubectl plugin does: the primary in place, and a standby by deleting its pod. */
+static gboolean restart(Deployment *deployment, Node *node, GError **error) {
+    Instance primary;
+    if (!claims_get_primary(deployment, &primary, error))
+        return FALSE;
+    if (node != primary.node)
+        return pods_delete_pod(deployment, node, error);
+    return kube_patch(pods_kube(deployment), CLUSTER "/status",
+                      json_pack("{s{ss ss}}", "status", "phase",
+                                "Primary instance is being restarted in-place", "phaseReason",
+                                "Asked by pglab"),
+                      error);
+}
+
 static gboolean set_synchronous(Deployment *deployment, int standbys, GError **error) {
     const char *method = json_text_at(spec_of(deployment), "postgresql.synchronous.method");
     json_t *patch = json_object();
@@ -287,6 +301,7 @@ const Stack stack_cnpg = {
     .collect = collect,
     .destroy = destroy,
     .switchover = switchover,
+    .restart = restart,
     .set_synchronous = set_synchronous,
     .recreate = pods_recreate,
     .delete_pod = pods_delete_pod,

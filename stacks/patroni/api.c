@@ -151,3 +151,9 @@ gboolean patroni_recreate(Deployment *deployment, Node *node, GError **error) {
     return find(deployment, node, &instance, error) &&
            tell(&instance, "POST", "/reinitialize", json_pack("{sb}", "force", TRUE), error);
 }
+
+gboolean patroni_restart(Deployment *deployment, Node *node, GError **error) {
+    Instance instance = {0};
+    return find(deployment, node, &instance, error) &&
+           tell(&instance, "POST", "/restart", json_object(), error);
+}

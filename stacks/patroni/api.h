@@ -25,3 +25,4 @@ gboolean patroni_read_settings(Deployment *deployment, json_t *settings, Timers 
 gboolean patroni_switchover(Deployment *deployment, Node *to, GError **error);
 gboolean patroni_set_synchronous(Deployment *deployment, int standbys, GError **error);
 gboolean patroni_recreate(Deployment *deployment, Node *node, GError **error);
+gboolean patroni_restart(Deployment *deployment, Node *node, GError **error);

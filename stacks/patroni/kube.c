@@ -249,6 +249,7 @@ const Stack stack_patroni_kube = {
     .collect = collect,
     .destroy = destroy,
     .switchover = patroni_switchover,
+    .restart = patroni_restart,
     .set_synchronous = patroni_set_synchronous,
     .recreate = pods_recreate,
     .delete_pod = pods_delete_pod,

@@ -297,6 +297,7 @@ const Stack stack_patroni_local = {
     .collect = collect,
     .destroy = destroy,
     .switchover = patroni_switchover,
+    .restart = patroni_restart,
     .set_synchronous = patroni_set_synchronous,
     .recreate = patroni_recreate,
 };

@@ -22,6 +22,7 @@ typedef struct {
 
 char *keeper_run(const Deployment *deployment, Node *node, const char *const *args, GError **error);
 gboolean keeper_deploy(Deployment *deployment, GError **error);
+gboolean keeper_restart(Deployment *deployment, Node *node, GError **error);
 gboolean keeper_recreate(Deployment *deployment, Node *node, GError **error);
 void keeper_collect(Deployment *deployment);
 

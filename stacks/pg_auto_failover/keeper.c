@@ -113,6 +113,11 @@ gboolean keeper_deploy(Deployment *deployment, GError **error) {
            monitor_await(deployment, (int)nodes->len, error);
 }
 
+/* The keeper takes its instance down with it, and its unit's Restart=always brings both back. */
+gboolean keeper_restart(Deployment *deployment, Node *node, GError **error) {
+    return command(deployment, node, STRV("stop"), error);
+}
+
 /* Dropping a node may lower number_sync_standbys. */
 gboolean keeper_recreate(Deployment *deployment, Node *node, GError **error) {
     if (!node_expect_end(node, "pg_autoctl", TRUE, error))

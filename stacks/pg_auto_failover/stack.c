@@ -233,6 +233,7 @@ const Stack stack_pg_auto_failover = {
     .switchover = monitor_switchover,
     .await_switchover = monitor_await_switchover,
     .set_synchronous = set_synchronous,
+    .restart = keeper_restart,
     .recreate = keeper_recreate,
     .cordon = monitor_maintenance,
 };

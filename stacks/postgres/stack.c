@@ -54,6 +54,7 @@ const Stack stack_postgres = {
     .converged = converged,
     .destroy = streaming_destroy,
     .switchover = switchover,
+    .restart = streaming_restart,
     .set_synchronous = streaming_set_synchronous,
     .recreate = streaming_recreate,
 };

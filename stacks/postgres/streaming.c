@@ -143,6 +143,12 @@ gboolean streaming_stop(const Streaming *streaming, Node *node, const char *mode
                        error);
 }
 
+gboolean streaming_restart(Deployment *deployment, Node *node, GError **error) {
+    const Streaming *streaming = streaming_of(deployment);
+    return streaming_stop(streaming, node, "fast", error) &&
+           instance_start(deployment, streaming->postgres, node, PART_POSTGRES, error);
+}
+
 gboolean streaming_recreate(Deployment *deployment, Node *node, GError **error) {
     Streaming *streaming = streaming_of(deployment);
     Instance primary = {0};

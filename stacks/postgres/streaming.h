@@ -46,6 +46,9 @@ gboolean streaming_set_synchronous(Deployment *deployment, int standbys, GError 
 /* Stops an instance with pg_ctl's `mode`. */
 gboolean streaming_stop(const Streaming *streaming, Node *node, const char *mode, GError **error);
 
+/* A fast shutdown, and a start. */
+gboolean streaming_restart(Deployment *deployment, Node *node, GError **error);
+
 /* Destroys a standby's data, and makes it again from the primary. */
 gboolean streaming_recreate(Deployment *deployment, Node *node, GError **error);
 

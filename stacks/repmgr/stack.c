@@ -281,6 +281,14 @@ static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
     return command(repmgr, to, STRV("service", "unpause"), ok ? error : NULL) && ok;
 }
 
+/* Its manual has repmgrd paused for this, lest it fail over. */
+static gboolean restart(Deployment *deployment, Node *node, GError **error) {
+    const Repmgr *repmgr = deployment->state;
+    gboolean ok = command(repmgr, node, STRV("service", "pause"), error) &&
+                  streaming_restart(deployment, node, error);
+    return command(repmgr, node, STRV("service", "unpause"), ok ? error : NULL) && ok;
+}
+
 static gboolean recreate(Deployment *deployment, Node *node, GError **error) {
     Repmgr *repmgr = deployment->state;
     Instance primary = {0};
@@ -315,6 +323,7 @@ const Stack stack_repmgr = {
     .converged = converged,
     .destroy = destroy,
     .switchover = switchover,
+    .restart = restart,
     .set_synchronous = streaming_set_synchronous,
     .recreate = recreate,
 };

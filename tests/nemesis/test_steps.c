@@ -184,6 +184,7 @@ static void test_unsupported(void) {
         {"power_loss: {node: n1}", "'power_loss' cannot be done here"},
         {"switchover: {to: standby}", "'switchover' cannot be done here"},
         {"synchronous: {standbys: 2}", "2 instances"},
+        {"restart: {node: databases}", "'restart' cannot be done here"},
         {"recreate: {node: standby}", "'recreate' cannot be done here"},
         {"delete_pod: {node: primary}", "'delete_pod' cannot be done here"},
         {"cordon: {node: primary}", "'cordon' cannot be done here"},
