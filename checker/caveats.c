@@ -188,7 +188,7 @@ static const char *(*const finders[CAVEAT_COUNT])(const Judge *judge) = {
 
 void judge_caveats(Judge *judge) {
     for (CaveatCode code = CAVEAT_OTHER + 1; code < CAVEAT_COUNT; code++) {
-        const char *text = finders[code](judge);
+        const char *text = finders[code] ? finders[code](judge) : NULL;
         if (text)
             ARRAY_ADD(Caveat, judge->verdict->caveats, code,
                       g_str_has_suffix(text, ".") ? text : SAY("%s.", text));

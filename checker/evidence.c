@@ -175,6 +175,7 @@ Evidence *evidence_load(const char *run_dir, GError **error) {
     if (!recording_read(recording, run_dir, run->arena, error))
         return NULL;
     run->info = &recording->info;
+    run->outside = site_is_outside(run->info->site);
     run->events = &recording->events;
     run->ledger = recording->ledger;
     run->final = recording->final;

@@ -15,6 +15,7 @@ typedef struct {
     const Ledger *ledger;
     const Dump *final;
     const GArray *instances; /* DumpedNode */
+    gboolean outside; /* `pglab watch` made it, which does not know when a fault came or went */
 
     GArray *faults, *reigns;
     const char **server_nodes; /* each server's node, or NULL */

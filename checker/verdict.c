@@ -24,6 +24,11 @@ const char *const caveat_names[] = {
     [CAVEAT_TABLE_TOUCHED] = "table_touched",
     [CAVEAT_DIFFERENCES] = "differences",
     [CAVEAT_ENDED_EARLY] = "ended_early",
+    [CAVEAT_ONE_URL] = "one_url",
+    [CAVEAT_OUT_OF_SIGHT] = "out_of_sight",
+    [CAVEAT_STALLED] = "stalled",
+    [CAVEAT_TABLE_ERASED] = "table_erased",
+    [CAVEAT_LEFT_BEHIND] = "left_behind",
     [CAVEAT_COUNT] = NULL,
 };
 static const char *const doubt_names[] = {

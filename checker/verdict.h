@@ -69,6 +69,11 @@ typedef enum {
     CAVEAT_TABLE_TOUCHED,
     CAVEAT_DIFFERENCES,
     CAVEAT_ENDED_EARLY,
+    CAVEAT_ONE_URL,
+    CAVEAT_OUT_OF_SIGHT,
+    CAVEAT_STALLED,
+    CAVEAT_TABLE_ERASED,
+    CAVEAT_LEFT_BEHIND,
     CAVEAT_COUNT,
 } CaveatCode;
 extern const char *const caveat_names[];

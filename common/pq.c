@@ -17,6 +17,7 @@ struct Pq {
     PqReply reply;
     gboolean fatal;
     PqDone done;
+    PqRow row;
     gpointer data;
     Micros deadline;
     const char *host; /* being tried; the connection's own string */
@@ -44,6 +45,7 @@ static void begin(Pq *pq, Micros timeout, PqDone done, gpointer data) {
     pq->reply.warned = pq->reply.timed_out = FALSE;
     pq->reply.sqlstate[0] = '\0';
     pq->done = done;
+    pq->row = NULL;
     pq->data = data;
     pq->deadline = clock_now() + timeout;
     /* Setting the timer costs a system call, so one that will fire sooner is left to do so. */
@@ -80,6 +82,11 @@ static void on_notice(void *data, const PGresult *notice) {
 }
 
 static void keep(Pq *pq, PGresult *result) {
+    if (pq->row && PQresultStatus(result) == PGRES_SINGLE_TUPLE) {
+        pq->row(result, pq->data);
+        PQclear(result);
+        return;
+    }
     g_ptr_array_add(pq->reply.results, result);
     if (PQresultStatus(result) != PGRES_FATAL_ERROR && PQresultStatus(result) != PGRES_BAD_RESPONSE)
         return;
@@ -104,6 +111,9 @@ static gboolean drain_copy(Pq *pq) {
 
 static void step_exchange(Pq *pq) {
     gboolean alive = PQconsumeInput(pq->conn);
+    /* libpq may leave the end of a large TLS record in OpenSSL, where no poll sees it. */
+    if (alive && pq->row)
+        alive = PQconsumeInput(pq->conn);
     while (!PQisBusy(pq->conn)) {
         PGresult *result = PQgetResult(pq->conn);
         ExecStatusType kind = PQresultStatus(result);
@@ -318,6 +328,15 @@ static int send_statement(PGconn *conn, gconstpointer request) {
 void pq_send(Pq *pq, const char *sql, const char *const *params, Micros timeout, PqDone done,
              gpointer data) {
     pq_send_with(pq, send_statement, &(Statement){sql, params}, timeout, done, data);
+}
+
+static int send_for_single_rows(PGconn *conn, gconstpointer sql) {
+    return PQsendQuery(conn, sql) && PQsetSingleRowMode(conn);
+}
+
+void pq_stream(Pq *pq, const char *sql, Micros timeout, PqRow row, PqDone done, gpointer data) {
+    pq_send_with(pq, send_for_single_rows, sql, timeout, done, data);
+    pq->row = row;
 }
 
 static gpointer send_cancel(gpointer cancel) {

@@ -44,6 +44,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pq, pq_close)
 void pq_send(Pq *pq, const char *sql, const char *const *params, Micros timeout, PqDone done,
              gpointer data);
 
+/* As pq_send with no `params`, for more rows than fit in memory: each goes to `row` as it comes, in
+ * a result of its own, and the reply's results have none. */
+typedef void (*PqRow)(const PGresult *row, gpointer data);
+void pq_stream(Pq *pq, const char *sql, Micros timeout, PqRow row, PqDone done, gpointer data);
+
 /* For the rest of libpq: `send` calls one PQsend function and returns what it does. */
 typedef int (*PqSender)(PGconn *conn, gconstpointer request);
 void pq_send_with(Pq *pq, PqSender send, gconstpointer request, Micros timeout, PqDone done,

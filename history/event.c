@@ -47,6 +47,7 @@ static const Field role_fields[] = {
     IDENTITY_FIELDS,
     OF_EVENT(instance.sync_names, "sync_names", TEXT, .optional = TRUE),
     OF_EVENT(instance.last_answer, "last_answer", TIME, .optional = TRUE),
+    OF_EVENT(instance.unreachable, "unreachable", BOOL, .optional = TRUE),
     {0},
 };
 
@@ -123,6 +124,8 @@ static const Form forms[] = {
     {"dump", EVENT_DUMP, dump_fields, NULL},
     {"dump_failed", EVENT_DUMP_FAILED, FIELDS(OF_EVENT(text, "err", TEXT)), NULL},
     {"final_dump_failed", EVENT_FINAL_DUMP_FAILED, FIELDS(OF_EVENT(text, "err", TEXT)), NULL},
+    {"table_missing", EVENT_TABLE_MISSING, FIELDS(IDENTITY_FIELDS), NULL},
+    {"left_behind", EVENT_LEFT_BEHIND, FIELDS(OF_EVENT(text, "statement", TEXT)), NULL},
     {0},
 };
 

@@ -28,6 +28,8 @@ typedef enum {
     EVENT_DUMP,              /* .node, .instance */
     EVENT_DUMP_FAILED,       /* .node, .text */
     EVENT_FINAL_DUMP_FAILED, /* .text */
+    EVENT_TABLE_MISSING,     /* .instance: a primary that lacks the clients' table */
+    EVENT_LEFT_BEHIND,       /* .text: the statement that removes what could not be */
 } EventKind;
 
 /* What the checker must know of a fault or an operation, so that it need know none by name. */
@@ -72,9 +74,10 @@ typedef struct {
     const char *server;
     gint64 timeline;        /* 0 if unknown */
     const char *sync_names; /* NULL if unknown */
-    Micros last_answer;     /* with ROLE_DOWN: when it last answered, if it ever did */
-    gint64 rows;            /* of a dump; -1 if the event does not say */
-    gboolean final;         /* this dump is the final state */
+    Micros last_answer;   /* the last time that it was known to be as before, if it ever answered */
+    gboolean unreachable; /* with ROLE_DOWN: nothing refused us, so it may be serving others */
+    gint64 rows;          /* of a dump; -1 if the event does not say */
+    gboolean final;       /* this dump is the final state */
 } InstanceState;
 
 typedef struct {

@@ -6,7 +6,7 @@
 enum { LARGEST_GROUP = 64 };
 
 /* It casts the address to text, which adds its mask. */
-static char *without_mask(const char *server) {
+static char *without_mask(const char *server, gpointer unused G_GNUC_UNUSED) {
     size_t length = strlen(server);
     return g_strndup(server, length > 3 && g_str_has_suffix(server, "/32") ? length - 3 : length);
 }
@@ -143,7 +143,7 @@ static void add_ending(Recording *run) {
 
 void recording_from_pg_ha_lab(Recording *run) {
     Ledger *ledger = run->ledger;
-    ledger_rename_servers(ledger, without_mask);
+    ledger_rename_servers(ledger, without_mask, NULL);
     for (guint i = 0; i < ledger->clients->len; i++)
         convert_client(ledger, ledger_client(ledger, i));
     /* It saves a container's previous log whether or not there was one. */

@@ -82,6 +82,13 @@ json_t *run_info_to_json(const RunInfo *info);
 /* Borrows from `object`, which may be NULL. */
 RunInfo run_info_from_json(const json_t *object, Arena *arena);
 
+/* The `site` of `pglab watch`: the cluster is somebody else's, and all that is known of it came
+ * through URLs. */
+#define SITE_OUTSIDE "outside"
+static inline gboolean site_is_outside(const char *site) {
+    return g_strcmp0(site, SITE_OUTSIDE) == 0;
+}
+
 /* The workload that ran beside the ledger, or "ledger". */
 const char *run_info_workload(const RunInfo *info);
 

@@ -6,13 +6,16 @@
 #define PATIENCE SECONDS(3)
 
 struct Watch {
-    const char *(*conninfo)(void);
+    const char *(*conninfo)(gpointer data);
     char *sql;
     WatchChanged changed;
+    gpointer data;
     WatchReport report;
     char *server, *sync_names; /* the report's */
     Pq *pq;
     gboolean reused; /* the session has answered before */
+    Micros asked;    /* an answer that was held up says nothing of the time since */
+    guint timer;
 };
 
 static gboolean look(gpointer data);
@@ -22,22 +25,29 @@ static void conclude(Watch *watch, InstanceState state) {
     const InstanceState *old = &report->state;
     gboolean other = !report->changes || state.role != old->role ||
                      state.timeline != old->timeline || g_strcmp0(state.server, old->server) != 0;
-    state.last_answer = state.role == ROLE_DOWN ? old->last_answer : 0;
-    if (other || g_strcmp0(state.sync_names, old->sync_names) != 0)
-        watch->changed(&state);
+    state.last_answer = old->last_answer;
+    if (other || state.unreachable != old->unreachable ||
+        g_strcmp0(state.sync_names, old->sync_names) != 0)
+        watch->changed(&state, watch->data);
 
     g_free(watch->server);
     g_free(watch->sync_names);
     state.server = watch->server = g_strdup(state.server);
     state.sync_names = watch->sync_names = g_strdup(state.sync_names);
     if (state.role != ROLE_DOWN)
-        state.last_answer = clock_now();
+        state.last_answer = watch->asked;
     report->state = state;
     report->changes += other;
-    loop_after(clock_until_beat(CLOCK_BEAT, 0), look, watch);
+    watch->timer = loop_after(clock_until_beat(CLOCK_BEAT, 0), look, watch);
 }
 
-static void on_failure(Watch *watch, gboolean timed_out) {
+/* By the server, or by its machine. */
+static gboolean is_refusal(const PqReply *reply) {
+    return *reply->sqlstate || (reply->error && (strstr(reply->error, "Connection refused") ||
+                                                 strstr(reply->error, "No such file")));
+}
+
+static void on_failure(Watch *watch, gboolean timed_out, gboolean refused) {
     g_clear_pointer(&watch->pq, pq_close);
     /* A session can be ended while its server goes on. */
     if (watch->reused && !timed_out) {
@@ -47,13 +57,14 @@ static void on_failure(Watch *watch, gboolean timed_out) {
     watch->report.silent = timed_out;
     if (timed_out)
         watch->report.timed_out = clock_now();
-    conclude(watch, (InstanceState){.role = ROLE_DOWN});
+    conclude(watch, (InstanceState){.role = ROLE_DOWN, .unreachable = !refused});
 }
 
 static void on_reply(Pq *pq, const PqReply *reply, gpointer data) {
     Watch *watch = data;
     const PGresult *row = pq_last(reply);
     if (reply->status == PQ_OK && !row) {
+        watch->asked = clock_now();
         pq_send(pq, watch->sql, NULL, PATIENCE, on_reply, watch);
     } else if (reply->status == PQ_OK && PQntuples(row) == 1 && PQnfields(row) == 4) {
         InstanceState state = ledger_identity_read(row);
@@ -61,31 +72,44 @@ static void on_reply(Pq *pq, const PqReply *reply, gpointer data) {
         watch->report.silent = FALSE;
         conclude(watch, state);
     } else {
-        on_failure(watch, reply->timed_out);
+        on_failure(watch, reply->timed_out, is_refusal(reply));
     }
 }
 
 static gboolean look(gpointer data) {
     Watch *watch = data;
     watch->reused = watch->pq != NULL;
+    watch->asked = clock_now();
+    watch->timer = 0;
     if (watch->pq)
         pq_send(watch->pq, watch->sql, NULL, PATIENCE, on_reply, watch);
-    else if (watch->conninfo())
-        watch->pq = pq_connect(watch->conninfo(), PATIENCE, on_reply, watch);
+    else if (watch->conninfo(watch->data))
+        watch->pq = pq_connect(watch->conninfo(watch->data), PATIENCE, on_reply, watch);
     else
-        on_failure(watch, FALSE);
+        on_failure(watch, FALSE, FALSE);
     return G_SOURCE_REMOVE;
 }
 
-Watch *watch_start(const char *(*conninfo)(void), const char *identity_sql, WatchChanged changed) {
+Watch *watch_start(const char *(*conninfo)(gpointer data), const char *identity_sql,
+                   WatchChanged changed, gpointer data) {
     Watch *watch = g_new(Watch, 1);
     *watch =
         (Watch){.conninfo = conninfo,
                 .changed = changed,
+                .data = data,
                 .sql = g_strdup_printf(
                     "SELECT %s, current_setting('synchronous_standby_names', true)", identity_sql)};
     look(watch);
     return watch;
+}
+
+void watch_free(Watch *watch) {
+    loop_cancel(&watch->timer);
+    g_clear_pointer(&watch->pq, pq_close);
+    g_free(watch->sql);
+    g_free(watch->server);
+    g_free(watch->sync_names);
+    g_free(watch);
 }
 
 WatchReport watch_report(const Watch *watch) {

@@ -12,10 +12,12 @@ typedef struct {
     gboolean silent;     /* it is down because the last one did; it was not refused */
 } WatchReport;
 
-typedef void (*WatchChanged)(const InstanceState *state);
+typedef void (*WatchChanged)(const InstanceState *state, gpointer data);
 
 /* `conninfo` says where the instance is at present, or gives NULL. */
-Watch *watch_start(const char *(*conninfo)(void), const char *identity_sql, WatchChanged changed);
+Watch *watch_start(const char *(*conninfo)(gpointer data), const char *identity_sql,
+                   WatchChanged changed, gpointer data);
+void watch_free(Watch *watch);
 
 /* Its texts last until the loop turns. */
 WatchReport watch_report(const Watch *watch);

@@ -249,11 +249,12 @@ void ledger_settle(Ledger *ledger) {
     ledger->last = MAX(ledger->last, ledger->first);
 }
 
-void ledger_rename_servers(Ledger *ledger, char *(*rename)(const char *name)) {
+void ledger_rename_servers(Ledger *ledger, char *(*rename)(const char *name, gpointer data),
+                           gpointer data) {
     g_autofree Names *renamed = g_new0(Names, 1);
     guint16 numbers[NAMES_LIMIT];
     for (guint i = 0; i < ledger->servers.count; i++) {
-        g_autofree char *name = rename(ledger->servers.texts[i].text);
+        g_autofree char *name = rename(ledger->servers.texts[i].text, data);
         numbers[i] = names_add_string(renamed, name);
     }
     gboolean merged = renamed->count < ledger->servers.count;

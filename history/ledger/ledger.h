@@ -121,7 +121,8 @@ gboolean ledger_add(Ledger *ledger, const Record *record, const RecordEntry *ent
 void ledger_settle(Ledger *ledger);
 
 /* Gives each server the name that `rename` makes of its own, for g_free. Some may become one. */
-void ledger_rename_servers(Ledger *ledger, char *(*rename)(const char *name));
+void ledger_rename_servers(Ledger *ledger, char *(*rename)(const char *name, gpointer data),
+                           gpointer data);
 
 /* Counts the lines of one file in order. One that is cut off is damage if another follows. */
 typedef struct {

@@ -24,7 +24,7 @@ static const char *local_login(void) {
     return node.local_login;
 }
 
-static const char *local_admin(void) {
+static const char *local_admin(gpointer unused G_GNUC_UNUSED) {
     return node.local_admin;
 }
 
@@ -35,7 +35,7 @@ static void take_local(const LocalInstance *local) {
     node.local_admin = g_strdup(local->admin);
 }
 
-static void on_role(const InstanceState *state) {
+static void on_role(const InstanceState *state, gpointer unused G_GNUC_UNUSED) {
     agent_record(&(Event){.kind = EVENT_ROLE, .instance = *state});
 }
 
@@ -85,7 +85,7 @@ static void op_start(Request *request, json_t *args) {
 
     /* As the superuser, for whom a server keeps a slot when the clients have taken all others. */
     g_autofree char *identity = ledger_identity_sql(start.server_sql, start.timeline_sql);
-    node.watch = watch_start(local_admin, identity, on_role);
+    node.watch = watch_start(local_admin, identity, on_role, NULL);
 
     json_t *clients = json_array();
     for (size_t i = 0; i < json_array_size(start.workloads); i++) {

@@ -6,9 +6,8 @@
 #include "common/text.h"
 #include "lab/run/observer.h"
 #include "lab/run/recovery.h"
+#include "lab/run/script.h"
 #include "suite/step.h"
-
-enum { MOST_REPEATS = 1000, MOST_STEPS = 100000 };
 
 /* What conditions are measured from: the cluster just before the latest fault. */
 typedef struct {
@@ -52,149 +51,43 @@ static const char *const condition_names[] = {"takeover",  "demotion", "rewind",
 static const LoopCondition conditions[] = {has_taken_over, is_demoted, has_rewound, has_converged,
                                            has_acked};
 
-typedef struct {
-    int condition; /* -1 for none */
-    Micros length; /* -1 for the horizon */
-    Micros spread; /* up to this much more, as the seed decides */
-    gboolean optional;
-} Wait;
-
-static gboolean read_between(const Yaml *args, Wait *wait, GError **error) {
-    const Yaml *ends = yaml_get(args, "between");
-    Micros most = 0;
-    if (args->count > 1)
-        return yaml_error(args, error, "a wait with 'between' takes no other key");
-    if (ends->kind != YAML_LIST || ends->count != 2)
-        return yaml_error(ends, error, "'between' takes two durations, such as [1s, 8s]");
-    if (!yaml_duration(ends->items[0], &wait->length, error) ||
-        !yaml_duration(ends->items[1], &most, error))
-        return FALSE;
-    if (most < wait->length)
-        return yaml_error(ends, error, "give the shorter duration first");
-    wait->spread = most - wait->length;
-    return TRUE;
-}
-
-static gboolean read_wait(const Yaml *args, Wait *wait, GError **error) {
-    *wait = (Wait){.condition = -1, .length = -1, .optional = TRUE};
-    if (args->kind == YAML_MAP && yaml_get(args, "between"))
-        return read_between(args, wait, error);
-    const Yaml *length = args->kind == YAML_MAP ? yaml_get(args, "at_most") : args;
-    if (args->kind == YAML_MAP &&
-        !(yaml_check_keys(args, STRV("until", "at_most", "optional", "between"), error) &&
-          yaml_require(args, "until", error) &&
-          yaml_choice(yaml_get(args, "until"), "condition", condition_names, &wait->condition,
-                      error) &&
-          yaml_bool(yaml_get(args, "optional"), &wait->optional, error)))
-        return FALSE;
-    return (length && g_strcmp0(length->text, "horizon") == 0) ||
-           yaml_duration(length, &wait->length, error) ||
-           error_hint(error, "a wait can also be 'horizon', or {until: takeover, at_most: 120s}");
-}
-
-static gboolean read_repeat(const Yaml *args, int *times, const Yaml **steps, GError **error) {
-    return yaml_check_keys(args, STRV("times", "steps"), error) &&
-           yaml_require(args, "times", error) &&
-           yaml_int(yaml_get(args, "times"), 1, MOST_REPEATS, times, error) &&
-           (*steps = yaml_require(args, "steps", error));
-}
-
-static gboolean check_name(const Yaml *step, GError **error) {
-    if (step->kind != YAML_MAP || step->count != 1) {
-        yaml_error(step->count > 1 && step->keys ? step->keys[1] : step, error,
-                   "a step is one 'name: value' pair");
-        return error_hint(
-            error,
-            "begin each step with '- ', as in '- heal: all', and indent its options below it");
-    }
-    g_auto(GStrv) faults = nemesis_step_names();
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "wait", "repeat", "suite", NULL);
-    g_strv_builder_addv(builder, (const char **)faults);
-    g_auto(GStrv) names = g_strv_builder_end(builder);
-    int index = 0;
-    return yaml_choice(step->keys[0], "step", (const char *const *)names, &index, error);
-}
-
-/* Of checked steps, with repeats written out; it stops counting past the limit. */
-static int count_steps(const Yaml *steps) {
-    int total = 0;
-    for (guint i = 0; i < steps->count && total <= MOST_STEPS; i++) {
-        const Yaml *inner = NULL;
-        int times = 0;
-        const Yaml *repeat = yaml_get(steps->items[i], "repeat");
-        total +=
-            repeat && read_repeat(repeat, &times, &inner, NULL) ? times * count_steps(inner) : 1;
-    }
-    return MIN(total, MOST_STEPS + 1);
-}
-
-static gboolean check_step(Plan *plan, const char *name, const Yaml *args, GError **error) {
-    Wait wait;
-    int times = 0;
-    const Yaml *inner = NULL;
-    if (g_str_equal(name, "wait"))
-        return read_wait(args, &wait, error);
-    if (g_str_equal(name, "repeat"))
-        return read_repeat(args, &times, &inner, error) && steps_check(plan, inner, error);
+static gboolean check_step(const char *name, const Yaml *args, gpointer plan, GError **error) {
     if (g_str_equal(name, "suite"))
         return suite_step_check(args, error);
-    return nemesis_check(plan->nemesis, name, args, error);
+    return nemesis_check(((Plan *)plan)->nemesis, name, args, error);
 }
 
 gboolean steps_check(Plan *plan, const Yaml *steps, GError **error) {
-    gboolean ok = yaml_expect(steps, YAML_LIST, error) &&
-                  (steps->count || yaml_error(steps, error, "there are no steps; add one"));
-    for (guint i = 0; ok && i < steps->count; i++) {
-        const Yaml *step = steps->items[i];
-        ok =
-            check_name(step, error) && check_step(plan, step->keys[0]->text, step->items[0], error);
-    }
-    return ok && (count_steps(steps) <= MOST_STEPS ||
-                  yaml_error(steps, error, "more than %d steps, repeats included", MOST_STEPS));
-}
-
-/* A value as it would be written on one line. */
-static void append_flow(GString *text, const Yaml *node) {
-    if (node->kind == YAML_SCALAR) {
-        g_string_append(text, node->text);
-        return;
-    }
-    g_string_append_c(text, node->keys ? '{' : '[');
-    for (guint i = 0; i < node->count; i++) {
-        g_string_append(text, i ? ", " : "");
-        if (node->keys)
-            g_string_append_printf(text, "%s: ", node->keys[i]->text);
-        append_flow(text, node->items[i]);
-    }
-    g_string_append_c(text, node->keys ? '}' : ']');
+    g_auto(GStrv) faults = nemesis_step_names();
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, "suite");
+    g_strv_builder_addv(builder, (const char **)faults);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    return script_check(
+        steps, &(ScriptWords){(const char *const *)names, condition_names, check_step, plan},
+        error);
 }
 
 static void announce(Progress *progress, const char *name, const Yaml *args) {
-    g_autoptr(GString) text = g_string_new(name);
-    append_flow(g_string_append(text, ": "), args);
-    run_record(progress->run, &(Event){.kind = EVENT_STEP, .text = text->str});
+    g_autofree char *text = script_step_text(name, args);
+    run_record(progress->run, &(Event){.kind = EVENT_STEP, .text = text});
     debug_trace("step %d: %s", progress->done + 1, name);
-    progress_say("[%d/%d] %s", ++progress->done, progress->total, text->str);
+    progress_say("[%d/%d] %s", ++progress->done, progress->total, text);
     progress->began = clock_now();
 }
 
 static gboolean run_wait_step(Progress *progress, const Yaml *args, GError **error) {
     Run *run = progress->run;
-    Wait wait;
-    read_wait(args, &wait, NULL);
-    Micros length = wait.length < 0 ? run_horizon(run) : wait.length;
-    if (wait.spread) {
-        length += (Micros)(g_rand_double(progress->lengths) * (double)wait.spread);
-        progress_say("    %.3f s", IN_SECONDS(length));
-    }
+    ScriptWait wait = script_wait(args, condition_names, run_horizon(run), progress->lengths);
+    if (wait.drawn)
+        progress_say("    %.3f s", IN_SECONDS(wait.length));
     if (wait.condition < 0)
-        return run_wait(run, NULL, NULL, length, error);
+        return run_wait(run, NULL, NULL, wait.length, error);
 
     const char *until = condition_names[wait.condition];
     g_autoptr(GError) why = NULL;
     run_await(run, until);
-    gboolean came = run_wait(run, conditions[wait.condition], progress, length, &why);
+    gboolean came = run_wait(run, conditions[wait.condition], progress, wait.length, &why);
     run_await(run, NULL);
     if (came || !run_pause(run, 0, error))
         return came;
@@ -258,17 +151,8 @@ static void mark(Progress *progress) {
     progress->primary = primary ? (int)(primary - claims->instances) : -1;
 }
 
-static gboolean run_list(Progress *progress, const Yaml *steps, GError **error);
-
-static gboolean run_step(Progress *progress, const char *name, const Yaml *args, GError **error) {
-    int times = 0;
-    const Yaml *inner = NULL;
-    if (g_str_equal(name, "repeat")) {
-        gboolean ok = read_repeat(args, &times, &inner, error);
-        while (ok && times-- > 0)
-            ok = run_list(progress, inner, error);
-        return ok;
-    }
+static gboolean run_step(const char *name, const Yaml *args, gpointer data, GError **error) {
+    Progress *progress = data;
     gboolean harms = nemesis_step_harms(name);
     if (harms && !shift_phase(progress, error))
         return FALSE;
@@ -282,18 +166,11 @@ static gboolean run_step(Progress *progress, const char *name, const Yaml *args,
     return nemesis_step(progress->run->plan->nemesis, name, args, error);
 }
 
-static gboolean run_list(Progress *progress, const Yaml *steps, GError **error) {
-    gboolean ok = TRUE;
-    for (guint i = 0; ok && i < steps->count; i++)
-        ok = run_step(progress, steps->items[i]->keys[0]->text, steps->items[i]->items[0], error);
-    return ok;
-}
-
 gboolean steps_run(Run *run, GError **error) {
     /* A stream of its own, so that a wait does not follow the phase or the choice of victims. */
     g_autoptr(GRand) lengths =
         g_rand_new_with_seed_array((guint32[]){run->plan->request.seed, g_str_hash("wait")}, 2);
-    Progress progress = {.run = run, .total = count_steps(run->plan->steps), .lengths = lengths};
+    Progress progress = {.run = run, .total = script_count(run->plan->steps), .lengths = lengths};
     mark(&progress);
-    return run_list(&progress, run->plan->steps, error);
+    return script_walk(run->plan->steps, run_step, &progress, error);
 }

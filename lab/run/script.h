@@ -1,0 +1,35 @@
+/* The form of a scenario's steps, whoever carries them out: a list of `name: value` pairs, in which
+ * `wait` and `repeat` always mean the same. */
+#pragma once
+
+#include "common/yaml.h"
+
+typedef gboolean (*ScriptStep)(const char *name, const Yaml *args, gpointer data, GError **error);
+
+typedef struct {
+    const char *const *names;      /* of the steps besides `wait` and `repeat` */
+    const char *const *conditions; /* that a `wait` may be `until` */
+    ScriptStep check;              /* of each of those steps */
+    gpointer data;
+} ScriptWords;
+
+gboolean script_check(const Yaml *steps, const ScriptWords *words, GError **error);
+
+/* The rest are for checked steps. How many there are, with repeats written out. */
+int script_count(const Yaml *steps);
+
+/* Gives each of them to `step`, until one fails. */
+gboolean script_walk(const Yaml *steps, ScriptStep step, gpointer data, GError **error);
+
+/* The step as it would be written on one line. */
+char *script_step_text(const char *name, const Yaml *args);
+
+typedef struct {
+    int condition; /* its place among the conditions; -1 for none */
+    Micros length;
+    gboolean drawn; /* the length, from a range */
+    gboolean optional;
+} ScriptWait;
+
+ScriptWait script_wait(const Yaml *args, const char *const *conditions, Micros horizon,
+                       GRand *lengths);
