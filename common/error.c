@@ -6,7 +6,7 @@
 
 #include "common/text.h"
 
-enum { MOST_NAMES_LISTED = 30, LONGEST_NAME = 80 };
+enum { MOST_NAMES_LISTED = 30, LONGEST_NAME = 80, LONGEST_LIST = 8000 };
 
 G_DEFINE_QUARK(pglab_error, error)
 
@@ -39,6 +39,22 @@ gboolean error_hint(GError **error, const char *format, ...) {
         FORMATTED(hint, format);
         g_autofree char *message = (*error)->message;
         (*error)->message = g_strconcat(message, "\nhint: ", hint, NULL);
+    }
+    return FALSE;
+}
+
+gboolean error_collect(GError **all, GError **problem) {
+    static const char cut[] = "\nand more";
+    g_autoptr(GError) next = g_steal_pointer(problem);
+    if (!next || !all)
+        return !next;
+    if (!*all) {
+        *all = g_steal_pointer(&next);
+    } else if (!g_str_has_suffix((*all)->message, cut) && !strstr((*all)->message, next->message)) {
+        g_autofree char *before = (*all)->message;
+        (*all)->message = strlen(before) > LONGEST_LIST
+                              ? g_strconcat(before, cut, NULL)
+                              : g_strconcat(before, "\n", next->message, NULL);
     }
     return FALSE;
 }

@@ -34,6 +34,11 @@ gboolean error_context(GError **error, const char *format, ...) G_GNUC_PRINTF(2,
 /* Adds the remedy to a set *error, on a line of its own. Returns FALSE. */
 gboolean error_hint(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Moves *problem, if it is set, to the end of *all, which may be set already and then keeps its
+ * kind. So bad input is refused with all of its problems at once. Returns whether there was none.
+ */
+gboolean error_collect(GError **all, GError **problem);
+
 /* Refuses `name` as an unknown `what`, with the nearest of the NULL-ended `known`. */
 gboolean error_unknown(GError **error, const char *what, const char *name,
                        const char *const *known);

@@ -16,7 +16,7 @@ typedef struct Yaml Yaml;
 struct Yaml {
     YamlKind kind;
     char *file;
-    int line;
+    int line;       /* 0 for a value from the command line */
     char *text;     /* a scalar's; NULL otherwise */
     gboolean plain; /* an unquoted scalar, which may be a number, a boolean or null */
     guint count;    /* of items */
@@ -35,6 +35,9 @@ Yaml *yaml_parse_all(const char *file, const char *text, size_t length, GError *
 /* A stream's only document. */
 Yaml *yaml_parse(const char *file, const char *text, size_t length, GError **error);
 Yaml *yaml_load(const char *path, GError **error);
+
+/* As yaml_load, but of a key that is given twice the last counts, as it does in Python. */
+Yaml *yaml_load_lenient(const char *path, GError **error);
 
 /* The shipped `folder`/`name`.yaml, or else the user's file `name`. `what` names the kind of thing,
  * for the refusal. */
@@ -73,3 +76,7 @@ json_t *yaml_to_json(const Yaml *node);
 
 /* A JSON document as block-style YAML. */
 char *yaml_from_json(const json_t *value);
+
+/* A tree as block-style YAML, with "***" for each scalar that `hides` picks by its dotted key. */
+typedef gboolean (*YamlHides)(const char *key, const Yaml *scalar, gconstpointer data);
+char *yaml_to_text(const Yaml *node, YamlHides hides, gconstpointer data);

@@ -21,6 +21,7 @@ typedef struct {
     char *file;
     const char *text;
     GHashTable *anchors;
+    gboolean lenient;
     Weight total; /* its depth is the deepest reached below the open node */
 } Builder;
 
@@ -126,6 +127,14 @@ static void merge(Yaml *map, const Yaml *from, GHashTable *seen) {
     }
 }
 
+static void replace(Yaml *map, const char *key, Yaml *value) {
+    guint i = 0;
+    while (!g_str_equal(map->keys[i]->text, key))
+        i++;
+    yaml_unref(map->items[i]);
+    map->items[i] = value;
+}
+
 static gboolean fill_map(Builder *builder, Yaml *map, size_t depth, GError **error) {
     g_autoptr(Yaml) lent = new_node(builder, YAML_LIST);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -137,13 +146,16 @@ static gboolean fill_map(Builder *builder, Yaml *map, size_t depth, GError **err
         g_autoptr(Yaml) key = build(builder, depth, error);
         if (!key || !yaml_expect(key, YAML_SCALAR, error) || !advance(builder, error))
             break;
-        if (g_hash_table_contains(seen, key->text))
+        gboolean repeated = g_hash_table_contains(seen, key->text);
+        if (repeated && !builder->lenient)
             return yaml_error(key, error, "the key '%.80s' is given twice; keep one", key->text);
         Yaml *value = build(builder, depth, error);
         if (!value)
             break;
         if (key->plain && g_str_equal(key->text, "<<")) {
             append(lent, NULL, value);
+        } else if (repeated) {
+            replace(map, key->text, value);
         } else {
             g_hash_table_add(seen, key->text);
             append(map, g_steal_pointer(&key), value);
@@ -212,11 +224,12 @@ static gboolean fill_stream(Builder *builder, Yaml *documents, GError **error) {
     return FALSE;
 }
 
-Yaml *yaml_parse_all(const char *file, const char *text, size_t length, GError **error) {
+static Yaml *parse_all(const char *file, const char *text, size_t length, gboolean lenient,
+                       GError **error) {
     g_autoptr(GRefString) name = g_ref_string_new(file);
     g_autoptr(GHashTable) anchors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_anchor);
-    Builder builder = {.file = name, .text = text, .anchors = anchors};
+    Builder builder = {.file = name, .text = text, .anchors = anchors, .lenient = lenient};
     yaml_parser_initialize(&builder.parser);
     yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, length);
     g_autoptr(Yaml) documents = new_node(&builder, YAML_LIST);
@@ -226,8 +239,13 @@ Yaml *yaml_parse_all(const char *file, const char *text, size_t length, GError *
     return ok ? g_steal_pointer(&documents) : NULL;
 }
 
-Yaml *yaml_parse(const char *file, const char *text, size_t length, GError **error) {
-    g_autoptr(Yaml) documents = yaml_parse_all(file, text, length, error);
+Yaml *yaml_parse_all(const char *file, const char *text, size_t length, GError **error) {
+    return parse_all(file, text, length, FALSE, error);
+}
+
+/* Takes `all`, which may be NULL. */
+static Yaml *only_document(Yaml *all, GError **error) {
+    g_autoptr(Yaml) documents = all;
     if (!documents)
         return NULL;
     if (documents->count == 1)
@@ -237,6 +255,17 @@ Yaml *yaml_parse(const char *file, const char *text, size_t length, GError **err
     else
         yaml_error(documents->items[1], error, "a second document starts here; keep one to a file");
     return NULL;
+}
+
+Yaml *yaml_parse(const char *file, const char *text, size_t length, GError **error) {
+    return only_document(yaml_parse_all(file, text, length, error), error);
+}
+
+Yaml *yaml_load_lenient(const char *path, GError **error) {
+    g_autoptr(GBytes) bytes = file_read(path, YAML_MAX_BYTES, error);
+    size_t length = 0;
+    const char *text = bytes ? g_bytes_get_data(bytes, &length) : NULL;
+    return bytes ? only_document(parse_all(path, text, length, TRUE, error), error) : NULL;
 }
 
 static Yaml *parse_bytes(const char *file, GBytes *bytes, GError **error) {

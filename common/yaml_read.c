@@ -5,6 +5,8 @@
 #include "common/text.h"
 
 gboolean yaml_locate(const Yaml *node, GError **error) {
+    if (*node->file && !node->line)
+        return error_context(error, "%s", node->file);
     return *node->file ? error_context(error, "%s:%d", node->file, node->line) : FALSE;
 }
 
@@ -40,10 +42,15 @@ gboolean yaml_expect(const Yaml *node, YamlKind kind, GError **error) {
 }
 
 gboolean yaml_check_keys(const Yaml *map, const char *const *known, GError **error) {
-    gboolean ok = yaml_expect(map, YAML_MAP, error);
+    if (!yaml_expect(map, YAML_MAP, error))
+        return FALSE;
+    gboolean ok = TRUE;
     int index = 0;
-    for (guint i = 0; ok && i < map->count; i++)
-        ok = yaml_choice(map->keys[i], "key", known, &index, error);
+    for (guint i = 0; i < map->count; i++) {
+        GError *problem = NULL;
+        yaml_choice(map->keys[i], "key", known, &index, &problem);
+        ok &= error_collect(error, &problem);
+    }
     return ok;
 }
 

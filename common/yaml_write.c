@@ -1,4 +1,4 @@
-/* JSON documents out through libyaml's emitter. */
+/* Documents out through libyaml's emitter. */
 #include "common/yaml.h"
 
 #include <yaml.h>
@@ -43,18 +43,60 @@ static int collect(void *out, unsigned char *buffer, size_t size) {
     return 1;
 }
 
-char *yaml_from_json(const json_t *value) {
+static char *emit(yaml_document_t *document) {
     GString *out = g_string_new(NULL);
-    yaml_document_t document;
-    yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1);
-    add(&document, value);
     yaml_emitter_t emitter;
     yaml_emitter_initialize(&emitter);
     yaml_emitter_set_output(&emitter, collect, out);
     yaml_emitter_set_unicode(&emitter, 1);
     yaml_emitter_set_width(&emitter, -1);
-    yaml_emitter_dump(&emitter, &document);
+    yaml_emitter_dump(&emitter, document);
     yaml_emitter_close(&emitter);
     yaml_emitter_delete(&emitter);
     return g_string_free(out, FALSE);
+}
+
+char *yaml_from_json(const json_t *value) {
+    yaml_document_t document;
+    yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1);
+    add(&document, value);
+    return emit(&document);
+}
+
+typedef struct {
+    yaml_document_t document;
+    YamlHides hides;
+    gconstpointer data;
+} Copy;
+
+static int add_tree(Copy *copy, const char *key, const Yaml *node) {
+    yaml_document_t *document = &copy->document;
+    if (node->kind == YAML_SCALAR && copy->hides(key, node, copy->data))
+        return add_string(document, "***");
+    if (node->kind == YAML_SCALAR)
+        return node->plain ? yaml_document_add_scalar(document, NULL, (yaml_char_t *)node->text, -1,
+                                                      YAML_ANY_SCALAR_STYLE)
+                           : add_string(document, node->text);
+    int whole = node->kind == YAML_LIST
+                    ? yaml_document_add_sequence(document, NULL, YAML_BLOCK_SEQUENCE_STYLE)
+                    : yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
+    for (guint i = 0; i < node->count; i++) {
+        if (node->kind == YAML_LIST) {
+            yaml_document_append_sequence_item(document, whole,
+                                               add_tree(copy, key, node->items[i]));
+            continue;
+        }
+        g_autofree char *inner = g_strjoin(*key ? "." : "", key, node->keys[i]->text, NULL);
+        int name = add_string(document, node->keys[i]->text);
+        yaml_document_append_mapping_pair(document, whole, name,
+                                          add_tree(copy, inner, node->items[i]));
+    }
+    return whole;
+}
+
+char *yaml_to_text(const Yaml *node, YamlHides hides, gconstpointer data) {
+    Copy copy = {.hides = hides, .data = data};
+    yaml_document_initialize(&copy.document, NULL, NULL, NULL, 1, 1);
+    add_tree(&copy, "", node);
+    return emit(&copy.document);
 }

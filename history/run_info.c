@@ -27,6 +27,8 @@ static const Field node_fields[] = {
     FIELD(NodeInfo, address, "address", TEXT),
     FIELD(NodeInfo, database, "database", BOOL),
     FIELD(NodeInfo, control, "control", BOOL),
+    FIELD(NodeInfo, zone, "zone", TEXT, .optional = TRUE),
+    FIELD(NodeInfo, alias, "alias", TEXT, .optional = TRUE),
     {0},
 };
 

@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     const char *name, *address;
     gboolean database, control;
+    const char *zone, *alias; /* or NULL */
 } NodeInfo;
 
 /* How the lab differs from the user's files. */

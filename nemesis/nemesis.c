@@ -4,6 +4,7 @@
 #include "common/loop.h"
 #include "nemesis/fault.h"
 #include "nemesis/healing.h"
+#include "nemesis/network.h"
 
 /* The steps that make no fault. */
 static const struct {
@@ -184,5 +185,5 @@ gboolean nemesis_begin(Nemesis *nemesis, GError **error) {
         if (fault->kind->begin && !fault->kind->begin(fault, error))
             return FALSE;
     }
-    return TRUE;
+    return network_begin(nemesis, error);
 }

@@ -32,8 +32,14 @@ static const NetEffect *effect_on(const Nemesis *nemesis, guint fault, guint fro
     return net && links_has(&net->links, from, to) ? net : NULL;
 }
 
+static Impairment between_zones(const Nemesis *nemesis, guint from, guint to) {
+    Node **nodes = (Node **)nemesis->deployment->site->nodes->pdata;
+    gboolean apart = g_strcmp0(nodes[from]->zone, nodes[to]->zone) != 0;
+    return (Impairment){.delay = apart ? nemesis->deployment->zone_delay : 0};
+}
+
 LinkState network_link_state(const Nemesis *nemesis, guint from, guint to, int port) {
-    LinkState state = {0};
+    LinkState state = {.impairment = between_zones(nemesis, from, to)};
     for (guint i = 0; i < nemesis->active->len; i++) {
         const NetEffect *net = effect_on(nemesis, i, from, to);
         if (!net || !covers_port(nemesis, net, from, to, port))
@@ -80,8 +86,9 @@ static json_t *networks_of(const Nemesis *nemesis, guint index) {
 /* netem works on the sender's side; cuts and NFQUEUE on the receiver's. */
 static void add_degraded(json_t *rules, const Nemesis *nemesis, NetMethod method, guint node,
                          guint peer) {
-    gboolean sends = method == NET_NETEM, any = FALSE;
-    Impairment sum = {0};
+    gboolean sends = method == NET_NETEM;
+    Impairment sum = sends ? (Impairment){0} : between_zones(nemesis, peer, node);
+    gboolean any = sum.delay > 0;
     for (guint i = 0; i < nemesis->active->len; i++) {
         const NetEffect *net = effect_on(nemesis, i, sends ? node : peer, sends ? peer : node);
         if (net && net->method == method) {
@@ -104,8 +111,7 @@ static json_t *no_rules(const Nemesis *nemesis, const Node *node, guint32 seed) 
                      "address", node->address, "seed", (json_int_t)seed);
 }
 
-static json_t *rules_of(const Fault *changed, guint index) {
-    const Nemesis *nemesis = changed->nemesis;
+static json_t *rules_at(const Nemesis *nemesis, guint index) {
     GPtrArray *nodes = nemesis->deployment->site->nodes;
     json_t *rules = no_rules(nemesis, nodes->pdata[index], nemesis->seed + index);
     for (guint peer = 0; peer < nodes->len; peer++) {
@@ -120,6 +126,19 @@ static json_t *rules_of(const Fault *changed, guint index) {
         add_degraded(rules, nemesis, NET_NFQUEUE, index, peer);
     }
     return rules;
+}
+
+static json_t *rules_of(const Fault *changed, guint index) {
+    return rules_at(changed->nemesis, index);
+}
+
+gboolean network_begin(const Nemesis *nemesis, GError **error) {
+    GPtrArray *nodes = nemesis->deployment->site->nodes;
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    for (guint i = 0; nemesis->deployment->zone_delay && i < nodes->len; i++)
+        g_ptr_array_add(calls, node_begin(nodes->pdata[i], "firewall", rules_at(nemesis, i)));
+    return calls_finish(calls, FAULT_CALL_TIMEOUT, error) ||
+           error_context(error, "the latency between zones, which zone_latency=0s turns off");
 }
 
 /* The fault's kind of rule, for an address that is reserved for documentation. */

@@ -55,5 +55,8 @@ gboolean network_can(const Nemesis *nemesis, NetMethod method);
 /* Fails unless every node's kernel takes this fault's kind of rule. */
 gboolean network_prepare(Fault *fault, GError **error);
 
+/* Puts the latency between the zones, which no heal lifts. */
+gboolean network_begin(const Nemesis *nemesis, GError **error);
+
 /* Brings all nodes' rules into line with the active faults: both `apply` and `heal`. */
 gboolean network_update(Fault *fault, GError **error);

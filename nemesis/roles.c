@@ -4,6 +4,8 @@
 #include "nemesis/fault.h"
 #include "nemesis/processes.h"
 
+#define ZONE_PREFIX "zone:"
+
 typedef enum {
     PRIMARY,
     STANDBY,
@@ -180,8 +182,8 @@ static GPtrArray *resolve_role(Roles *roles, Role role, GError **error) {
 static void refuse_word(const Roles *roles, const char *word, GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)role_names);
-    for (guint i = 0; i < site_of(roles)->nodes->len; i++)
-        g_strv_builder_add(builder, ((Node *)site_of(roles)->nodes->pdata[i])->name);
+    g_auto(GStrv) nodes = site_node_names(site_of(roles));
+    g_strv_builder_addv(builder, (const char **)nodes);
     for (void *at = json_object_iter(labels_of(roles)); at;
          at = json_object_iter_next(labels_of(roles), at))
         g_strv_builder_add(builder, json_object_iter_key(at));
@@ -189,7 +191,40 @@ static void refuse_word(const Roles *roles, const char *word, GError **error) {
     error_unknown(error, "node or role", word, (const char *const *)known);
 }
 
+/* `name` is a zone's, or "primary". */
+static const char *find_zone(Roles *roles, const char *name, GError **error) {
+    g_auto(GStrv) zones = site_zones(site_of(roles));
+    if (!*zones) {
+        error_set(error, ERROR_UNSUPPORTED,
+                  "this cluster has no zones, so '" ZONE_PREFIX "%.40s' names nothing", name);
+        error_hint(error,
+                   "give its nodes zones, as in --set nodes.n2.zone=b --set nodes.n3.zone=c");
+        return NULL;
+    }
+    if (g_strv_contains((const char *const *)zones, name))
+        return name;
+    if (!g_str_equal(name, role_names[PRIMARY])) {
+        error_unknown(error, "zone", name, (const char *const *)zones);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) primary = resolve_role(roles, PRIMARY, error);
+    return primary ? ((Node *)primary->pdata[0])->zone : NULL;
+}
+
+static GPtrArray *resolve_zone(Roles *roles, const char *name, GError **error) {
+    const char *zone = find_zone(roles, name, error);
+    if (!zone)
+        return NULL;
+    GPtrArray *nodes = g_ptr_array_new(), *all = site_of(roles)->nodes;
+    for (guint i = 0; i < all->len; i++)
+        if (g_strcmp0(((Node *)all->pdata[i])->zone, zone) == 0)
+            add(nodes, all->pdata[i]);
+    return nodes;
+}
+
 static GPtrArray *resolve_word(Roles *roles, const char *word, GError **error) {
+    if (g_str_has_prefix(word, ZONE_PREFIX))
+        return resolve_zone(roles, word + strlen(ZONE_PREFIX), error);
     for (Role role = 0; role < ROLE_COUNT; role++)
         if (g_str_equal(word, role_names[role]))
             return resolve_role(roles, role, error);

@@ -15,6 +15,8 @@ typedef struct {
     char *name;        /* "n1", "control" */
     gboolean database; /* hosts an instance, and clients */
     gboolean control;  /* hosts the control store, or a member of it */
+    char *zone;        /* NULL if it is in none */
+    char *alias;       /* its name in the user's files, if that is another; else NULL */
 
     /* Filled in by the site. */
     char *address;   /* IPv4 */

@@ -4,6 +4,8 @@ static void free_node(gpointer data) {
     Node *node = data;
     node_detach(node);
     g_free(node->name);
+    g_free(node->zone);
+    g_free(node->alias);
     g_free(node->address);
     g_strfreev(node->networks);
     g_free(node->host);
@@ -45,7 +47,30 @@ Node *site_node(const Site *site, const char *name) {
     for (guint i = 0; i < site->nodes->len; i++)
         if (g_strcmp0(((Node *)site->nodes->pdata[i])->name, name) == 0)
             return site->nodes->pdata[i];
+    for (guint i = 0; name && i < site->nodes->len; i++)
+        if (g_strcmp0(((Node *)site->nodes->pdata[i])->alias, name) == 0)
+            return site->nodes->pdata[i];
     return NULL;
+}
+
+char **site_node_names(const Site *site) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (guint i = 0; i < site->nodes->len; i++) {
+        const Node *node = site->nodes->pdata[i];
+        g_strv_builder_add_many(names, node->name, node->alias, NULL);
+    }
+    return g_strv_builder_end(names);
+}
+
+char **site_zones(const Site *site) {
+    GPtrArray *zones = g_ptr_array_new();
+    for (guint i = 0; i < site->nodes->len; i++) {
+        const char *zone = ((Node *)site->nodes->pdata[i])->zone;
+        if (zone && !g_ptr_array_find_with_equal_func(zones, zone, g_str_equal, NULL))
+            g_ptr_array_add(zones, g_strdup(zone));
+    }
+    g_ptr_array_add(zones, NULL);
+    return (char **)g_ptr_array_free(zones, FALSE);
 }
 
 static GPtrArray *hosting(const Site *site, gboolean control) {

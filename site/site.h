@@ -57,7 +57,12 @@ Node *site_add_node(Site *site, const char *name, gboolean database, gboolean co
 /* Adds the database nodes n1, n2, ... */
 void site_add_databases(Site *site, int count);
 
+/* By its name, or else its alias. */
 Node *site_node(const Site *site, const char *name);
+
+/* All names and aliases; and the zones, in the order of their first nodes. For g_strfreev. */
+char **site_node_names(const Site *site);
+char **site_zones(const Site *site);
 
 /* The nodes that host an instance, or the control store, in order. The nodes are borrowed. */
 GPtrArray *site_databases(const Site *site);

@@ -1,15 +1,50 @@
 #include "stacks/cluster.h"
 
 #include "common/error.h"
+#include "common/text.h"
+#include "stacks/zones.h"
+
+const Yaml *cluster_file(const Deployment *deployment, guint index) {
+    const GPtrArray *more = deployment->more_files;
+    if (index == 0)
+        return deployment->cluster;
+    return more && index <= more->len ? more->pdata[index - 1] : NULL;
+}
+
+const Yaml *cluster_override(Deployment *deployment, const char *key) {
+    Arena *arena = deployment_arena(deployment);
+    const json_t *value = json_object_get(deployment->overrides, key);
+    Yaml *node = arena_take(arena, g_new(Yaml, 1), g_free);
+    *node = (Yaml){.kind = YAML_SCALAR,
+                   .file = (char *)arena_printf(arena, "--set %s", key),
+                   .text = json_is_string(value) ? (char *)json_string_value(value)
+                                                 : arena_take(arena, json_line(value), g_free),
+                   .plain = !json_is_string(value)};
+    return node;
+}
+
+static gboolean check_nodes(const Yaml *nodes, GError **error) {
+    gboolean ok = !nodes || yaml_expect(nodes, YAML_MAP, error);
+    for (guint i = 0; ok && nodes && i < nodes->count; i++)
+        ok = yaml_check_keys(nodes->items[i], STRV(ZONE_KEY), error);
+    return ok;
+}
 
 static gboolean read_checked(const Yaml *cluster, const char *const *keys, ClusterReader read,
                              gpointer data, GError **error) {
+    gboolean own_nodes = g_strv_contains(keys, "nodes");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, "description");
     g_strv_builder_addv(builder, (const char **)keys);
+    g_strv_builder_add_many(builder, ZONE_LATENCY_KEY, own_nodes ? NULL : "nodes", NULL);
     g_auto(GStrv) known = g_strv_builder_end(builder);
-    return yaml_check_keys(cluster, (const char *const *)known, error) &&
-           read(cluster, data, error);
+    GError *problem = NULL;
+    gboolean ok = yaml_check_keys(cluster, (const char *const *)known, error);
+    if (!own_nodes && !check_nodes(yaml_get(cluster, "nodes"), &problem))
+        ok = error_collect(error, &problem);
+    if (cluster->kind == YAML_MAP && !read(cluster, data, &problem))
+        ok = error_collect(error, &problem);
+    return ok;
 }
 
 gboolean cluster_read(const Deployment *deployment, const char *const *keys, ClusterReader read,

@@ -1,12 +1,19 @@
-/* Cluster files in the lab's own format, for stacks that have no such file of their own. */
+/* Cluster files, and above all those in the lab's own format, for stacks that have no such file of
+ * their own. */
 #pragma once
 
 #include "stacks/stack.h"
 
+/* The deployment's files in order, then NULL. */
+const Yaml *cluster_file(const Deployment *deployment, guint index);
+
+/* The value of one --set, as a scalar whose refusal names the option. */
+const Yaml *cluster_override(Deployment *deployment, const char *key);
+
 typedef gboolean (*ClusterReader)(const Yaml *cluster, gpointer data, GError **error);
 
 /* Reads the cluster file, and then again with --set applied, so that a refusal names its source.
- * Keys other than `keys` and "description" are refused. */
+ * Keys other than `keys`, "description" and those of zones are refused. */
 gboolean cluster_read(const Deployment *deployment, const char *const *keys, ClusterReader read,
                       gpointer data, GError **error);
 

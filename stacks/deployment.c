@@ -72,6 +72,8 @@ void deployment_clear(Deployment *deployment) {
     g_clear_pointer(&deployment->site, site_free);
     if (deployment->cluster)
         yaml_unref((Yaml *)deployment->cluster);
+    g_clear_pointer(&deployment->more_files, g_ptr_array_unref);
+    json_decref(deployment->kept_files);
     json_decref(deployment->overrides);
     json_decref(deployment->versions);
     g_free(deployment->login);
@@ -84,6 +86,10 @@ void deployment_clear(Deployment *deployment) {
 
 json_t *deployment_config(const Deployment *deployment) {
     json_t *config = deployment->cluster ? yaml_to_json(deployment->cluster) : json_object();
+    for (guint i = 0; deployment->more_files && i < deployment->more_files->len; i++) {
+        g_autofree char *place = g_strdup_printf("file %u", i + 2);
+        json_object_set_new(config, place, yaml_to_json(deployment->more_files->pdata[i]));
+    }
     const char *key;
     json_t *value;
     json_object_foreach (deployment->overrides, key, value)

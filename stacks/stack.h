@@ -36,11 +36,15 @@ typedef struct {
 
     /* What `plan` interprets. */
     const Yaml *cluster;
-    json_t *overrides; /* each --set: dotted key to value */
+    GPtrArray *more_files; /* Yaml: the cluster's other files, or NULL */
+    gboolean users_files;  /* they are not shipped ones */
+    json_t *overrides;     /* each --set: dotted key to value */
 
     /* Filled in by `plan`, where they apply. */
     const Part *parts;   /* if they are not the stack's own; ask deployment_part */
     GArray *differences; /* Difference: how the lab differs from the cluster file; NULL for none */
+    json_t *kept_files;  /* the files without secrets, if they are not in the lab's own format */
+    Micros zone_delay;   /* of each packet between two zones */
 
     /* Filled in by `read_settings`, from the live settings. */
     Remedies remedies;
@@ -92,6 +96,7 @@ struct Stack {
     const char *summary;
     const char *clusters;  /* the shipped folder of its cluster files */
     const Option *options; /* ended by a row with no name; may be NULL */
+    gboolean node_files;   /* it takes a file for each node, and the last of a repeated key */
 
     const Part *parts;          /* PART_POSTGRES is among them */
     const char *rewind_pattern; /* for a log line that means a rewind; NULL if it never rewinds */
@@ -103,6 +108,10 @@ struct Stack {
     /* Checks the cluster file and the overrides, and adds nodes to the site. It changes nothing
      * else and needs nothing installed. */
     gboolean (*plan)(Deployment *deployment, GError **error);
+
+    /* Optional: the checks of the cluster file that need its programs, which it may install. It
+     * also follows a `plan` that added its nodes and then failed. `prepare` includes it. */
+    gboolean (*examine)(Deployment *deployment, GError **error);
 
     /* Optional: finds or installs its programs, refuses versions that cannot do what was planned,
      * and exposes their folders. */

@@ -25,7 +25,8 @@ static GArray *nodes_of(const Site *site, Arena *arena) {
     GArray *nodes = arena_array(arena, sizeof(NodeInfo));
     for (guint i = 0; i < site->nodes->len; i++) {
         const Node *node = site->nodes->pdata[i];
-        NodeInfo info = {node->name, node->address, node->database, node->control};
+        NodeInfo info = {node->name,    node->address, node->database,
+                         node->control, node->zone,    node->alias};
         g_array_append_val(nodes, info);
     }
     return nodes;

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "lab/run/expect.h"
 #include "lab/run/steps.h"
+#include "stacks/zones.h"
 #include "workload/workload.h"
 
 #define DEFAULT_STACK "patroni"
@@ -284,7 +285,8 @@ Plan *plan_create(const RunSpec *request, GError **error) {
         !read_pairs(deployment->overrides, yaml_get(plan->scenario, "set"), "--set", request->sets,
                     error) ||
         !choose_workload(plan, error) || !choose_route(plan, error) ||
-        !read_expectations(plan, error) || !deployment->stack->plan(deployment, error))
+        !read_expectations(plan, error) || !deployment->stack->plan(deployment, error) ||
+        !zones_plan(deployment, error))
         return NULL;
     plan->nemesis = nemesis_new(deployment, request->seed, pass_on, plan);
     return !plan->steps || steps_check(plan, plan->steps, error) ? g_steal_pointer(&plan) : NULL;

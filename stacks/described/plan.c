@@ -4,6 +4,7 @@
 #include "stacks/cluster.h"
 #include "stacks/described/described.h"
 #include "stacks/described/server.h"
+#include "stacks/zones.h"
 
 static gboolean read_node_settings(Server *server, const Yaml *nodes, GError **error) {
     if (nodes && !yaml_expect(nodes, YAML_MAP, error))
@@ -18,6 +19,9 @@ static gboolean read_node_settings(Server *server, const Yaml *nodes, GError **e
         json_object_set_new(server->node_settings, name, settings);
         if (!cluster_settings(nodes->items[i], NULL, settings, error))
             return FALSE;
+        json_object_del(settings, ZONE_KEY);
+        if (!json_object_size(settings))
+            json_object_del(server->node_settings, name);
     }
     return TRUE;
 }

@@ -44,6 +44,23 @@ static void test_roles(void) {
     }
 }
 
+static void test_zones(void) {
+    g_autoptr(GError) error = NULL;
+    Rig *rig = rig_new(&rig_bare_stack, &noting_site, 3, 1);
+    g_assert_false(rig_try(rig, "pause: {node: zone:primary}", &error));
+    g_assert_error(error, PGLAB_ERROR, ERROR_UNSUPPORTED);
+    assert_contains(error->message, "this cluster has no zones");
+    g_clear_error(&error);
+    const char *const *zones = STRV("a", "b", "b", "a");
+    for (guint i = 0; zones[i]; i++)
+        ((Node *)rig->site->nodes->pdata[i])->zone = g_strdup(zones[i]);
+    rig->primaries = 1 << 2;
+    assert_notes(rig, "pause: {node: zone:primary}", "-n2 -n3");
+    assert_notes(rig, "pause: {node: [zone:a]}", "-n1 -control");
+    g_assert_false(rig_try(rig, "pause: {node: zone:c}", &error));
+    assert_contains(error->message, "unknown zone 'c'");
+}
+
 static void test_labels_and_heals(void) {
     g_autoptr(GError) error = NULL;
     Rig *rig = rig_new(&rig_bare_stack, &noting_site, 3, 1);
@@ -283,6 +300,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     site_log = g_string_new(NULL);
     g_test_add_func("/steps/roles", test_roles);
+    g_test_add_func("/steps/zones", test_zones);
     g_test_add_func("/steps/labels-and-heals", test_labels_and_heals);
     g_test_add_func("/steps/seed", test_seed);
     g_test_add_func("/steps/kubernetes-operations", test_kubernetes_operations);
