@@ -39,9 +39,19 @@ static void list_faults(Judge *judge) {
     judge->verdict->fault_seconds = tenths(spans_total(&judge->run->faulty));
 }
 
+static void list_resets(Judge *judge) {
+    GArray *listed = judge->verdict->resets;
+    ARRAY_EACH(const Event, event, judge->run->events->list) {
+        if (event->kind == EVENT_WATCHDOG_RESET && listed->len < MOST_LISTED)
+            ARRAY_ADD(Reset, listed, judge_text(judge, event->node ?: "a node"),
+                      judge_offset(judge, event->time));
+    }
+}
+
 static void measure(Judge *judge) {
     describe_run(judge);
     list_faults(judge);
+    list_resets(judge);
     measure_completeness(judge);
     measure_rows(judge);
     measure_ackers(judge);

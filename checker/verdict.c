@@ -88,6 +88,12 @@ static const Field fault_fields[] = {
     {0},
 };
 
+static const Field reset_fields[] = {
+    FIELD(Reset, node, "node", TEXT),
+    FIELD(Reset, at_s, "at_s", NUMBER),
+    {0},
+};
+
 static const Field acker_fields[] = {
     FIELD(ServerTimeline, server, "server", TEXT),
     FIELD(ServerTimeline, timeline, "timeline", COUNT),
@@ -217,6 +223,7 @@ static const Field figure_fields[] = {
     OF_VERDICT(timing, "timing", STRUCT, .fields = timing_fields, .optional = TRUE),
     OF_VERDICT(faults, "faults", LIST_OF(FaultSummary, fault_fields)),
     OF_VERDICT(fault_seconds, "fault_seconds", NUMBER),
+    OF_VERDICT(resets, "watchdog_resets", LIST_OF(Reset, reset_fields)),
     OF_VERDICT(writes.ok, "writes.ok", INT),
     OF_VERDICT(writes.ok_warning, "writes.ok_warning", INT),
     OF_VERDICT(writes.late_ok, "writes.late_ok", INT),

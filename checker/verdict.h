@@ -121,6 +121,12 @@ typedef struct {
     double start_s, seconds; /* NAN seconds: it was never healed */
 } FaultSummary;
 
+/* A node's watchdog reset it. */
+typedef struct {
+    const char *node;
+    double at_s;
+} Reset;
+
 /* A server on a timeline, which is -1 if unknown. */
 typedef struct {
     const char *server;
@@ -222,6 +228,7 @@ typedef struct {
     GArray *differences; /* NULL unless the cluster is the user's */
     GArray *faults;      /* FaultSummary */
     double fault_seconds;
+    GArray *resets; /* Reset */
 
     struct {
         gint64 ok, ok_warning, late_ok, info, fail;

@@ -118,6 +118,8 @@ static const Form forms[] = {
     {"stall", EVENT_STALL, FIELDS(OF_EVENT(stalled, "seconds", SECONDS)), NULL},
     {"service_exit", EVENT_SERVICE_EXIT, service_fields, NULL},
     {"service_restart", EVENT_SERVICE_RESTART, service_fields, NULL},
+    {"watchdog_reset", EVENT_WATCHDOG_RESET, no_fields, NULL},
+    {"node_boot", EVENT_NODE_BOOT, no_fields, NULL},
     {"harness_error", EVENT_HARNESS_ERROR, FIELDS(OF_EVENT(text, "reason", TEXT)), NULL},
     {"recovery_wait", EVENT_RECOVERY_WAIT, wait_fields, NULL},
     {"collect_start", EVENT_COLLECT_START, no_fields, NULL},

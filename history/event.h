@@ -22,6 +22,8 @@ typedef enum {
     EVENT_STALL,           /* .node, or none for the runner; .stalled */
     EVENT_SERVICE_EXIT,    /* .node, .service */
     EVENT_SERVICE_RESTART, /* .node, .service */
+    EVENT_WATCHDOG_RESET,  /* .node */
+    EVENT_NODE_BOOT,       /* .node: after a reset */
     EVENT_HARNESS_ERROR,   /* .text */
     EVENT_RECOVERY_WAIT,   /* .wait */
     EVENT_COLLECT_START,

@@ -1,5 +1,6 @@
 /* Every kind of fault, and the agent's operations that they share. */
 #include "nemesis/agent/ops.h"
+#include "nemesis/agent/watchdog.h"
 #include "nemesis/fault.h"
 
 /* A row is the NAME of a `const FaultKind fault_NAME` in faults/. */
@@ -46,4 +47,5 @@ static void pass_to_kind(Request *request, json_t *args) {
 
 static const AgentOp kind_ops[] = {{"fault", pass_to_kind}, {0}};
 
-const AgentOp *const nemesis_agent_ops[] = {kind_ops, firewall_ops, datagram_ops, signal_ops, NULL};
+const AgentOp *const nemesis_agent_ops[] = {kind_ops,   firewall_ops, datagram_ops,
+                                            signal_ops, watchdog_ops, NULL};

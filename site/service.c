@@ -36,6 +36,7 @@ typedef struct {
 
 static GSList *services;
 static json_t *active_faults, *held_parts;
+static gboolean halted;
 
 static void start_those_due(void);
 
@@ -128,14 +129,22 @@ static gboolean start(Service *service, GError **error) {
     return TRUE;
 }
 
+static gboolean is_held(const char *part) {
+    for (size_t i = 0; i < json_array_size(held_parts); i++)
+        if (g_str_equal(json_string_value(json_array_get(held_parts, i)), part))
+            return TRUE;
+    return FALSE;
+}
+
 static gboolean is_kept_down(const Service *service) {
+    if (halted)
+        return TRUE;
     for (size_t i = 0; i < json_array_size(active_faults); i++)
         if (json_integer_value(json_array_get(active_faults, i)) == service->fault)
             return TRUE;
-    for (size_t i = 0; i < json_array_size(held_parts); i++)
-        if (g_str_equal(json_string_value(json_array_get(held_parts, i)), service->part))
-            return TRUE;
-    return FALSE;
+    if (service->fault == SERVICES_RESET)
+        return is_held(PART_AGENT) && is_held(PART_POSTGRES);
+    return is_held(service->part);
 }
 
 static void start_again(Service *service) {
@@ -214,6 +223,21 @@ void services_end_by_fault(pid_t pid, int fault) {
     }
 }
 
+void services_halt(void) {
+    halted = TRUE;
+    for (GSList *item = services; item; item = item->next) {
+        Service *service = item->data;
+        loop_cancel(&service->timer);
+        service->state = runs(service) ? SERVICE_ENDING : SERVICE_REVIVING;
+        service->fault = service->fault ?: SERVICES_RESET;
+    }
+}
+
+void services_boot(void) {
+    halted = FALSE;
+    start_those_due();
+}
+
 void services_hold(json_t *faults, json_t *parts) {
     json_decref(active_faults);
     json_decref(held_parts);
@@ -224,7 +248,7 @@ void services_hold(json_t *faults, json_t *parts) {
 
 gboolean services_relapsed(void) {
     for (GSList *item = services; item; item = item->next)
-        if (((Service *)item->data)->revived && !runs(item->data))
+        if (((Service *)item->data)->revived && !runs(item->data) && !halted)
             return TRUE;
     return FALSE;
 }

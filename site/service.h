@@ -15,6 +15,14 @@ void services_revive(const char *part);
 /* The fault of this number ends the process `pid`, or with 0 every process. */
 void services_end_by_fault(pid_t pid, int fault);
 
+/* The node is reset: its services are to end, and none starts until it boots. The boot starts all
+ * but those that a fault has ended, also where a fault had frozen only some of the node. */
+void services_halt(void);
+void services_boot(void);
+
+/* The number of a reset, which no fault has. */
+enum { SERVICES_RESET = G_MAXINT };
+
 /* What is in force on the node: the numbers of the `faults`, and the `parts` that may not start.
  * Whatever was waiting for others starts now, in its first order. */
 void services_hold(json_t *faults, json_t *parts);

@@ -3,6 +3,7 @@
 
 #include "nemesis/agent/ops.h"
 #include "nemesis/agent/procfs.h"
+#include "nemesis/agent/watchdog.h"
 #include "nemesis/processes.h"
 #include "site/service.h"
 
@@ -125,8 +126,10 @@ static json_t *census(const GArray *processes) {
 /* On a node that goes down whole, a service may also end because another has. */
 static void tell_services(const Victims *victims, const json_t *args) {
     int fault = (int)arg_int(args, "fault");
-    if (json_is_true(json_at(args, "whole_node")))
+    if (json_is_true(json_at(args, "whole_node"))) {
         services_end_by_fault(0, fault);
+        watchdog_disarm();
+    }
     for (guint i = 0; i < victims->processes->len; i++)
         services_end_by_fault(g_array_index(victims->processes, Process, i).pid, fault);
 }
@@ -160,6 +163,26 @@ static void act(Victims *victims, const char *action, const json_t *args) {
         g_array_unref(victims->processes);
         victims->processes = procfs_find(args);
     }
+}
+
+/* A reset has its victims as a fault does, so that no heal thaws them. */
+static json_t *reset_args(void) {
+    return json_pack("{s:i, s:i}", "fault", SERVICES_RESET, "kinds", PROCESS_ALL);
+}
+
+void signals_halt_node(void) {
+    g_autoptr(json_t) args = reset_args();
+    services_halt();
+    act(victims_of(args), "freeze", args);
+}
+
+void signals_boot_node(void) {
+    g_autoptr(json_t) args = reset_args();
+    Victims *victims = victims_of(args);
+    signal_all(victims->processes, SIGKILL);
+    g_array_set_size(victims->processes, 0);
+    note_pause(victims, FALSE);
+    services_boot();
 }
 
 static void handle_signal(Request *request, json_t *args) {

@@ -134,6 +134,14 @@ static Tone say_faults(GString *text, const Verdict *verdict) {
     return TONE_PLAIN;
 }
 
+static Tone say_resets(GString *text, const Verdict *verdict) {
+    for (guint i = 0; i < verdict->resets->len && next_line(text, i, verdict->resets->len); i++) {
+        const Reset *reset = &g_array_index(verdict->resets, Reset, i);
+        g_string_append_printf(text, "reset %s at %+.1f s", reset->node, reset->at_s);
+    }
+    return TONE_PLAIN;
+}
+
 static void add_fate(GString *text, const Verdict *verdict, Fate fate, const char *gone) {
     if (verdict->final_rows < 0 || !(fate.kept + fate.erased))
         return;
@@ -272,17 +280,10 @@ GArray *facts_answers(const Verdict *verdict) {
 
 GArray *facts_measured(const Verdict *verdict) {
     static const Topic topics[] = {
-        {"Fault", say_faults},
-        {"Failover", say_failovers},
-        {"Writes", say_writes},
-        {"Errors", say_errors},
-        {"Reads", say_reads},
-        {"At risk", say_unreplicated},
-        {"Claims", say_claims},
-        {"Timeline", say_regressions},
-        {"Differs", say_differences},
-        {"Skipped", say_skipped},
-        {0},
+        {"Fault", say_faults},         {"Watchdog", say_resets}, {"Failover", say_failovers},
+        {"Writes", say_writes},        {"Errors", say_errors},   {"Reads", say_reads},
+        {"At risk", say_unreplicated}, {"Claims", say_claims},   {"Timeline", say_regressions},
+        {"Differs", say_differences},  {"Skipped", say_skipped}, {0},
     };
     return tell(topics, verdict);
 }

@@ -4,6 +4,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "stacks/patroni/differences.h"
+#include "stacks/patroni/watchdog.h"
 #include "stacks/postgres/instance.h"
 
 typedef enum { NUMBER, FLAG, MODE, MAP, TEXT, PLACE, IGNORED, REFUSED } Kind;
@@ -36,6 +37,9 @@ static const struct {
     {"master_start_timeout", NUMBER, 0, 86400},
     {"master_stop_timeout", NUMBER, 0, 86400},
     {"primary_race_backoff", NUMBER, 0, 86400},
+    {"watchdog", MAP, 0, 0},
+    {"watchdog.mode", TEXT, 0, 0},
+    {"watchdog.safety_margin", TEXT, 0, 0},
     {"slots", IGNORED, 0, 0},
     {"ignore_slots", IGNORED, 0, 0},
     {"standby_cluster", REFUSED, 0, 0},
@@ -180,6 +184,8 @@ static gboolean read_patroni_yml(Reading *reading, const Yaml *file, GError **er
         const char *key = file->keys[i]->text;
         if (g_strv_contains(STRV("postgresql", "instances", "version"), key))
             ok = read_setting(reading, key, file->keys[i], file->items[i], error);
+        else if (g_str_equal(key, "watchdog"))
+            json_put(reading->values, key, yaml_to_json(file->items[i]));
         else if (patroni_note_section(reading->deployment, key, file->items[i]))
             g_ptr_array_add(reading->ignored, g_strdup(key));
     }
@@ -282,8 +288,10 @@ gboolean patroni_config_read(Deployment *deployment, PatroniConfig *config, GErr
         !read_overrides(&reading, deployment->overrides, error))
         return FALSE;
     config->ignored = g_strdupv((char **)ignored->pdata);
-    config->requires_watchdog =
-        g_str_equal(patroni_watchdog_mode(yaml_get(file, "watchdog")), "required");
+    config->watchdog = json_incref(json_at(reading.values, "watchdog"));
+    json_object_del(reading.values, "watchdog");
+    if (whole_file)
+        patroni_watchdog_note(deployment, config->watchdog);
     config->instances = number_at(reading.values, "instances", 3);
     config->etcd_members = number_at(reading.values, "etcd.members", 1);
     config->etcd_on_databases = json_is_true(json_at(reading.values, "etcd.on"));
@@ -294,11 +302,13 @@ gboolean patroni_config_read(Deployment *deployment, PatroniConfig *config, GErr
     json_object_del(reading.values, "instances");
     json_object_del(reading.values, "etcd");
     json_object_del(reading.values, "version");
-    return check_whole(deployment, config, error);
+    return check_whole(deployment, config, error) &&
+           patroni_watchdog_check(deployment, config->watchdog, config->dynamic, error);
 }
 
 void patroni_config_clear(PatroniConfig *config) {
     json_decref(config->dynamic);
+    json_decref(config->watchdog);
     g_free(config->version);
     g_strfreev(config->ignored);
 }

@@ -12,8 +12,8 @@ typedef struct {
     char *version; /* the release asked for, or NULL */
     int etcd_members;
     gboolean etcd_on_databases;
-    char **ignored;             /* what the file sets that the lab does not carry over */
-    gboolean requires_watchdog; /* the file does; the lab has none */
+    char **ignored;   /* what the file sets that the lab does not carry over */
+    json_t *watchdog; /* that section, or NULL */
 } PatroniConfig;
 
 /* Adds what it leaves out to the deployment's differences. */

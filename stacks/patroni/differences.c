@@ -27,21 +27,6 @@ void patroni_note_left_out(Deployment *deployment, const char *key) {
                                                 left_out[row].may_change_verdict});
 }
 
-const char *patroni_watchdog_mode(const Yaml *watchdog) {
-    const Yaml *mode = yaml_get(watchdog, "mode");
-    g_autofree char *word = g_ascii_strdown(mode && mode->text ? mode->text : "automatic", -1);
-    if (g_strv_contains(STRV("require", "required"), word))
-        return "required";
-    return g_strv_contains(STRV("auto", "automatic"), word) ? "automatic" : "off";
-}
-
-static void note_watchdog(Deployment *deployment, const Yaml *watchdog) {
-    const char *mode = patroni_watchdog_mode(watchdog);
-    g_autofree char *yours = g_strconcat("mode: ", mode, NULL);
-    if (!g_str_equal(mode, "off"))
-        deployment_differs(deployment, (Difference){"watchdog", yours, "no watchdog", TRUE});
-}
-
 static void note_tags(Deployment *deployment, const Yaml *tags) {
     const char *const *deciding = STRV("nofailover", "nosync", "nostream", "replicatefrom",
                                        "failover_priority", "sync_priority");
@@ -73,9 +58,7 @@ gboolean patroni_note_section(Deployment *deployment, const char *key, const Yam
         note_bootstrap(deployment, section);
         return FALSE;
     }
-    if (g_str_equal(key, "watchdog"))
-        note_watchdog(deployment, section);
-    else if (g_str_equal(key, "tags"))
+    if (g_str_equal(key, "tags"))
         note_tags(deployment, section);
     else if (g_str_equal(key, "citus") || g_str_has_prefix(key, "thread_"))
         patroni_note_left_out(deployment, key);

@@ -13,6 +13,3 @@ gboolean patroni_note_section(Deployment *deployment, const char *key, const Yam
 /* Compares the file's control store with the lab's etcd, or with its Kubernetes API. */
 void patroni_note_etcd(Deployment *deployment, int members);
 void patroni_note_kubernetes(Deployment *deployment, gboolean endpoints);
-
-/* The `mode` of a watchdog section, as Patroni reads it: "off", "automatic" or "required". */
-const char *patroni_watchdog_mode(const Yaml *watchdog);

@@ -8,6 +8,7 @@
 #include "stacks/patroni/differences.h"
 #include "stacks/patroni/etcd.h"
 #include "stacks/patroni/install.h"
+#include "stacks/patroni/watchdog.h"
 #include "stacks/postgres/instance.h"
 #include "stacks/survey.h"
 
@@ -147,7 +148,6 @@ static json_t *member_config(const Deployment *deployment, const Node *node) {
     g_autofree char *data = instance_data_dir(node);
     json_t *config =
         json_pack("{ss ss s{so}}", "scope", SCOPE, "name", node->name, "etcd3", "hosts", hosts);
-    json_put(config, "watchdog.mode", json_string("off"));
     json_put(config, "restapi.listen", json_sprintf("%s:%d", node->address, PATRONI_API_PORT));
     json_put(config, "restapi.connect_address",
              json_sprintf("%s:%d", node->address, PATRONI_API_PORT));
@@ -165,6 +165,9 @@ static json_t *member_config(const Deployment *deployment, const Node *node) {
 static gboolean start_patroni(Deployment *deployment, Node *node, GError **error) {
     const PatroniProgram *program = &((State *)deployment->state)->program;
     g_autoptr(json_t) config = member_config(deployment, node);
+    if (!patroni_watchdog_attach(deployment, node, patroni_config_of(deployment)->watchdog, config,
+                                 error))
+        return FALSE;
     g_autofree char *text = yaml_from_json(config);
     g_autofree char *path = g_build_filename(node->dir, "patroni.yml", NULL);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();

@@ -1,5 +1,6 @@
 /* What a user of Patroni can change, in Patroni's words. */
 #include "stacks/patroni/config.h"
+#include "stacks/patroni/watchdog.h"
 
 static gboolean is_on(const json_t *live, const char *key) {
     return json_is_true(json_at(live, key));
@@ -28,7 +29,7 @@ void patroni_find_remedies(Deployment *deployment, const PatroniConfig *config,
     Remedies *remedies = &deployment->remedies;
     remedies->synchronous = synchronous_remedy(live);
     remedies->rejoin = rejoin_remedy(live);
-    if (!config->requires_watchdog)
+    if (!patroni_watchdog_is_wanted(deployment, config->watchdog))
         remedies->fencing = "Set watchdog.mode: required, with a watchdog device on each node";
     if (is_on(live, "pause")) {
         remedies->failover = "Set pause: false, as 'patronictl resume' does";

@@ -3,7 +3,8 @@
 #include "stacks/patroni/config.h"
 #include "tests/support/testing.h"
 
-#define PATRONI_YML "scope: shop\nbootstrap:\n  dcs: {ttl: 30}\n"
+#define BOOTSTRAP "scope: shop\nbootstrap:\n  dcs: {ttl: 30}\n"
+#define PATRONI_YML "watchdog: {mode: off}\n" BOOTSTRAP
 #define CLUSTER "kind: Cluster\nspec:\n  instances: 3\n"
 
 static void free_deployment(gpointer data) {
@@ -38,9 +39,6 @@ static void assert_differences(const Deployment *deployment, const char *expecte
 static void test_patroni_differences(void) {
     static const char *const cases[][2] = {
         {"name: db1\nrestapi: {authentication: {password: hunter2}}", ""},
-        {"watchdog: {mode: required}", "watchdog!"},
-        {"watchdog: {device: /dev/watchdog}", "watchdog!"},
-        {"watchdog: {mode: off}", ""},
         {"tags: {nofailover: false, owner: hunter2}", "tags"},
         {"tags: {failover_priority: 0}", "tags!"},
         {"etcd3: {hosts: 'a:2379,b:2379,c:2379', password: hunter2}", "etcd3!"},
@@ -85,7 +83,7 @@ static void test_patroni_remedies(void) {
     g_assert_null(bare->remedies.failover);
     g_assert_null(bare->never_fails_over);
 
-    g_assert_null(advise_patroni(PATRONI_YML "watchdog: {mode: required}")->remedies.fencing);
+    g_assert_null(advise_patroni(BOOTSTRAP "watchdog: {mode: required}")->remedies.fencing);
     g_assert_cmpstr(advise_patroni("synchronous_mode: quorum")->remedies.synchronous, ==,
                     "Set synchronous_mode_strict: true");
     const Deployment *strict =
