@@ -34,7 +34,7 @@ static const char *wait_missed(const Judge *judge) {
 
 static gboolean has_switchover(const Evidence *run) {
     ARRAY_EACH(const TimedFault, fault, run->faults) {
-        if (fault_is(fault, TRAIT_SWITCHES))
+        if (fault_is(fault, TRAIT_SWITCHES) && !fault_is(fault, TRAIT_FORCES))
             return TRUE;
     }
     return FALSE;

@@ -137,6 +137,8 @@ void expect_judge(const Evidence *run, Verdict *verdict) {
     ARRAY_EACH(const Event, event, run->events->list) {
         if (event->kind == EVENT_SUITE && !event->suite.passed)
             mismatch(&comparison, TRUE, "the suite failed: %s", event->suite.summary ?: "");
+        if (event->kind == EVENT_OPERATION && event->fault.mismatch)
+            mismatch(&comparison, TRUE, "%s", event->fault.mismatch);
     }
     verdict->status = verdict->mismatches->len ? STATUS_FAILED
                       : comparison.open        ? STATUS_INCONCLUSIVE

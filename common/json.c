@@ -28,6 +28,22 @@ void json_put(json_t *root, const char *path, json_t *value) {
     json_put(json_object_getn(root, path, dot - path), dot + 1, value);
 }
 
+void json_merge_patch(json_t *object, json_t *patch) {
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (patch, key, value) {
+        if (json_is_null(value)) {
+            json_object_del(object, key);
+        } else if (json_is_object(value)) {
+            if (!json_is_object(json_object_get(object, key)))
+                json_object_set_new(object, key, json_object());
+            json_merge_patch(json_object_get(object, key), value);
+        } else {
+            json_object_set(object, key, value);
+        }
+    }
+}
+
 json_t *json_text(const char *text) {
     if (!text)
         return json_null();

@@ -15,6 +15,9 @@ const char *json_text_at(const json_t *root, const char *path);
 /* Sets a dotted path, making the objects on the way. Takes `value`. */
 void json_put(json_t *root, const char *path, json_t *value);
 
+/* Applies a merge patch (RFC 7386) to an object: null removes a key. */
+void json_merge_patch(json_t *object, json_t *patch);
+
 /* A string from any bytes, invalid UTF-8 replaced; JSON's null for NULL. */
 json_t *json_text(const char *text);
 

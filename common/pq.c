@@ -151,6 +151,26 @@ const char *pq_option(const PQconninfoOption *option, const char *keyword) {
     return option && option->val ? option->val : "";
 }
 
+static char *quoted(const char *before, const char *text) {
+    GString *out = g_string_new(before);
+    g_string_append_c(out, '\'');
+    for (; *text; text++) {
+        if (*text == '\\' || *text == '\'')
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *text);
+    }
+    return g_string_free(g_string_append_c(out, '\''), FALSE);
+}
+
+char *pq_conninfo_with(const char *conninfo, const char *keyword, const char *value) {
+    g_autofree char *before = g_strdup_printf("%s %s=", conninfo, keyword);
+    return quoted(before, value);
+}
+
+char *pq_literal(const char *text) {
+    return quoted("E", text);
+}
+
 /* Polling libpq ignores connect_timeout, after which blocking libpq tries the next of its hosts. */
 static void time_host(Pq *pq) {
     if (pq->host == PQhost(pq->conn))

@@ -64,6 +64,12 @@ PGconn *pq_raw(const Pq *pq);
 /* A keyword's value among libpq's options, which may be NULL; "" if it has none. */
 const char *pq_option(const PQconninfoOption *option, const char *keyword);
 
+/* `conninfo`, which is no URL, with this keyword set to any text. */
+char *pq_conninfo_with(const char *conninfo, const char *keyword, const char *value);
+
+/* Any text as a string constant of SQL. */
+char *pq_literal(const char *text);
+
 /* The exchange's last result, or NULL. */
 const PGresult *pq_last(const PqReply *reply);
 

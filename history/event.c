@@ -4,8 +4,8 @@
 
 const char *const instance_role_names[] = {"down", "standby", "primary", NULL};
 static const char *const phase_names[] = {"apply", "heal", NULL};
-static const char *const trait_names[] = {"staging", "switches", "parts", "freezes",
-                                          "ends",    "runs_sql", NULL};
+static const char *const trait_names[] = {"staging", "switches", "parts",  "freezes",
+                                          "ends",    "runs_sql", "forces", NULL};
 
 #define OF_EVENT(...) FIELD(Event, __VA_ARGS__)
 
@@ -27,6 +27,7 @@ static const Field fault_fields[] = {
     OF_EVENT(fault.whole, "whole", BOOL, .optional = TRUE),
     OF_EVENT(fault.statement, "statement", TEXT, .optional = TRUE),
     OF_EVENT(fault.error, "err", TEXT, .optional = TRUE),
+    OF_EVENT(fault.mismatch, "mismatch", TEXT, .optional = TRUE),
     {0},
 };
 

@@ -42,6 +42,7 @@ typedef enum {
     TRAIT_FREEZES = 1 << 3,  /* stops processes without ending them */
     TRAIT_ENDS = 1 << 4,     /* ends processes */
     TRAIT_RUNS_SQL = 1 << 5, /* the scenario's own statements */
+    TRAIT_FORCES = 1 << 6,   /* its switch does not wait for the standby to have all */
 } FaultTrait;
 
 typedef struct {
@@ -55,6 +56,7 @@ typedef struct {
     gboolean whole;        /* its cuts stop all traffic, or it stops whole nodes */
     const char *statement; /* with TRAIT_RUNS_SQL */
     const char *error;     /* why an operation with `may_fail` was turned down */
+    const char *mismatch;  /* how its outcome was not what its step expects */
     json_t *details;       /* more keys, which only people read */
 } FaultEvent;
 

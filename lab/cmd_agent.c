@@ -19,7 +19,7 @@ static ExitStatus serve(void) {
 }
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
-    gboolean be_switch = FALSE;
+    gboolean be_switch = FALSE, sealed = FALSE;
     int switch_pid = 0;
     g_autofree char *name = NULL;
     g_autofree char *address = NULL;
@@ -30,6 +30,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
         {"name", 0, 0, G_OPTION_ARG_FILENAME, &name, "The node's name", "NAME"},
         {"address", 0, 0, G_OPTION_ARG_FILENAME, &address, "The node's address", "IP"},
         {"expose", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &exposed, "A folder that it must see", "DIR"},
+        {"sealed", 0, 0, G_OPTION_ARG_NONE, &sealed, "Hide all others but the system's", NULL},
         {0},
     };
     if (!command_parse(self, options, 0, 0, &argc, &argv, error))
@@ -39,7 +40,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     if (switch_pid && !(name && address))
         return error_set(error, ERROR_INPUT, "--join needs --name and --address");
     const char *const *folders = exposed ? (const char *const *)exposed : STRV(NULL);
-    if (switch_pid && !local_enter_node(switch_pid, name, address, folders, error))
+    if (switch_pid && !local_enter_node(switch_pid, name, address, folders, sealed, error))
         return STATUS_BAD_INPUT;
     return serve();
 }

@@ -30,6 +30,7 @@ void fault_free(Fault *fault) {
     g_string_free(fault->text, TRUE);
     g_array_unref(fault->cuts);
     g_free(fault->refusal);
+    g_free(fault->mismatch);
     json_decref(fault->details);
     g_free(fault->state);
     g_free(fault);
@@ -74,6 +75,7 @@ static void record_change(const Fault *fault, EventKind kind) {
                              .whole = fault->whole,
                              .statement = fault->statement,
                              .error = fault->refusal,
+                             .mismatch = fault->mismatch,
                              .details = fault->details}};
     fault->nemesis->record(&event, fault->nemesis->record_data);
 }

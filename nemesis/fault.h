@@ -60,7 +60,7 @@ struct Fault {
     GArray *cuts;
     gboolean whole;
     const char *statement;
-    char *refusal;
+    char *refusal, *mismatch;
     json_t *details;
     Micros strike_began, strike_ended; /* see fault_struck */
     gboolean unmeasured;

@@ -2,19 +2,30 @@
 
 #include "common/loop.h"
 
+static gboolean hosts_instance(const Node *node, const Yaml *place, GError **error) {
+    return node->database || yaml_error(place, error, "%s hosts no instance", node->name);
+}
+
 gboolean operation_possible(const Fault *fault, gboolean able, GError **error) {
     const Stack *stack = fault->deployment->stack;
     if (!able)
         return fault_refuse(fault, error, "the %s stack on the %s site has no such operation",
                             stack->name, fault->deployment->site->kind->name);
-    return !fault->node || fault->node->database ||
-           yaml_error(fault->args, error, "%s hosts no instance", fault->node->name);
+    return !fault->node || hosts_instance(fault->node, fault->args, error);
 }
 
-json_t *operation_sql(const Fault *fault, Node *node, const char *account, const char *sql,
+GPtrArray *operation_instances(Roles *roles, const Yaml *words, GError **error) {
+    g_autoptr(GPtrArray) nodes = roles_resolve(roles, words, error);
+    for (guint i = 0; nodes && i < nodes->len; i++)
+        if (!hosts_instance(nodes->pdata[i], words, error))
+            return NULL;
+    return g_steal_pointer(&nodes);
+}
+
+json_t *operation_sql(Deployment *deployment, Node *node, const char *account, const char *sql,
                       Micros timeout, GError **error) {
     Claims claims = {0};
-    if (!roles_ask_stack(fault->deployment, &claims, error))
+    if (!roles_ask_stack(deployment, &claims, error))
         return NULL;
     for (const Instance *one = claims.instances; one < claims.instances + claims.count; one++) {
         if (one->node == (node ? node : claims.primary) && one->address[0]) {
@@ -38,7 +49,7 @@ gboolean operation_effect_is_due(Fault *fault, GString *seen) {
 }
 
 typedef struct {
-    const Fault *fault;
+    Deployment *deployment;
     Node *node;
     const char *sql;
 } Question;
@@ -46,19 +57,23 @@ typedef struct {
 static gboolean holds(gpointer data, GError **why_not) {
     const Question *question = data;
     g_autoptr(json_t) rows =
-        operation_sql(question->fault, question->node, question->fault->deployment->admin,
+        operation_sql(question->deployment, question->node, question->deployment->admin,
                       question->sql, SECONDS(5), why_not);
     return json_array_size(rows) > 0;
 }
 
 gboolean operation_await(Fault *fault, Node *node, const char *what, const char *condition,
                          GString *seen, GError **error) {
-    if (!operation_effect_is_due(fault, seen))
-        return TRUE;
+    return !operation_effect_is_due(fault, seen) ||
+           operation_see(fault, node, what, condition, seen, error);
+}
+
+gboolean operation_see(Fault *fault, Node *node, const char *what, const char *condition,
+                       GString *seen, GError **error) {
     g_autofree char *sql = g_strconcat("SELECT 1 AS yes WHERE ", condition, NULL);
     g_string_printf(seen, "SQL shows %s", what);
-    return loop_until(what, holds, &(Question){fault, node, sql}, MILLIS(200), OPERATION_TIMEOUT,
-                      error);
+    return loop_until(what, holds, &(Question){fault->deployment, node, sql}, MILLIS(200),
+                      OPERATION_TIMEOUT, error);
 }
 
 gboolean operation_confirmed(Fault *fault G_GNUC_UNUSED, gboolean applied G_GNUC_UNUSED,

@@ -17,6 +17,9 @@
     ROW(cordon) \
     ROW(switchover) \
     ROW(restart) \
+    ROW(failover) \
+    ROW(configure) \
+    ROW(automation) \
     ROW(synchronous) \
     ROW(recreate) \
     ROW(delete_pod) \

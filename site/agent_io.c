@@ -52,11 +52,16 @@ static json_t *rows_of(const PGresult *result) {
     json_t *rows = json_array();
     for (int row = 0; row < PQntuples(result); row++) {
         json_t *object = json_object();
-        for (int column = 0; column < PQnfields(result); column++)
-            json_object_set_new(object, PQfname(result, column),
+        for (int column = 0; column < PQnfields(result); column++) {
+            const char *name = PQfname(result, column);
+            /* Columns may share a name, as those of SELECT 1, 2 do. */
+            g_autofree char *numbered =
+                json_object_get(object, name) ? g_strdup_printf("%s %d", name, column + 1) : NULL;
+            json_object_set_new(object, numbered ?: name,
                                 json_text(PQgetisnull(result, row, column)
                                               ? NULL
                                               : PQgetvalue(result, row, column)));
+        }
         json_array_append_new(rows, object);
     }
     return rows;

@@ -41,6 +41,7 @@ struct Site {
     const SiteKind *kind;
     GPtrArray *nodes;
     GPtrArray *exposed; /* this machine's folders that programs on the nodes must be able to read */
+    gboolean sealed;    /* they see nothing else of its files but the system's own */
     json_t *options;    /* every Option that was given, by name */
     NodeSink sink;
     gpointer sink_data;

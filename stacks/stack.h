@@ -49,6 +49,7 @@ typedef struct {
     /* Filled in by `read_settings`, from the live settings. */
     Remedies remedies;
     const char *never_fails_over; /* why, if its design or its settings rule a failover out */
+    Timers later_timers;          /* once a step has changed the settings that they come from */
 
     /* Filled in by the stack, at the latest in deploy. */
     json_t *versions; /* program to version */
@@ -89,6 +90,17 @@ typedef struct {
 
 /* A watch does not show that a source has gone silent. */
 #define CLAIMS_SHELF_LIFE SECONDS(1)
+
+/* How the settings of a running cluster are changed. `settings` has the dotted keys of --set. */
+typedef struct {
+    /* Before deployment. It refuses all that names a command, a file or an address. */
+    gboolean (*check)(const char *key, const json_t *value, gboolean of_node, GError **error);
+
+    /* Of one node, or with NULL of the cluster. */
+    gboolean (*change)(Deployment *deployment, Node *node, json_t *settings, GError **error);
+    gboolean (*is_done)(Deployment *deployment, const Instance *instance, json_t *settings,
+                        GError **why_not);
+} Reloading;
 
 struct Stack {
     const char *name;
@@ -153,6 +165,11 @@ struct Stack {
     gboolean (*set_synchronous)(Deployment *deployment, int standbys, GError **error);
     /* Gives the order to restart the node's PostgreSQL; it need not wait for the outcome. */
     gboolean (*restart)(Deployment *deployment, Node *node, GError **error);
+    /* Promotes `to` without the primary's help. */
+    gboolean (*failover)(Deployment *deployment, Node *to, GError **error);
+    /* Returns once the stack has stopped, or again begun, to act by itself. */
+    gboolean (*set_paused)(Deployment *deployment, gboolean paused, GError **error);
+    const Reloading *reloading;
     gboolean (*recreate)(Deployment *deployment, Node *node, GError **error);
     gboolean (*delete_pod)(Deployment *deployment, Node *node, GError **error);
     gboolean (*cordon)(Deployment *deployment, Node *node, gboolean cordoned, GError **error);

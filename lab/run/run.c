@@ -2,6 +2,7 @@
 
 #include "common/debug_trace.h"
 #include "common/error.h"
+#include "common/pq.h"
 #include "common/skip.h"
 
 #define TIMING_STEP MILLIS(10)
@@ -97,8 +98,6 @@ char *run_forward_to_primary(Run *run, Forward **forward, GError **error) {
     *forward = forward_new(primary.node, primary.address, port, error);
     if (!*forward)
         return NULL;
-    g_autoptr(GString) host = g_string_new(forward_host(*forward));
-    g_string_replace(host, "\\", "\\\\", 0);
-    g_string_replace(host, "'", "\\'", 0);
-    return g_strdup_printf("%s host='%s' port=%d", run->deployment->admin, host->str, port);
+    g_autofree char *base = g_strdup_printf("%s port=%d", run->deployment->admin, port);
+    return pq_conninfo_with(base, "host", forward_host(*forward));
 }

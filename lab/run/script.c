@@ -10,6 +10,7 @@ typedef struct {
     Micros length; /* -1 for the horizon */
     Micros spread; /* up to this much more, as the seed decides */
     gboolean optional;
+    const Yaml *query;
 } Wait;
 
 static gboolean read_between(const Yaml *args, Wait *wait, GError **error) {
@@ -34,10 +35,12 @@ static gboolean read_wait(const Yaml *args, const char *const *conditions, Wait 
     if (args->kind == YAML_MAP && yaml_get(args, "between"))
         return read_between(args, wait, error);
     const Yaml *length = args->kind == YAML_MAP ? yaml_get(args, "at_most") : args;
+    const Yaml *until = yaml_get(args, "until");
+    wait->query = until && until->kind == YAML_MAP ? until : NULL;
     if (args->kind == YAML_MAP &&
         !(yaml_check_keys(args, STRV("until", "at_most", "optional", "between"), error) &&
           yaml_require(args, "until", error) &&
-          yaml_choice(yaml_get(args, "until"), "condition", conditions, &wait->condition, error) &&
+          (wait->query || yaml_choice(until, "condition", conditions, &wait->condition, error)) &&
           yaml_bool(yaml_get(args, "optional"), &wait->optional, error)))
         return FALSE;
     return (length && g_strcmp0(length->text, "horizon") == 0) ||
@@ -81,13 +84,19 @@ int script_count(const Yaml *steps) {
     return MIN(total, MOST_STEPS + 1);
 }
 
+static gboolean check_query(const ScriptWords *words, const Yaml *query, GError **error) {
+    return words->check_query ? words->check_query(query, words->data, error)
+                              : yaml_expect(query, YAML_SCALAR, error);
+}
+
 static gboolean check_step(const ScriptWords *words, const char *name, const Yaml *args,
                            GError **error) {
     Wait wait;
     int times = 0;
     const Yaml *inner = NULL;
     if (g_str_equal(name, "wait"))
-        return read_wait(args, words->conditions, &wait, error);
+        return read_wait(args, words->conditions, &wait, error) &&
+               (!wait.query || check_query(words, wait.query, error));
     if (g_str_equal(name, "repeat"))
         return read_repeat(args, &times, &inner, error) && script_check(inner, words, error);
     return words->check(name, args, words->data, error);
@@ -147,5 +156,5 @@ ScriptWait script_wait(const Yaml *args, const char *const *conditions, Micros h
     Micros length = wait.length < 0 ? horizon : wait.length;
     if (wait.spread)
         length += (Micros)(g_rand_double(lengths) * (double)wait.spread);
-    return (ScriptWait){wait.condition, length, wait.spread > 0, wait.optional};
+    return (ScriptWait){wait.condition, length, wait.spread > 0, wait.optional, wait.query};
 }

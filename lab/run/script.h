@@ -11,6 +11,9 @@ typedef struct {
     const char *const *conditions; /* that a `wait` may be `until` */
     ScriptStep check;              /* of each of those steps */
     gpointer data;
+
+    /* Optional: of an `until` that is a map. */
+    gboolean (*check_query)(const Yaml *query, gpointer data, GError **error);
 } ScriptWords;
 
 gboolean script_check(const Yaml *steps, const ScriptWords *words, GError **error);
@@ -29,6 +32,7 @@ typedef struct {
     Micros length;
     gboolean drawn; /* the length, from a range */
     gboolean optional;
+    const Yaml *query; /* an `until` that is a map, or NULL */
 } ScriptWait;
 
 ScriptWait script_wait(const Yaml *args, const char *const *conditions, Micros horizon,

@@ -7,6 +7,7 @@
 #include "lab/run/observer.h"
 #include "lab/run/recovery.h"
 #include "lab/run/script.h"
+#include "nemesis/query.h"
 #include "suite/step.h"
 
 /* What conditions are measured from: the cluster just before the latest fault. */
@@ -17,7 +18,8 @@ typedef struct {
     Micros marked, began;
     AckingNode leader;
     int primary;
-    GRand *lengths; /* of the waits that are drawn */
+    GRand *lengths;    /* of the waits that are drawn */
+    const Yaml *query; /* of the present wait */
 } Progress;
 
 static gboolean has_taken_over(gpointer data, GError **why_not G_GNUC_UNUSED) {
@@ -46,6 +48,11 @@ static gboolean has_converged(gpointer data, GError **why_not) {
     return has_acked(data, why_not) && recovery_is_whole(((Progress *)data)->run, why_not);
 }
 
+static gboolean is_answered(gpointer data, GError **why_not) {
+    const Progress *progress = data;
+    return query_condition_holds(progress->run->plan->nemesis, progress->query, why_not);
+}
+
 static const char *const condition_names[] = {"takeover",  "demotion", "rewind",
                                               "converged", "ack",      NULL};
 static const LoopCondition conditions[] = {has_taken_over, is_demoted, has_rewound, has_converged,
@@ -57,6 +64,10 @@ static gboolean check_step(const char *name, const Yaml *args, gpointer plan, GE
     return nemesis_check(((Plan *)plan)->nemesis, name, args, error);
 }
 
+static gboolean check_query(const Yaml *query, gpointer plan, GError **error) {
+    return query_check_condition(((Plan *)plan)->nemesis, query, error);
+}
+
 gboolean steps_check(Plan *plan, const Yaml *steps, GError **error) {
     g_auto(GStrv) faults = nemesis_step_names();
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -64,7 +75,8 @@ gboolean steps_check(Plan *plan, const Yaml *steps, GError **error) {
     g_strv_builder_addv(builder, (const char **)faults);
     g_auto(GStrv) names = g_strv_builder_end(builder);
     return script_check(
-        steps, &(ScriptWords){(const char *const *)names, condition_names, check_step, plan},
+        steps,
+        &(ScriptWords){(const char *const *)names, condition_names, check_step, plan, check_query},
         error);
 }
 
@@ -81,13 +93,17 @@ static gboolean run_wait_step(Progress *progress, const Yaml *args, GError **err
     ScriptWait wait = script_wait(args, condition_names, run_horizon(run), progress->lengths);
     if (wait.drawn)
         progress_say("    %.3f s", IN_SECONDS(wait.length));
-    if (wait.condition < 0)
+    if (wait.condition < 0 && !wait.query)
         return run_wait(run, NULL, NULL, wait.length, error);
 
-    const char *until = condition_names[wait.condition];
+    progress->query = wait.query;
+    const char *until = wait.query
+                            ? arena_printf(run->arena, "the SQL of line %d", wait.query->line)
+                            : condition_names[wait.condition];
     g_autoptr(GError) why = NULL;
     run_await(run, until);
-    gboolean came = run_wait(run, conditions[wait.condition], progress, wait.length, &why);
+    gboolean came = run_wait(run, wait.query ? is_answered : conditions[wait.condition], progress,
+                             wait.length, &why);
     run_await(run, NULL);
     if (came || !run_pause(run, 0, error))
         return came;
@@ -96,7 +112,10 @@ static gboolean run_wait_step(Progress *progress, const Yaml *args, GError **err
     if (!wait.optional)
         return error_set(error, ERROR_TIMEOUT, "%s:%d: waiting for %s: %s", args->file, args->line,
                          until, why->message);
-    progress_say("    no %s in that time; going on", until);
+    if (wait.query)
+        progress_say("    not in that time: %s; going on", why->message);
+    else
+        progress_say("    no %s in that time; going on", until);
     return TRUE;
 }
 
@@ -151,6 +170,14 @@ static void mark(Progress *progress) {
     progress->primary = primary ? (int)(primary - claims->instances) : -1;
 }
 
+/* A timer that was shortened may still be running at its old length. */
+static void follow_timers(Run *run) {
+    const Timers *later = &run->deployment->later_timers;
+    run->timers.horizon = MAX(run->timers.horizon, later->horizon);
+    run->timers.settle = MAX(run->timers.settle, later->settle);
+    run->timers.recovery = MAX(run->timers.recovery, later->recovery);
+}
+
 static gboolean run_step(const char *name, const Yaml *args, gpointer data, GError **error) {
     Progress *progress = data;
     gboolean harms = nemesis_step_harms(name);
@@ -163,7 +190,9 @@ static gboolean run_step(const char *name, const Yaml *args, gpointer data, GErr
         return run_wait_step(progress, args, error);
     if (g_str_equal(name, "suite"))
         return run_suite_step(progress, args, error);
-    return nemesis_step(progress->run->plan->nemesis, name, args, error);
+    gboolean ok = nemesis_step(progress->run->plan->nemesis, name, args, error);
+    follow_timers(progress->run);
+    return ok;
 }
 
 gboolean steps_run(Run *run, GError **error) {

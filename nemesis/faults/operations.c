@@ -1,5 +1,5 @@
-/* What an administrator asks of the stack: `switchover`, `synchronous`, `recreate`, `delete_pod`,
- * `cordon` and `place_operator`. */
+/* What an administrator asks of the stack: `switchover`, `failover`, `automation`, `synchronous`,
+ * `recreate`, `delete_pod`, `cordon` and `place_operator`. */
 #include "nemesis/operation.h"
 #include "nemesis/victims.h"
 
@@ -44,6 +44,59 @@ const FaultKind fault_switchover = {
     .plan = plan_switchover,
     .apply = apply_switchover,
     .probe = probe_switchover,
+};
+
+static gboolean plan_failover(Fault *fault, Roles *roles, GError **error) {
+    if (!read_node(fault, roles, "to", error))
+        return FALSE;
+    g_string_printf(fault->text, "fail over to %s by hand", fault->node->name);
+    return operation_possible(fault, stack_of(fault)->failover != NULL, error);
+}
+
+static gboolean apply_failover(Fault *fault, GError **error) {
+    return stack_of(fault)->failover(fault->deployment, fault->node, error);
+}
+
+/* It is made for the middle of a fault, so its effect is waited for there too. */
+static gboolean probe_failover(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen,
+                               GError **error) {
+    return (fault_may_fail(fault) ? operation_await : operation_see)(
+        fault, fault->node, "the new primary out of recovery", "NOT pg_is_in_recovery()", seen,
+        error);
+}
+
+const FaultKind fault_failover = {
+    .name = "failover",
+    .summary = "have a standby promoted, whatever it lacks and whether or not the primary answers",
+    .traits = TRAIT_SWITCHES | TRAIT_FORCES,
+    .keys = STRV("to"),
+    .plan = plan_failover,
+    .apply = apply_failover,
+    .probe = probe_failover,
+};
+
+static gboolean plan_automation(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
+    const Yaml *paused = yaml_require(fault->args, "paused", error);
+    if (!paused || !yaml_bool(paused, fault->state, error))
+        return FALSE;
+    g_string_printf(fault->text, "%s the stack's automation",
+                    *(gboolean *)fault->state ? "pause" : "resume");
+    return operation_possible(fault, stack_of(fault)->set_paused != NULL, error);
+}
+
+static gboolean apply_automation(Fault *fault, GError **error) {
+    return stack_of(fault)->set_paused(fault->deployment, *(gboolean *)fault->state, error);
+}
+
+const FaultKind fault_automation = {
+    .name = "automation",
+    .summary = "pause or resume the stack's automatic failover",
+    .traits = TRAIT_STAGING,
+    .keys = STRV("paused"),
+    .state_size = sizeof(gboolean),
+    .plan = plan_automation,
+    .apply = apply_automation,
+    .probe = operation_confirmed,
 };
 
 static gboolean plan_synchronous(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {

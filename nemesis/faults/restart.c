@@ -10,7 +10,7 @@ typedef struct {
 } Restarting;
 
 static json_t *ask_start(const Fault *fault, GError **error) {
-    return operation_sql(fault, fault->node, fault->deployment->admin,
+    return operation_sql(fault->deployment, fault->node, fault->deployment->admin,
                          "SELECT extract(epoch FROM pg_postmaster_start_time()) AS started",
                          SECONDS(5), error);
 }

@@ -1,35 +1,38 @@
-/* `sql`: statements on one instance. They run under the clients' account, which is no superuser,
- * so that a scenario cannot reach a shell or a file. */
+/* `sql`: statements on one instance, and perhaps the rows that they must give. */
 #include "nemesis/operation.h"
-#include "nemesis/quantity.h"
+#include "nemesis/query.h"
 
 enum { ROWS_RECORDED = 20 };
 
 typedef struct {
-    Micros timeout;
+    Query query;
     size_t rows;
 } Statement;
 
 static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
-    Statement *statement = fault->state;
-    const Yaml *run = yaml_require(fault->args, "run", error);
-    statement->timeout = SECONDS(10);
-    if (!run || !yaml_text(run, &fault->statement, error) ||
-        !quantity_duration(yaml_get(fault->args, "timeout"), MILLIS(100), SECONDS(3600),
-                           &statement->timeout, error))
+    Query *query = &((Statement *)fault->state)->query;
+    if (!query_read(fault->deployment, fault->args, query, error))
         return FALSE;
-    if (!fault->statement[strspn(fault->statement, " \t\r\n")])
-        return yaml_error(run, error, "'run' needs a statement");
-    g_string_printf(fault->text, "run SQL on %s", fault->node->name);
+    if (query->expect && fault_may_fail(fault))
+        return yaml_error(query->expect, error,
+                          "a statement that may fail cannot be expected to give rows; remove "
+                          "'expect' or 'may_fail'");
+    fault->statement = query->statement;
+    g_string_printf(fault->text, "run SQL on %s%s", fault->node->name,
+                    query->superuser ? " as the superuser" : "");
     return operation_possible(fault, TRUE, error);
 }
 
 static gboolean apply(Fault *fault, GError **error) {
     Statement *statement = fault->state;
-    g_autoptr(json_t) rows = operation_sql(fault, fault->node, fault->deployment->login,
-                                           fault->statement, statement->timeout, error);
+    const Yaml *expect = statement->query.expect;
+    g_autoptr(json_t) rows = query_run(fault->deployment, &statement->query, fault->node, error);
     if (!rows)
         return FALSE;
+    g_autofree char *mismatch = expect ? query_mismatch(expect, rows) : NULL;
+    if (mismatch)
+        fault->mismatch = g_strdup_printf("on %s the SQL of line %d %s", fault->node->name,
+                                          fault->args->line, mismatch);
     statement->rows = json_array_size(rows);
     while (json_array_size(rows) > ROWS_RECORDED)
         json_array_remove(rows, json_array_size(rows) - 1);
@@ -45,9 +48,9 @@ static gboolean probe(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *see
 
 const FaultKind fault_sql = {
     .name = "sql",
-    .summary = "run statements on an instance, as the clients' unprivileged user",
+    .summary = "run statements on an instance, and compare their rows with the expected ones",
     .traits = TRAIT_STAGING | TRAIT_RUNS_SQL,
-    .keys = STRV("run", "timeout"),
+    .keys = STRV(QUERY_KEYS),
     .state_size = sizeof(Statement),
     .each_node = TRUE,
     .plan = plan,

@@ -51,7 +51,7 @@ static gboolean continue_in_child(GError **error) {
 }
 
 gboolean local_enter_node(int switch_pid, const char *name, const char *address,
-                          const char *const *exposed, GError **error) {
+                          const char *const *exposed, gboolean sealed, GError **error) {
     if ((geteuid() != 0 && !join(switch_pid, "user", error)) || !join(switch_pid, "net", error))
         return FALSE;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -65,6 +65,6 @@ gboolean local_enter_node(int switch_pid, const char *name, const char *address,
     ok = ok && local_plug_in(at_switch, address, error);
     nl_socket_free(at_switch);
     /* The first child is the namespace's init: when it ends, the kernel kills the whole node. */
-    return ok && continue_in_child(error) && local_make_mounts(exposed, error) &&
+    return ok && continue_in_child(error) && local_make_mounts(exposed, sealed, error) &&
            continue_in_child(error);
 }

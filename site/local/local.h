@@ -12,13 +12,13 @@
 gboolean local_run_switch(GError **error);
 
 /* Becomes a node on the switch of that process. It returns only in the process that is to be the
- * agent; `exposed` are the folders that must stay readable. */
+ * agent; `exposed` are the folders that must stay readable, also if it is `sealed`. */
 gboolean local_enter_node(int switch_pid, const char *name, const char *address,
-                          const char *const *exposed, GError **error);
+                          const char *const *exposed, gboolean sealed, GError **error);
 
 /* Their parts. */
 struct nl_sock;
 struct nl_sock *local_open_netlink(GError **error);
 gboolean local_make_bridge(struct nl_sock *netlink, GError **error);
 gboolean local_plug_in(struct nl_sock *at_switch, const char *address, GError **error);
-gboolean local_make_mounts(const char *const *exposed, GError **error);
+gboolean local_make_mounts(const char *const *exposed, gboolean sealed, GError **error);

@@ -60,13 +60,29 @@ static gboolean make_scratch(GError **error) {
     return TRUE;
 }
 
-gboolean local_make_mounts(const char *const *exposed, GError **error) {
+/* Leaves what programs need in order to run, and hides homes, data and other programs' sockets. */
+static gboolean cover_the_rest(const char *const *exposed, GError **error) {
+    g_auto(GStrv) names = file_list("/");
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_strconcat("/", *name, NULL);
+        struct stat status;
+        if (!g_regex_match_simple("\\A(usr|s?bin|lib\\w*|etc|dev|proc|sys|run|tmp)\\z", *name, 0,
+                                  0) &&
+            !g_strv_contains(exposed, path) && lstat(path, &status) == 0 &&
+            S_ISDIR(status.st_mode) && !mount_tmpfs(path, "mode=755", error))
+            return FALSE;
+    }
+    return g_strv_contains(exposed, "/var") || symlink("/run", "/var/run") == 0 ||
+           error_from_errno(error, "cannot make /var/run");
+}
+
+gboolean local_make_mounts(const char *const *exposed, gboolean sealed, GError **error) {
     umask(022);
     guint count = g_strv_length((char **)exposed);
     g_autofree int *fds = g_new(int, count);
     for (guint i = 0; i < count; i++)
         fds[i] = open(exposed[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
-    gboolean ok = seal(error) && make_scratch(error);
+    gboolean ok = seal(error) && make_scratch(error) && (!sealed || cover_the_rest(exposed, error));
     for (guint i = 0; ok && i < count; i++)
         ok = open_the_way(exposed[i], error);
     for (guint i = 0; i < count; i++) {

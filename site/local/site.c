@@ -64,6 +64,8 @@ static gboolean start_node(Site *site, Node *node, const char *program, GError *
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, program, "agent", "--join", switch_pid, "--name", node->name,
                             "--address", node->address, NULL);
+    if (site->sealed)
+        g_strv_builder_add(builder, "--sealed");
     for (guint i = 0; i < site->exposed->len; i++)
         g_strv_builder_add_many(builder, "--expose", site->exposed->pdata[i], NULL);
     g_auto(GStrv) argv = g_strv_builder_end(builder);

@@ -111,7 +111,7 @@ gboolean patroni_switchover(Deployment *deployment, Node *to, GError **error) {
                            error);
 }
 
-static gboolean reaches_store(Node *node, const Claims *claims) {
+gboolean patroni_reaches_store(Node *node, const Claims *claims) {
     for (int i = 0; i < claims->source_count; i++) {
         const ClaimSource *source = &claims->sources[i];
         g_autoptr(json_t) reach =
@@ -123,12 +123,7 @@ static gboolean reaches_store(Node *node, const Claims *claims) {
     return FALSE;
 }
 
-gboolean patroni_set_synchronous(Deployment *deployment, int standbys, GError **error) {
-    json_t *dynamic = patroni_config_of(deployment)->dynamic;
-    g_autoptr(json_t) change = json_pack(
-        "{so si}", "synchronous_mode",
-        standbys && patroni_is_quorum(dynamic) ? json_string("quorum") : json_boolean(standbys),
-        "synchronous_node_count", MAX(standbys, 1));
+gboolean patroni_patch_config(Deployment *deployment, json_t *patch, GError **error) {
     Claims claims = {0};
     if (!claims_get(deployment, &claims, error))
         return FALSE;
@@ -136,24 +131,53 @@ gboolean patroni_set_synchronous(Deployment *deployment, int standbys, GError **
     for (int i = 0; i < claims.count; i++) {
         g_autofree char *url =
             g_strdup_printf("http://%s:%d/config", claims.instances[i].address, PATRONI_API_PORT);
-        g_autoptr(json_t) answer = reaches_store(claims.instances[i].node, &claims)
+        g_autoptr(json_t) answer = patroni_reaches_store(claims.instances[i].node, &claims)
                                        ? node_http(claims.instances[i].node, "PATCH", url,
-                                                   json_incref(change), SECONDS(5), NULL)
+                                                   json_incref(patch), SECONDS(5), NULL)
                                        : NULL;
-        if (answer)
-            return json_object_update(dynamic, change) == 0;
+        if (answer) {
+            json_merge_patch(patroni_config_of(deployment)->dynamic, patch);
+            return TRUE;
+        }
     }
     return error_set(error, ERROR_FAILED, "no Patroni member could change the configuration");
 }
 
-gboolean patroni_recreate(Deployment *deployment, Node *node, GError **error) {
+gboolean patroni_set_synchronous(Deployment *deployment, int standbys, GError **error) {
+    const json_t *dynamic = patroni_config_of(deployment)->dynamic;
+    g_autoptr(json_t) change = json_pack(
+        "{so si}", "synchronous_mode",
+        standbys && patroni_is_quorum(dynamic) ? json_string("quorum") : json_boolean(standbys),
+        "synchronous_node_count", MAX(standbys, 1));
+    return patroni_patch_config(deployment, change, error);
+}
+
+json_t *patroni_get(const Instance *instance, const char *path, GError **error) {
+    return ask(instance, "GET", path, NULL, error);
+}
+
+gboolean patroni_tell(Deployment *deployment, Node *node, const char *path, json_t *body,
+                      GError **error) {
+    g_autoptr(json_t) taken = body;
     Instance instance = {0};
     return find(deployment, node, &instance, error) &&
-           tell(&instance, "POST", "/reinitialize", json_pack("{sb}", "force", TRUE), error);
+           tell(&instance, "POST", path, g_steal_pointer(&taken), error);
+}
+
+gboolean patroni_recreate(Deployment *deployment, Node *node, GError **error) {
+    return patroni_tell(deployment, node, "/reinitialize", json_pack("{sb}", "force", TRUE), error);
 }
 
 gboolean patroni_restart(Deployment *deployment, Node *node, GError **error) {
-    Instance instance = {0};
-    return find(deployment, node, &instance, error) &&
-           tell(&instance, "POST", "/restart", json_object(), error);
+    return patroni_tell(deployment, node, "/restart", json_object(), error);
+}
+
+/* The candidate is asked, since there may be no leader. */
+gboolean patroni_failover(Deployment *deployment, Node *to, GError **error) {
+    Instance candidate = {0};
+    g_autoptr(json_t) cluster =
+        find(deployment, to, &candidate, error) ? patroni_get(&candidate, "/cluster", error) : NULL;
+    return cluster &&
+           tell(&candidate, "POST", "/failover",
+                json_pack("{sO*}", "candidate", member_name(cluster, &candidate)), error);
 }

@@ -26,3 +26,14 @@ gboolean patroni_switchover(Deployment *deployment, Node *to, GError **error);
 gboolean patroni_set_synchronous(Deployment *deployment, int standbys, GError **error);
 gboolean patroni_recreate(Deployment *deployment, Node *node, GError **error);
 gboolean patroni_restart(Deployment *deployment, Node *node, GError **error);
+gboolean patroni_failover(Deployment *deployment, Node *to, GError **error);
+
+/* A GET, and a POST that takes `body`. */
+json_t *patroni_get(const Instance *instance, const char *path, GError **error);
+gboolean patroni_tell(Deployment *deployment, Node *node, const char *path, json_t *body,
+                      GError **error);
+
+/* Changes the dynamic configuration, and the deployment's copy of it, by a merge patch. */
+gboolean patroni_patch_config(Deployment *deployment, json_t *patch, GError **error);
+
+gboolean patroni_reaches_store(Node *node, const Claims *claims);

@@ -4,6 +4,7 @@
 #include "stacks/kube/pods.h"
 #include "stacks/patroni/api.h"
 #include "stacks/patroni/differences.h"
+#include "stacks/patroni/reload.h"
 
 #define SCOPE "pglab"
 #define DEFAULT_IMAGE "ghcr.io/zalando/spilo-18:4.1-p2"
@@ -250,6 +251,9 @@ const Stack stack_patroni_kube = {
     .destroy = destroy,
     .switchover = patroni_switchover,
     .restart = patroni_restart,
+    .failover = patroni_failover,
+    .set_paused = patroni_set_paused,
+    .reloading = &patroni_reloading_kube,
     .set_synchronous = patroni_set_synchronous,
     .recreate = pods_recreate,
     .delete_pod = pods_delete_pod,

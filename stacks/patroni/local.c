@@ -8,6 +8,7 @@
 #include "stacks/patroni/differences.h"
 #include "stacks/patroni/etcd.h"
 #include "stacks/patroni/install.h"
+#include "stacks/patroni/reload.h"
 #include "stacks/patroni/watchdog.h"
 #include "stacks/postgres/instance.h"
 #include "stacks/survey.h"
@@ -301,6 +302,9 @@ const Stack stack_patroni_local = {
     .destroy = destroy,
     .switchover = patroni_switchover,
     .restart = patroni_restart,
+    .failover = patroni_failover,
+    .set_paused = patroni_set_paused,
+    .reloading = &patroni_reloading_local,
     .set_synchronous = patroni_set_synchronous,
     .recreate = patroni_recreate,
 };

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "stacks/cluster.h"
 #include "stacks/pg_auto_failover/formation.h"
+#include "stacks/postgres/reload.h"
 #include "stacks/program.h"
 
 static const char *const monitor_keys[] = {
@@ -234,6 +235,7 @@ const Stack stack_pg_auto_failover = {
     .await_switchover = monitor_await_switchover,
     .set_synchronous = set_synchronous,
     .restart = keeper_restart,
+    .reloading = &reload_by_alter_system,
     .recreate = keeper_recreate,
     .cordon = monitor_maintenance,
 };

@@ -34,7 +34,7 @@ gboolean instance_parameter_is_reserved(const char *name) {
                name, G_REGEX_CASELESS, 0);
 }
 
-static char *value_text(const json_t *value) {
+char *instance_value_text(const json_t *value) {
     if (json_is_boolean(value))
         return g_strdup(json_is_true(value) ? "on" : "off");
     return json_is_string(value) ? g_strdup(json_string_value(value)) : json_line(value);
@@ -52,7 +52,7 @@ static char *conf_text(const json_t *parameters) {
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach ((json_t *)parameters, name, value) {
-        g_autofree char *plain = value_text(value);
+        g_autofree char *plain = instance_value_text(value);
         g_autofree char *escaped = g_strescape(plain, "\"");
         g_autoptr(GString) quoted = g_string_new(escaped);
         g_string_replace(quoted, "'", "''", 0);
@@ -184,7 +184,7 @@ gboolean instance_check_parameters(const Deployment *deployment, const Instance 
         const char *live = json_text_at(json_array_get(rows, i), "value");
         if (!json_object_get(parameters, name))
             continue;
-        g_autofree char *asked = value_text(json_object_get(parameters, name));
+        g_autofree char *asked = instance_value_text(json_object_get(parameters, name));
         if (plainly_differs(asked, live))
             return error_set(error, ERROR_INPUT, "%s is %s on %s, not %s as asked", name, live,
                              instance->node->name, asked);

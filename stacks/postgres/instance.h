@@ -20,6 +20,9 @@ char *instance_data_dir(const Node *node);
 /* Whether a parameter names a command, a file or an address, which only the lab may set. */
 gboolean instance_parameter_is_reserved(const char *name);
 
+/* A parameter's value as PostgreSQL spells it. */
+char *instance_value_text(const json_t *value);
+
 /* Makes a data folder, sets `parameters` (name to value; may be NULL), starts the server as the
  * service "postgres" of `part`, and makes the roles and the clients' database. */
 gboolean instance_create(Deployment *deployment, const Postgres *postgres, Node *node,

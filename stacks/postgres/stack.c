@@ -2,6 +2,7 @@
  * others, since it never fails over. */
 #include "common/text.h"
 #include "stacks/cluster.h"
+#include "stacks/postgres/reload.h"
 #include "stacks/postgres/switchover.h"
 
 static gboolean plan(Deployment *deployment, GError **error) {
@@ -55,6 +56,8 @@ const Stack stack_postgres = {
     .destroy = streaming_destroy,
     .switchover = switchover,
     .restart = streaming_restart,
+    .failover = switchover_force,
+    .reloading = &reload_by_alter_system,
     .set_synchronous = streaming_set_synchronous,
     .recreate = streaming_recreate,
 };

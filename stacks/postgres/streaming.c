@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/loop.h"
+#include "common/pq.h"
 #include "common/text.h"
 #include "stacks/cluster.h"
 #include "stacks/postgres/remedies.h"
@@ -113,7 +114,8 @@ gboolean streaming_read_settings(Deployment *deployment, const Streaming *stream
 
 gboolean streaming_alter(Deployment *deployment, Node *node, const char *name, const char *value,
                          GError **error) {
-    g_autofree char *sql = g_strdup_printf("ALTER SYSTEM SET %s = '%s'", name, value);
+    g_autofree char *literal = value ? pq_literal(value) : NULL;
+    g_autofree char *sql = g_strdup_printf("ALTER SYSTEM SET %s = %s", name, literal ?: "DEFAULT");
     return streaming_do(deployment, node, sql, error) &&
            streaming_do(deployment, node, "SELECT pg_reload_conf()", error);
 }

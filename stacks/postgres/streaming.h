@@ -36,7 +36,7 @@ gboolean streaming_whole(Deployment *deployment, const Streaming *streaming, GEr
 gboolean streaming_read_settings(Deployment *deployment, const Streaming *streaming,
                                  json_t *settings, GError **error);
 
-/* Sets a parameter of a running instance, for good. */
+/* Sets a parameter of a running instance, for good; NULL takes that back. */
 gboolean streaming_alter(Deployment *deployment, Node *node, const char *name, const char *value,
                          GError **error);
 

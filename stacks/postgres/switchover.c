@@ -119,3 +119,16 @@ gboolean switchover_end(Deployment *deployment, Node *old, Node *primary, GError
     }
     return TRUE;
 }
+
+gboolean switchover_force(Deployment *deployment, Node *to, GError **error) {
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    if (!streaming_do(deployment, to, "SELECT pg_promote()", error))
+        return FALSE;
+    for (guint i = 0; i < nodes->len; i++) {
+        g_autoptr(json_t) standby =
+            instance_sql(deployment, nodes->pdata[i], "SELECT WHERE pg_is_in_recovery()", NULL);
+        if (json_array_size(standby) && !repoint(deployment, nodes->pdata[i], to, error))
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -9,3 +9,6 @@ gboolean switchover_begin(Deployment *deployment, Node *to, Node **old, GError *
 
 /* After the promotion: points every other instance at `primary`, and starts `old`. */
 gboolean switchover_end(Deployment *deployment, Node *old, Node *primary, GError **error);
+
+/* Promotes `to`, and points the standbys that answer at it. Nothing fences the old primary. */
+gboolean switchover_force(Deployment *deployment, Node *to, GError **error);

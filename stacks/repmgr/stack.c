@@ -4,6 +4,7 @@
 #include "common/loop.h"
 #include "common/text.h"
 #include "stacks/cluster.h"
+#include "stacks/postgres/reload.h"
 #include "stacks/postgres/switchover.h"
 #include "stacks/program.h"
 
@@ -13,6 +14,7 @@ enum { CONNECT_TIMEOUT_S = 2 };
 typedef struct {
     Streaming streaming;
     gboolean witness;
+    gboolean paused; /* by a step */
     json_t *settings;
     char *program, *daemon;
 } Repmgr;
@@ -266,6 +268,23 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     return streaming_read_settings(deployment, &repmgr->streaming, settings, error);
 }
 
+/* Any node whose instance answers can give the order. */
+static gboolean set_paused(Deployment *deployment, gboolean paused, GError **error) {
+    Repmgr *repmgr = deployment->state;
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    gboolean ok = FALSE;
+    for (guint i = 0; !ok && i < nodes->len; i++)
+        ok = command(repmgr, nodes->pdata[i], STRV("service", paused ? "pause" : "unpause"),
+                     i + 1 == nodes->len ? error : NULL);
+    repmgr->paused = ok ? paused : repmgr->paused;
+    return ok;
+}
+
+/* A pause that was left in force would be the lab's doing. */
+static gboolean end_own_pause(const Repmgr *repmgr, Node *node, GError **error) {
+    return repmgr->paused || command(repmgr, node, STRV("service", "unpause"), error);
+}
+
 /* Its own `standby switchover` needs SSH between the nodes, so these are the same steps. */
 static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
     Repmgr *repmgr = deployment->state;
@@ -277,8 +296,21 @@ static gboolean switchover(Deployment *deployment, Node *to, GError **error) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     for (guint i = 0; ok && i < nodes->len; i++)
         ok = nodes->pdata[i] == to || register_standby(repmgr, nodes->pdata[i], to, error);
-    /* A pause that was left in force would be the lab's doing. */
-    return command(repmgr, to, STRV("service", "unpause"), ok ? error : NULL) && ok;
+    return end_own_pause(repmgr, to, ok ? error : NULL) && ok;
+}
+
+/* It refuses while the primary answers. */
+static gboolean failover(Deployment *deployment, Node *to, GError **error) {
+    const Repmgr *repmgr = deployment->state;
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    if (!command(repmgr, to, STRV("standby", "promote"), error))
+        return FALSE;
+    /* One that cannot follow is for the verdict to speak of. */
+    for (guint i = 0; i < nodes->len; i++)
+        if (nodes->pdata[i] != to)
+            command(repmgr, nodes->pdata[i],
+                    STRV("standby", "follow", "--upstream-node-id", id_of(to)), NULL);
+    return TRUE;
 }
 
 /* Its manual has repmgrd paused for this, lest it fail over. */
@@ -286,7 +318,7 @@ static gboolean restart(Deployment *deployment, Node *node, GError **error) {
     const Repmgr *repmgr = deployment->state;
     gboolean ok = command(repmgr, node, STRV("service", "pause"), error) &&
                   streaming_restart(deployment, node, error);
-    return command(repmgr, node, STRV("service", "unpause"), ok ? error : NULL) && ok;
+    return end_own_pause(repmgr, node, ok ? error : NULL) && ok;
 }
 
 static gboolean recreate(Deployment *deployment, Node *node, GError **error) {
@@ -324,6 +356,9 @@ const Stack stack_repmgr = {
     .destroy = destroy,
     .switchover = switchover,
     .restart = restart,
+    .failover = failover,
+    .set_paused = set_paused,
+    .reloading = &reload_by_alter_system,
     .set_synchronous = streaming_set_synchronous,
     .recreate = recreate,
 };
