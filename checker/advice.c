@@ -53,7 +53,8 @@ const char *advise_on_loss(Judge *judge) {
                        "forbid that. Its log says who changed synchronous_standby_names.");
         return "synchronous replication lapsed";
     }
-    say(judge, evidence_began_synchronous(judge->run) && failed_over
+    /* From outside, it may have gone unseen that replication lapsed. */
+    say(judge, evidence_began_synchronous(judge->run) && failed_over && !judge->run->outside
                    ? "A standby that lacked acknowledged writes was promoted. The stack's logs say "
                      "why it chose that one."
                    : "Check whether replication was synchronous, and whether the server that holds "
@@ -106,9 +107,8 @@ const char *advise_on_convergence(Judge *judge) {
                   arena_printf(judge->arena, "A former primary, as %s is, can then rejoin.",
                                instance->node)))
             return NULL;
-        say(judge,
-            arena_printf(judge->arena, "%s did not rejoin by itself. Its logs in stack/ say why.",
-                         instance->node));
+        say(judge, arena_printf(judge->arena, "%s did not rejoin by itself. Its logs %ssay why.",
+                                instance->node, judge->run->outside ? "" : "in stack/ "));
         return NULL;
     }
     say(judge, "The cluster needs a person after this fault. The stack's logs say what it was "

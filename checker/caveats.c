@@ -1,10 +1,13 @@
 /* What a run did not test, or shows less of than it seems to. Each gives a sentence, or NULL. */
 #include "checker/no_failover.h"
+#include "checker/outside.h"
 
 #define SAY(...) arena_printf(judge->arena, __VA_ARGS__)
 
 static const char *no_failover(const Judge *judge) {
     const Evidence *run = judge->run;
+    if (run->outside)
+        return outside_no_failover(judge);
     if (!run->faults->len || run->instances->len == 1 || run->info->any_node_acks ||
         !run->reigns->len || verdict_failed_over(judge->verdict))
         return NULL;
@@ -45,6 +48,9 @@ static const char *no_lag(const Judge *judge) {
     if (!verdict->failovers->len || verdict->loss_window_s != 0 || has_switchover(judge->run) ||
         !evidence_stayed_asynchronous(judge->run))
         return NULL;
+    if (judge->run->outside)
+        return "Nothing was lost this time, but commits waited for no standby. Unless the storage "
+               "below replicates them, a failover to a standby that lags loses acknowledged writes";
     return "Nothing was lost because the standbys had no lag. Replication is asynchronous, so a "
            "standby that lags loses acknowledged writes in the same failover";
 }
@@ -84,7 +90,8 @@ static const char *connections_refused(const Judge *judge) {
         const Client *client = ledger_client(ledger, i);
         guint64 before = refusals;
         ARRAY_EACH(const Failure, failure, client->failures) {
-            refusals += error_is_crowding(errors_at(&ledger->errors, failure->error)->message);
+            refusals += evidence_is_own_crowding(
+                judge->run, errors_at(&ledger->errors, failure->error)->message);
         }
         shut_out += refusals > before && !client->writes->len && !client->reads->len;
     }
@@ -184,11 +191,16 @@ static const char *(*const finders[CAVEAT_COUNT])(const Judge *judge) = {
     [CAVEAT_TABLE_TOUCHED] = table_touched,
     [CAVEAT_DIFFERENCES] = differences,
     [CAVEAT_ENDED_EARLY] = ended_early,
+    [CAVEAT_ONE_URL] = outside_one_url,
+    [CAVEAT_OUT_OF_SIGHT] = outside_out_of_sight,
+    [CAVEAT_STALLED] = outside_stalled,
+    [CAVEAT_TABLE_ERASED] = outside_table_erased,
+    [CAVEAT_LEFT_BEHIND] = outside_left_behind,
 };
 
 void judge_caveats(Judge *judge) {
     for (CaveatCode code = CAVEAT_OTHER + 1; code < CAVEAT_COUNT; code++) {
-        const char *text = finders[code] ? finders[code](judge) : NULL;
+        const char *text = finders[code](judge);
         if (text)
             ARRAY_ADD(Caveat, judge->verdict->caveats, code,
                       g_str_has_suffix(text, ".") ? text : SAY("%s.", text));

@@ -111,7 +111,11 @@ static void check_stalls(Judge *judge) {
         worst = worst && worst->stalled > event->stalled ? worst : event;
     }
     spans_finish(&judge->stalls);
-    if (worst)
+    if (run->outside && worst && run->faults->len)
+        doubt(judge, DOUBT_STALL,
+              "pglab itself stood still for %.1f s, so it may have missed what the commands did",
+              IN_SECONDS(worst->stalled));
+    else if (!run->outside && worst)
         doubt(judge, DOUBT_STALL, "the machine stalled for %.1f s, %s", IN_SECONDS(worst->stalled),
               worst->node ? "long enough to trip the stack's timers"
                           : "or pglab itself was stopped, so that it moved no routes");
@@ -133,7 +137,7 @@ static void check_fault_probes(Judge *judge) {
               probe->detail ?: "");
         judge->fair_recovery &= probe->phase != PHASE_HEAL;
     }
-    ARRAY_EACH(const TimedFault, fault, run->faults) {
+    ARRAY_EACH(const TimedFault, fault, run->outside ? NULL : run->faults) {
         if (!fault->operation && !g_hash_table_contains(probed, &fault->event->number))
             doubt(judge, DOUBT_FAULT, "nothing shows that a fault took effect: %s", fault->text);
     }
@@ -143,7 +147,8 @@ static void check_ending(Judge *judge) {
     const Evidence *run = judge->run;
     ARRAY_EACH(const Event, event, run->events->list) {
         if (event->kind == EVENT_HARNESS_ERROR)
-            doubt(judge, DOUBT_CUT_SHORT, "the lab could not finish: %s", event->text ?: "");
+            doubt(judge, DOUBT_CUT_SHORT, "the %s could not finish: %s",
+                  run->outside ? "watch" : "lab", event->text ?: "");
     }
     if (!run->events->present)
         doubt(judge, DOUBT_INCOMPLETE, "events.jsonl is missing, so the faults are unknown");

@@ -1,5 +1,7 @@
 #include "checker/evidence.h"
 
+#include "checker/outside.h"
+
 static void name_server(Evidence *run, const char *address, const char *node) {
     guint16 server = names_find_string(&run->ledger->servers, address);
     if (server != NAME_NONE && node)
@@ -12,7 +14,7 @@ static void name_servers(Evidence *run) {
     ARRAY_EACH(const NodeInfo, node, run->info->nodes) {
         name_server(run, node->address, node->name);
     }
-    ARRAY_EACH(const Event, event, run->events->list) {
+    ARRAY_EACH(const Event, event, run->outside ? NULL : run->events->list) {
         if (event->kind == EVENT_ROLE || event->kind == EVENT_DUMP)
             name_server(run, event->instance.server, event->node);
     }
@@ -34,6 +36,9 @@ static void set_times(Evidence *run) {
         run->start = g_array_index(events, Event, 0).time;
         run->end = g_array_index(events, Event, events->len - 1).time;
     }
+    /* Probes whose commits hang record nothing more, and there no other client does. */
+    const Event *stopped = run->outside ? events_last(run->events, EVENT_COLLECT_START) : NULL;
+    run->end = stopped ? MAX(run->end, stopped->time) : run->end;
     run->first_fault = find_first_fault(run->faults);
     run->origin = run->first_fault ? run->first_fault->applied : run->start;
     run->last_heal = run->first_fault ? run->origin : TIME_NEVER;
@@ -49,7 +54,7 @@ static void set_times(Evidence *run) {
 
 static const RecoveryWait *find_finished_wait(const Evidence *run) {
     const Event *wait = events_last(run->events, EVENT_RECOVERY_WAIT);
-    if (!wait || (run->faults->len && wait->time < run->last_heal))
+    if (!wait || (run->faults->len && !run->outside && wait->time < run->last_heal))
         return NULL;
     ARRAY_EACH(const Event, event, run->events->list) {
         if (!wait->wait.converged && event->kind == EVENT_HARNESS_ERROR &&
@@ -59,7 +64,7 @@ static const RecoveryWait *find_finished_wait(const Evidence *run) {
     return &wait->wait;
 }
 
-static const Event *final_dump_event(const Evidence *run) {
+const Event *evidence_final_dump(const Evidence *run) {
     const Event *found = NULL;
     ARRAY_EACH(const Event, event, run->events->list) {
         if (event->kind == EVENT_DUMP && event->instance.final)
@@ -90,7 +95,7 @@ static gboolean may_be_deposed(const Evidence *run, const InstanceState *final) 
 
 /* Why the file that is there may not be the state in which the cluster ended. */
 static const char *doubt_dump(const Evidence *run) {
-    const Event *dumped = final_dump_event(run);
+    const Event *dumped = evidence_final_dump(run);
     if (!dumped)
         return "nothing shows that its dump finished";
     if (!evidence_dump_is_whole(run->final, dumped))
@@ -100,6 +105,9 @@ static const char *doubt_dump(const Evidence *run) {
                             run->final->rows, dumped->instance.rows);
     if (dumped->instance.role != ROLE_PRIMARY)
         return "it did not come from a primary";
+    const char *from_outside = run->outside ? outside_doubt_final(run, &dumped->instance) : NULL;
+    if (from_outside)
+        return from_outside;
     if (may_be_deposed(run, &dumped->instance))
         return "its primary may have been deposed";
     if (!run->wait)
@@ -246,6 +254,10 @@ gboolean evidence_stayed_asynchronous(const Evidence *run) {
             return FALSE;
     }
     return run_info_setting_is(run->info, "synchronous_standby_names", "");
+}
+
+gboolean evidence_is_own_crowding(const Evidence *run, const char *error) {
+    return !run->outside && error_is_crowding(error);
 }
 
 const Spans *evidence_frozen(const Evidence *run, const char *node) {

@@ -44,6 +44,9 @@ const char *evidence_server_name(const Evidence *run, guint16 server);
 /* Whether two servers are on one node: a pod that is replaced gets a new address. */
 gboolean evidence_same_node(const Evidence *run, guint16 a, guint16 b);
 
+/* The event of the dump that is the final state, or NULL. */
+const Event *evidence_final_dump(const Evidence *run);
+
 /* Whether the file has as many rows as the event says were dumped. */
 gboolean evidence_dump_is_whole(const Dump *dump, const Event *dumped);
 
@@ -61,6 +64,9 @@ gboolean evidence_began_synchronous(const Evidence *run);
 
 /* Whether they never did: a step can make a cluster synchronous. */
 gboolean evidence_stayed_asynchronous(const Evidence *run);
+
+/* Whether the error says that the server is full, where the lab's clients are its only ones. */
+gboolean evidence_is_own_crowding(const Evidence *run, const char *error);
 
 /* When faults had frozen all of the node: on kind, its clients and the lab's agent too. */
 const Spans *evidence_frozen(const Evidence *run, const char *node);

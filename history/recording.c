@@ -95,5 +95,7 @@ gboolean recording_read(Recording *run, const char *run_dir, Arena *arena, GErro
         recording_from_first_release(run);
     run->info_lost = ours && !run->info.format;
     find_dump_events(run);
+    if (site_is_outside(run->info.site))
+        recording_from_outside(run);
     return TRUE;
 }

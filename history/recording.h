@@ -34,3 +34,6 @@ gboolean recording_read(Recording *recording, const char *run_dir, Arena *arena,
 /* The two conversions, of a recording whose dumps have been read. */
 void recording_from_pg_ha_lab(Recording *recording);
 void recording_from_first_release(Recording *recording);
+
+/* Of `pglab watch`: gives its servers the names of their nodes. See history/postmasters.h. */
+void recording_from_outside(Recording *recording);

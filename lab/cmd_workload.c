@@ -77,8 +77,9 @@ static const Workload *find_transactional(const char *name, GError **error) {
     const Workload *workload = workload_find(name, error);
     if (workload != &workload_ledger)
         return workload;
-    error_set(error, ERROR_INPUT, "the ledger measures faults, so it runs only in a lab");
-    error_hint(error, "use 'pglab run', or the workload list-append");
+    error_set(error, ERROR_INPUT,
+              "the ledger measures faults, so it runs only in a lab or a watch");
+    error_hint(error, "use 'pglab run' or 'pglab watch', or the workload list-append");
     return NULL;
 }
 

@@ -23,5 +23,5 @@ gboolean command_parse_into(const Command *command, const GOptionEntry *options,
                             int least, int most, int *argc, char ***argv, GError **error);
 
 extern const Command command_run, command_check, command_matrix, command_explore, command_report,
-    command_suite, command_oracle, command_workload, command_kind, command_list, command_doctor,
-    command_clean, command_agent, command_planted;
+    command_suite, command_oracle, command_workload, command_watch, command_kind, command_list,
+    command_doctor, command_clean, command_agent, command_planted;

@@ -8,9 +8,9 @@
 #include "lab/command.h"
 
 static const Command *const commands[] = {
-    &command_run,    &command_check,  &command_matrix,   &command_explore, &command_report,
-    &command_suite,  &command_oracle, &command_workload, &command_kind,    &command_list,
-    &command_doctor, &command_clean,  &command_agent,    &command_planted,
+    &command_run,    &command_watch,  &command_check,  &command_matrix,   &command_explore,
+    &command_report, &command_suite,  &command_oracle, &command_workload, &command_kind,
+    &command_list,   &command_doctor, &command_clean,  &command_agent,    &command_planted,
 };
 
 static void print_help(FILE *out) {

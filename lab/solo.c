@@ -36,6 +36,17 @@ static void on_read(const InstanceState *found G_GNUC_UNUSED, const char *failur
     on_done(unused);
 }
 
+char *solo_schema_name(void) {
+    return g_strdup_printf("pglab_%08x%08x", g_random_int(), g_random_int());
+}
+
+void solo_stop(const Workload *workload, gpointer running) {
+    solo.done = FALSE;
+    workload->stop(running, on_done, NULL);
+    while (!solo.done)
+        loop_turn();
+}
+
 static gboolean run_clients(const char *schema, GError **error) {
     const SoloSpec *spec = solo.spec;
     WorkloadPlace place = {.node = "client",
@@ -49,11 +60,7 @@ static gboolean run_clients(const char *schema, GError **error) {
     g_autoptr(json_t) names = json_array();
     gpointer running = spec->workload->start(&place, names);
     gboolean whole = loop_sleep(spec->duration, error);
-    solo.done = FALSE;
-    spec->workload->stop(running, on_done, NULL);
-    /* Stopping has a short deadline of its own, and must end before the schema can go. */
-    while (!solo.done)
-        loop_turn();
+    solo_stop(spec->workload, running);
     if (!whole)
         return FALSE;
     solo.done = FALSE;
@@ -84,7 +91,7 @@ static gboolean run_in_schema(GError **error) {
     g_autoptr(Pq) pq = target_open(spec->target, error);
     if (!pq)
         return unusable(error);
-    g_autofree char *schema = g_strdup_printf("pglab_%08x%08x", g_random_int(), g_random_int());
+    g_autofree char *schema = solo_schema_name();
     g_autofree char *tables = spec->workload->setup_sql(schema, spec->options);
     g_autofree char *sql = g_strdup_printf("CREATE SCHEMA %s; %s", schema, tables);
     gboolean made = pq_query(pq, sql, NULL, SQL_TIMEOUT, error) ||

@@ -43,8 +43,9 @@ static void conclude(Watch *watch, InstanceState state) {
 
 /* By the server, or by its machine. */
 static gboolean is_refusal(const PqReply *reply) {
-    return *reply->sqlstate || (reply->error && (strstr(reply->error, "Connection refused") ||
-                                                 strstr(reply->error, "No such file")));
+    return g_str_has_prefix(reply->sqlstate, "57P") ||
+           (reply->error &&
+            (strstr(reply->error, "Connection refused") || strstr(reply->error, "No such file")));
 }
 
 static void on_failure(Watch *watch, gboolean timed_out, gboolean refused) {

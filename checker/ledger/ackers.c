@@ -1,5 +1,5 @@
 /* `single_acker`: no two reigns overlap. */
-#include "checker/judge.h"
+#include "checker/outside.h"
 
 typedef struct {
     Span both;
@@ -121,5 +121,9 @@ void measure_ackers(Judge *judge) {
 }
 
 gboolean judge_single_acker(Judge *judge, GError **error G_GNUC_UNUSED) {
+    /* That these clients met only one says nothing of a primary that they were not led to. */
+    if (judge->run->outside && judge->single_acker.ruling == RULING_HOLDS &&
+        judge->verdict->two_primaries_s != 0)
+        return judge_rule(judge, INVARIANT_SINGLE_ACKER, RULING_NOT_APPLICABLE);
     return judge_adopt(judge, INVARIANT_SINGLE_ACKER, judge->single_acker);
 }

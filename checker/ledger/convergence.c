@@ -96,10 +96,78 @@ static Judgement describe_problems(const Judge *judge, GPtrArray *problems) {
     return judge_violation(judge, text, evidence);
 }
 
+/* An unanswered commit can show on a standby before it does on its primary; an acked one cannot. */
+static gboolean has_diverged(const Evidence *run, const Dump *dump) {
+    for (guint i = 0; i < run->ledger->clients->len; i++) {
+        const Client *client = ledger_client(run->ledger, i);
+        const guint8 *copies = dump->copies + client->first_write;
+        ARRAY_EACH(const Write, write, client->writes) {
+            if (*copies++ && write_is_clean_ack(write) && !evidence_kept(run, client, write))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static void add_primary(GPtrArray *primaries, const Event *dumped) {
+    const char *server =
+        dumped && dumped->instance.role == ROLE_PRIMARY ? dumped->instance.server : NULL;
+    if (server && !g_ptr_array_find_with_equal_func(primaries, server, g_str_equal, NULL))
+        g_ptr_array_add(primaries, (char *)server);
+}
+
+/* Why the instance is not shown to have converged, or NULL. Two URLs may lead to one server. */
+static const char *doubt_instance(const Judge *judge, guint index) {
+    const FinalInstance *instance = &g_array_index(judge->verdict->instances, FinalInstance, index);
+    const DumpedNode *nodes = &g_array_index(judge->run->instances, DumpedNode, 0);
+    if (instance->rows < 0)
+        return arena_printf(judge->arena, "%s gave no rows", instance->node);
+    if (instance->missing_rows > 0 || instance->extra_rows > 0)
+        return arena_take(judge->arena, describe_rows(judge, instance), g_free);
+    for (guint i = 0; i < index; i++)
+        if (nodes[i].dumped &&
+            g_strcmp0(nodes[i].dumped->instance.server, nodes[index].dumped->instance.server) == 0)
+            return arena_printf(judge->arena, "%s and %s led to one server", nodes[i].name,
+                                instance->node);
+    return NULL;
+}
+
+/* An instance that is down or behind may be so on purpose, or only out of our reach. Only what has
+ * split for good is a violation. */
+static gboolean judge_from_outside(Judge *judge) {
+    const Evidence *run = judge->run;
+    const InvariantId id = INVARIANT_CONVERGENCE;
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) primaries = g_ptr_array_new_null_terminated(2, NULL, TRUE);
+    const char *doubt = NULL;
+    add_primary(primaries, evidence_final_dump(run));
+    for (guint i = 0; i < run->instances->len; i++) {
+        const DumpedNode *node = &g_array_index(run->instances, DumpedNode, i);
+        const FinalInstance *instance = &g_array_index(judge->verdict->instances, FinalInstance, i);
+        add_primary(primaries, node->dumped);
+        doubt = doubt ?: doubt_instance(judge, i);
+        if (instance->extra_rows > 0 && has_diverged(run, node->dump))
+            g_ptr_array_add(problems, describe_rows(judge, instance));
+    }
+    if (primaries->len > 1) {
+        g_autofree char *names = g_strjoinv(" and ", (char **)primaries->pdata);
+        doubt = arena_printf(judge->arena, "%s are each a primary", names);
+        /* The dumps alone could have had a switchover between them. */
+        if (judge->verdict->two_primaries_s > 0)
+            g_ptr_array_insert(problems, 0, g_strdup(doubt));
+    }
+    if (problems->len && run->wait && !run->wait->converged && run->wait->whole == MAYBE_NO)
+        return judge_adopt(judge, id, describe_problems(judge, problems));
+    if (doubt)
+        return judge_doubt(judge, id, DOUBT_UNSETTLED,
+                           "the watch ended before the cluster was seen whole: %s", doubt);
+    return judge_rule(judge, id, run->final_doubt ? RULING_INCONCLUSIVE : RULING_HOLDS);
+}
+
 gboolean judge_convergence(Judge *judge, GError **error G_GNUC_UNUSED) {
     const Evidence *run = judge->run;
     const InvariantId id = INVARIANT_CONVERGENCE;
-    if (run->recording.final_only)
+    if (run->recording.final_only || (run->outside && !run->instances->len))
         return judge_rule(judge, id, RULING_NOT_APPLICABLE);
     if (!run->instances->len)
         return judge->doubtful
@@ -109,6 +177,8 @@ gboolean judge_convergence(Judge *judge, GError **error G_GNUC_UNUSED) {
         FinalInstance instance = describe_instance(judge, node);
         g_array_append_val(judge->verdict->instances, instance);
     }
+    if (run->outside)
+        return judge_from_outside(judge);
     gboolean ran_out = run->wait && !run->wait->converged;
     EndState state = find_problems(judge, ran_out);
     g_autoptr(GPtrArray) problems = state.problems;

@@ -79,7 +79,7 @@ static gboolean could_cause(const Evidence *run, const TimedFault *fault,
 /* Nothing was done to the old primary, and it still reached a majority of the instances. */
 static gboolean was_needless(const Evidence *run, const Takeover *takeover) {
     const char *node = run->server_nodes[takeover->from->server];
-    if (!node || !run->instances->len)
+    if (!node || !run->instances->len || run->outside)
         return FALSE;
     guint reached = 0;
     ARRAY_EACH(const DumpedNode, instance, run->instances) {
@@ -157,8 +157,9 @@ void measure_failovers(Judge *judge) {
     find_last_answers(run->ledger, takeovers);
 
     Micros began = run->first_fault ? run->first_fault->began : run->start;
+    gboolean is_timed = !run->outside || run->first_fault;
     ARRAY_EACH(const Takeover, takeover, takeovers) {
-        if (isnan(verdict->takeover_s) && takeover->to->first_ack >= began) {
+        if (is_timed && isnan(verdict->takeover_s) && takeover->to->first_ack >= began) {
             verdict->takeover_s = judge_offset(judge, takeover->to->first_ack);
             verdict->old_primary_last_ack_s =
                 judge_offset(judge, old_primary_last_ack(run, takeover));

@@ -1,6 +1,6 @@
 /* For how long two instances were both out of recovery and answering, whether or not clients
  * reached both. Each node's agent asks its own instance, so no partition hides one. */
-#include "checker/judge.h"
+#include "checker/outside.h"
 
 static Spans find_times_as_primary(const Evidence *run, const char *node) {
     g_auto(Spans) seen = spans_new(0);
@@ -26,6 +26,8 @@ static Spans find_times_as_primary(const Evidence *run, const char *node) {
 
 static Spans find_two_primaries(const Judge *judge) {
     const Evidence *run = judge->run;
+    if (run->outside)
+        return outside_two_primaries(run);
     /* Where no roles were recorded, the clients' answers are all that there is. */
     if (!events_last(run->events, EVENT_ROLE))
         return spans_common((Spans[]){judge->dual_acks, judge->old_primary_serving}, 2, 1);
@@ -48,4 +50,6 @@ void measure_two_primaries(Judge *judge) {
     /* An ack is an answer too, though polling may have missed it. */
     verdict->two_primaries_s = judge_periods(judge, &two, verdict->two_primaries);
     verdict->two_primaries_s = MAX(verdict->two_primaries_s, verdict->dual_ack_s);
+    if (verdict->two_primaries_s == 0 && (outside_one_url(judge) || outside_out_of_sight(judge)))
+        verdict->two_primaries_s = NAN;
 }

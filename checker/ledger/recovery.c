@@ -82,8 +82,31 @@ static gboolean judge_without_faults(Judge *judge) {
                       judge->doubtful ? RULING_INCONCLUSIVE : RULING_NOT_APPLICABLE);
 }
 
+/* Nobody said when the fault came or whether it has gone, so this is never violated. */
+static gboolean judge_from_outside(Judge *judge) {
+    const Evidence *run = judge->run;
+    const Verdict *verdict = judge->verdict;
+    const InvariantId id = INVARIANT_RECOVERY;
+    if (judge->last_good_ack != TIME_NEVER)
+        return judge_doubt(judge, id, DOUBT_UNSETTLED,
+                           "%s had been down for %.1f s when the watch ended, and the fault may "
+                           "still have been in force",
+                           outage_subject(&judge->last_outage), judge->last_outage.seconds);
+    if (!run->faults->len && !verdict->outages->len && !verdict->failovers->len)
+        return judge_rule(judge, id, judge->doubtful ? RULING_INCONCLUSIVE : RULING_NOT_APPLICABLE);
+    if (run->faults->len && run->last_heal == TIME_NEVER)
+        return judge_doubt(judge, id, DOUBT_FAULT, "a command was never undone");
+    if (run->wait && !run->wait->converged && run->wait->whole == MAYBE_YES)
+        return judge_doubt(judge, id, DOUBT_UNSETTLED, "the watch ended before writes were steady");
+    gboolean open = run->final_doubt ||
+                    (run->faults->len && first_ack_after(run, run->last_heal) == TIME_NEVER);
+    return judge_rule(judge, id, open ? RULING_INCONCLUSIVE : RULING_HOLDS);
+}
+
 gboolean judge_recovery(Judge *judge, GError **error G_GNUC_UNUSED) {
     const Evidence *run = judge->run;
+    if (run->outside)
+        return judge_from_outside(judge);
     if (!run->faults->len)
         return judge_without_faults(judge);
     if (run->last_heal == TIME_NEVER)

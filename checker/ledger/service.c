@@ -20,7 +20,7 @@ static int compare_times(gconstpointer a, gconstpointer b) {
 
 /* The lab's own clients are the only ones, so a server that has no room for more is their doing. */
 static gboolean is_stacks_doing(const Evidence *run, const Failure *failure) {
-    return !error_is_crowding(errors_at(&run->ledger->errors, failure->error)->message);
+    return !evidence_is_own_crowding(run, errors_at(&run->ledger->errors, failure->error)->message);
 }
 
 /* An open session's health is not told by the tries of others to connect. */

@@ -85,12 +85,12 @@ static void tear_down(Run *run) {
     deployment->site->kind->stop(deployment->site);
 }
 
-static Verdict *judge(Run *run, gboolean cut_short, GError **error) {
-    Verdict *verdict = checker_judge_run(rundir_path(run->dir), error);
+Verdict *runner_judge(const char *run_dir, gboolean cut_short, GError **error) {
+    Verdict *verdict = checker_judge_run(run_dir, error);
     if (!verdict)
         return NULL;
     g_autoptr(GError) unsaved = NULL;
-    if (!report_write(verdict, rundir_path(run->dir), &unsaved)) {
+    if (!report_write(verdict, run_dir, &unsaved)) {
         error_context(&unsaved, "the report could not be saved");
         verdict_add_doubt(verdict, DOUBT_CUT_SHORT, unsaved->message);
     }
@@ -150,7 +150,7 @@ Verdict *runner_run(Plan *plan, GError **error) {
     if (!run.loaded && is_callers(failure))
         g_propagate_error(error, g_steal_pointer(&failure));
     else
-        verdict = judge(&run, failure != NULL, error);
+        verdict = runner_judge(rundir_path(run.dir), failure != NULL, error);
     if (plan->request.keep && run.loaded && run.deployment->site->kind->shell_hint)
         keep_until_interrupted(&run);
     tear_down(&run);

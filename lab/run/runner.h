@@ -8,6 +8,9 @@
  * what was recorded. */
 Verdict *runner_run(Plan *plan, GError **error);
 
+/* Judges a run that has just ended, and writes its report. */
+Verdict *runner_judge(const char *run_dir, gboolean cut_short, GError **error);
+
 /* Deploys a cluster with no load, and lends `use` a superuser's conninfo to its primary. */
 typedef gboolean (*RunnerUse)(const char *conninfo, gpointer data, GError **error);
 gboolean runner_with_cluster(const RunSpec *request, RunnerUse use, gpointer data, GError **error);

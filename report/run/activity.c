@@ -32,7 +32,7 @@ static Lane *lane_of(Counter *counter, guint16 server) {
     Lane **lane = &counter->lanes[MIN(server, run->ledger->servers.count)];
     if (!*lane) {
         *lane = lane_named(counter->activity, evidence_server_name(run, server));
-        if (server != NAME_NONE && run->server_nodes[server])
+        if (server != NAME_NONE && run->server_nodes[server] && !run->outside)
             (*lane)->address = run->ledger->servers.texts[server].text;
     }
     return *lane;

@@ -53,13 +53,16 @@ static Tone say_loss(GString *text, const Verdict *verdict) {
 }
 
 static Tone say_two_primaries(GString *text, const Verdict *verdict) {
-    if (isnan(verdict->two_primaries_s))
+    gboolean outside = site_is_outside(verdict->site);
+    if (isnan(verdict->two_primaries_s)) {
+        g_string_append(text, outside ? "unknown: not every instance could be seen" : "");
         return TONE_MUTED;
+    }
     Ruling ruling = verdict->invariants[INVARIANT_SINGLE_ACKER].ruling;
     if (verdict->two_primaries_s == 0) {
         g_string_append(text, ruling == RULING_VIOLATED ? "not at once, but the old one came back"
-                              : ruling == RULING_HOLDS  ? "never"
-                                                        : "none seen");
+                              : ruling == RULING_HOLDS && !outside ? "never"
+                                                                   : "none seen");
         return facts_tone(ruling);
     }
     g_string_append_printf(text, "%.1f s", verdict->two_primaries_s);
@@ -69,7 +72,8 @@ static Tone say_two_primaries(GString *text, const Verdict *verdict) {
     if (verdict->dual_ack_s > 0)
         g_string_append_printf(text, "; both acknowledged writes for %.1f s", verdict->dual_ack_s);
     else if (ruling != RULING_VIOLATED)
-        g_string_append(text, "; only one acknowledged writes");
+        g_string_append(text, outside ? "; only one acknowledged ours"
+                                      : "; only one acknowledged writes");
     return ruling == RULING_VIOLATED ? TONE_BAD : TONE_WARN;
 }
 
@@ -174,7 +178,8 @@ static Tone say_errors(GString *text, const Verdict *verdict) {
 
 static Tone say_failovers(GString *text, const Verdict *verdict) {
     guint count = verdict->failovers->len;
-    if (!count && verdict->reigns->len && !isnan(verdict->two_primaries_s))
+    if (!count && verdict->reigns->len &&
+        (!isnan(verdict->two_primaries_s) || site_is_outside(verdict->site)))
         g_string_append(text, "none");
     for (guint i = 0; i < count && next_line(text, i, count); i++) {
         const Failover *failover = &g_array_index(verdict->failovers, Failover, i);

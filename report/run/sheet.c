@@ -101,8 +101,8 @@ static void add_tiles(const Sheet *sheet) {
     page_printf(sheet->page, "<div class=\"tiles\">\n");
     add_tile(sheet, facts_tone(verdict->invariants[INVARIANT_DURABILITY].ruling),
              verdict->loss_window_s, "", loss);
-    if (ackers != TONE_MUTED)
-        add_tile(sheet, ackers == TONE_GOOD && verdict->two_primaries_s > 0 ? TONE_WARN : ackers,
+    if (ackers != TONE_MUTED || sheet->run->outside)
+        add_tile(sheet, ackers != TONE_BAD && verdict->two_primaries_s > 0 ? TONE_WARN : ackers,
                  verdict->two_primaries_s, "", "with two primaries");
     add_tile(sheet,
              ended == ENDED_BY_NEVER ? TONE_BAD

@@ -74,7 +74,7 @@ static void draw_fault(const Sheet *sheet, const TimedFault *fault, const GPtrAr
 
 void sheet_topology(const Sheet *sheet) {
     g_autoptr(GHashTable) drawn = g_hash_table_new(g_str_hash, g_str_equal);
-    ARRAY_EACH(const TimedFault, fault, sheet->run->faults) {
+    ARRAY_EACH(const TimedFault, fault, sheet->run->outside ? NULL : sheet->run->faults) {
         if (g_hash_table_size(drawn) == MOST_PICTURES || g_hash_table_contains(drawn, fault->text))
             continue;
         g_autoptr(GPtrArray) nodes = list_nodes(sheet->run, fault);

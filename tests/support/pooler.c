@@ -24,19 +24,10 @@ static void stop(gpointer process) {
     g_object_unref(process);
 }
 
-static char *free_port(void) {
-    g_autoptr(GSocketListener) listener = g_socket_listener_new();
-    g_autoptr(GSocketAddress) any = g_inet_socket_address_new_from_string("127.0.0.1", 0);
-    g_autoptr(GSocketAddress) bound = NULL;
-    g_socket_listener_add_address(listener, any, G_SOCKET_TYPE_STREAM, 0, NULL, &bound, NULL);
-    g_socket_listener_close(listener);
-    return g_strdup_printf("%u", g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound)));
-}
-
 const Target *pooler_start(const Target *server, const char *databases) {
     g_autofree char *program = process_find("pgbouncer");
     g_assert_nonnull(program);
-    g_autofree char *port = free_port();
+    g_autofree char *port = testing_free_port();
     g_autofree char *settings = g_strdup_printf(
         "[databases]\n%s = host=127.0.0.1 port=%s user=postgres password=%s\n[pgbouncer]\n"
         "listen_addr = 127.0.0.1\nlisten_port = %s\nunix_socket_dir =\nauth_type = any\n"

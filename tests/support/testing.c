@@ -75,3 +75,12 @@ const char *testing_reference(const char *path) {
     g_test_skip_printf("the reference data %s is absent", path);
     return NULL;
 }
+
+char *testing_free_port(void) {
+    g_autoptr(GSocketListener) listener = g_socket_listener_new();
+    g_autoptr(GSocketAddress) any = g_inet_socket_address_new_from_string("127.0.0.1", 0);
+    g_autoptr(GSocketAddress) bound = NULL;
+    g_socket_listener_add_address(listener, any, G_SOCKET_TYPE_STREAM, 0, NULL, &bound, NULL);
+    g_socket_listener_close(listener);
+    return g_strdup_printf("%u", g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound)));
+}

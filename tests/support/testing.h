@@ -19,6 +19,9 @@
 const char *testing_dir(void);
 const char *testing_file(const char *dir, const char *name, const char *contents);
 
+/* One on 127.0.0.1, for g_free. */
+char *testing_free_port(void);
+
 /* $PGLAB_BINARY, or build/pglab. */
 const char *testing_binary(void);
 

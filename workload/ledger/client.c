@@ -15,6 +15,15 @@
 /* A server keeps waiting for a commit whose client has left, so only so many are abandoned. */
 enum { MOST_ABANDONED = 2 };
 
+/* Outside a lab, an outage may last for a day, and the server has other clients. The pause between
+ * tries grows with the outage, and only so many may be connecting at once. */
+#define LEAST_RETRY_OUTSIDE MILLIS(200)
+#define LONGEST_RETRY_OUTSIDE MILLIS(500)
+enum { RETRIES_IN_AN_OUTAGE = 500, MOST_OPENING_OUTSIDE = 12 };
+
+/* A commit that still hangs after this long, on a server that acks later ones, has lost its way. */
+#define LOST_FOR_GOOD SECONDS(60)
+
 typedef enum {
     CONNECTING,
     SETTING_UP,
@@ -49,6 +58,7 @@ struct Client {
     Micros pause;
     gint64 seq, records;
     int abandoned;
+    Micros acked;       /* when it last was, or else started */
     Micros connecting;  /* how long the last answered try to connect took */
     Micros turned_away; /* as the group's, of its own tries */
     GPtrArray *sessions;
@@ -154,14 +164,34 @@ static Micros on_beat(const Client *client, Micros pause) {
     return pause - CLOCK_BEAT / 2 + clock_until_beat(CLOCK_BEAT, phase + CLOCK_BEAT / 2);
 }
 
+static Micros probe_retry(const Client *client) {
+    if (!client->group->outside)
+        return LEAST_RETRY;
+    return CLAMP((clock_now() - client->acked) / RETRIES_IN_AN_OUTAGE, LEAST_RETRY_OUTSIDE,
+                 LONGEST_RETRY_OUTSIDE);
+}
+
 static Micros pause_after(const Client *client, gboolean success) {
     if (!success)
-        return on_beat(client, client->mode->probe ? LEAST_RETRY : MAX(client->pause, LEAST_RETRY));
+        return on_beat(client,
+                       client->mode->probe ? probe_retry(client) : MAX(client->pause, LEAST_RETRY));
     return is_fresh_probe(client) ? until_its_turn(client) : on_beat(client, client->pause);
 }
 
 static const char *cell(const PGresult *rows, int column) {
     return column < PQnfields(rows) && PQntuples(rows) ? PQgetvalue(rows, 0, column) : NULL;
+}
+
+/* A proxy can keep such sessions open for ever, and over a day they would use up the probe's share.
+ */
+static void drop_lost_sessions(const Session *acked) {
+    GPtrArray *sessions = acked->client->sessions;
+    for (guint i = sessions->len; i-- > 0;) {
+        Session *other = sessions->pdata[i];
+        if (other->phase == OVERDUE && acked->called - other->called > LOST_FOR_GOOD &&
+            g_strcmp0(other->server, acked->server) == 0)
+            drop(other);
+    }
 }
 
 static void record_write(Session *session, const PqReply *reply) {
@@ -184,9 +214,14 @@ static void record_write(Session *session, const PqReply *reply) {
     send_line(client->group);
     if (session->phase != OVERDUE)
         report_try(session, outcome == OUTCOME_OK ? TRY_ACKED : TRY_FAILED);
+    if (client->group->outside && ledger_lacks_table(reply))
+        client->group->outside->table_missing();
     if (outcome != OUTCOME_OK)
         return;
     client->abandoned = 0;
+    client->acked = record.answered;
+    if (client->group->outside)
+        drop_lost_sessions(session);
     if (client->group->place.acked)
         client->group->place.acked(record.server ?: "",
                                    g_ascii_strtoll(record.timeline ?: "", NULL, 10), record.called);
@@ -328,7 +363,8 @@ static void note_reception(const Session *session, const PqReply *reply) {
 static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
     Session *session = data;
     Client *client = session->client;
-    if (clock_now() - session->called < PROBE_CONNECT_TIMEOUT)
+    if (clock_now() - session->called < PROBE_CONNECT_TIMEOUT ||
+        (client->group->outside && reply->status == PQ_OK))
         client->connecting = clock_now() - session->called;
     note_reception(session, reply);
     if (reply->status != PQ_OK) {
@@ -346,20 +382,48 @@ static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
     }
 }
 
+static int count_opening(const Client *client) {
+    int count = 0;
+    for (guint i = 0; i < client->sessions->len; i++)
+        count += is_opening(client->sessions->pdata[i]);
+    return count;
+}
+
+static Micros connect_timeout(const Client *client, const char *conninfo) {
+    /* With several hosts to try, a short deadline would never get past the first dead one. Nor
+     * would it reach a server that is far away or busy, so outside a lab one try at a time is
+     * patient. */
+    if (strchr(conninfo, ',') || (client->group->outside && !count_opening(client)))
+        return 3 * CONNECT_TIMEOUT;
+    if (client->group->outside)
+        return CLAMP(3 * client->connecting, PROBE_CONNECT_TIMEOUT, CONNECT_TIMEOUT);
+    return client->mode->probe ? PROBE_CONNECT_TIMEOUT : CONNECT_TIMEOUT;
+}
+
 static void open_session(Client *client, const char *conninfo) {
     /* Keepalives free the connections that wait on a server which is gone for good. */
     g_autofree char *full =
         g_strconcat("keepalives_idle=10 keepalives_interval=5 keepalives_count=12 "
                     "tcp_user_timeout=70000 ",
                     conninfo, NULL);
-    /* With several hosts to try, a short deadline would never get past the first dead one. */
-    Micros timeout = strchr(conninfo, ',') ? 3 * CONNECT_TIMEOUT
-                     : client->mode->probe ? PROBE_CONNECT_TIMEOUT
-                                           : CONNECT_TIMEOUT;
     Session *session = g_new(Session, 1);
     *session = (Session){.client = client, .phase = CONNECTING, .called = clock_now()};
-    session->pq = pq_connect(full, timeout, on_connected, session);
+    session->pq = pq_connect(full, connect_timeout(client, conninfo), on_connected, session);
     g_ptr_array_add(client->sessions, session);
+}
+
+/* NULL if it is not to connect now. */
+static const char *where_to_connect(Client *client) {
+    const ClientGroup *group = client->group;
+    if (!client->mode->probe && count_overdue(client, NULL) >= client->mode->most_unanswered)
+        return NULL;
+    if (!group->outside)
+        return client->mode->job == READS_OWN_NODE ? group->place.local_conninfo()
+                                                   : group->place.conninfo;
+    const char *why_not = NULL, *conninfo = group->outside->conninfo(&why_not);
+    if (!conninfo)
+        record_plain(client, "connect", "fail", NULL, why_not, NULL);
+    return count_opening(client) < MOST_OPENING_OUTSIDE ? conninfo : NULL;
 }
 
 static void act(Client *client) {
@@ -379,16 +443,12 @@ static void act(Client *client) {
         act_after(client, on_beat(client, LEAST_RETRY));
         return;
     }
-    const WorkloadPlace *place = &group->place;
-    const char *conninfo =
-        client->mode->job == READS_OWN_NODE ? place->local_conninfo() : place->conninfo;
-    gboolean may_connect = conninfo && (client->mode->probe || count_overdue(client, NULL) <
-                                                                   client->mode->most_unanswered);
-    if (may_connect)
+    const char *conninfo = where_to_connect(client);
+    if (conninfo)
         open_session(client, conninfo);
     /* A server that is slow to accept would be made slower by tries that pile up. */
-    if (!may_connect || client->mode->probe)
-        act_after(client, on_beat(client, CLAMP(4 * client->connecting, LEAST_RETRY,
+    if (!conninfo || client->mode->probe)
+        act_after(client, on_beat(client, CLAMP(4 * client->connecting, probe_retry(client),
                                                 PROBE_CONNECT_TIMEOUT)));
 }
 
@@ -400,6 +460,7 @@ Client *client_start(ClientGroup *group, const char *name, const ClientMode *mod
                        .mode = mode,
                        .fresh = fresh,
                        .pause = pause,
+                       .acked = clock_now(),
                        .sessions = g_ptr_array_new_with_free_func(free_session)};
     record_plain(client, "start", "ok", NULL, NULL, NULL);
     act_after(client, is_fresh_probe(client) ? until_its_turn(client) : first_delay);

@@ -1,7 +1,7 @@
 /* One ledger client: a state machine over its connections. */
 #pragma once
 
-#include "workload/workload.h"
+#include "workload/ledger/ledger.h"
 
 typedef enum { WRITES, READS, READS_OWN_NODE } ClientJob;
 
@@ -29,6 +29,7 @@ typedef struct {
 /* What the clients of a node share. */
 typedef struct {
     WorkloadPlace place;
+    const LedgerOutside *outside; /* NULL in a lab */
     char *file;
     char *probe_setup_sql, *read_sql, *write_sql_start, *write_sql_end;
     GString *line;

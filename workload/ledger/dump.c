@@ -1,49 +1,56 @@
 #include "workload/ledger/dump.h"
 
-#include "common/text.h"
 #include "workload/ledger/ledger.h"
 
 typedef struct {
-    WorkloadPlace place;
+    WorkloadSink sink;
+    char *sql, *file;
+    InstanceState found;
+    char *server; /* of `found`; NULL until the instance has said who it is */
     FinalReadDone done;
     gpointer data;
 } Dumping;
 
-static void write_rows(const WorkloadPlace *place, const PGresult *rows) {
-    g_autofree char *file = g_strdup_printf(WORKLOAD_DUMP_FILE, place->node);
-    for (int i = 0; i < PQntuples(rows); i++)
-        place->sink(file, g_strdelimit(PQgetvalue(rows, i, 0), "\n", ' '), PQgetlength(rows, i, 0));
+static void on_row(const PGresult *row, gpointer data) {
+    Dumping *dumping = data;
+    if (!dumping->server) {
+        dumping->found = ledger_identity_read(row);
+        dumping->found.server = dumping->server = g_strdup(dumping->found.server);
+        return;
+    }
+    dumping->found.rows++;
+    dumping->sink(dumping->file, g_strdelimit(PQgetvalue(row, 0, 0), "\n", ' '),
+                  PQgetlength(row, 0, 0));
 }
 
-static void on_rows(Pq *pq, const PqReply *reply, gpointer data) {
+static void on_end(Pq *pq, const PqReply *reply, gpointer data) {
     g_autofree Dumping *dumping = data;
     /* A server that answers but has lost the table has lost every row. */
-    gboolean whole =
-        reply->status == PQ_OK ||
-        (reply->status == PQ_ERROR && g_strv_contains(STRV("42P01", "3F000"), reply->sqlstate));
-    if (whole && reply->results->len == 2 && PQntuples(reply->results->pdata[0]) == 1) {
-        InstanceState found = ledger_identity_read(reply->results->pdata[0]);
-        found.rows = PQntuples(pq_last(reply));
-        write_rows(&dumping->place, pq_last(reply));
-        dumping->done(&found, NULL, dumping->data);
-    } else {
+    gboolean whole = reply->status == PQ_OK || ledger_lacks_table(reply);
+    if (whole && reply->results->len == 2 && dumping->server)
+        dumping->done(&dumping->found, NULL, dumping->data);
+    else
         dumping->done(NULL, reply->error ?: "an unexpected answer", dumping->data);
-    }
+    g_free(dumping->sql);
+    g_free(dumping->file);
+    g_free(dumping->server);
     pq_close(pq);
 }
 
 static void on_connected(Pq *pq, const PqReply *reply, gpointer dumping) {
-    const WorkloadPlace *place = &((Dumping *)dumping)->place;
-    g_autofree char *identity = ledger_identity_sql(place->server_sql, place->timeline_sql);
-    g_autofree char *sql = g_strdup_printf("SELECT %s; SELECT client || '-' || seq FROM %s.writes",
-                                           identity, place->schema);
     if (reply->status == PQ_OK)
-        pq_send(pq, sql, NULL, SECONDS(120), on_rows, dumping);
+        pq_stream(pq, ((Dumping *)dumping)->sql, SECONDS(120), on_row, on_end, dumping);
     else
-        on_rows(pq, reply, dumping);
+        on_end(pq, reply, dumping);
 }
 
-void ledger_dump(const WorkloadPlace *place, FinalReadDone done, gpointer data) {
-    Dumping dumping = {*place, done, data};
+void ledger_dump(const WorkloadPlace *place, const char *table, FinalReadDone done, gpointer data) {
+    g_autofree char *identity = ledger_identity_sql(place->server_sql, place->timeline_sql);
+    Dumping dumping = {
+        .sink = place->sink,
+        .sql = g_strdup_printf("SELECT %s; SELECT client || '-' || seq FROM %s", identity, table),
+        .file = g_strdup_printf(WORKLOAD_DUMP_FILE, place->node),
+        .done = done,
+        .data = data};
     pq_connect(place->conninfo, SECONDS(10), on_connected, g_memdup2(&dumping, sizeof dumping));
 }

@@ -3,4 +3,4 @@
 
 #include "workload/workload.h"
 
-void ledger_dump(const WorkloadPlace *place, FinalReadDone done, gpointer data);
+void ledger_dump(const WorkloadPlace *place, const char *table, FinalReadDone done, gpointer data);

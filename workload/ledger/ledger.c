@@ -11,6 +11,7 @@
 enum { MOST_WRITERS = 64, STOP_GRACE_MS = 1000, STOP_POLL_MS = 10 };
 
 #define DEFAULT_PAUSE MILLIS(200)
+#define FRESH_PROBE_PAUSE MILLIS(500)
 
 static const ClientMode clean = {"clean", WRITES, LEAVE_OPEN, SECONDS(10), 2, FALSE, 1};
 static const ClientMode cancel = {"cancel", WRITES, CANCEL, SECONDS(2), 2, FALSE, 2};
@@ -30,7 +31,7 @@ static const struct {
     {&cancel, TRUE, SECONDS(5)},     {&disconnect, FALSE, MILLIS(500)},
     {&disconnect, TRUE, SECONDS(5)}, {&probe, FALSE, MILLIS(100)},
     {&reader, FALSE, SECONDS(1)},    {&reader, TRUE, SECONDS(5)},
-    {&standby, FALSE, SECONDS(1)},   {&fresh_probe, TRUE, MILLIS(500)},
+    {&standby, FALSE, SECONDS(1)},   {&fresh_probe, TRUE, FRESH_PROBE_PAUSE},
 };
 
 typedef struct {
@@ -75,29 +76,55 @@ static gboolean check(json_t *options, GError **error) {
 }
 
 /* No unique key: it would turn a write that was applied twice into an error, and hide it. */
+char *ledger_table_sql(const char *table) {
+    return g_strdup_printf("CREATE TABLE %s (client text NOT NULL, seq bigint NOT NULL)", table);
+}
+
+char *ledger_digest_sql(const char *table) {
+    return g_strdup_printf("SELECT count(*), sum(seq) FROM %s", table);
+}
+
+gboolean ledger_lacks_table(const PqReply *reply) {
+    return reply->status == PQ_ERROR && g_strv_contains(STRV("42P01", "3F000"), reply->sqlstate);
+}
+
+static char *table_in(const char *schema) {
+    return g_strconcat(schema, "." LEDGER_TABLE, NULL);
+}
+
 static char *setup_sql(const char *schema, json_t *options G_GNUC_UNUSED) {
-    return g_strdup_printf("CREATE TABLE %s.writes (client text NOT NULL, seq bigint NOT NULL)",
-                           schema);
+    g_autofree char *table = table_in(schema);
+    return ledger_table_sql(table);
 }
 
 static char *digest_sql(const char *schema) {
-    return g_strdup_printf("SELECT count(*), sum(seq) FROM %s.writes", schema);
+    g_autofree char *table = table_in(schema);
+    return ledger_digest_sql(table);
 }
 
-static ClientGroup make_group(const WorkloadPlace *place) {
+static void final_read(const WorkloadPlace *place, FinalReadDone done, gpointer data) {
+    g_autofree char *table = table_in(place->schema);
+    ledger_dump(place, table, done, data);
+}
+
+static ClientGroup make_group(const WorkloadPlace *place, const LedgerOutside *outside) {
+    g_autofree char *table = outside ? g_strdup(outside->table) : table_in(place->schema);
     g_autofree char *identity = ledger_identity_sql(place->server_sql, place->timeline_sql);
     /* Faults come on the runner's beat, and would else always find the writers at the same point.
      */
     g_autoptr(GRand) rand = g_rand_new_with_seed(place->seed);
     return (ClientGroup){
         .place = *place,
+        .outside = outside,
         .file = g_strdup_printf("history/%s.jsonl", place->node),
-        .probe_setup_sql = g_strdup_printf(OUTCOME_SESSION_SQL "; SELECT %s", place->server_sql),
+        .probe_setup_sql = g_strdup_printf("%sSELECT %s", outside ? "" : OUTCOME_SESSION_SQL "; ",
+                                           place->server_sql),
         .read_sql = g_strdup_printf(
             "SELECT %s, w.* FROM (SELECT 1) AS one LEFT JOIN (SELECT client, max(seq), "
-            "count(*) FROM %s.writes GROUP BY client) AS w ON true",
-            identity, place->schema),
-        .write_sql_start = g_strdup_printf("INSERT INTO %s.writes VALUES (", place->schema),
+            "count(*) FROM %s GROUP BY client) AS w ON true",
+            identity, table),
+        .write_sql_start = g_strdup_printf("%sINSERT INTO %s VALUES (",
+                                           outside ? OUTCOME_TRANSACTION_SQL "; " : "", table),
         .write_sql_end =
             g_strdup_printf(") RETURNING %s, %s", place->server_sql, place->timeline_sql),
         .line = g_string_new(NULL),
@@ -115,10 +142,24 @@ static void add_client(Ledger *ledger, json_t *names, GRand *rand, const ClientM
                                  (Micros)(g_rand_double(rand) * (double)MIN(pause, SECONDS(1)))));
 }
 
-static gpointer start(const WorkloadPlace *place, json_t *names) {
+static Ledger *without_clients(const WorkloadPlace *place, const LedgerOutside *outside) {
     Ledger *ledger = g_new(Ledger, 1);
-    *ledger = (Ledger){.group = make_group(place),
+    *ledger = (Ledger){.group = make_group(place, outside),
                        .clients = g_ptr_array_new_with_free_func((GDestroyNotify)client_free)};
+    return ledger;
+}
+
+gpointer ledger_start_outside(const WorkloadPlace *place, const LedgerOutside *outside,
+                              json_t *names) {
+    Ledger *ledger = without_clients(place, outside);
+    g_autoptr(GRand) rand = g_rand_new_with_seed(place->seed);
+    add_client(ledger, names, rand, &probe, "", outside->pause);
+    add_client(ledger, names, rand, &fresh_probe, "-fresh", FRESH_PROBE_PAUSE);
+    return ledger;
+}
+
+static gpointer start(const WorkloadPlace *place, json_t *names) {
+    Ledger *ledger = without_clients(place, NULL);
     Micros pause = 0;
     int writers = 0;
     read_options(place->options, &pause, &writers, NULL);
@@ -171,5 +212,5 @@ const Workload workload_ledger = {
     .digest_sql = digest_sql,
     .start = start,
     .stop = stop,
-    .final_read = ledger_dump,
+    .final_read = final_read,
 };

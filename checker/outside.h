@@ -1,0 +1,18 @@
+/* What can be known of a cluster that was only watched through URLs, and what cannot. */
+#pragma once
+
+#include "checker/judge.h"
+
+/* Why a row's absence from the final dump, which came from `final`, proves no loss; or NULL. */
+const char *outside_doubt_final(const Evidence *run, const InstanceState *final);
+
+/* When two servers were seen to be primaries, by their roles or by their acks. */
+Spans outside_two_primaries(const Evidence *run);
+
+/* Caveats: each gives a sentence, or NULL. But for the first, they give NULL in a lab. */
+const char *outside_no_failover(const Judge *judge);
+const char *outside_one_url(const Judge *judge);
+const char *outside_out_of_sight(const Judge *judge);
+const char *outside_stalled(const Judge *judge);
+const char *outside_table_erased(const Judge *judge);
+const char *outside_left_behind(const Judge *judge);
