@@ -111,7 +111,10 @@ static gboolean check_step(const char *name, const Yaml *args, gpointer data, GE
 
 gboolean watcher_check_steps(Watcher *watcher, GError **error) {
     return script_check(watcher->steps,
-                        &(ScriptWords){STRV("run", "heal"), condition_names, check_step, watcher},
+                        &(ScriptWords){.names = STRV("run", "heal"),
+                                       .conditions = condition_names,
+                                       .check = check_step,
+                                       .data = watcher},
                         error);
 }
 
