@@ -6,6 +6,7 @@
 #include "common/skip.h"
 #include "lab/command.h"
 #include "lab/options.h"
+#include "lab/run/dry_run.h"
 #include "lab/run/runner.h"
 #include "lab/run/stage.h"
 #include "report/run.h"
@@ -17,8 +18,8 @@ static gboolean check_descriptor(int progress_fd, GError **error) {
     return error_set(error, ERROR_INPUT, "--progress-fd takes an open descriptor, from 3 up");
 }
 
-static gboolean parse(const Command *self, RunSpec *spec, gboolean *as_json, int argc, char **argv,
-                      GError **error) {
+static gboolean parse(const Command *self, RunSpec *spec, gboolean *as_json, gboolean *dry,
+                      int argc, char **argv, GError **error) {
     g_autofree char *isolation = NULL;
     g_autofree char *results = NULL;
     gboolean trace = FALSE;
@@ -30,6 +31,8 @@ static gboolean parse(const Command *self, RunSpec *spec, gboolean *as_json, int
          "Where run directories go (default: results)", "DIR"},
         {"keep", 0, 0, G_OPTION_ARG_NONE, &spec->keep,
          "Leave the cluster up afterwards, to look at", NULL},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, dry,
+         "Print the plan and how the lab differs from your files; deploy nothing", NULL},
         {"trace", 0, 0, G_OPTION_ARG_NONE, &trace, "Write what the runner does to trace.log", NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, as_json, "Print the report as JSON", NULL},
         {"progress-fd", 0, 0, G_OPTION_ARG_INT, &progress_fd,
@@ -98,10 +101,14 @@ static ExitStatus run_skipping(RunSpec *spec, gboolean as_json, char **argv, GEr
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
     g_autoptr(Arena) arena = arena_new();
     g_auto(GStrv) as_given = g_strdupv(argv);
-    RunSpec spec = {.seed = g_random_int_range(1, 1000000), .arena = arena};
-    gboolean as_json = FALSE;
-    if (!parse(self, &spec, &as_json, argc, argv, error))
+    RunSpec spec = {.seed = g_random_int_range(1, 1000000), .thorough = TRUE, .arena = arena};
+    gboolean as_json = FALSE, dry = FALSE;
+    if (!parse(self, &spec, &as_json, &dry, argc, argv, error))
         return STATUS_BAD_INPUT;
+    if (dry) {
+        g_autoptr(Plan) plan = plan_create(&spec, error);
+        return plan && dry_run_print(plan, as_json, error) ? STATUS_OK : STATUS_BAD_INPUT;
+    }
     return run_spec_skips(&spec) && !skip_has_keeper()
                ? run_skipping(&spec, as_json, as_given, error)
                : run_here(&spec, as_json, error);

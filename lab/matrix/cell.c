@@ -15,6 +15,7 @@ const char *cell_variant(const RunSpec *spec, Arena *arena) {
         json_object_del(options, *name);
     RunSpec rest = *spec;
     rest.stack = rest.site = rest.cluster = NULL;
+    rest.more_clusters = NULL;
     rest.seeded = FALSE;
     rest.time = run_spec_skips(spec) ? spec->time : NULL;
     rest.options = options;

@@ -1,6 +1,7 @@
 /* run.json, and the command that repeats the run. */
 #include "lab/run/run.h"
 
+#include "common/array.h"
 #include "common/text.h"
 
 /* With what would otherwise be left to chance, or to a later release's default. */
@@ -32,11 +33,21 @@ static GArray *nodes_of(const Site *site, Arena *arena) {
     return nodes;
 }
 
-gboolean run_describe(Run *run, GError **error) {
-    const Plan *plan = run->plan;
-    Deployment *deployment = run->deployment;
-    g_autoptr(Arena) arena = arena_new();
-    RunInfo info = {
+/* Those that may change the verdict come first. */
+static GArray *differences_of(const Deployment *deployment, Arena *arena) {
+    GArray *sorted = deployment->differences ? arena_array(arena, sizeof(Difference)) : NULL;
+    for (int deciding = 1; deciding >= 0; deciding--) {
+        ARRAY_EACH(const Difference, one, deployment->differences) {
+            if (!one->may_change_verdict == !deciding)
+                g_array_append_val(sorted, *one);
+        }
+    }
+    return sorted;
+}
+
+RunInfo plan_describe(Plan *plan, Arena *arena) {
+    Deployment *deployment = &plan->deployment;
+    return (RunInfo){
         .format = RUNDIR_FORMAT,
         .release = PGLAB_VERSION,
         .scenario = plan->name,
@@ -55,16 +66,21 @@ gboolean run_describe(Run *run, GError **error) {
         .nodes = nodes_of(deployment->site, arena),
         .any_node_acks = deployment->any_node_acks,
         .users_cluster = plan->users_cluster,
-        .differences = deployment->differences,
+        .differences = differences_of(deployment, arena),
         .versions = deployment->versions,
-        .settings = run->settings,
-        .timers = run->timers,
         .remedies = deployment->remedies,
         .never_fails_over = deployment->never_fails_over,
         .log_words = deployment_log_words(deployment),
-        .phase = run->phase,
-        .timing = run->timing,
     };
+}
+
+gboolean run_describe(Run *run, GError **error) {
+    g_autoptr(Arena) arena = arena_new();
+    RunInfo info = plan_describe(run->plan, arena);
+    info.settings = run->settings;
+    info.timers = run->timers;
+    info.phase = run->phase;
+    info.timing = run->timing;
     info.timing.wall = run_waited(run);
     return rundir_describe(run->dir, &info, error);
 }

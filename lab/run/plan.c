@@ -54,15 +54,21 @@ static gboolean load_scenario(Plan *plan, GError **error) {
     plan->scenario = parsed       ? yaml_ref(parsed)
                      : is_shipped ? yaml_load_named("scenario", "scenarios", name, error)
                                   : yaml_load(name, error);
+    return plan->scenario && yaml_expect(plan->scenario, YAML_MAP, error);
+}
+
+static gboolean read_scenario(Plan *plan, GError **error) {
     const char *url = NULL;
-    return plan->scenario &&
-           yaml_check_keys(plan->scenario,
+    plan->steps = yaml_get(plan->scenario, "steps");
+    if (!plan->scenario)
+        return TRUE;
+    return yaml_check_keys(plan->scenario,
                            STRV("description", "report", "stacks", "cluster", "route", "set",
                                 "workload", "steps", "expect"),
                            error) &&
            yaml_text(yaml_get(plan->scenario, "description"), &plan->description, error) &&
            yaml_text(yaml_get(plan->scenario, "report"), &url, error) &&
-           (plan->steps = yaml_require(plan->scenario, "steps", error));
+           yaml_require(plan->scenario, "steps", error);
 }
 
 /* The caller's choice, else the scenario's. *place is where it stands in the file, or NULL. */
@@ -137,6 +143,53 @@ static char *beside(const Yaml *place, const char *name) {
     return g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
 }
 
+static void add_file(Deployment *deployment, const char *path, GError **problems) {
+    GError *problem = NULL;
+    Yaml *file = deployment->stack->node_files ? yaml_load_lenient(path, &problem)
+                                               : yaml_load(path, &problem);
+    if (!error_collect(problems, &problem))
+        return;
+    if (deployment->cluster)
+        g_ptr_array_add(deployment->more_files, file);
+    else
+        deployment->cluster = file;
+}
+
+static void add_files(Deployment *deployment, const char *path, GError **problems) {
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        add_file(deployment, path, problems);
+        return;
+    }
+    g_auto(GStrv) names = file_list(path);
+    int count = 0;
+    for (char **name = names; *name; name++) {
+        g_autofree char *inner = g_build_filename(path, *name, NULL);
+        if (**name != '.' &&
+            (g_str_has_suffix(*name, ".yml") || g_str_has_suffix(*name, ".yaml"))) {
+            add_file(deployment, inner, problems);
+            count++;
+        }
+    }
+    GError *problem = NULL;
+    if (!count)
+        error_set(&problem, ERROR_INPUT, "the folder %s has no .yml or .yaml file", path);
+    error_collect(problems, &problem);
+}
+
+static gboolean load_users_files(Plan *plan, const char *first, GError **error) {
+    Deployment *deployment = &plan->deployment;
+    GError *problems = NULL;
+    plan->users_cluster = deployment->users_files = TRUE;
+    deployment->more_files = g_ptr_array_new_with_free_func((GDestroyNotify)yaml_unref);
+    add_files(deployment, first, &problems);
+    for (const char *const *more = plan->request.more_clusters; more && *more; more++)
+        add_files(deployment, *more, &problems);
+    if (!problems && deployment->more_files->len && !deployment->stack->node_files)
+        error_set(&problems, ERROR_UNSUPPORTED, "the stack %s takes one cluster file, not %u",
+                  deployment->stack->name, deployment->more_files->len + 1);
+    return error_collect(error, &problems);
+}
+
 static gboolean load_cluster(Plan *plan, GError **error) {
     const Stack *stack = plan->deployment.stack;
     g_auto(GStrv) shipped = shipped_list(stack->clusters, ".yaml");
@@ -145,11 +198,12 @@ static gboolean load_cluster(Plan *plan, GError **error) {
     const Yaml *place = NULL;
     if (!choose(plan, "cluster", plan->request.cluster, &name, &place, error))
         return FALSE;
-    gboolean is_file = strpbrk(name, "/.") != NULL;
-    g_autofree char *path = is_file && place ? beside(place, name) : g_strdup(name);
+    g_autofree char *path = place ? beside(place, name) : g_strdup(name);
     plan->cluster_name = stem(name);
-    plan->users_cluster = is_file;
-    plan->deployment.cluster = yaml_load_named("cluster", stack->clusters, path, error);
+    if (strpbrk(name, "/.") || plan->request.more_clusters ||
+        (!ships_cluster(stack, name) && g_file_test(path, G_FILE_TEST_EXISTS)))
+        return load_users_files(plan, path, error);
+    plan->deployment.cluster = yaml_load_named("cluster", stack->clusters, name, error);
     if (plan->deployment.cluster)
         return TRUE;
     for (const Stack *const *other = stack_table; error && *other; other++) {
@@ -161,7 +215,7 @@ static gboolean load_cluster(Plan *plan, GError **error) {
             return error_hint(error, "give --cluster a file, or one of: %s", all);
         }
     }
-    return is_file ? FALSE : fail_at(place, error);
+    return fail_at(place, error);
 }
 
 /* The scenario's pairs, then the command line's on top. */
@@ -269,6 +323,51 @@ static gboolean read_expectations(Plan *plan, GError **error) {
     return TRUE;
 }
 
+static gboolean read_hold(Plan *plan, GError **error) {
+    return !plan->request.hold || duration_parse(plan->request.hold, &plan->hold, error) ||
+           error_context(error, "--hold");
+}
+
+static gboolean read_cluster(Plan *plan, GError **error) {
+    Deployment *deployment = &plan->deployment;
+    return load_cluster(plan, error) &&
+           read_pairs(deployment->overrides, yaml_get(plan->scenario, "set"), "--set",
+                      plan->request.sets, error) &&
+           deployment->stack->plan(deployment, error);
+}
+
+/* The rest needs the nodes, which a stack may add although its plan fails. */
+static gboolean has_nodes(const Plan *plan) {
+    return plan->deployment.site->nodes->len > 0;
+}
+
+static gboolean read_zones(Plan *plan, GError **error) {
+    return !has_nodes(plan) || zones_plan(&plan->deployment, error);
+}
+
+static gboolean read_steps(Plan *plan, GError **error) {
+    plan->nemesis = nemesis_new(&plan->deployment, plan->request.seed, pass_on, plan);
+    return !has_nodes(plan) || !plan->steps || steps_check(plan, plan->steps, error);
+}
+
+/* Each part is read whatever was wrong with those before it, unless the stack cannot run them. */
+static gboolean read_parts(Plan *plan, GError **error) {
+    static gboolean (*const parts[])(Plan *, GError **) = {
+        read_hold,    read_scenario,     choose_workload, choose_route,
+        read_cluster, read_expectations, read_zones,      read_steps};
+    GError *problems = NULL, *problem = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        parts[i](plan, &problem);
+        if (!error_collect(&problems, &problem) && problems->code == ERROR_UNSUPPORTED)
+            return error_collect(error, &problems);
+    }
+    const Stack *stack = plan->deployment.stack;
+    if (problems && plan->request.thorough && has_nodes(plan) && stack->examine)
+        stack->examine(&plan->deployment, &problem);
+    error_collect(&problems, &problem);
+    return error_collect(error, &problems);
+}
+
 Plan *plan_create(const RunSpec *request, GError **error) {
     g_autoptr(Plan) plan = g_new(Plan, 1);
     *plan = (Plan){.request = *request,
@@ -276,20 +375,9 @@ Plan *plan_create(const RunSpec *request, GError **error) {
                    .workload = json_object(),
                    .workloads = json_array(),
                    .deployment = {.overrides = json_object(), .versions = json_object()}};
-    Deployment *deployment = &plan->deployment;
-    if (request->hold && !duration_parse(request->hold, &plan->hold, error)) {
-        error_context(error, "--hold");
-        return NULL;
-    }
-    if (!load_scenario(plan, error) || !choose_stack(plan, error) || !load_cluster(plan, error) ||
-        !read_pairs(deployment->overrides, yaml_get(plan->scenario, "set"), "--set", request->sets,
-                    error) ||
-        !choose_workload(plan, error) || !choose_route(plan, error) ||
-        !read_expectations(plan, error) || !deployment->stack->plan(deployment, error) ||
-        !zones_plan(deployment, error))
-        return NULL;
-    plan->nemesis = nemesis_new(deployment, request->seed, pass_on, plan);
-    return !plan->steps || steps_check(plan, plan->steps, error) ? g_steal_pointer(&plan) : NULL;
+    return load_scenario(plan, error) && choose_stack(plan, error) && read_parts(plan, error)
+               ? g_steal_pointer(&plan)
+               : NULL;
 }
 
 void plan_destroy(Plan *plan) {

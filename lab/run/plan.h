@@ -33,6 +33,9 @@ Plan *plan_create(const RunSpec *request, GError **error);
 void plan_destroy(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_destroy)
 
+/* describe.c: run.json as far as no run is needed for it. It borrows from the plan. */
+RunInfo plan_describe(Plan *plan, Arena *arena);
+
 /* The option tables of every stack and site, NULL-ended. For g_free. */
 const Option **plan_option_tables(void);
 

@@ -105,10 +105,15 @@ static gboolean check_step(const ScriptWords *words, const char *name, const Yam
 gboolean script_check(const Yaml *steps, const ScriptWords *words, GError **error) {
     gboolean ok = yaml_expect(steps, YAML_LIST, error) &&
                   (steps->count || yaml_error(steps, error, "there are no steps; add one"));
-    for (guint i = 0; ok && i < steps->count; i++) {
+    for (guint i = 0; steps->kind == YAML_LIST && i < steps->count; i++) {
         const Yaml *step = steps->items[i];
-        ok = check_name(step, words, error) &&
-             check_step(words, step->keys[0]->text, step->items[0], error);
+        GError *problem = NULL;
+        /* These name what earlier steps did, so after a bad one they would only echo it. */
+        if (!ok && (yaml_get(step, "heal") || yaml_get(step, "start")))
+            continue;
+        if (check_name(step, words, &problem))
+            check_step(words, step->keys[0]->text, step->items[0], &problem);
+        ok &= error_collect(error, &problem);
     }
     return ok && (script_count(steps) <= MOST_STEPS ||
                   yaml_error(steps, error, "more than %d steps, repeats included", MOST_STEPS));

@@ -25,7 +25,8 @@ static const SpecOption spec_options[] = {
      TEXT_IN(stack),
      .axis = TRUE},
     {{"site", "local|kind", "Where its nodes live"}, TEXT_IN(site)},
-    {{"cluster", "NAME|FILE", "A shipped configuration, or your own"},
+    {{"cluster", "NAME|FILE",
+      "A shipped configuration, or your own; for a file a node, repeat it or give a folder"},
      TEXT_IN(cluster),
      .axis = TRUE},
     {{"route", "NAME", "How clients find the primary (default: service)"}, TEXT_IN(route)},
@@ -46,6 +47,10 @@ static const SpecOption spec_options[] = {
 
 #define TEXT_OF(spec, row) G_STRUCT_MEMBER(const char *, spec, (row)->offset)
 #define PAIRS_OF(spec, row) G_STRUCT_MEMBER(const char *const *, spec, (row)->offset)
+
+static gboolean is_cluster(const SpecOption *row) {
+    return row->takes == TAKES_TEXT && row->offset == offsetof(RunSpec, cluster);
+}
 
 static gboolean set_pair(RunSpec *spec, const SpecOption *row, const char *pair, GError **error) {
     size_t key = strcspn(pair, "=");
@@ -94,6 +99,8 @@ gboolean run_spec_set(RunSpec *spec, const char *name, const char *value, GError
         return error_set(error, ERROR_INPUT, "--%s takes %s, not '%.40s'", name, choices, value);
     }
     TEXT_OF(spec, row) = arena_text(spec->arena, value);
+    if (is_cluster(row))
+        spec->more_clusters = NULL;
     return TRUE;
 }
 
@@ -113,6 +120,9 @@ static GArray *list_options(const RunSpec *spec, Secrets secrets, Arena *arena) 
         const char *name = row->option.name;
         if (row->takes == TAKES_TEXT && TEXT_OF(spec, row))
             ARRAY_ADD(NamePair, list, name, TEXT_OF(spec, row));
+        for (const char *const *more = spec->more_clusters; is_cluster(row) && more && *more;
+             more++)
+            ARRAY_ADD(NamePair, list, name, *more);
         if (row->takes == TAKES_SEED && spec->seeded)
             ARRAY_ADD(NamePair, list, name, arena_printf(arena, "%u", spec->seed));
         const char *const *pair = row->takes == TAKES_PAIRS ? PAIRS_OF(spec, row) : NULL;
@@ -128,11 +138,25 @@ static GArray *list_options(const RunSpec *spec, Secrets secrets, Arena *arena) 
     return list;
 }
 
+/* As run_spec_set, but that a cluster file goes after those that there are. */
+static gboolean add_option(RunSpec *spec, const char *name, const char *value, GError **error) {
+    if (!g_str_equal(name, "cluster") || !spec->cluster)
+        return run_spec_set(spec, name, value, error);
+    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+    if (spec->more_clusters)
+        g_strv_builder_addv(files, (const char **)spec->more_clusters);
+    g_strv_builder_add(files, value);
+    spec->more_clusters = arena_strv(spec->arena, g_strv_builder_end(files));
+    return TRUE;
+}
+
 void run_spec_merge(RunSpec *spec, const RunSpec *over) {
+    if (over->cluster)
+        spec->cluster = NULL;
     g_autoptr(Arena) arena = arena_new();
     const GArray *options = list_options(over, SECRETS_SHOWN, arena);
     ARRAY_EACH(const NamePair, option, options) {
-        run_spec_set(spec, option->from, option->to, NULL);
+        add_option(spec, option->from, option->to, NULL);
     }
     if (over->scenario)
         spec->scenario = arena_text(spec->arena, over->scenario);
@@ -151,7 +175,7 @@ char **run_spec_names(SpecOptionKind kind) {
 }
 
 static gboolean on_option(const char *flag, const char *value, gpointer spec, GError **error) {
-    return run_spec_set(spec, flag + strlen("--"), value, error);
+    return add_option(spec, flag + strlen("--"), value, error);
 }
 
 GOptionEntry *run_spec_entries(const GOptionEntry *own, RunSpec *spec) {

@@ -11,7 +11,8 @@ typedef struct RunSpec {
     const Yaml *parsed;   /* if not NULL, the scenario itself, and `scenario` is only its name */
 
     const char *stack, *site, *cluster, *route, *workload, *hold;
-    const char *time;                               /* "real", which NULL means too, or "skip" */
+    const char *const *more_clusters; /* the files of a repeated --cluster, after the first */
+    const char *time;                 /* "real", which NULL means too, or "skip" */
     const char *const *sets, *const *workload_sets; /* "KEY=VALUE" */
     guint32 seed;
     gboolean seeded; /* the seed is among its options */
@@ -20,6 +21,7 @@ typedef struct RunSpec {
     /* These do not change what the run shows. */
     const char *results;
     gboolean keep;
+    gboolean thorough;    /* a plan that fails may install programs, to find its other problems */
     int progress_fd;      /* for lab/run/stage.h, or 0 */
     const char *why_real; /* why a run that was asked to skip is made in real time, or NULL */
 

@@ -1,6 +1,7 @@
 #include "stacks/patroni/api.h"
 
 #include "common/error.h"
+#include "stacks/patroni/members.h"
 #include "stacks/postgres/instance.h"
 #include "stacks/postgres/remedies.h"
 
@@ -33,28 +34,25 @@ static gboolean tell(const Instance *instance, const char *method, const char *p
 }
 
 gboolean patroni_converged(Deployment *deployment, GError **why_not) {
-    const PatroniConfig *config = patroni_config_of(deployment);
     Claims claims;
-    if (!claims_get_recent(deployment, &claims, why_not))
-        return FALSE;
-    const Instance *primary = claims_primary(&claims, NULL);
-    if (!primary)
-        return error_set(why_not, ERROR_FAILED, "Patroni has no leader");
-    return instance_replicating(deployment, primary, config->instances - 1,
-                                patroni_synchronous_count(config->dynamic), why_not);
+    return claims_get_recent(deployment, &claims, why_not) &&
+           patroni_replicating(deployment, &claims, why_not);
 }
 
 /* A release that does not know a mode accepts it all the same, so PostgreSQL is asked. */
 static gboolean check_mode(const Deployment *deployment, const Instance *primary, GError **error) {
-    const json_t *dynamic = patroni_config_of(deployment)->dynamic;
+    const PatroniConfig *config = patroni_config_of(deployment);
+    const json_t *dynamic = config->dynamic;
+    int leader = patroni_member_index(config, primary->node->name);
     g_autofree char *conninfo = deployment_conninfo(deployment->admin, primary->address);
     g_autoptr(json_t) rows =
         node_sql(primary->node, conninfo, "SHOW synchronous_standby_names", SECONDS(10), error);
     const char *names = json_text_at(json_array_get(rows, 0), "synchronous_standby_names");
     if (!names)
         return FALSE;
-    gboolean by_hand = json_at(dynamic, "postgresql.parameters.synchronous_standby_names") != NULL;
-    gboolean right = patroni_synchronous_count(dynamic)
+    const char *key = "postgresql.parameters.synchronous_standby_names";
+    gboolean by_hand = json_at(dynamic, key) || patroni_member_has(config, leader, key);
+    gboolean right = patroni_synchronous(config, leader).needed
                          ? *names && patroni_is_quorum(dynamic) == g_str_has_prefix(names, "ANY ")
                          : by_hand || !*names;
     return right ||

@@ -1,29 +1,47 @@
-/* What a cluster file asks of Patroni, on any site. The file is a patroni.yml, or the dynamic
- * configuration alone, with the lab's own keys beside it: instances, version and etcd. */
+/* What a cluster's files ask of Patroni, on any site. It is known in two stages: as the sealed
+ * files say it (files.h), which is enough to plan the nodes, and then as Patroni means it
+ * (meaning.h). */
 #pragma once
 
 #include "stacks/stack.h"
 
 typedef struct {
-    const void *tag; /* see patroni_config_of */
-    json_t
-        *dynamic; /* Patroni's dynamic configuration, free of all that names a command or a file */
+    const char *yours; /* the section that the files have, such as "etcd3"; or NULL */
+    json_t *settings;  /* that section */
+    int members;       /* as the lab's own key says, or 0 */
+    int on_databases;
+} PatroniStore;
+
+typedef struct {
+    const void *tag;    /* see patroni_config_of */
+    json_t *dynamic;    /* Patroni's dynamic configuration */
+    json_t *members;    /* each one's own: name, tags, watchdog, postgresql and bootstrap */
+    json_t *parameters; /* in the second stage: all that Patroni sets on every server */
     int instances;
-    char *version; /* the release asked for, or NULL */
-    int etcd_members;
-    gboolean etcd_on_databases;
-    char **ignored;   /* what the file sets that the lab does not carry over */
-    json_t *watchdog; /* that section, or NULL */
+    char *version;      /* the release asked for, or NULL */
+    int postgres_major; /* that the files name, or 0 */
+    PatroniStore store;
+    gboolean archives, restores; /* the files have an archive_command in use; a restore_command */
+
+    /* Where they came from. */
+    const Yaml *dynamic_source, *sources[STACK_MAX_INSTANCES];
+    json_t *common_tags; /* {"tags": those of a --set for all members} */
 } PatroniConfig;
 
-/* Adds what it leaves out to the deployment's differences. */
+/* The first stage. Even where it fails, the second may follow, to find more problems. */
 gboolean patroni_config_read(Deployment *deployment, PatroniConfig *config, GError **error);
 void patroni_config_clear(PatroniConfig *config);
+
+/* The end of the second: adds to `problems` why such a cluster would take no write. */
+void patroni_config_check(Deployment *deployment, GError **problems);
 
 /* The PatroniConfig with which the deployment's state must begin. */
 PatroniConfig *patroni_config_of(const Deployment *deployment);
 
-/* Refuses what this release would silently ignore or change; then says what the lab ignores. */
+/* One of a member's own sections, by its dotted key; or NULL. */
+json_t *patroni_member_has(const PatroniConfig *config, int member, const char *key);
+
+/* Refuses a release that is too old for the lab, or for the files. */
 gboolean patroni_config_suits(const PatroniConfig *config, const char *version, GError **error);
 
 /* Whether `text` is a whole release, such as 4.0.7. */
@@ -33,6 +51,9 @@ gboolean patroni_is_quorum(const json_t *dynamic);
 
 /* How many standbys must have a commit; 0 if replication is asynchronous. */
 int patroni_synchronous_count(const json_t *dynamic);
+
+/* How many permanent logical slots Patroni itself keeps on the standbys. */
+int patroni_logical_slots(const PatroniConfig *config);
 
 Timers patroni_timers(const json_t *dynamic);
 

@@ -3,13 +3,16 @@
 
 #include "stacks/patroni/config.h"
 
-/* The file sets this dotted key, and the lab does not. Its value is never shown. */
-void patroni_note_left_out(Deployment *deployment, const char *key);
+/* Adds a difference, unless another member has told of its key. Returns whether it did. */
+gboolean patroni_note_once(Deployment *deployment, Difference difference);
 
-/* A section at the top of a patroni.yml, other than those that the lab reads. Returns whether it is
- * one to tell the user of before the run. */
-gboolean patroni_note_section(Deployment *deployment, const char *key, const Yaml *section);
+/* The same for a dotted key that the files set, and the lab does not. Its value is never shown. */
+gboolean patroni_note_left_out(Deployment *deployment, const char *key);
 
-/* Compares the file's control store with the lab's etcd, or with its Kubernetes API. */
+/* How many members the files list for their control store; 0 if one address stands for any number.
+ */
+int patroni_listed_members(const PatroniConfig *config);
+
+/* Compares the files' control store with the lab's etcd, or with its Kubernetes API. */
 void patroni_note_etcd(Deployment *deployment, int members);
 void patroni_note_kubernetes(Deployment *deployment, gboolean endpoints);

@@ -62,14 +62,27 @@ static gboolean use_release(const char *version, gboolean dry_run, PatroniProgra
     close(lock);
     g_autofree char *script = g_build_filename(folder, "bin", "patroni", NULL);
     g_autofree char *path = g_strconcat("PYTHONPATH=", folder, NULL);
-    *program = (PatroniProgram){g_strdup(version), g_strdupv((char **)STRV(PYTHON, script)),
-                                g_strdupv((char **)STRV(path)), g_strdupv((char **)STRV(folder))};
+    *program = (PatroniProgram){g_strdup(version),
+                                g_strdupv((char **)STRV(PYTHON, script)),
+                                g_strdupv((char **)STRV(path)),
+                                g_strdupv((char **)STRV(folder)),
+                                g_strdup(PYTHON),
+                                .is_release = TRUE,
+                                .is_installed = g_file_test(folder, G_FILE_TEST_IS_DIR)};
     return ok;
 }
 
 static char *prefix_of(const char *program) {
     g_autofree char *bin = g_path_get_dirname(program);
     return g_path_get_dirname(bin);
+}
+
+/* From the script's first line; NULL if that names none, as where pip met a long path. */
+static char *interpreter_of(const char *script) {
+    g_autofree char *text = file_read_text(script, 1 << 20, NULL);
+    g_auto(GStrv) parts = g_regex_split_simple("\\A#! *(?:/usr/bin/env +)?(\\S*python\\S*)",
+                                               text ?: "", G_REGEX_RAW, 0);
+    return parts[0] ? g_strdup(parts[1]) : NULL;
 }
 
 static gboolean use_own(const char *choice, PatroniProgram *program, GError **error) {
@@ -95,8 +108,11 @@ static gboolean use_own(const char *choice, PatroniProgram *program, GError **er
     g_autofree char *python = realpath(link, NULL);
     g_autofree char *python_prefix = python ? prefix_of(python) : NULL;
     *program = (PatroniProgram){g_strstrip(g_strdup(said + strlen("patroni "))),
-                                g_strdupv((char **)STRV(path)), NULL,
-                                g_strdupv((char **)STRV(prefix, python_prefix))};
+                                g_strdupv((char **)STRV(path)),
+                                NULL,
+                                g_strdupv((char **)STRV(prefix, python_prefix)),
+                                interpreter_of(path) ?: g_strdup(python ? link : PYTHON),
+                                .is_installed = TRUE};
     return TRUE;
 }
 
@@ -111,4 +127,5 @@ void patroni_program_clear(PatroniProgram *program) {
     g_strfreev(program->argv);
     g_strfreev(program->env);
     g_strfreev(program->folders);
+    g_free(program->python);
 }

@@ -11,6 +11,8 @@ typedef struct {
     char **argv; /* to which the configuration file is added */
     char **env;
     char **folders; /* which it needs to read */
+    char *python;   /* an interpreter that, with `env`, imports it */
+    gboolean is_release, is_installed;
 } PatroniProgram;
 
 /* `choice` is a release or the path of a patroni program. A release is installed if need be,

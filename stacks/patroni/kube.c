@@ -4,6 +4,7 @@
 #include "stacks/kube/pods.h"
 #include "stacks/patroni/api.h"
 #include "stacks/patroni/differences.h"
+#include "stacks/patroni/meaning.h"
 #include "stacks/patroni/reload.h"
 
 #define SCOPE "pglab"
@@ -31,12 +32,56 @@ static gboolean plan(Deployment *deployment, GError **error) {
     state->endpoints = !g_strcmp0(store, "endpoints");
     if (!patroni_config_read(deployment, &state->config, error))
         return FALSE;
-    if (state->config.etcd_members != 1 || state->config.etcd_on_databases)
+    if (state->config.store.members > 1 || json_object_get(deployment->overrides, "etcd.on"))
         return error_set(error, ERROR_UNSUPPORTED, "Patroni has no etcd on the kind site") ||
                error_hint(error, "leave the etcd settings out, or use --site local");
     patroni_note_kubernetes(deployment, state->endpoints);
     pods_plan(deployment, state->config.instances);
     return TRUE;
+}
+
+/* All pods have one patroni.yml, and their own names. */
+static gboolean make_members_alike(Deployment *deployment, GError **error) {
+    PatroniConfig *config = patroni_config_of(deployment);
+    for (void *at = json_object_iter(deployment->overrides); at;
+         at = json_object_iter_next(deployment->overrides, at))
+        if (g_regex_match_simple("^(nodes|tags)\\.", json_object_iter_key(at), 0, 0))
+            return error_set(error, ERROR_UNSUPPORTED, "only the local site takes %s",
+                             json_object_iter_key(at));
+    for (int i = 0; i < config->instances; i++) {
+        json_t *member = json_array_get(config->members, i);
+        if (json_at(member, "name") &&
+            json_object_del(json_at(config->dynamic, "postgresql.parameters"),
+                            "synchronous_standby_names") == 0)
+            patroni_note_left_out(deployment, "postgresql.parameters.synchronous_standby_names");
+        for (const char *const *key = STRV("tags", "postgresql"); *key; key++) {
+            if (json_object_size(json_at(member, *key)))
+                patroni_note_once(deployment, (Difference){*key, "set for a node",
+                                                           "left out on this site", TRUE});
+            json_object_del(member, *key);
+        }
+    }
+    return TRUE;
+}
+
+/* The image's Patroni is not known before it runs, so one from PyPI reads what the user gave. */
+static gboolean examine(Deployment *deployment, GError **error) {
+    const PatroniConfig *config = patroni_config_of(deployment);
+    if (!deployment->users_files && !json_object_size(deployment->overrides))
+        return TRUE;
+    PatroniProgram program = {0};
+    gboolean ok =
+        patroni_program_find(config->version ?: PATRONI_DEFAULT_VERSION, FALSE, &program, error) &&
+        patroni_ask_meaning(deployment, &program, NULL, "postgres", error) &&
+        make_members_alike(deployment, error);
+    patroni_program_clear(&program);
+    if (config->postgres_major)
+        deployment_differs(deployment,
+                           (Difference){"PostgreSQL",
+                                        arena_printf(deployment_arena(deployment), "is %d",
+                                                     config->postgres_major),
+                                        "is the image's; choose that with --image", TRUE});
+    return ok;
 }
 
 static const char *store_path(const Deployment *deployment) {
@@ -166,7 +211,7 @@ static gboolean has_settled(gpointer data, GError **why_not) {
     g_auto(GStrv) names = synchronous_members(keys);
     const char *quorum = json_text_at(key_in(keys, SCOPE "-sync"), "quorum");
     int voters = (int)g_strv_length(names);
-    int needed = patroni_synchronous_count(config->dynamic);
+    int needed = MIN(patroni_synchronous_count(config->dynamic), config->instances - 1);
     gboolean settled = patroni_is_quorum(config->dynamic)
                            ? voters == config->instances - 1 &&
                                  g_ascii_strtoll(quorum ? quorum : "0", NULL, 10) == voters - needed
@@ -238,11 +283,14 @@ const Stack stack_patroni_kube = {
     .summary = "Patroni, with the Kubernetes API as its control store",
     .clusters = "stacks/patroni/clusters",
     .options = options,
+    .node_files = TRUE,
     .parts = (const Part[]){POSTGRES_PART, PATRONI_PART, PODS_STORE_PART, {0}},
     .rewind_pattern = "pg_rewind",
     .probe_port = PATRONI_API_PORT,
     .probe_path = "/primary",
     .plan = plan,
+    .examine = examine,
+    .prepare = examine,
     .deploy = deploy,
     .read_settings = read_settings,
     .claims = claims,

@@ -1,5 +1,5 @@
-/* Patroni with etcd on the local site. PostgreSQL is started first and Patroni adopts it, which
- * skips the loops that its own bootstrap would wait for and changes none of its timers. */
+/* Patroni with etcd on the local site. Where it comes to the same, PostgreSQL is started first and
+ * Patroni adopts it, which is quicker than its own bootstrap and changes none of its timers. */
 #include "common/error.h"
 #include "common/file.h"
 #include "common/loop.h"
@@ -8,10 +8,13 @@
 #include "stacks/patroni/differences.h"
 #include "stacks/patroni/etcd.h"
 #include "stacks/patroni/install.h"
+#include "stacks/patroni/meaning.h"
+#include "stacks/patroni/members.h"
 #include "stacks/patroni/reload.h"
 #include "stacks/patroni/watchdog.h"
 #include "stacks/postgres/instance.h"
 #include "stacks/survey.h"
+#include "stacks/zones.h"
 
 #define SCOPE "pglab"
 #define KEYS "/service/" SCOPE "/"
@@ -23,41 +26,84 @@ typedef struct {
     PatroniProgram program;
     Postgres *postgres;
     char *etcd;
-    Poll *poll;                         /* of etcd's members */
+    int store_members;
+    gboolean bootstraps; /* Patroni is making the cluster, which it does not while paused */
+    Poll *poll;          /* of etcd's members */
     Call *watches[STACK_MAX_INSTANCES]; /* of each, until its last reply is out of date */
 } State;
 
+static void add_store_nodes(Deployment *deployment) {
+    State *state = deployment->state;
+    const PatroniStore *store = &state->config.store;
+    int listed = CLAMP(patroni_listed_members(&state->config), 1, STACK_MAX_INSTANCES);
+    int members = state->store_members = store->members ?: listed;
+    int sharing = store->on_databases ? MIN(members, state->config.instances) : 0;
+    for (int i = 0; i < sharing; i++)
+        ((Node *)deployment->site->nodes->pdata[i])->control = TRUE;
+    for (int i = 1; i <= members - sharing; i++) {
+        g_autofree char *name = members > 1 ? g_strdup_printf("control%d", i) : g_strdup("control");
+        site_add_node(deployment->site, name, FALSE, TRUE);
+    }
+    patroni_note_etcd(deployment, members);
+}
+
+static void add_databases(Deployment *deployment, GError **problems) {
+    const PatroniConfig *config = patroni_config_of(deployment);
+    g_autoptr(GString) names = g_string_new(NULL);
+    site_add_databases(deployment->site, config->instances);
+    for (int i = 0; i < config->instances; i++) {
+        Node *node = deployment->site->nodes->pdata[i];
+        const char *name = json_string_value(patroni_member_has(config, i, "name"));
+        const Yaml *zone = yaml_get(config->sources[i], ZONE_KEY);
+        GError *problem = NULL;
+        if (name && !g_str_equal(name, node->name)) {
+            node->alias = g_strdup(name);
+            g_string_append_printf(names, "%s%s is %s", names->len ? ", " : "", name, node->name);
+        }
+        if (zone && patroni_member_has(config, i, ZONE_KEY) && !zones_assign(node, zone, &problem))
+            error_collect(problems, &problem);
+    }
+    if (names->len)
+        deployment_differs(deployment,
+                           (Difference){"name", "are kept in Patroni and its logs",
+                                        arena_printf(deployment_arena(deployment),
+                                                     "reports have their own: %s", names->str),
+                                        FALSE});
+}
+
 static gboolean plan(Deployment *deployment, GError **error) {
     State *state = deployment->state = g_new0(State, 1);
-    if (!patroni_config_read(deployment, &state->config, error))
+    GError *problems = NULL;
+    patroni_config_read(deployment, &state->config, &problems);
+    add_databases(deployment, &problems);
+    add_store_nodes(deployment);
+    return error_collect(error, &problems);
+}
+
+static gboolean examine(Deployment *deployment, GError **error) {
+    State *state = deployment->state;
+    const PatroniConfig *config = &state->config;
+    const json_t *options = deployment->site->options;
+    const char *choice = json_text_at(options, "patroni") ?: config->version ?: PATRONI_DEFAULT_VERSION;
+    if (!(state->postgres = instance_prepare_major(deployment, config->postgres_major, error)) ||
+        !patroni_program_find(choice, json_at(options, OPTION_DRY_RUN) != NULL, &state->program,
+                              error) ||
+        !patroni_config_suits(config, state->program.version, error))
         return FALSE;
-    patroni_note_etcd(deployment, state->config.etcd_members);
-    site_add_databases(deployment->site, state->config.instances);
-    for (int i = 0; i < state->config.etcd_members; i++) {
-        g_autofree char *name = state->config.etcd_members > 1 ? g_strdup_printf("control%d", i + 1)
-                                                               : g_strdup("control");
-        if (state->config.etcd_on_databases)
-            ((Node *)deployment->site->nodes->pdata[i])->control = TRUE;
-        else
-            site_add_node(deployment->site, name, FALSE, TRUE);
-    }
-    return TRUE;
+    return !state->program.is_installed ||
+           patroni_ask_meaning(deployment, &state->program, state->postgres, INSTANCE_DATABASE,
+                               error);
 }
 
 static gboolean prepare(Deployment *deployment, GError **error) {
     State *state = deployment->state;
-    const char *choice = json_text_at(deployment->site->options, "patroni");
-    if (!choice)
-        choice = state->config.version ? state->config.version : PATRONI_DEFAULT_VERSION;
-    if (!(state->postgres = instance_prepare(deployment, error)) ||
-        !(state->etcd = etcd_find(deployment->site, deployment->versions, error)) ||
-        !patroni_program_find(choice, json_at(deployment->site->options, OPTION_DRY_RUN) != NULL,
-                              &state->program, error))
+    if (!examine(deployment, error) ||
+        !(state->etcd = etcd_find(deployment->site, deployment->versions, error)))
         return FALSE;
     for (char **folder = state->program.folders; *folder; folder++)
         site_expose(deployment->site, *folder);
     json_object_set_new(deployment->versions, "patroni", json_text(state->program.version));
-    return patroni_config_suits(&state->config, state->program.version, error);
+    return TRUE;
 }
 
 static json_t *parsed(const json_t *keys, const char *key) {
@@ -71,7 +117,7 @@ static void read_roles(const Deployment *deployment, const json_t *keys, Claims 
     claims_init(claims, deployment);
     for (int i = 0; i < claims->count; i++) {
         Instance *instance = &claims->instances[i];
-        const char *name = instance->node->name;
+        const char *name = patroni_member_name(instance->node);
         instance->primary = g_strcmp0(json_text_at(keys, "leader"), name) == 0;
         instance->synchronous = g_strv_contains((const char *const *)synchronous, name);
         if (instance->primary)
@@ -93,7 +139,7 @@ static void watch_member(State *state, size_t i, Node *member, const json_t *rep
 
 static gboolean claims_unchanged(const Deployment *deployment) {
     const State *state = deployment->state;
-    for (int i = 0; i < state->config.etcd_members; i++)
+    for (int i = 0; i < state->store_members; i++)
         if (!state->watches[i])
             return FALSE;
     return TRUE;
@@ -139,6 +185,14 @@ static void claims(Deployment *deployment) {
     poll_begin(state->poll);
 }
 
+static void add_bootstrap(const State *state, json_t *config) {
+    json_t *initdb = json_pack("[s {ss} {ss}]", "no-locale", "encoding", "UTF8", "auth", "trust");
+    json_array_extend(initdb, json_at(config, "bootstrap.initdb"));
+    json_put(config, "bootstrap",
+             json_pack("{sO so s[ss]}", "dcs", state->config.dynamic, "initdb", initdb, "pg_hba",
+                       "host all all samenet trust", "host replication all samenet trust"));
+}
+
 static json_t *member_config(const Deployment *deployment, const Node *node) {
     const State *state = deployment->state;
     g_autoptr(GPtrArray) members = site_controls(deployment->site);
@@ -147,8 +201,15 @@ static json_t *member_config(const Deployment *deployment, const Node *node) {
         json_array_append_new(
             hosts, json_sprintf("%s:%d", ((Node *)members->pdata[i])->address, ETCD_PORT));
     g_autofree char *data = instance_data_dir(node);
-    json_t *config =
-        json_pack("{ss ss s{so}}", "scope", SCOPE, "name", node->name, "etcd3", "hosts", hosts);
+    json_t *config = json_deep_copy(
+        json_array_get(state->config.members, patroni_member_index(&state->config, node->name)));
+    json_put(config, "scope", json_string(SCOPE));
+    json_put(config, "name", json_string(patroni_member_name(node)));
+    json_put(config, "etcd3.hosts", hosts);
+    if (state->bootstraps)
+        add_bootstrap(state, config);
+    else
+        json_object_del(config, "bootstrap");
     json_put(config, "restapi.listen", json_sprintf("%s:%d", node->address, PATRONI_API_PORT));
     json_put(config, "restapi.connect_address",
              json_sprintf("%s:%d", node->address, PATRONI_API_PORT));
@@ -159,6 +220,8 @@ static json_t *member_config(const Deployment *deployment, const Node *node) {
     json_put(config, "postgresql.authentication.superuser.username", json_string("postgres"));
     json_put(config, "postgresql.authentication.replication.username",
              json_string(INSTANCE_REPLICATOR));
+    json_put(config, "postgresql.parameters.unix_socket_directories",
+             json_string("/run/postgresql"));
     json_put(config, "postgresql.basebackup.checkpoint", json_string("fast"));
     return config;
 }
@@ -166,8 +229,8 @@ static json_t *member_config(const Deployment *deployment, const Node *node) {
 static gboolean start_patroni(Deployment *deployment, Node *node, GError **error) {
     const PatroniProgram *program = &((State *)deployment->state)->program;
     g_autoptr(json_t) config = member_config(deployment, node);
-    if (!patroni_watchdog_attach(deployment, node, patroni_config_of(deployment)->watchdog, config,
-                                 error))
+    g_autoptr(json_t) watchdog = json_incref(json_at(config, "watchdog"));
+    if (!patroni_watchdog_attach(deployment, node, watchdog, config, error))
         return FALSE;
     g_autofree char *text = yaml_from_json(config);
     g_autofree char *path = g_build_filename(node->dir, "patroni.yml", NULL);
@@ -184,7 +247,11 @@ static gboolean start_patroni(Deployment *deployment, Node *node, GError **error
 /* Each write of this key also wakes every member's loop. */
 static gboolean write_config(gpointer data, GError **error) {
     Deployment *deployment = data;
-    g_autofree char *text = json_line(((State *)deployment->state)->config.dynamic);
+    const State *state = deployment->state;
+    g_autoptr(json_t) dynamic = json_copy(state->config.dynamic);
+    if (state->bootstraps)
+        json_object_del(dynamic, "pause");
+    g_autofree char *text = json_line(dynamic);
     g_autoptr(GPtrArray) members = site_controls(deployment->site);
     return etcd_put(members->pdata[0], KEYS "config", text, error);
 }
@@ -194,7 +261,8 @@ static gboolean has_leader(gpointer deployment, GError **why_not) {
     if (!claims_get_recent(deployment, &seen, why_not))
         return FALSE;
     if (!seen.primary)
-        return error_set(why_not, ERROR_FAILED, "see stack/n1-patroni.log");
+        return error_set(why_not, ERROR_FAILED, "see stack/n%d-patroni.log",
+                         patroni_first_leader(patroni_config_of(deployment)) + 1);
     return TRUE;
 }
 
@@ -204,7 +272,7 @@ static gboolean is_recorded(Deployment *deployment, GError **why_not) {
     g_autoptr(json_t) keys = etcd_read(deployment->site, KEYS, why_not);
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     for (guint i = 0; keys && i < nodes->len; i++) {
-        g_autofree char *key = g_strconcat("members/", ((Node *)nodes->pdata[i])->name, NULL);
+        g_autofree char *key = g_strconcat("members/", patroni_member_name(nodes->pdata[i]), NULL);
         g_autoptr(json_t) member = parsed(keys, key);
         g_autoptr(json_t) failsafe = parsed(keys, "failsafe");
         if (g_strcmp0(json_text_at(member, "state"), "running") != 0 ||
@@ -212,46 +280,98 @@ static gboolean is_recorded(Deployment *deployment, GError **why_not) {
              json_object_size(failsafe) < nodes->len))
             return error_set(why_not, ERROR_FAILED, "etcd does not list %s as running", key);
     }
-    int needed = patroni_synchronous_count(config->dynamic);
+    PatroniSynchronous due = patroni_synchronous(config, patroni_first_leader(config));
     gboolean quorum = patroni_is_quorum(config->dynamic);
     g_autoptr(json_t) sync = parsed(keys, "sync");
     const char *listed = json_text_at(sync, "sync_standby");
     g_auto(GStrv) names = g_strsplit(listed ? listed : "", ",", -1);
     int voters = (int)g_strv_length(names);
-    return keys && ((voters == (quorum ? config->instances - 1 : needed) &&
-                     (!quorum || json_integer_value(json_at(sync, "quorum")) == voters - needed)) ||
-                    error_set(why_not, ERROR_FAILED, "etcd's synchronous state has not settled"));
+    return keys &&
+           ((voters == due.listed &&
+             (!quorum || json_integer_value(json_at(sync, "quorum")) == voters - due.needed)) ||
+            error_set(why_not, ERROR_FAILED, "etcd's synchronous state has not settled"));
+}
+
+/* Patroni restarts each standby to give it a logical slot, which must not fall into the run. */
+static gboolean has_slots(Deployment *deployment, GError **why_not) {
+    const PatroniConfig *config = patroni_config_of(deployment);
+    int logical = patroni_logical_slots(config);
+    for (int i = 0; logical && i < config->instances; i++) {
+        Node *node = deployment->site->nodes->pdata[i];
+        if (!patroni_member_may_lead(config, i))
+            continue;
+        g_autoptr(json_t) rows =
+            instance_sql(deployment, node,
+                         "SELECT FROM pg_replication_slots WHERE slot_type = 'logical'", why_not);
+        if (!rows)
+            return FALSE;
+        if ((int)json_array_size(rows) < logical)
+            return error_set(why_not, ERROR_FAILED, "%s lacks a permanent logical slot",
+                             node->name);
+    }
+    return TRUE;
 }
 
 static gboolean is_ready(gpointer deployment, GError **why_not) {
-    if (is_recorded(deployment, why_not) && patroni_converged(deployment, why_not))
+    if (has_slots(deployment, why_not) && is_recorded(deployment, why_not) &&
+        patroni_converged(deployment, why_not))
         return TRUE;
     write_config(deployment, NULL);
     return FALSE;
 }
 
+/* Whether servers that the lab makes, all alike and each with a slot on the first, would differ
+ * from those that Patroni makes. */
+static gboolean needs_bootstrap(const Deployment *deployment) {
+    const PatroniConfig *config = patroni_config_of(deployment);
+    gboolean needs = json_is_false(json_at(config->dynamic, "postgresql.use_slots"));
+    for (int i = 0; i < config->instances; i++)
+        needs |= ((Node *)deployment->site->nodes->pdata[i])->alias ||
+                 patroni_member_has(config, i, "tags.replicatefrom") ||
+                 patroni_member_has(config, i, "postgresql.parameters") ||
+                 json_array_size(patroni_member_has(config, i, "bootstrap.initdb"));
+    return needs;
+}
+
+/* Patroni removes slots of members that it does not know, so it starts after the copies. */
+static gboolean make_servers(Deployment *deployment, Node *first, GError **error) {
+    const State *state = deployment->state;
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    /* Patroni sets these on a server that it starts, but not on one that it adopts. */
+    g_autoptr(json_t) parameters = json_pack("{ss}", "cluster_name", SCOPE);
+    json_object_update(parameters, state->config.parameters);
+    json_object_update(parameters, json_at(state->config.dynamic, "postgresql.parameters"));
+    gboolean ok = instance_create(deployment, state->postgres, first, parameters, NULL, error);
+    for (guint i = 0; ok && i < nodes->len; i++)
+        ok = nodes->pdata[i] == first ||
+             instance_clone(deployment, state->postgres, first, nodes->pdata[i], NULL, error);
+    return ok;
+}
+
+static gboolean start_leader(Deployment *deployment, Node *first, GError **error) {
+    const State *state = deployment->state;
+    return (state->bootstraps || make_servers(deployment, first, error)) &&
+           loop_until("etcd", write_config, deployment, MILLIS(50), BOOT_TIMEOUT, error) &&
+           start_patroni(deployment, first, error) &&
+           loop_until("Patroni to take the lock", has_leader, deployment, MILLIS(50), BOOT_TIMEOUT,
+                      error) &&
+           (!state->bootstraps || instance_admit_clients(first, error));
+}
+
 static gboolean deploy(Deployment *deployment, GError **error) {
     State *state = deployment->state;
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
-    Node *first = nodes->pdata[0];
-    /* What Patroni sets beyond PostgreSQL's defaults on a server that it starts, but not on one
-     * that it adopts. Without the kept WAL, pg_rewind fails where it would not in production. */
-    g_autoptr(json_t) parameters =
-        json_pack("{ss ss}", "cluster_name", SCOPE, "wal_keep_size", "128MB");
-    json_object_update(parameters, json_at(state->config.dynamic, "postgresql.parameters"));
-    /* Patroni removes slots of members that it does not know, so it starts after the copies. */
-    gboolean ok = etcd_start(deployment, state->etcd, error) &&
-                  instance_create(deployment, state->postgres, first, parameters, NULL, error);
-    for (guint i = 1; ok && i < nodes->len; i++)
-        ok = instance_clone(deployment, state->postgres, first, nodes->pdata[i], NULL, error);
-    ok = ok && loop_until("etcd", write_config, deployment, MILLIS(50), BOOT_TIMEOUT, error) &&
-         start_patroni(deployment, first, error) &&
-         loop_until("Patroni to take the lock", has_leader, deployment, MILLIS(50), BOOT_TIMEOUT,
-                    error);
-    for (guint i = 1; ok && i < nodes->len; i++)
-        ok = start_patroni(deployment, nodes->pdata[i], error);
-    return ok && loop_until("the Patroni cluster to form", is_ready, deployment, MILLIS(250),
-                            BOOT_TIMEOUT, error);
+    Node *first = nodes->pdata[patroni_first_leader(&state->config)];
+    state->bootstraps = needs_bootstrap(deployment);
+    gboolean ok =
+        etcd_start(deployment, state->etcd, error) && start_leader(deployment, first, error);
+    for (guint i = 0; ok && i < nodes->len; i++)
+        ok = nodes->pdata[i] == first || start_patroni(deployment, nodes->pdata[i], error);
+    ok = ok && loop_until("the Patroni cluster to form", is_ready, deployment, MILLIS(250),
+                          BOOT_TIMEOUT, error);
+    gboolean pauses = state->bootstraps && json_at(state->config.dynamic, "pause");
+    state->bootstraps = FALSE;
+    return ok && (!pauses || write_config(deployment, error));
 }
 
 static void collect(Deployment *deployment) {
@@ -287,11 +407,13 @@ const Stack stack_patroni_local = {
     .summary = "Patroni with etcd",
     .clusters = "stacks/patroni/clusters",
     .options = options,
+    .node_files = TRUE,
     .parts = (const Part[]){POSTGRES_PART, PATRONI_PART, ETCD_PART, {0}},
     .rewind_pattern = "pg_rewind",
     .probe_port = PATRONI_API_PORT,
     .probe_path = "/primary",
     .plan = plan,
+    .examine = examine,
     .prepare = prepare,
     .deploy = deploy,
     .read_settings = patroni_read_settings,

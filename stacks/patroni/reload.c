@@ -4,6 +4,7 @@
 #include "common/loop.h"
 #include "common/text.h"
 #include "stacks/patroni/api.h"
+#include "stacks/patroni/members.h"
 #include "stacks/postgres/instance.h"
 #include "stacks/postgres/reload.h"
 
@@ -107,10 +108,15 @@ gboolean patroni_edit_file(Node *node, json_t *settings, GError **error) {
 }
 
 static gboolean change(Deployment *deployment, Node *node, json_t *settings, GError **error) {
-    if (node)
+    const PatroniConfig *config = patroni_config_of(deployment);
+    g_autoptr(json_t) patch = patch_of(settings);
+    if (node) {
+        /* Its tags decide what a whole cluster looks like. */
+        json_merge_patch(json_array_get(config->members, patroni_member_index(config, node->name)),
+                         patch);
         return patroni_edit_file(node, settings, error) &&
                patroni_tell(deployment, node, "/reload", json_object(), error);
-    g_autoptr(json_t) patch = patch_of(settings);
+    }
     if (!patroni_patch_config(deployment, patch, error))
         return FALSE;
     deployment->later_timers = patroni_timers(patroni_config_of(deployment)->dynamic);

@@ -29,7 +29,7 @@ void patroni_find_remedies(Deployment *deployment, const PatroniConfig *config,
     Remedies *remedies = &deployment->remedies;
     remedies->synchronous = synchronous_remedy(live);
     remedies->rejoin = rejoin_remedy(live);
-    if (!patroni_watchdog_is_wanted(deployment, config->watchdog))
+    if (!patroni_watchdog_is_wanted(deployment, patroni_member_has(config, 0, "watchdog")))
         remedies->fencing = "Set watchdog.mode: required, with a watchdog device on each node";
     if (is_on(live, "pause")) {
         remedies->failover = "Set pause: false, as 'patronictl resume' does";

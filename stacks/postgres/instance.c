@@ -4,12 +4,16 @@
 #include "common/loop.h"
 #include "common/text.h"
 #include "stacks/postgres/initdb.h"
+#include "stacks/postgres/major.h"
 
 #define STEP_TIMEOUT SECONDS(120)
 
 Postgres *instance_prepare(Deployment *deployment, GError **error) {
-    Postgres *postgres =
-        postgres_find(json_text_at(deployment->site->options, "pg-bindir"), 0, error);
+    return instance_prepare_major(deployment, 0, error);
+}
+
+Postgres *instance_prepare_major(Deployment *deployment, int major, GError **error) {
+    Postgres *postgres = major_find(deployment, major, error);
     if (!postgres)
         return NULL;
     g_autofree char *prefix = g_path_get_dirname(postgres->bindir);
@@ -122,10 +126,13 @@ gboolean instance_create(Deployment *deployment, const Postgres *postgres, Node 
                        "host all all samenet trust\nhost replication all samenet trust\n", error) &&
            check_conf(postgres, node, data, error) &&
            instance_start(deployment, postgres, node, part, error) &&
-           as_postgres(
-               node, "CREATE ROLE app LOGIN; CREATE ROLE " INSTANCE_REPLICATOR " LOGIN REPLICATION",
-               error) &&
-           as_postgres(node, "CREATE DATABASE app OWNER app", error);
+           as_postgres(node, "CREATE ROLE " INSTANCE_REPLICATOR " LOGIN REPLICATION", error) &&
+           instance_admit_clients(node, error);
+}
+
+gboolean instance_admit_clients(Node *node, GError **error) {
+    return as_postgres(node, "CREATE ROLE app LOGIN", error) &&
+           as_postgres(node, "CREATE DATABASE " INSTANCE_DATABASE " OWNER app", error);
 }
 
 gboolean instance_clone(Deployment *deployment, const Postgres *postgres, Node *primary,
@@ -165,27 +172,31 @@ gboolean instance_replicating(const Deployment *deployment, const Instance *prim
                      json_array_size(rows), standbys, primary->node->name, counting, synchronous);
 }
 
-/* PostgreSQL shows 1024MB as 1GB and true as on, so only like is compared with like. */
-static gboolean plainly_differs(const char *asked, const char *live) {
-    gboolean numbers =
-        !asked[strspn(asked, "-" G_CSET_DIGITS)] && !live[strspn(live, "-" G_CSET_DIGITS)];
+/* PostgreSQL shows 1024MB as 1GB and true as on, and puts its own choice in the place of 0 or -1.
+ * So only like is compared with like. `held` is the value without any unit or formatting. */
+static gboolean plainly_differs(const char *asked, const char *held) {
     const char *const *words = STRV("on", "off", "local", "remote_write", "remote_apply");
-    return (numbers || (g_strv_contains(words, asked) && g_strv_contains(words, live))) &&
-           !g_str_equal(asked, live);
+    gboolean numbers = g_regex_match_simple("^[1-9]\\d*$", asked, 0, 0) &&
+                       g_regex_match_simple("^\\d+$", held, 0, 0);
+    return (numbers || (g_strv_contains(words, asked) && g_strv_contains(words, held))) &&
+           !g_str_equal(asked, held);
 }
 
 gboolean instance_check_parameters(const Deployment *deployment, const Instance *instance,
                                    const json_t *parameters, json_t *settings, GError **error) {
-    g_autoptr(json_t) rows =
-        ask(deployment, instance->node, instance->address,
-            "SELECT lower(name) AS name, current_setting(name) AS value FROM pg_settings", error);
+    g_autoptr(json_t) rows = ask(
+        deployment, instance->node, instance->address,
+        "SELECT lower(name) AS name, current_setting(name) AS value, reset_val FROM pg_settings",
+        error);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const char *name = json_text_at(json_array_get(rows, i), "name");
         const char *live = json_text_at(json_array_get(rows, i), "value");
         if (!json_object_get(parameters, name))
             continue;
         g_autofree char *asked = instance_value_text(json_object_get(parameters, name));
-        if (plainly_differs(asked, live))
+        /* A manager turns this on where a logical slot needs it. */
+        if (!g_str_equal(name, "hot_standby_feedback") &&
+            plainly_differs(asked, json_text_at(json_array_get(rows, i), "reset_val") ?: ""))
             return error_set(error, ERROR_INPUT, "%s is %s on %s, not %s as asked", name, live,
                              instance->node->name, asked);
         json_object_set_new(settings, name, json_text(live));

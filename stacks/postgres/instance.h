@@ -7,13 +7,17 @@
 
 /* The superuser is postgres. */
 #define INSTANCE_REPLICATOR "replicator"
+#define INSTANCE_DATABASE "app" /* the clients' */
 
 /* --pg-bindir, for a stack's `options`. */
 #define INSTANCE_OPTION \
-    { "pg-bindir", "DIR", "PostgreSQL's programs (default: the newest installed)" }
+    { "pg-bindir", "DIR", "PostgreSQL's programs (default: your file's major, else the newest)" }
 
 /* Finds PostgreSQL, exposes it to the nodes, records its version, and sets `login` and `admin`. */
 Postgres *instance_prepare(Deployment *deployment, GError **error);
+
+/* The same for a cluster file that names a major; see major_find. */
+Postgres *instance_prepare_major(Deployment *deployment, int major, GError **error);
 
 char *instance_data_dir(const Node *node);
 
@@ -27,6 +31,9 @@ char *instance_value_text(const json_t *value);
  * service "postgres" of `part`, and makes the roles and the clients' database. */
 gboolean instance_create(Deployment *deployment, const Postgres *postgres, Node *node,
                          const json_t *parameters, const char *part, GError **error);
+
+/* Makes the clients' role and database, on a primary that something else has made. */
+gboolean instance_admit_clients(Node *node, GError **error);
 
 /* Copies the primary and starts a standby of it. Its slot and application_name are its node's name.
  */

@@ -59,9 +59,6 @@ static void test_bad_scenarios(void) {
         {WAIT "expect: {figures: {takeover_s: {at_most: 5s}}}", "s.yaml:2: expected a number"},
         {WAIT "set: {postgresql.parameters.Archive_Command: id}", "cannot be set"},
         {WAIT "set: {\"postgresql.parameters.a=1\\narchive_command\": id}", "cannot be set"},
-        {WAIT "set: {synchronous_mod: on}", "did you mean 'synchronous_mode'?"},
-        {WAIT "set: {failsafe_mode: flase}", "expected true or false"},
-        {WAIT "set: {ttl: 25}", "loop_wait + 2 * retry_timeout <= ttl"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_refused(&(RunSpec){.scenario = testing_file(testing_dir(), "s.yaml", cases[i][0])},
@@ -90,25 +87,40 @@ static void test_own_patroni_file(void) {
         &(RunSpec){.cluster = "docs/examples/patroni.yml", .sets = STRV("ttl=45", "instances=4")},
         NULL);
     const PatroniConfig *config = plan->deployment.state;
-    g_autofree char *dynamic = json_line(config->dynamic);
-    assert_contains(dynamic, "\"parameters\":{\"max_connections\":200},\"use_pg_rewind\":true}");
-    g_assert_null(strstr(dynamic, "example"));
-    g_assert_cmpstrv(config->ignored, STRV("archive_mode", "archive_command"));
+    g_autofree char *kept = json_line(plan->deployment.kept_files);
+    assert_contains(kept, "\"max_connections\":200");
+    g_assert_null(strstr(kept, "example"));
     g_assert_cmpint(patroni_timers(config->dynamic).horizon, ==, SECONDS(65));
-    g_assert_cmpuint(plan->deployment.site->nodes->len, ==, 5);
+    g_autoptr(GPtrArray) databases = site_databases(plan->deployment.site);
+    g_autoptr(GPtrArray) members = site_controls(plan->deployment.site);
+    g_assert_cmpuint(databases->len, ==, 4);
+    g_assert_cmpuint(members->len, ==, 3);
+}
+
+static void test_all_problems_at_once(void) {
+    const char *dir = testing_dir();
+    testing_file(dir, "c.yml", "instances: 12\netcd: {on: mars}\nnodes: {n7: {zone: b}}");
+    const char *scenario =
+        testing_file(dir, "s.yaml",
+                     "cluster: c.yml\nrout: a\nexpects: b\nworkload: ledgr\nsteps:\n"
+                     "- wait: 5\n- partiton: {name: cut}\n- heal: cut\n- kill: {node: n8}");
+    g_autoptr(GError) error = NULL;
+    g_assert_null(plan_create(&(RunSpec){.scenario = scenario}, &error));
+    for (const char *const *place =
+             STRV("c.yml:1:", "c.yml:2:", "c.yml:3:", "s.yaml:2:", "s.yaml:3:", "s.yaml:4:",
+                  "s.yaml:6:", "s.yaml:7:", "s.yaml:9:");
+         *place; place++)
+        assert_contains(error->message, *place);
+    g_assert_null(strstr(error->message, "s.yaml:8:"));
 }
 
 static void test_patroni_releases(void) {
     g_autoptr(Plan) quorum = plan_create(&(RunSpec){.cluster = "sync-q-3"}, NULL);
     g_autoptr(Plan) named = plan_create(&(RunSpec){.cluster = "sync-nq-3"}, NULL);
-    g_autoptr(Plan) hasty =
-        plan_create(&(RunSpec){.sets = STRV("ttl=10", "loop_wait=2", "retry_timeout=3")}, NULL);
     g_assert_false(patroni_config_suits(quorum->deployment.state, "3.0.2", NULL));
     g_assert_false(patroni_config_suits(quorum->deployment.state, "3.3.11", NULL));
     g_assert_true(patroni_config_suits(quorum->deployment.state, "4.0.0", NULL));
     g_assert_true(patroni_config_suits(named->deployment.state, "3.0.2", NULL));
-    g_assert_true(patroni_config_suits(hasty->deployment.state, "3.0.2", NULL));
-    g_assert_false(patroni_config_suits(hasty->deployment.state, "4.1.6", NULL));
 }
 
 static void test_command_line(void) {
@@ -147,6 +159,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/plan/bad-scenarios", test_bad_scenarios);
     g_test_add_func("/plan/bad-requests", test_bad_requests);
     g_test_add_func("/plan/own-patroni-file", test_own_patroni_file);
+    g_test_add_func("/plan/all-problems-at-once", test_all_problems_at_once);
     g_test_add_func("/plan/patroni-releases", test_patroni_releases);
     g_test_add_func("/plan/command-line", test_command_line);
     return g_test_run();
