@@ -78,5 +78,4 @@ json_t *yaml_to_json(const Yaml *node);
 char *yaml_from_json(const json_t *value);
 
 /* A tree as block-style YAML, with "***" for each scalar that `hides` picks by its dotted key. */
-typedef gboolean (*YamlHides)(const char *key, const Yaml *scalar, gconstpointer data);
-char *yaml_to_text(const Yaml *node, YamlHides hides, gconstpointer data);
+char *yaml_to_text(const Yaml *node, gboolean (*hides)(const char *key));

@@ -65,13 +65,12 @@ char *yaml_from_json(const json_t *value) {
 
 typedef struct {
     yaml_document_t document;
-    YamlHides hides;
-    gconstpointer data;
+    gboolean (*hides)(const char *key);
 } Copy;
 
 static int add_tree(Copy *copy, const char *key, const Yaml *node) {
     yaml_document_t *document = &copy->document;
-    if (node->kind == YAML_SCALAR && copy->hides(key, node, copy->data))
+    if (node->kind == YAML_SCALAR && copy->hides(key))
         return add_string(document, "***");
     if (node->kind == YAML_SCALAR)
         return node->plain ? yaml_document_add_scalar(document, NULL, (yaml_char_t *)node->text, -1,
@@ -94,8 +93,8 @@ static int add_tree(Copy *copy, const char *key, const Yaml *node) {
     return whole;
 }
 
-char *yaml_to_text(const Yaml *node, YamlHides hides, gconstpointer data) {
-    Copy copy = {.hides = hides, .data = data};
+char *yaml_to_text(const Yaml *node, gboolean (*hides)(const char *key)) {
+    Copy copy = {.hides = hides};
     yaml_document_initialize(&copy.document, NULL, NULL, NULL, 1, 1);
     add_tree(&copy, "", node);
     return emit(&copy.document);

@@ -6,6 +6,7 @@
 #include "common/skip.h"
 #include "lab/command.h"
 #include "lab/options.h"
+#include "lab/run/again.h"
 #include "lab/run/dry_run.h"
 #include "lab/run/runner.h"
 #include "lab/run/stage.h"
@@ -16,6 +17,11 @@ static gboolean check_descriptor(int progress_fd, GError **error) {
     if (!progress_fd || (progress_fd > 2 && fcntl(progress_fd, F_GETFD) >= 0))
         return TRUE;
     return error_set(error, ERROR_INPUT, "--progress-fd takes an open descriptor, from 3 up");
+}
+
+static gboolean is_shipped(const char *scenario) {
+    g_auto(GStrv) names = plan_scenario_names();
+    return g_strv_contains((const char *const *)names, scenario);
 }
 
 static gboolean parse(const Command *self, RunSpec *spec, gboolean *as_json, gboolean *dry,
@@ -52,6 +58,9 @@ static gboolean parse(const Command *self, RunSpec *spec, gboolean *as_json, gbo
     spec->scenario = argv[1];
     spec->results = arena_text(spec->arena, results);
     spec->progress_fd = progress_fd;
+    if (g_file_test(spec->scenario, G_FILE_TEST_IS_DIR) && !is_shipped(spec->scenario) &&
+        !again_read(spec, &given, error))
+        return FALSE;
     if (isolation && !run_spec_set(spec, "workload-set",
                                    arena_printf(spec->arena, "isolation=%s", isolation), error))
         return FALSE;
@@ -119,7 +128,7 @@ const Command command_run = {
     .arguments = "SCENARIO",
     .summary = "Deploy a cluster, load it, break it, heal it, and judge the history",
     .details =
-        "SCENARIO is a name from 'pglab list', or a YAML file.\n\n"
+        "SCENARIO is a name from 'pglab list', a YAML file, or a run directory to run again.\n\n"
         "  pglab run async01-baseline\n"
         "  pglab run isolate-primary --cluster patroni.yml --set synchronous_mode=quorum\n\n"
         "Exit status: 0 as the scenario expects, 1 not as expected, 2 bad input, 3 inconclusive.",

@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "lab/run/again.h"
 #include "lab/run/expect.h"
 #include "lab/run/steps.h"
 #include "stacks/zones.h"
@@ -38,8 +39,20 @@ static char *stem(const char *path) {
     return name;
 }
 
+static gboolean load_kept_scenario(Plan *plan, GError **error) {
+    g_autofree char *path = g_build_filename(plan->request.scenario, AGAIN_SCENARIO, NULL);
+    g_auto(GStrv) shipped = plan_scenario_names();
+    plan->shipped = g_strv_contains((const char *const *)shipped, plan->request.again->scenario);
+    plan->name = plan->shipped ? g_strdup(plan->request.again->scenario)
+                               : stem(plan->request.again->scenario);
+    plan->scenario = yaml_load(path, error);
+    return plan->scenario && yaml_expect(plan->scenario, YAML_MAP, error);
+}
+
 static gboolean load_scenario(Plan *plan, GError **error) {
     const char *name = plan->request.scenario;
+    if (plan->request.again)
+        return load_kept_scenario(plan, error);
     if (!name) {
         plan->name = g_strdup("cluster");
         return TRUE;
@@ -190,7 +203,23 @@ static gboolean load_users_files(Plan *plan, const char *first, GError **error) 
     return error_collect(error, &problems);
 }
 
+/* Whether the cluster is that of the run directory which is run again. */
+static gboolean has_kept_cluster(const Plan *plan) {
+    return plan->request.again && !plan->request.cluster &&
+           g_strcmp0(plan->request.again->stack, plan->deployment.stack->name) == 0;
+}
+
+static gboolean load_kept_cluster(Plan *plan, GError **error) {
+    g_autofree char *folder = g_build_filename(plan->request.scenario, AGAIN_CLUSTER, NULL);
+    gboolean ok = load_users_files(plan, folder, error);
+    plan->cluster_name = g_strdup(plan->request.again->cluster);
+    plan->users_cluster = plan->deployment.users_files = plan->request.again->users_cluster;
+    return ok;
+}
+
 static gboolean load_cluster(Plan *plan, GError **error) {
+    if (has_kept_cluster(plan))
+        return load_kept_cluster(plan, error);
     const Stack *stack = plan->deployment.stack;
     g_auto(GStrv) shipped = shipped_list(stack->clusters, ".yaml");
     const char *name =
@@ -311,6 +340,10 @@ static gboolean cluster_is_foreign(const Plan *plan) {
 }
 
 static gboolean read_expectations(Plan *plan, GError **error) {
+    if (has_kept_cluster(plan) && plan->request.again->expect) {
+        plan->expect = json_incref(plan->request.again->expect);
+        return TRUE;
+    }
     ExpectScope scope = {.stack = plan->deployment.stack->name,
                          .cluster =
                              plan->shipped && plan->users_cluster ? NULL : plan->cluster_name,

@@ -5,6 +5,7 @@
 #include "common/file.h"
 #include "common/progress.h"
 #include "common/skip.h"
+#include "lab/run/again.h"
 #include "lab/run/stage.h"
 #include "lab/run/steps.h"
 #include "report/run.h"
@@ -40,7 +41,9 @@ static gboolean open_run(Run *run, GError **error) {
         return FALSE;
     g_autofree char *name = g_strconcat(plan->name, "-", stack->name, NULL);
     run->dir = rundir_create(plan->request.results ?: "results", name, error);
-    return run->dir && run_describe(run, error) && debug_trace_open(rundir_path(run->dir), error);
+    return run->dir && run_describe(run, error) &&
+           again_keep_files(plan, rundir_path(run->dir), error) &&
+           debug_trace_open(rundir_path(run->dir), error);
 }
 
 static gboolean experiment(Run *run, GError **error) {

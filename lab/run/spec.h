@@ -4,11 +4,13 @@
 
 #include "common/arena.h"
 #include "common/yaml.h"
+#include "history/run_info.h"
 
 /* Whatever is NULL comes from the scenario. It owns nothing that it points to. */
 typedef struct RunSpec {
     const char *scenario; /* NULL for a cluster with no steps */
     const Yaml *parsed;   /* if not NULL, the scenario itself, and `scenario` is only its name */
+    const RunInfo *again; /* if not NULL, `scenario` is the directory of this run; see again.h */
 
     const char *stack, *site, *cluster, *route, *workload, *hold;
     const char *const *more_clusters; /* the files of a repeated --cluster, after the first */

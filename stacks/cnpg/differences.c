@@ -1,6 +1,8 @@
 /* How the lab's Cluster differs from the user's manifest. No value of the user's is shown. */
 #include "stacks/cnpg/spec.h"
 
+#include "common/text.h"
+
 /* The other fields that are left out change no verdict. An archive decides whether a former primary
  * can rejoin. */
 static const Difference known[] = {
@@ -35,8 +37,24 @@ static void note_annotations(Deployment *deployment, const Yaml *annotations) {
     }
 }
 
+/* For the run directory. An annotation may hold a whole earlier manifest. */
+static json_t *without_values(const Yaml *manifest, const json_t *left_out) {
+    g_autoptr(json_t) whole = yaml_to_json(manifest);
+    json_t *annotations = json_at(whole, "metadata.annotations"), *value = NULL;
+    const char *name = NULL;
+    json_object_foreach (annotations, name, value)
+        if (!g_strv_contains(STRV("true", "false"), json_string_value(value) ?: ""))
+            json_object_set_new(annotations, name, json_string("***"));
+    for (size_t i = 0; i < json_array_size(left_out); i++)
+        json_put(json_at(whole, "spec"), json_string_value(json_array_get(left_out, i)),
+                 json_string("***"));
+    return json_pack("[{sO s{sO*} sO}]", "kind", json_at(whole, "kind"), "metadata", "annotations",
+                     annotations, "spec", json_at(whole, "spec"));
+}
+
 void cnpg_note_differences(Deployment *deployment, const json_t *left_out) {
     const Yaml *spec = yaml_get(deployment->cluster, "spec");
+    deployment->kept_files = without_values(deployment->cluster, left_out);
     note_annotations(deployment,
                      yaml_get(yaml_get(deployment->cluster, "metadata"), "annotations"));
     for (size_t i = 0; i < json_array_size(left_out); i++)

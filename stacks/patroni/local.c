@@ -90,6 +90,10 @@ static gboolean examine(Deployment *deployment, GError **error) {
                               error) ||
         !patroni_config_suits(config, state->program.version, error))
         return FALSE;
+    /* So that a later pglab, with another default, runs it again on this release. */
+    if (state->program.is_release && json_array_size(deployment->kept_files))
+        json_put(json_array_get(deployment->kept_files, 0), "version",
+                 json_string(state->program.version));
     return !state->program.is_installed ||
            patroni_ask_meaning(deployment, &state->program, state->postgres, INSTANCE_DATABASE,
                                error);
