@@ -97,13 +97,12 @@ static const char *connections_refused(const Judge *judge) {
     }
     if (!refusals)
         return NULL;
-    return SAY(
-        "%s refused for want of room (53300)%s. The lab's own clients had filled "
-        "max_connections, so that is not counted as downtime: run fewer writers, or raise it",
-        judge_count(judge, refusals, "connection was", "connections were"),
-        shut_out ? SAY(", and %" G_GUINT64_FORMAT " of %u clients never got one", shut_out,
-                       ledger->clients->len)
-                 : "");
+    return SAY("%s refused for want of room (53300)%s. The lab's own clients had filled "
+               "max_connections, so that alone is not downtime: run fewer writers, or raise it",
+               judge_count(judge, refusals, "connection was", "connections were"),
+               shut_out ? SAY(", and %" G_GUINT64_FORMAT " of %u clients never got one", shut_out,
+                              ledger->clients->len)
+                        : "");
 }
 
 static const char *operation_refused(const Judge *judge) {

@@ -173,16 +173,31 @@ static void witness_clear(gpointer witness) {
     g_array_unref(((Witness *)witness)->calls);
 }
 
-/* A server that has no room for a new connection shows nothing against itself. */
-static void add_crowded_tries(const Evidence *run, const ClientNode *node, Spans *served) {
+/* A server that has no room for a new connection shows nothing against itself, while it serves
+ * the `open` ones. One that hangs fills up too. */
+static void add_crowded_tries(const Evidence *run, const ClientNode *node, const Spans *open,
+                              Spans *served) {
     for (guint i = 0; i < node->writers->len; i++) {
         const Client *client = node->writers->pdata[i];
         ARRAY_EACH(const Failure, failure, client->fresh ? client->failures : NULL) {
             if (!is_stacks_doing(run, failure) &&
+                spans_cover(open, failure->replied, failure->replied) &&
                 !spans_cover(&node->cut_off, failure->replied, failure->replied))
                 spans_add(served, failure->replied, failure->replied);
         }
     }
+}
+
+static gboolean was_crowded(const Evidence *run, const GArray *nodes) {
+    ARRAY_EACH(const ClientNode, node, nodes) {
+        for (guint i = 0; i < node->writers->len; i++)
+            ARRAY_EACH(const Failure, failure,
+                       ((const Client *)node->writers->pdata[i])->failures) {
+                if (!is_stacks_doing(run, failure))
+                    return TRUE;
+            }
+    }
+    return FALSE;
 }
 
 static Spans find_served(const Evidence *run, const GArray *nodes, gboolean fresh) {
@@ -196,8 +211,11 @@ static Spans find_served(const Evidence *run, const GArray *nodes, gboolean fres
     for (guint i = 0; i < nodes->len; i++)
         add_acks(run, &g_array_index(nodes, ClientNode, i), fresh, errors->pdata[i], &troubled,
                  &served);
-    ARRAY_EACH(const ClientNode, node, fresh ? nodes : NULL) {
-        add_crowded_tries(run, node, &served);
+    if (fresh && was_crowded(run, nodes)) {
+        g_auto(Spans) open = find_served(run, nodes, FALSE);
+        ARRAY_EACH(const ClientNode, node, nodes) {
+            add_crowded_tries(run, node, &open, &served);
+        }
     }
     /* If the first acks were erased, the outage begins with them. */
     Micros first = run->reigns->len ? g_array_index(run->reigns, Reign, 0).first_ack : run->start;

@@ -154,6 +154,12 @@ static void test_the_labs_own_doing(void) {
     assert_contains(verdict_caveat(sample_verdict(sample), CAVEAT_CONNECTIONS_REFUSED)->text,
                     "connections were refused");
 
+    /* A server that hangs fills up, and that is no recovery. */
+    sample = cut(10, 30);
+    sample_clients(sample, 50, {10, 30, .conduct = HANGS},
+                   {12, 30, .conduct = NO_ROOM, .clients = NEW_CLIENTS});
+    g_assert_cmpuint(sample_verdict(sample)->outages->len, ==, 1);
+
     sample = cut(10, 11);
     sample_clients(sample, 60, {10, 0, .conduct = NO_ROOM});
     wait_ran_out(sample, "true");
