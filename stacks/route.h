@@ -16,6 +16,10 @@ typedef struct {
     /* Optional: this node has learnt that the primary is now at `address`, or that there is none.
      * The route has moved once the call has succeeded. */
     Call *(*follow)(Deployment *deployment, Node *node, const char *address);
+
+    /* The address is one node's at a time. Only a node that takes it or gives it up asks the
+     * control store; the others follow what those two do. */
+    gboolean floats;
 } Route;
 
 /* NULL-ended; the first is the default. */

@@ -69,11 +69,36 @@ static void try_source(NodeRoute *route, const ClaimSource *source) {
     call_then(reach->call, 2 * REACH_TIMEOUT, on_reach, reach);
 }
 
+static gboolean holds_address(const Routing *routing, const Node *node) {
+    for (guint i = 0; node && i < routing->run->databases->len; i++)
+        if (routing->routes[i].node == node)
+            return routing->routes[i].routed.node == node;
+    return FALSE;
+}
+
+/* An address that its holder has given up is gone for all. While two hold it, a node goes over to
+ * the later one if it can hear that one announce it. */
+static void try_holders(NodeRoute *route) {
+    Routing *routing = route->routing;
+    if (!holds_address(routing, route->routed.node))
+        try_source(route, &(ClaimSource){route->node, NODE_PROBE_PORT});
+    else if (holds_address(routing, routing->wanted.node))
+        try_source(route, &(ClaimSource){routing->wanted.node, NODE_PROBE_PORT});
+}
+
 void routing_update(Routing *routing, const Claims *claims) {
     routing->wanted = primary_of(claims);
-    for (guint i = 0; i < routing->run->databases->len; i++)
-        for (int s = 0; s < claims->source_count && is_stale(&routing->routes[i]); s++)
-            try_source(&routing->routes[i], &claims->sources[s]);
+    for (guint i = 0; i < routing->run->databases->len; i++) {
+        NodeRoute *route = &routing->routes[i];
+        if (!is_stale(route))
+            continue;
+        if (routing->run->plan->route->floats && route->node != route->routed.node &&
+            route->node != routing->wanted.node)
+            try_holders(route);
+        else
+            for (int s = 0; s < claims->source_count; s++)
+                try_source(route, &claims->sources[s]);
+    }
 }
 
 Routing *routing_new(Run *run, const Claims *claims) {

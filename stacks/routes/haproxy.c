@@ -38,13 +38,16 @@ static void append_sql_check(GString *config, const Deployment *deployment) {
                             "  tcp-check expect binary 000000036f6666 # the value \"off\"\n");
 }
 
-static char *start(Deployment *deployment, Node *node, const Claims *claims, GError **error) {
-    g_autoptr(GString) config = g_string_new(
+gboolean haproxy_start(Deployment *deployment, Node *node, const Claims *claims, int port,
+                       GError **error) {
+    g_autoptr(GString) config = g_string_new(NULL);
+    g_string_printf(
+        config,
         "global\n  maxconn 500\n  nbthread 1\n  max-spread-checks 200ms\n"
-        "listen primary\n  mode tcp\n  bind 127.0.0.1:" PROXY_PORT "\n  retries 2\n"
+        "listen primary\n  mode tcp\n  bind " PROXY_ADDRESS ":%d\n  retries 2\n"
         "  timeout connect 4s\n  timeout check 5s\n  timeout client 30m\n  timeout server 30m\n"
-        "  default-server inter 3s fall 3 rise 2 on-marked-down shutdown-sessions\n");
-    int port = deployment_sql_port(deployment);
+        "  default-server inter 3s fall 3 rise 2 on-marked-down shutdown-sessions\n",
+        PROXY_PORT);
     const Stack *stack = deployment->stack;
     if (stack->probe_path)
         g_string_append_printf(config, "  option httpchk GET %s\n  http-check expect status 200\n",
@@ -54,9 +57,15 @@ static char *start(Deployment *deployment, Node *node, const Claims *claims, GEr
     for (int i = 0; i < claims->count; i++)
         g_string_append_printf(config, "  server %s %s:%d check port %d\n",
                                claims->instances[i].node->name, claims->instances[i].address, port,
-                               stack->probe_path ? stack->probe_port : port);
-    return proxy_start(deployment, node, "haproxy", STRV("-db", "-f", PROXY_CONFIG), config->str,
-                       error);
+                               stack->probe_path ? stack->probe_port
+                                                 : deployment_sql_port(deployment));
+    return proxy_start(node, "haproxy", STRV("-db", "-f"), config->str, error);
+}
+
+static char *start(Deployment *deployment, Node *node, const Claims *claims, GError **error) {
+    return haproxy_start(deployment, node, claims, deployment_sql_port(deployment), error)
+               ? proxy_await(deployment, node, "haproxy", error)
+               : NULL;
 }
 
 const Route route_haproxy = {

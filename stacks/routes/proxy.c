@@ -30,19 +30,24 @@ static gboolean leads_to_writers(gpointer data, GError **why_not) {
     return TRUE;
 }
 
-char *proxy_start(Deployment *deployment, Node *node, const char *name, const char *const *args,
-                  const char *config, GError **error) {
+gboolean proxy_start(Node *node, const char *name, const char *const *args, const char *config,
+                     GError **error) {
+    /* Not on the node's disk, so that a disk fault is the database's alone. */
+    g_autofree char *path = g_build_filename("/tmp/router", name, NULL);
     g_autofree char *program = process_find(name);
-    g_auto(GStrv) argv = program_argv(STRV(program), args);
+    g_auto(GStrv) head = program_argv(STRV(program), args);
+    g_auto(GStrv) argv = program_argv((const char *const *)head, STRV(path));
     NodeCommand command = {.argv = (const char *const *)argv};
+    return node_write_file(node, path, config, FALSE, error) &&
+           node_start_service(node, name, PART_ROUTER, &command, error);
+}
 
+char *proxy_await(Deployment *deployment, Node *node, const char *name, GError **error) {
     g_autofree char *conninfo =
-        g_strconcat(deployment->login, " host=127.0.0.1 port=" PROXY_PORT, NULL);
+        g_strdup_printf("%s host=" PROXY_ADDRESS " port=%d", deployment->login, PROXY_PORT);
     g_autoptr(GPtrArray) databases = site_databases(deployment->site);
     Trial trial = {node, conninfo, databases->len};
-    if (!node_write_file(node, PROXY_CONFIG, config, FALSE, error) ||
-        !node_start_service(node, name, PART_ROUTER, &command, error) ||
-        !loop_until(name, leads_to_writers, &trial, MILLIS(100), SECONDS(60), error))
-        return NULL;
-    return g_steal_pointer(&conninfo);
+    return loop_until(name, leads_to_writers, &trial, MILLIS(100), SECONDS(60), error)
+               ? g_steal_pointer(&conninfo)
+               : NULL;
 }

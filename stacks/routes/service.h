@@ -7,4 +7,8 @@
 
 extern const Route route_service;
 
+char *service_start_route(Deployment *deployment, Node *node, const Claims *claims, GError **error);
 Call *service_follow(Deployment *deployment, Node *node, const char *address);
+
+/* As service_follow, with `more` input for iptables-restore. */
+Call *service_move(Deployment *deployment, Node *node, const char *address, const char *more);
