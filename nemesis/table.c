@@ -13,6 +13,9 @@
     ROW(stop) \
     ROW(clock) \
     ROW(disk_full) \
+    ROW(disk_hang) \
+    ROW(disk_slow) \
+    ROW(disk_error) \
     ROW(power_loss) \
     ROW(cordon) \
     ROW(switchover) \

@@ -43,13 +43,12 @@ static void op_expect_end(Request *request, json_t *args) {
     agent_reply(request, NULL);
 }
 
-static void op_revive(Request *request, json_t *args) {
-    services_revive(json_text_at(args, "part"));
-    agent_reply(request, NULL);
+static void op_service_runs(Request *request, json_t *args) {
+    agent_reply(request, json_pack("{sb}", "runs", service_runs(json_text_at(args, "name"))));
 }
 
-static void op_set_env(Request *request, json_t *args) {
-    launch_add_env(json_at(args, "entry"));
+static void op_revive(Request *request, json_t *args) {
+    services_revive(json_text_at(args, "part"));
     agent_reply(request, NULL);
 }
 
@@ -57,7 +56,7 @@ const AgentOp agent_process_ops[] = {
     {"exec", op_exec},
     {"start_service", op_start_service},
     {"expect_end", op_expect_end},
+    {"service_runs", op_service_runs},
     {"revive", op_revive},
-    {"set_env", op_set_env},
     {0},
 };

@@ -2,19 +2,18 @@
 
 #include "site/user.h"
 
-static json_t *extra_env;
+static GString *preload;
 
-void launch_add_env(json_t *entry) {
-    if (!extra_env)
-        extra_env = json_array();
-    json_array_append(extra_env, entry);
+void launch_add_preload(const char *library) {
+    preload = preload ? g_string_append_c(preload, ':') : g_string_new("LD_PRELOAD=");
+    g_string_append(preload, library);
 }
 
 Launch launch_from(const json_t *args) {
     gboolean privileged = json_is_true(json_at(args, "privileged"));
     g_autoptr(json_t) env = json_array();
-    if (!privileged)
-        json_array_extend(env, extra_env);
+    if (!privileged && preload)
+        json_array_append_new(env, json_text(preload->str));
     json_array_extend(env, json_at(args, "env"));
     Launch launch = {.argv = json_to_strv(json_at(args, "argv")), .env = json_to_strv(env)};
     launch.spec = (ProcessSpec){.argv = (const char *const *)launch.argv,

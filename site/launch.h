@@ -14,5 +14,5 @@ Launch launch_from(const json_t *args);
 void launch_clear(Launch *launch);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
 
-/* Adds "NAME=value" to the environment of every later unprivileged program. */
-void launch_add_env(json_t *entry);
+/* Has every later unprivileged program load this library first. */
+void launch_add_preload(const char *library);

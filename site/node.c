@@ -58,10 +58,6 @@ gboolean node_revive(Node *node, const char *part, GError **error) {
     return node_do(node, "revive", json_pack("{ss}", "part", part), error);
 }
 
-gboolean node_set_env(Node *node, const char *entry, GError **error) {
-    return node_do(node, "set_env", json_pack("{so}", "entry", json_text(entry)), error);
-}
-
 gboolean node_write_file(Node *node, const char *path, const char *text, gboolean append,
                          GError **error) {
     return node_do(

@@ -93,9 +93,6 @@ gboolean node_expect_end(Node *node, const char *name, gboolean expected, GError
 /* Starts the services of `part` that are down, as an administrator would. No heal may use this. */
 gboolean node_revive(Node *node, const char *part, GError **error);
 
-/* Adds "NAME=value" to the environment of every later unprivileged program. */
-gboolean node_set_env(Node *node, const char *entry, GError **error);
-
 /* Writes or appends to a file, making its folders, all owned by the user that runs PostgreSQL. */
 gboolean node_write_file(Node *node, const char *path, const char *text, gboolean append,
                          GError **error);

@@ -191,6 +191,13 @@ static gboolean runs(const Service *service) {
     return service->state == SERVICE_RUNNING || service->state == SERVICE_ENDING;
 }
 
+gboolean service_runs(const char *name) {
+    for (GSList *item = services; item; item = item->next)
+        if (runs(item->data) && g_str_equal(((Service *)item->data)->name, name))
+            return TRUE;
+    return FALSE;
+}
+
 void service_expect_end(const char *name, gboolean expected) {
     for (GSList *item = services; item; item = item->next) {
         Service *service = item->data;

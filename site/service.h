@@ -12,6 +12,9 @@ gboolean service_start(json_t *args, GError **error);
 void service_expect_end(const char *name, gboolean expected);
 void services_revive(const char *part);
 
+/* Whether the service of this name has a process. */
+gboolean service_runs(const char *name);
+
 /* The fault of this number ends the process `pid`, or with 0 every process. */
 void services_end_by_fault(pid_t pid, int fault);
 

@@ -1,16 +1,11 @@
 /* `clock`: a node's wall clock steps or drifts. Nodes share a kernel and so its clock; instead,
  * their programs get a preloaded library. */
-#include <fcntl.h>
-#include <sys/mman.h>
-
-#include "common/file.h"
 #include "nemesis/agent/ops.h"
-#include "nemesis/agent/procfs.h"
+#include "nemesis/agent/preload.h"
 #include "nemesis/quantity.h"
 #include "nemesis/victims.h"
 #include "site/time/clock_library.h"
 
-#define LIBRARY "/run/pglab-clock.so"
 #define WEEK SECONDS(7 * 24 * 3600)
 
 static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
@@ -34,13 +29,7 @@ static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
 }
 
 static gboolean prepare(Fault *fault, GError **error) {
-    if (!nemesis_first_time(fault->nemesis, "clock"))
-        return TRUE;
-    GPtrArray *nodes = fault->deployment->site->nodes;
-    gboolean ok = fault_do_everywhere(fault, "install", error);
-    for (guint i = 0; ok && i < nodes->len; i++)
-        ok = node_set_env(nodes->pdata[i], "LD_PRELOAD=" LIBRARY, error);
-    return ok;
+    return fault_do_everywhere(fault, "install", error);
 }
 
 /* What the node's active clock faults add up to. */
@@ -93,21 +82,6 @@ static gboolean probe(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *see
 
 static ClockShiftFile *shared;
 
-static gboolean install(GError **error) {
-    static const char zeroes[sizeof(ClockShiftFile)];
-    g_autoptr(GBytes) library = shipped_read(CLOCK_LIBRARY);
-    if (!file_write(LIBRARY, g_bytes_get_data(library, NULL), (gssize)g_bytes_get_size(library),
-                    error) ||
-        !file_write(CLOCK_SHIFT_FILE, zeroes, sizeof zeroes, error))
-        return FALSE;
-    int fd = open(CLOCK_SHIFT_FILE, O_RDWR | O_CLOEXEC);
-    void *mapped = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    shared = mapped == MAP_FAILED ? NULL : mapped;
-    gboolean ok = shared || error_from_errno(error, "cannot map %s", CLOCK_SHIFT_FILE);
-    close(fd);
-    return ok;
-}
-
 static void set(const json_t *args) {
     unsigned next = (atomic_load(&shared->current) + 1) % CLOCK_SHIFT_SLOTS;
     shared->slots[next] = (ClockShift){arg_int(args, "since"), arg_int(args, "offset"),
@@ -115,27 +89,15 @@ static void set(const json_t *args) {
     atomic_store(&shared->current, next);
 }
 
-static gboolean check_preloaded(const json_t *args, GError **error) {
-    g_autoptr(GArray) found = procfs_find(args);
-    for (guint i = 0; i < found->len; i++) {
-        pid_t pid = g_array_index(found, Process, i).pid;
-        g_autofree char *maps = procfs_read(pid, "maps", NULL);
-        g_autofree char *command = procfs_read(pid, "cmdline", NULL);
-        if (maps && *maps && command && !strstr(maps, CLOCK_SHIFT_FILE))
-            return error_set(error, ERROR_FAILED, "%s runs without the clock's library", command);
-    }
-    return TRUE;
-}
-
 static void on_node(Request *request, json_t *args) {
     const char *action = json_text_at(args, "action");
     GError *error = NULL;
     if (g_str_equal(action, "install"))
-        install(&error);
+        shared = preload_install(CLOCK_LIBRARY, CLOCK_SHIFT_FILE, sizeof *shared, &error);
     else if (g_str_equal(action, "set"))
         set(args);
     else
-        check_preloaded(args, &error);
+        preload_check(args, CLOCK_SHIFT_FILE, &error);
     agent_finish(request, error);
 }
 
