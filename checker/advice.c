@@ -122,6 +122,13 @@ const char *advise_on_isolation(Judge *judge) {
     return NULL;
 }
 
+const char *advise_on_archive(Judge *judge) {
+    say(judge,
+        "Take a base backup after each failover. With archive_mode: always, standbys archive "
+        "what a lost primary could not. stack/archive-postgres.log shows where replay ended.");
+    return NULL;
+}
+
 void advise_on_the_rest(Judge *judge) {
     const Verdict *verdict = judge->verdict;
     const Remedies *remedies = &judge->run->info->remedies;

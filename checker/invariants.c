@@ -23,6 +23,9 @@ const Invariant invariant_table[INVARIANT_COUNT] = {
     [INVARIANT_ISOLATION] = {"isolation", "transactions keep to their isolation level",
                              STRV("list-append", "rw-register", "bank"), judge_isolation,
                              advise_on_isolation},
+    [INVARIANT_ARCHIVE] = {"archive",
+                           "a restore from the WAL archive has the writes that the cluster kept",
+                           LEDGER, judge_archive, advise_on_archive},
 };
 
 const char *const *invariant_names(void) {

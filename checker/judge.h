@@ -50,6 +50,7 @@ gboolean judge_unexpected_rows(Judge *judge, GError **error);
 gboolean judge_recovery(Judge *judge, GError **error);
 gboolean judge_convergence(Judge *judge, GError **error);
 gboolean judge_isolation(Judge *judge, GError **error);
+gboolean judge_archive(Judge *judge, GError **error);
 
 void judge_caveats(Judge *judge);
 

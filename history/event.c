@@ -82,6 +82,14 @@ static const Field wait_fields[] = {
     {0},
 };
 
+static const Field restore_fields[] = {
+    OF_EVENT(restore.archiver, "archiver", CHOICE, .names = STRV("behind", "failing", "done")),
+    OF_EVENT(restore.timeline, "timeline", INT, .optional = TRUE),
+    OF_EVENT(restore.rows, "rows", COUNT),
+    OF_EVENT(restore.error, "err", TEXT, .optional = TRUE),
+    {0},
+};
+
 static const Field no_fields[] = {{0}};
 
 typedef struct {
@@ -129,6 +137,7 @@ static const Form forms[] = {
     {"final_dump_failed", EVENT_FINAL_DUMP_FAILED, FIELDS(OF_EVENT(text, "err", TEXT)), NULL},
     {"table_missing", EVENT_TABLE_MISSING, FIELDS(IDENTITY_FIELDS), NULL},
     {"left_behind", EVENT_LEFT_BEHIND, FIELDS(OF_EVENT(text, "statement", TEXT)), NULL},
+    {"restore", EVENT_RESTORE, restore_fields, NULL},
     {0},
 };
 

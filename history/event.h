@@ -30,6 +30,7 @@ typedef enum {
     EVENT_DUMP,              /* .node, .instance */
     EVENT_DUMP_FAILED,       /* .node, .text */
     EVENT_FINAL_DUMP_FAILED, /* .text */
+    EVENT_RESTORE,           /* .node, .restore */
     EVENT_TABLE_MISSING,     /* .instance: a primary that lacks the clients' table */
     EVENT_LEFT_BEHIND,       /* .text: the statement that removes what could not be */
 } EventKind;
@@ -116,6 +117,17 @@ typedef struct {
     Micros waited;
 } RecoveryWait;
 
+/* How far the final primary's archiver got, after its last WAL switch. */
+typedef enum { ARCHIVER_BEHIND, ARCHIVER_FAILING, ARCHIVER_DONE } ArchiverState;
+
+/* A restore from the WAL archive, whose rows were dumped as an instance's are. */
+typedef struct {
+    ArchiverState archiver;
+    gint64 timeline; /* on which its replay ended */
+    gint64 rows;
+    const char *error; /* why there are none */
+} RestoreEvent;
+
 typedef struct {
     EventKind kind;
     Micros time;
@@ -135,6 +147,7 @@ typedef struct {
         MissedWait missed;
         SuiteEvent suite;
         RecoveryWait wait;
+        RestoreEvent restore;
     };
 } Event;
 

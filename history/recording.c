@@ -60,6 +60,8 @@ static gboolean read_dumps(Recording *run, gboolean ends_in_newline, GError **er
         g_autofree char *name = g_strdup_printf("final/%s.txt", instance->name);
         instance->dump = add_dump(run, dumps, name, TRUE);
     }
+    if (run->info.archive)
+        run->restored = add_dump(run, dumps, "final/archive.txt", TRUE);
     return dumps_read(dumps, run->ledger, error);
 }
 

@@ -25,7 +25,8 @@ typedef struct {
     Ledger *ledger;
     GPtrArray *silent_files; /* histories that should have a record, and have none */
     const Dump *final;
-    GArray *instances; /* DumpedNode */
+    const Dump *restored; /* from the WAL archive, if there was one */
+    GArray *instances;    /* DumpedNode */
 } Recording;
 
 /* Fails only if `run_dir` is no run directory or cannot be read. Damage is counted. */

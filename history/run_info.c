@@ -60,6 +60,7 @@ static const Field info_fields[] = {
     FIELD(RunInfo, workload, "workload", JSON),
     FIELD(RunInfo, expect, "expect", JSON),
     FIELD(RunInfo, nodes, "nodes", LIST, .fields = node_fields, .size = sizeof(NodeInfo)),
+    FIELD(RunInfo, archive, "archive", TEXT, .optional = TRUE),
     FIELD(RunInfo, any_node_acks, "any_node_acks", BOOL),
     FIELD(RunInfo, users_cluster, "users_cluster", BOOL, .optional = TRUE),
     FIELD(RunInfo, differences, "differences", LIST, .fields = difference_fields,

@@ -62,7 +62,8 @@ typedef struct {
     json_t *set, *workload;
     json_t *expect; /* checker/expect.h reads it */
     const char *const *command;
-    GArray *nodes; /* NodeInfo */
+    GArray *nodes;       /* NodeInfo */
+    const char *archive; /* the node with the WAL archive, if there is one */
     gboolean any_node_acks;
     gboolean users_cluster; /* the cluster is a file of the user's */
     GArray *differences;    /* Difference */

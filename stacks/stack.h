@@ -9,6 +9,7 @@
 enum { STACK_MAX_INSTANCES = 9, STACK_SQL_PORT = 5432, PART_MAX_PORTS = 3 };
 
 typedef struct Stack Stack;
+typedef struct Archive Archive;
 typedef struct ClaimsQueue ClaimsQueue;
 
 /* One of a stack's programs, as faults and reports must know it. */
@@ -45,6 +46,7 @@ typedef struct {
     GArray *differences; /* Difference: how the lab differs from the cluster file; NULL for none */
     json_t *kept_files;  /* the files without secrets, if they are not in the lab's own format */
     Micros zone_delay;   /* of each packet between two zones */
+    Archive *archive;    /* see stacks/archive/archive.h */
 
     /* Filled in by `read_settings`, from the live settings. */
     Remedies remedies;

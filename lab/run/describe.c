@@ -3,6 +3,7 @@
 
 #include "common/array.h"
 #include "common/text.h"
+#include "stacks/archive/archive.h"
 
 /* With what would otherwise be left to chance, or to a later release's default. */
 static char **command_of(const Plan *plan) {
@@ -64,6 +65,7 @@ RunInfo plan_describe(Plan *plan, Arena *arena) {
         .expect = plan->expect,
         .command = arena_strv(arena, command_of(plan)),
         .nodes = nodes_of(deployment->site, arena),
+        .archive = deployment->archive ? ARCHIVE_NODE : NULL,
         .any_node_acks = deployment->any_node_acks,
         .users_cluster = plan->users_cluster,
         .differences = differences_of(deployment, arena),

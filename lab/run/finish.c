@@ -6,6 +6,7 @@
 #include "lab/run/catch_up.h"
 #include "lab/run/observer.h"
 #include "lab/run/recovery.h"
+#include "lab/run/restore.h"
 
 /* Standbys get at least this long to replay the last writes, however late the cluster was whole. */
 #define LEAST_CATCH_UP SECONDS(30)
@@ -132,7 +133,7 @@ static gboolean record_dumps(Ending *ending, GError **error) {
         return FALSE;
     for (guint i = 0; i < run->databases->len; i++)
         run_record(run, &ending->dumps[i]);
-    return TRUE;
+    return final < 0 || restore_run(run, run_node(run, final), error);
 }
 
 /* A cluster whose instances have not caught up is not whole, however it looked. */

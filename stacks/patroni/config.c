@@ -2,9 +2,9 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "stacks/patroni/archive.h"
 #include "stacks/patroni/files.h"
 #include "stacks/patroni/members.h"
-#include "stacks/patroni/seal.h"
 #include "stacks/patroni/watchdog.h"
 
 #define PARAMETERS "postgresql.parameters"
@@ -17,9 +17,9 @@ static int number_at(const json_t *values, const char *key, int otherwise) {
     return json_is_integer(value) ? (int)json_integer_value(value) : otherwise;
 }
 
-static gboolean is_on(const json_t *value) {
+gboolean patroni_is_on(const json_t *value) {
     return json_is_true(value) || json_integer_value(value) == 1 ||
-           g_regex_match_simple("^(on|true|yes|1|always)$", json_string_value(value) ?: "",
+           g_regex_match_simple("^(on|true|yes|1)$", json_string_value(value) ?: "",
                                 G_REGEX_CASELESS, 0);
 }
 
@@ -32,15 +32,15 @@ gboolean patroni_is_quorum(const json_t *dynamic) {
 }
 
 int patroni_synchronous_count(const json_t *dynamic) {
-    gboolean on = patroni_is_quorum(dynamic) || is_on(json_at(dynamic, "synchronous_mode"));
-    int least = is_on(json_at(dynamic, "synchronous_mode_strict"));
+    gboolean on = patroni_is_quorum(dynamic) || patroni_is_on(json_at(dynamic, "synchronous_mode"));
+    int least = patroni_is_on(json_at(dynamic, "synchronous_mode_strict"));
     return on ? MAX(number_at(dynamic, "synchronous_node_count", 1), least) : 0;
 }
 
 int patroni_logical_slots(const PatroniConfig *config) {
     const json_t *dynamic = config->dynamic;
     const json_t *uses_slots = json_at(dynamic, "postgresql.use_slots");
-    if ((uses_slots && !is_on(uses_slots)) ||
+    if ((uses_slots && !patroni_is_on(uses_slots)) ||
         g_ascii_strcasecmp(json_text_at(dynamic, PARAMETERS ".wal_level") ?: "", "logical") != 0)
         return 0;
     json_t *slots = json_at(dynamic, "permanent_replication_slots") ?: json_at(dynamic, "permanent_slots") ?: json_at(dynamic, "slots");
@@ -81,31 +81,10 @@ json_t *patroni_member_has(const PatroniConfig *config, int member, const char *
     return json_is_null(value) ? NULL : value;
 }
 
-/* archive_mode came through sealing only to tell this. */
-static void find_archive(PatroniConfig *config) {
-    gboolean mode = FALSE, command = FALSE;
-    for (int i = 0; i <= config->instances; i++) {
-        const json_t *section = json_array_get(config->members, i) ?: config->dynamic;
-        json_t *parameters = json_at(section, PARAMETERS);
-        if (is_on(json_at(parameters, "archive_mode"))) {
-            mode = TRUE;
-            json_put(parameters, "archive_mode", json_string(PATRONI_HIDDEN));
-        } else {
-            json_object_del(parameters, "archive_mode");
-        }
-        command |= patroni_is_hidden(json_at(parameters, "archive_command")) ||
-                   patroni_is_hidden(json_at(parameters, "archive_library"));
-        config->restores |=
-            patroni_is_hidden(json_at(parameters, "restore_command")) ||
-            patroni_is_hidden(json_at(section, "postgresql.recovery_conf.restore_command"));
-    }
-    config->archives = mode && command;
-}
-
 gboolean patroni_config_read(Deployment *deployment, PatroniConfig *config, GError **error) {
     config->tag = tag;
     gboolean ok = patroni_files_read(deployment, config, error);
-    find_archive(config);
+    patroni_archive_find(config);
     return ok;
 }
 
@@ -132,7 +111,7 @@ void patroni_config_check(Deployment *deployment, GError **problems) {
         yaml_error(patroni_place_of(deployment, 0, "tags"), &problem,
                    "the tags of every node forbid it to lead");
         error_hint(&problem, "set a tag on one node, as in nodes.n3.tags.nofailover");
-    } else if (is_on(json_at(config->dynamic, "synchronous_mode_strict")) &&
+    } else if (patroni_is_on(json_at(config->dynamic, "synchronous_mode_strict")) &&
                patroni_synchronous_count(config->dynamic) &&
                !patroni_synchronous(config, leader).needed) {
         yaml_error(patroni_place_of(deployment, -1, "synchronous_mode_strict"), &problem,

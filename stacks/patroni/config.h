@@ -13,6 +13,13 @@ typedef struct {
 } PatroniStore;
 
 typedef struct {
+    const char *mode;       /* the files' archive_mode, if they have an archive_command in use */
+    gboolean restores;      /* they have a restore_command */
+    const char *asked_mode; /* by the lab's own keys */
+    Maybe asked_restore;
+} PatroniArchive;
+
+typedef struct {
     const void *tag;    /* see patroni_config_of */
     json_t *dynamic;    /* Patroni's dynamic configuration */
     json_t *members;    /* each one's own: name, tags, watchdog, postgresql and bootstrap */
@@ -21,7 +28,7 @@ typedef struct {
     char *version;      /* the release asked for, or NULL */
     int postgres_major; /* that the files name, or 0 */
     PatroniStore store;
-    gboolean archives, restores; /* the files have an archive_command in use; a restore_command */
+    PatroniArchive archive;
 
     /* Where they came from. */
     const Yaml *dynamic_source, *sources[STACK_MAX_INSTANCES];
@@ -46,6 +53,9 @@ gboolean patroni_config_suits(const PatroniConfig *config, const char *version, 
 
 /* Whether `text` is a whole release, such as 4.0.7. */
 gboolean patroni_is_release(const char *text);
+
+/* Whether Patroni reads this as true. */
+gboolean patroni_is_on(const json_t *value);
 
 gboolean patroni_is_quorum(const json_t *dynamic);
 

@@ -31,7 +31,7 @@ gboolean patroni_note_left_out(Deployment *deployment, const char *key) {
         row++;
     Difference difference = {key, left_out[row].yours, "left out",
                              left_out[row].may_change_verdict};
-    if (g_str_has_suffix(key, ".archive_mode") && !patroni_config_of(deployment)->archives)
+    if (g_str_has_suffix(key, ".archive_mode") && !patroni_config_of(deployment)->archive.mode)
         difference = (Difference){key, "on, with nothing archived", "off", FALSE};
     return patroni_note_once(deployment, difference);
 }

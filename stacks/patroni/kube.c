@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "stacks/kube/pods.h"
 #include "stacks/patroni/api.h"
+#include "stacks/patroni/archive.h"
 #include "stacks/patroni/differences.h"
 #include "stacks/patroni/meaning.h"
 #include "stacks/patroni/reload.h"
@@ -37,7 +38,7 @@ static gboolean plan(Deployment *deployment, GError **error) {
                error_hint(error, "leave the etcd settings out, or use --site local");
     patroni_note_kubernetes(deployment, state->endpoints);
     pods_plan(deployment, state->config.instances);
-    return TRUE;
+    return patroni_archive_plan(deployment, error);
 }
 
 /* All pods have one patroni.yml, and their own names. */

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "stacks/patroni/archive.h"
 #include "stacks/patroni/seal.h"
 #include "stacks/zones.h"
 
@@ -42,6 +43,8 @@ static const struct {
     {"postgres_major", read_major},
     {"etcd.members", read_members},
     {"etcd.on", read_place},
+    {"archive", patroni_archive_read_mode},
+    {"archive_restore", patroni_archive_read_restore},
     {ZONE_LATENCY_KEY, NULL},
     {"nodes", NULL},
     {"description", NULL},

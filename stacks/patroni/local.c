@@ -4,7 +4,9 @@
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/text.h"
+#include "stacks/archive/archive.h"
 #include "stacks/patroni/api.h"
+#include "stacks/patroni/archive.h"
 #include "stacks/patroni/differences.h"
 #include "stacks/patroni/etcd.h"
 #include "stacks/patroni/install.h"
@@ -77,6 +79,9 @@ static gboolean plan(Deployment *deployment, GError **error) {
     patroni_config_read(deployment, &state->config, &problems);
     add_databases(deployment, &problems);
     add_store_nodes(deployment);
+    GError *problem = NULL;
+    patroni_archive_plan(deployment, &problem);
+    error_collect(&problems, &problem);
     return error_collect(error, &problems);
 }
 
@@ -107,7 +112,8 @@ static gboolean prepare(Deployment *deployment, GError **error) {
     for (char **folder = state->program.folders; *folder; folder++)
         site_expose(deployment->site, *folder);
     json_object_set_new(deployment->versions, "patroni", json_text(state->program.version));
-    return TRUE;
+    patroni_archive_configure(deployment);
+    return archive_prepare(deployment, error);
 }
 
 static json_t *parsed(const json_t *keys, const char *key) {
@@ -367,15 +373,16 @@ static gboolean deploy(Deployment *deployment, GError **error) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     Node *first = nodes->pdata[patroni_first_leader(&state->config)];
     state->bootstraps = needs_bootstrap(deployment);
-    gboolean ok =
-        etcd_start(deployment, state->etcd, error) && start_leader(deployment, first, error);
+    gboolean ok = etcd_start(deployment, state->etcd, error) &&
+                  archive_start(deployment, state->postgres->bindir, error) &&
+                  start_leader(deployment, first, error);
     for (guint i = 0; ok && i < nodes->len; i++)
         ok = nodes->pdata[i] == first || start_patroni(deployment, nodes->pdata[i], error);
     ok = ok && loop_until("the Patroni cluster to form", is_ready, deployment, MILLIS(250),
                           BOOT_TIMEOUT, error);
     gboolean pauses = state->bootstraps && json_at(state->config.dynamic, "pause");
     state->bootstraps = FALSE;
-    return ok && (!pauses || write_config(deployment, error));
+    return ok && (!pauses || write_config(deployment, error)) && archive_back_up(deployment, error);
 }
 
 static void collect(Deployment *deployment) {

@@ -18,7 +18,7 @@ static const struct {
     const char *key, *shape;
 } rules[] = {
     {"(pass|password|passwd|passphrase|pwd|secret|token|key)$", NEVER},
-    {"^(version|store|zone|name|postgresql\\.name|tags\\.replicatefrom)$", NAME},
+    {"^(version|archive|store|zone|name|postgresql\\.name|tags\\.replicatefrom)$", NAME},
     {"^(etcd3?|consul|zookeeper)\\.(members|on)$|^consul\\.consistency$|^watchdog\\.mode$", NAME},
     {"^(kubernetes\\.use_endpoints|watchdog\\.safety_margin|bootstrap\\.initdb\\.wal-segsize)$",
      PLAIN},
