@@ -20,7 +20,7 @@ static void set_default(Target **target, const char *keyword, const char *value)
 static const char *without_secrets(Arena *arena, const Target *target) {
     PQconninfoOption *options = PQconninfoParse("", NULL);
     for (const PQconninfoOption *option = options; option->keyword; option++)
-        if (*option->dispchar)
+        if (*option->dispchar || g_str_equal(option->keyword, "passfile"))
             target = arena_take(arena, target_with(target, option->keyword, NULL),
                                 (GDestroyNotify)target_free);
     PQconninfoFree(options);

@@ -32,18 +32,25 @@ static gboolean has(const Lane *lane, Deed first, Deed last) {
     return FALSE;
 }
 
+/* In a lab each instance is asked from its own node, so one that does not answer is down. */
+static gboolean is_out_of_reach(const Plot *plot, const Event *event) {
+    return plot->sheet->run->outside && event->instance.unreachable;
+}
+
 static void plot_role(const Plot *plot, const Event *event, Micros end) {
     const InstanceState *state = &event->instance;
     const char *role = instance_role_names[state->role];
+    const char *word = is_out_of_reach(plot, event) ? "out of reach" : role;
     g_autofree char *label =
         state->role == ROLE_PRIMARY && state->timeline
             ? g_strdup_printf("primary, timeline %" G_GINT64_FORMAT, state->timeline)
-            : g_strdup(role);
-    plot_bar(plot, role, (Span){MAX(event->time, plot->sheet->run->start), end}, label, role);
+            : g_strdup(word);
+    plot_bar(plot, role, (Span){MAX(event->time, plot->sheet->run->start), end}, label, word);
 }
 
-static gboolean same_role(const Event *a, const Event *b) {
-    return a->instance.role == b->instance.role && a->instance.timeline == b->instance.timeline;
+static gboolean same_role(const Plot *plot, const Event *a, const Event *b) {
+    return a->instance.role == b->instance.role && a->instance.timeline == b->instance.timeline &&
+           is_out_of_reach(plot, a) == is_out_of_reach(plot, b);
 }
 
 static void plot_roles(Plot *plot, const Lane *lane) {
@@ -52,7 +59,7 @@ static void plot_roles(Plot *plot, const Lane *lane) {
     int count = 0;
     ARRAY_EACH(const Event, event, run->events->list) {
         if (!event_is_of(event, EVENT_ROLE, lane->name) || event->time > run->end ||
-            (current && same_role(current, event)))
+            (current && same_role(plot, current, event)))
             continue;
         if (current && count++ < MOST_ROLES)
             plot_role(plot, current, event->time);
