@@ -72,12 +72,12 @@ static void spread_members(Deployment *deployment, const char *const *zones) {
             continue;
         if (members->len > 1)
             member->zone = g_strdup(zones[i % g_strv_length((char **)zones)]);
-        g_string_append_printf(guess, "%s%s in %s", guess->len ? ", " : "", member->name,
+        g_string_append_printf(guess, "%s%s in %s", guess->len ? ", " : "has ", member->name,
                                member->zone ?: "none of the zones");
     }
     if (guess->len && deployment_part(deployment, PART_STORE))
-        deployment_differs(
-            deployment, (Difference){"zones of the control store", "not given", guess->str, TRUE});
+        deployment_differs(deployment, (Difference){"zones of the control store", "are not given",
+                                                    guess->str, TRUE});
 }
 
 static gboolean has_zones(const Site *site) {

@@ -34,8 +34,8 @@ static json_t *section_at(const PatroniConfig *config, int i) {
     return json_array_get(config->members, i) ?: config->dynamic;
 }
 
-/* archive_mode came through sealing only to tell this. Patroni drops a restore_command that is
- * among the parameters. */
+/* archive_mode came through sealing only to tell this. Patroni moves a restore_command that is
+ * among the parameters to recovery_conf. */
 void patroni_archive_find(PatroniConfig *config) {
     const char *mode = NULL;
     gboolean command = FALSE;
@@ -52,6 +52,7 @@ void patroni_archive_find(PatroniConfig *config) {
         command |= patroni_is_hidden(json_at(parameters, "archive_command")) ||
                    patroni_is_hidden(json_at(parameters, "archive_library"));
         config->archive.restores |=
+            patroni_is_hidden(json_at(parameters, "restore_command")) ||
             patroni_is_hidden(json_at(section_at(config, i), RESTORE_COMMAND));
     }
     config->archive.mode = command ? mode : NULL;
@@ -75,8 +76,10 @@ static void take_out_replaced(PatroniConfig *config) {
         for (const char *const *name = STRV("archive_mode", "archive_command", "archive_library");
              *name; name++)
             json_object_del(json_at(section, PARAMETERS), *name);
-        if (restores_in_lab(&config->archive))
+        if (restores_in_lab(&config->archive)) {
             json_object_del(json_at(section, RECOVERY_CONF), "restore_command");
+            json_object_del(json_at(section, PARAMETERS), "restore_command");
+        }
     }
 }
 

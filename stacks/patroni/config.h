@@ -6,9 +6,10 @@
 #include "stacks/stack.h"
 
 typedef struct {
-    const char *yours; /* the section that the files have, such as "etcd3"; or NULL */
-    json_t *settings;  /* that section */
-    int members;       /* as the lab's own key says, or 0 */
+    const char *yours;  /* the section that the files have, such as "etcd3"; or NULL */
+    json_t *settings;   /* that section */
+    const char *chosen; /* the section of the one that the key `store` names, or NULL */
+    int members;        /* as the lab's own key says, or 0 */
     int on_databases;
 } PatroniStore;
 

@@ -1,7 +1,7 @@
 /* What the lab leaves out of a patroni.yml, or changes, and whether that can matter. */
 #pragma once
 
-#include "stacks/patroni/config.h"
+#include "stacks/patroni/store.h"
 
 /* Adds a difference, unless another member has told of its key. Returns whether it did. */
 gboolean patroni_note_once(Deployment *deployment, Difference difference);
@@ -13,6 +13,6 @@ gboolean patroni_note_left_out(Deployment *deployment, const char *key);
  */
 int patroni_listed_members(const PatroniConfig *config);
 
-/* Compares the files' control store with the lab's etcd, or with its Kubernetes API. */
-void patroni_note_etcd(Deployment *deployment, int members);
+/* Compares the files' control store with the lab's own, or with its Kubernetes API. */
+void patroni_note_store(Deployment *deployment, const Store *store, int members);
 void patroni_note_kubernetes(Deployment *deployment, gboolean endpoints);

@@ -1,17 +1,17 @@
-#include "stacks/patroni/etcd.h"
-
+/* etcd, which the lab reads through its JSON gateway. */
 #include "common/error.h"
 #include "common/process.h"
 #include "common/text.h"
+#include "stacks/patroni/store.h"
 
-#define CALL_TIMEOUT SECONDS(10)
+enum { ETCD_PORT = 2379, ETCD_PEER_PORT = 2380 };
 
-char *etcd_find(Site *site, json_t *versions, GError **error) {
+static char *find(Deployment *deployment, GError **error) {
     g_autofree char *found = process_find("etcd");
     g_autofree char *program = found ? realpath(found, NULL) : NULL;
     if (!program) {
         error_set(error, ERROR_INPUT, "etcd is not installed");
-        error_hint(error, "apt-get install etcd-server");
+        error_hint(error, "%s", store_etcd.how_to_install);
         return NULL;
     }
     g_autofree char *said =
@@ -19,13 +19,15 @@ char *etcd_find(Site *site, json_t *versions, GError **error) {
     if (!said)
         return NULL;
     said[strcspn(said, "\n")] = '\0';
-    json_object_set_new(versions, "etcd", json_text(said + strcspn(said, G_CSET_DIGITS)));
+    json_object_set_new(deployment->versions, "etcd",
+                        json_text(said + strcspn(said, G_CSET_DIGITS)));
     g_autofree char *folder = g_path_get_dirname(program);
-    site_expose(site, folder);
+    site_expose(deployment->site, folder);
     return g_steal_pointer(&program);
 }
 
-gboolean etcd_start(const Deployment *deployment, const char *program, GError **error) {
+static gboolean start(const Deployment *deployment, const char *program,
+                      const PatroniProgram *patroni G_GNUC_UNUSED, GError **error) {
     g_autoptr(GPtrArray) members = site_controls(deployment->site);
     g_autoptr(GString) cluster = g_string_new(NULL);
     for (guint i = 0; i < members->len; i++) {
@@ -54,13 +56,6 @@ static json_t *encoded(const char *text) {
     return json_string(base64);
 }
 
-static char *decoded(const json_t *entry, const char *field) {
-    size_t length = 0;
-    const char *base64 = json_text_at(entry, field);
-    g_autofree guchar *bytes = g_base64_decode(base64 ? base64 : "", &length);
-    return g_strndup((const char *)bytes, length);
-}
-
 static char *url_of(const Node *member, const char *path) {
     return g_strdup_printf("http://%s:%d/v3/%s", member->address, ETCD_PORT, path);
 }
@@ -70,53 +65,67 @@ static Call *post(Node *member, const char *path, json_t *body) {
     return node_begin_http(member, "POST", url, body, POLL_TIMEOUT);
 }
 
-static json_t *range_of(const char *prefix) {
-    g_autofree char *end = g_strconcat(prefix, "~", NULL);
-    return json_pack("{so so}", "key", encoded(prefix), "range_end", encoded(end));
+static json_t *settings(const Deployment *deployment, const Node *node G_GNUC_UNUSED) {
+    return json_pack("{so}", "hosts", patroni_store_hosts(&store_etcd, deployment->site));
 }
 
-Call *etcd_begin_read(Node *member, const char *prefix) {
-    return post(member, "kv/range", range_of(prefix));
+static json_t *all_keys(void) {
+    return json_pack("{so so}", "key", encoded(STORE_KEYS), "range_end", encoded(STORE_KEYS "~"));
 }
 
-Call *etcd_begin_watch(Node *member, const char *prefix, const json_t *reply, Micros timeout) {
+static Call *begin_read(Node *member) {
+    return post(member, "kv/range", all_keys());
+}
+
+static gint64 revision(const json_t *reply) {
+    return g_ascii_strtoll(json_text_at(reply, "header.revision") ?: "0", NULL, 10);
+}
+
+static Call *begin_watch(Node *member, const json_t *reply, Micros timeout) {
     g_autofree char *url = url_of(member, "watch");
-    json_t *range = range_of(prefix);
-    json_object_set_new(range, "start_revision", json_integer(etcd_revision(reply) + 1));
+    json_t *range = all_keys();
+    json_object_set_new(range, "start_revision", json_integer(revision(reply) + 1));
     /* The first line only says that the watch is made. */
     return node_begin_http_stream(member, url, json_pack("{so}", "create_request", range), 2,
                                   timeout);
 }
 
-gint64 etcd_revision(const json_t *reply) {
-    return g_ascii_strtoll(json_text_at(reply, "header.revision") ?: "0", NULL, 10);
-}
-
-json_t *etcd_values(const json_t *reply, const char *prefix) {
-    json_t *values = json_object();
+static json_t *values(const json_t *reply) {
+    json_t *all = json_object();
     for (size_t i = 0; i < json_array_size(json_at(reply, "kvs")); i++) {
         const json_t *entry = json_array_get(json_at(reply, "kvs"), i);
-        g_autofree char *key = decoded(entry, "key");
-        g_autofree char *value = decoded(entry, "value");
-        if (g_str_has_prefix(key, prefix))
-            json_object_set_new(values, key + strlen(prefix), json_text(value));
+        g_autofree char *key = patroni_store_decode(entry, "key");
+        g_autofree char *value = patroni_store_decode(entry, "value");
+        if (g_str_has_prefix(key, STORE_KEYS))
+            json_object_set_new(all, key + strlen(STORE_KEYS), json_text(value));
     }
-    return values;
+    return all;
 }
 
-json_t *etcd_read(const Site *site, const char *prefix, GError **error) {
-    g_autoptr(GPtrArray) members = site_controls(site);
-    for (guint i = 0; i < members->len; i++) {
-        g_autoptr(json_t) reply = call_finish(etcd_begin_read(members->pdata[i], prefix),
-                                              CALL_TIMEOUT, i + 1 == members->len ? error : NULL);
-        if (reply)
-            return etcd_values(reply, prefix);
-    }
-    return NULL;
+static Call *begin_put(Node *member, const char *key, const char *value) {
+    g_autofree char *whole = g_strconcat(STORE_KEYS, key, NULL);
+    return post(member, "kv/put",
+                json_pack("{so so}", "key", encoded(whole), "value", encoded(value)));
 }
 
-gboolean etcd_put(Node *member, const char *key, const char *value, GError **error) {
-    json_t *entry = json_pack("{so so}", "key", encoded(key), "value", encoded(value));
-    g_autoptr(json_t) reply = call_finish(post(member, "kv/put", entry), CALL_TIMEOUT, error);
-    return reply != NULL;
-}
+/* The restart policy is that of etcd's contrib/systemd/etcd.service. */
+const Store store_etcd = {
+    .name = "etcd",
+    .title = "etcd",
+    .section = "etcd3",
+    .how_to_install = "apt-get install etcd-server",
+    .part = {.name = PART_STORE,
+             .pattern = "(^|/)etcd --name",
+             .ports = {ETCD_PORT, ETCD_PEER_PORT},
+             .log_words = "elected leader|lost leader",
+             .restart = {.when = RESTART_ALWAYS, .delay = SECONDS(10)},
+             .bypasses_libc = TRUE},
+    .find = find,
+    .start = start,
+    .settings = settings,
+    .begin_read = begin_read,
+    .values = values,
+    .revision = revision,
+    .begin_watch = begin_watch,
+    .begin_put = begin_put,
+};

@@ -17,10 +17,11 @@ static void let_others_read(gpointer unused G_GNUC_UNUSED) {
     umask(022);
 }
 
-static gboolean install(const char *version, const char *folder, GError **error) {
+static gboolean install(const char *version, const char *store, const char *folder,
+                        GError **error) {
     progress_say("Installing Patroni %s from PyPI into %s", version, folder);
     g_autofree char *partial = g_strconcat(folder, ".partial", NULL);
-    g_autofree char *requirement = g_strconcat("patroni[etcd3]==", version, NULL);
+    g_autofree char *requirement = g_strconcat("patroni[", store, "]==", version, NULL);
     file_remove_tree(partial);
     /* Releases before 3.1 call what urllib3 2 has dropped. */
     const char *pin = strverscmp(version, "3.1") < 0 ? "urllib3<2" : NULL;
@@ -48,9 +49,10 @@ static gboolean has_modules(const char *import, const char *package, GError **er
                       package);
 }
 
-static gboolean use_release(const char *version, gboolean dry_run, PatroniProgram *program,
-                            GError **error) {
-    g_autofree char *name = g_strconcat("patroni-", version, NULL);
+static gboolean use_release(const char *version, const char *store, gboolean dry_run,
+                            PatroniProgram *program, GError **error) {
+    g_autofree char *name =
+        g_strjoin("-", "patroni", version, g_str_equal(store, "etcd3") ? NULL : store, NULL);
     g_autofree char *folder = file_cache_path(name, error);
     int lock = folder ? file_cache_lock(name, error) : -1;
     if (lock < 0)
@@ -58,7 +60,7 @@ static gboolean use_release(const char *version, gboolean dry_run, PatroniProgra
     gboolean ok = g_file_test(folder, G_FILE_TEST_IS_DIR) ||
                   (has_modules("import pip", "python3-pip", error) &&
                    has_modules("import psycopg2", "python3-psycopg2", error) &&
-                   (dry_run || install(version, folder, error)));
+                   (dry_run || install(version, store, folder, error)));
     close(lock);
     g_autofree char *script = g_build_filename(folder, "bin", "patroni", NULL);
     g_autofree char *path = g_strconcat("PYTHONPATH=", folder, NULL);
@@ -116,10 +118,22 @@ static gboolean use_own(const char *choice, PatroniProgram *program, GError **er
     return TRUE;
 }
 
-gboolean patroni_program_find(const char *choice, gboolean dry_run, PatroniProgram *program,
-                              GError **error) {
-    return patroni_is_release(choice) ? use_release(choice, dry_run, program, error)
-                                      : use_own(choice, program, error);
+static gboolean has_store(const PatroniProgram *program, const char *store, GError **error) {
+    g_autofree char *import = g_strconcat("import patroni.dcs.", store, NULL);
+    g_autofree char *said = process_output(
+        &(ProcessSpec){.argv = STRV(program->python, "-c", import), .directory = "/"}, SECONDS(60),
+        NULL);
+    if (said)
+        return TRUE;
+    error_set(error, ERROR_INPUT, "%s cannot %s", program->python, import);
+    return error_hint(error, "install patroni[%s] for it, or give --patroni a release", store);
+}
+
+gboolean patroni_program_find(const char *choice, const char *store, gboolean dry_run,
+                              PatroniProgram *program, GError **error) {
+    return patroni_is_release(choice)
+               ? use_release(choice, store, dry_run, program, error)
+               : use_own(choice, program, error) && has_store(program, store, error);
 }
 
 void patroni_program_clear(PatroniProgram *program) {

@@ -16,7 +16,7 @@ typedef struct {
 } PatroniProgram;
 
 /* `choice` is a release or the path of a patroni program. A release is installed if need be,
- * or with `dry_run` only checked to be installable. */
-gboolean patroni_program_find(const char *choice, gboolean dry_run, PatroniProgram *program,
-                              GError **error);
+ * or with `dry_run` only checked to be installable. `store` is the section of its control store. */
+gboolean patroni_program_find(const char *choice, const char *store, gboolean dry_run,
+                              PatroniProgram *program, GError **error);
 void patroni_program_clear(PatroniProgram *program);

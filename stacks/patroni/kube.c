@@ -33,7 +33,8 @@ static gboolean plan(Deployment *deployment, GError **error) {
     state->endpoints = !g_strcmp0(store, "endpoints");
     if (!patroni_config_read(deployment, &state->config, error))
         return FALSE;
-    if (state->config.store.members > 1 || json_object_get(deployment->overrides, "etcd.on"))
+    if (state->config.store.members > 1 || state->config.store.chosen ||
+        json_object_get(deployment->overrides, "etcd.on"))
         return error_set(error, ERROR_UNSUPPORTED, "Patroni has no etcd on the kind site") ||
                error_hint(error, "leave the etcd settings out, or use --site local");
     patroni_note_kubernetes(deployment, state->endpoints);
@@ -57,8 +58,8 @@ static gboolean make_members_alike(Deployment *deployment, GError **error) {
             patroni_note_left_out(deployment, "postgresql.parameters.synchronous_standby_names");
         for (const char *const *key = STRV("tags", "postgresql"); *key; key++) {
             if (json_object_size(json_at(member, *key)))
-                patroni_note_once(deployment, (Difference){*key, "set for a node",
-                                                           "left out on this site", TRUE});
+                patroni_note_once(deployment, (Difference){*key, "is set for a node",
+                                                           "is left out on this site", TRUE});
             json_object_del(member, *key);
         }
     }
@@ -71,10 +72,10 @@ static gboolean examine(Deployment *deployment, GError **error) {
     if (!deployment->users_files && !json_object_size(deployment->overrides))
         return TRUE;
     PatroniProgram program = {0};
-    gboolean ok =
-        patroni_program_find(config->version ?: PATRONI_DEFAULT_VERSION, FALSE, &program, error) &&
-        patroni_ask_meaning(deployment, &program, NULL, "postgres", error) &&
-        make_members_alike(deployment, error);
+    gboolean ok = patroni_program_find(config->version ?: PATRONI_DEFAULT_VERSION,
+                                       store_etcd.section, FALSE, &program, error) &&
+                  patroni_ask_meaning(deployment, &program, NULL, "postgres", error) &&
+                  make_members_alike(deployment, error);
     patroni_program_clear(&program);
     if (config->postgres_major)
         deployment_differs(deployment,

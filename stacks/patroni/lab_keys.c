@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "stacks/patroni/archive.h"
 #include "stacks/patroni/seal.h"
+#include "stacks/patroni/store.h"
 #include "stacks/zones.h"
 
 enum { MOST_STORE_MEMBERS = 7 };
@@ -41,6 +42,7 @@ static const struct {
     {"instances", read_instances},
     {"version", read_version},
     {"postgres_major", read_major},
+    {"store", patroni_store_read_choice},
     {"etcd.members", read_members},
     {"etcd.on", read_place},
     {"archive", patroni_archive_read_mode},

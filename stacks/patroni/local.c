@@ -1,4 +1,4 @@
-/* Patroni with etcd on the local site. Where it comes to the same, PostgreSQL is started first and
+/* Patroni on the local site. Where it comes to the same, PostgreSQL is started first and
  * Patroni adopts it, which is quicker than its own bootstrap and changes none of its timers. */
 #include "common/error.h"
 #include "common/file.h"
@@ -8,29 +8,31 @@
 #include "stacks/patroni/api.h"
 #include "stacks/patroni/archive.h"
 #include "stacks/patroni/differences.h"
-#include "stacks/patroni/etcd.h"
 #include "stacks/patroni/install.h"
 #include "stacks/patroni/meaning.h"
 #include "stacks/patroni/members.h"
 #include "stacks/patroni/reload.h"
+#include "stacks/patroni/store.h"
 #include "stacks/patroni/watchdog.h"
 #include "stacks/postgres/instance.h"
 #include "stacks/survey.h"
 #include "stacks/zones.h"
 
-#define SCOPE "pglab"
-#define KEYS "/service/" SCOPE "/"
 #define BOOT_TIMEOUT SECONDS(120)
 #define WATCH_TIMEOUT SECONDS(60)
+
+enum { WRITES_TO_A_WAKE = 3 };
 
 typedef struct {
     PatroniConfig config;
     PatroniProgram program;
     Postgres *postgres;
-    char *etcd;
+    const Store *store;
+    char *store_program;
     int store_members;
+    int writes;          /* of the configuration */
     gboolean bootstraps; /* Patroni is making the cluster, which it does not while paused */
-    Poll *poll;          /* of etcd's members */
+    Poll *poll;          /* of the store's members */
     Call *watches[STACK_MAX_INSTANCES]; /* of each, until its last reply is out of date */
 } State;
 
@@ -46,7 +48,11 @@ static void add_store_nodes(Deployment *deployment) {
         g_autofree char *name = members > 1 ? g_strdup_printf("control%d", i) : g_strdup("control");
         site_add_node(deployment->site, name, FALSE, TRUE);
     }
-    patroni_note_etcd(deployment, members);
+    state->store = patroni_store_choose(&state->config);
+    const Part parts[] = {POSTGRES_PART, PATRONI_PART, state->store->part, {0}};
+    deployment->parts =
+        arena_take(deployment_arena(deployment), g_memdup2(parts, sizeof parts), g_free);
+    patroni_note_store(deployment, state->store, members);
 }
 
 static void add_databases(Deployment *deployment, GError **problems) {
@@ -91,8 +97,8 @@ static gboolean examine(Deployment *deployment, GError **error) {
     const json_t *options = deployment->site->options;
     const char *choice = json_text_at(options, "patroni") ?: config->version ?: PATRONI_DEFAULT_VERSION;
     if (!(state->postgres = instance_prepare_major(deployment, config->postgres_major, error)) ||
-        !patroni_program_find(choice, json_at(options, OPTION_DRY_RUN) != NULL, &state->program,
-                              error) ||
+        !patroni_program_find(choice, state->store->section,
+                              json_at(options, OPTION_DRY_RUN) != NULL, &state->program, error) ||
         !patroni_config_suits(config, state->program.version, error))
         return FALSE;
     /* So that a later pglab, with another default, runs it again on this release. */
@@ -107,7 +113,7 @@ static gboolean examine(Deployment *deployment, GError **error) {
 static gboolean prepare(Deployment *deployment, GError **error) {
     State *state = deployment->state;
     if (!examine(deployment, error) ||
-        !(state->etcd = etcd_find(deployment->site, deployment->versions, error)))
+        !(state->store_program = state->store->find(deployment, error)))
         return FALSE;
     for (char **folder = state->program.folders; *folder; folder++)
         site_expose(deployment->site, *folder);
@@ -143,7 +149,7 @@ static void on_watch_end(json_t *result G_GNUC_UNUSED, const GError *error G_GNU
 static void watch_member(State *state, size_t i, Node *member, const json_t *reply) {
     if (state->watches[i])
         return;
-    state->watches[i] = etcd_begin_watch(member, KEYS, reply, WATCH_TIMEOUT);
+    state->watches[i] = state->store->begin_watch(member, reply, WATCH_TIMEOUT);
     call_then(state->watches[i], 2 * WATCH_TIMEOUT, on_watch_end, &state->watches[i]);
 }
 
@@ -158,33 +164,35 @@ static gboolean claims_unchanged(const Deployment *deployment) {
 /* The newest reply counts. A member without a quorum gives none, and so could tell no router. */
 static void answer_claims(const json_t *replies, const GError *error, gpointer data) {
     Deployment *deployment = data;
+    const Store *store = ((State *)deployment->state)->store;
     const json_t *newest = NULL;
     size_t i = 0;
     json_t *reply = NULL;
     json_array_foreach (replies, i, reply)
-        if (!json_is_null(reply) && (!newest || etcd_revision(reply) > etcd_revision(newest)))
+        if (!json_is_null(reply) && (!newest || store->revision(reply) > store->revision(newest)))
             newest = reply;
     if (!newest) {
         claims_answer(deployment, NULL, error);
         return;
     }
     Claims claims;
-    g_autoptr(json_t) keys = etcd_values(newest, KEYS);
+    g_autoptr(json_t) keys = store->values(newest);
     read_roles(deployment, keys, &claims);
     g_autoptr(GPtrArray) members = site_controls(deployment->site);
     json_array_foreach (replies, i, reply) {
         if (json_is_null(reply))
             continue;
         watch_member(deployment->state, i, members->pdata[i], reply);
-        g_autoptr(json_t) own = etcd_values(reply, KEYS);
+        g_autoptr(json_t) own = store->values(reply);
         if (g_strcmp0(json_text_at(own, "leader"), json_text_at(keys, "leader")) == 0)
-            claims.sources[claims.source_count++] = (ClaimSource){members->pdata[i], ETCD_PORT};
+            claims.sources[claims.source_count++] =
+                (ClaimSource){members->pdata[i], store->part.ports[0]};
     }
     claims_answer(deployment, &claims, NULL);
 }
 
-static Call *ask_member(Node *member, gpointer unused G_GNUC_UNUSED) {
-    return etcd_begin_read(member, KEYS);
+static Call *ask_member(Node *member, gpointer deployment) {
+    return ((State *)((Deployment *)deployment)->state)->store->begin_read(member);
 }
 
 static void claims(Deployment *deployment) {
@@ -205,17 +213,12 @@ static void add_bootstrap(const State *state, json_t *config) {
 
 static json_t *member_config(const Deployment *deployment, const Node *node) {
     const State *state = deployment->state;
-    g_autoptr(GPtrArray) members = site_controls(deployment->site);
-    json_t *hosts = json_array();
-    for (guint i = 0; i < members->len; i++)
-        json_array_append_new(
-            hosts, json_sprintf("%s:%d", ((Node *)members->pdata[i])->address, ETCD_PORT));
     g_autofree char *data = instance_data_dir(node);
     json_t *config = json_deep_copy(
         json_array_get(state->config.members, patroni_member_index(&state->config, node->name)));
-    json_put(config, "scope", json_string(SCOPE));
+    json_put(config, "scope", json_string(PATRONI_SCOPE));
     json_put(config, "name", json_string(patroni_member_name(node)));
-    json_put(config, "etcd3.hosts", hosts);
+    json_put(config, state->store->section, state->store->settings(deployment, node));
     if (state->bootstraps)
         add_bootstrap(state, config);
     else
@@ -254,16 +257,19 @@ static gboolean start_patroni(Deployment *deployment, Node *node, GError **error
            deployment_start(deployment, node, "patroni", PART_AGENT, command, error);
 }
 
-/* Each write of this key also wakes every member's loop. */
+/* Each change of this key, even by a space, wakes the members' loops. */
 static gboolean write_config(gpointer data, GError **error) {
     Deployment *deployment = data;
-    const State *state = deployment->state;
+    State *state = deployment->state;
     g_autoptr(json_t) dynamic = json_copy(state->config.dynamic);
     if (state->bootstraps)
         json_object_del(dynamic, "pause");
-    g_autofree char *text = json_line(dynamic);
+    g_autofree char *line = json_line(dynamic);
+    gboolean wakes = state->bootstraps || patroni_logical_slots(&state->config);
+    g_autofree char *text =
+        g_strconcat(line, wakes && state->writes++ / WRITES_TO_A_WAKE % 2 ? " " : "", NULL);
     g_autoptr(GPtrArray) members = site_controls(deployment->site);
-    return etcd_put(members->pdata[0], KEYS "config", text, error);
+    return patroni_store_put(state->store, members->pdata[0], "config", text, error);
 }
 
 static gboolean has_leader(gpointer deployment, GError **why_not) {
@@ -279,7 +285,8 @@ static gboolean has_leader(gpointer deployment, GError **why_not) {
 /* Until the store lists them, Patroni would not promote the standbys that PostgreSQL waits for. */
 static gboolean is_recorded(Deployment *deployment, GError **why_not) {
     const PatroniConfig *config = patroni_config_of(deployment);
-    g_autoptr(json_t) keys = etcd_read(deployment->site, KEYS, why_not);
+    g_autoptr(json_t) keys =
+        patroni_store_read(((State *)deployment->state)->store, deployment->site, why_not);
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     for (guint i = 0; keys && i < nodes->len; i++) {
         g_autofree char *key = g_strconcat("members/", patroni_member_name(nodes->pdata[i]), NULL);
@@ -288,7 +295,7 @@ static gboolean is_recorded(Deployment *deployment, GError **why_not) {
         if (g_strcmp0(json_text_at(member, "state"), "running") != 0 ||
             (json_is_true(json_at(config->dynamic, "failsafe_mode")) &&
              json_object_size(failsafe) < nodes->len))
-            return error_set(why_not, ERROR_FAILED, "etcd does not list %s as running", key);
+            return error_set(why_not, ERROR_FAILED, "the store does not list %s as running", key);
     }
     PatroniSynchronous due = patroni_synchronous(config, patroni_first_leader(config));
     gboolean quorum = patroni_is_quorum(config->dynamic);
@@ -299,7 +306,7 @@ static gboolean is_recorded(Deployment *deployment, GError **why_not) {
     return keys &&
            ((voters == due.listed &&
              (!quorum || json_integer_value(json_at(sync, "quorum")) == voters - due.needed)) ||
-            error_set(why_not, ERROR_FAILED, "etcd's synchronous state has not settled"));
+            error_set(why_not, ERROR_FAILED, "the store's synchronous state has not settled"));
 }
 
 /* Patroni restarts each standby to give it a logical slot, which must not fall into the run. */
@@ -348,7 +355,7 @@ static gboolean make_servers(Deployment *deployment, Node *first, GError **error
     const State *state = deployment->state;
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     /* Patroni sets these on a server that it starts, but not on one that it adopts. */
-    g_autoptr(json_t) parameters = json_pack("{ss}", "cluster_name", SCOPE);
+    g_autoptr(json_t) parameters = json_pack("{ss}", "cluster_name", PATRONI_SCOPE);
     json_object_update(parameters, state->config.parameters);
     json_object_update(parameters, json_at(state->config.dynamic, "postgresql.parameters"));
     gboolean ok = instance_create(deployment, state->postgres, first, parameters, NULL, error);
@@ -361,7 +368,8 @@ static gboolean make_servers(Deployment *deployment, Node *first, GError **error
 static gboolean start_leader(Deployment *deployment, Node *first, GError **error) {
     const State *state = deployment->state;
     return (state->bootstraps || make_servers(deployment, first, error)) &&
-           loop_until("etcd", write_config, deployment, MILLIS(50), BOOT_TIMEOUT, error) &&
+           loop_until(state->store->title, write_config, deployment, MILLIS(50), BOOT_TIMEOUT,
+                      error) &&
            start_patroni(deployment, first, error) &&
            loop_until("Patroni to take the lock", has_leader, deployment, MILLIS(50), BOOT_TIMEOUT,
                       error) &&
@@ -373,7 +381,7 @@ static gboolean deploy(Deployment *deployment, GError **error) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     Node *first = nodes->pdata[patroni_first_leader(&state->config)];
     state->bootstraps = needs_bootstrap(deployment);
-    gboolean ok = etcd_start(deployment, state->etcd, error) &&
+    gboolean ok = state->store->start(deployment, state->store_program, &state->program, error) &&
                   archive_start(deployment, state->postgres->bindir, error) &&
                   start_leader(deployment, first, error);
     for (guint i = 0; ok && i < nodes->len; i++)
@@ -386,8 +394,10 @@ static gboolean deploy(Deployment *deployment, GError **error) {
 }
 
 static void collect(Deployment *deployment) {
-    g_autoptr(json_t) keys = etcd_read(deployment->site, KEYS, NULL);
-    g_autofree char *path = g_build_filename(deployment->run_dir, "stack", "etcd-keys.json", NULL);
+    g_autoptr(json_t) keys =
+        patroni_store_read(((State *)deployment->state)->store, deployment->site, NULL);
+    g_autofree char *path = g_strdup_printf("%s/stack/%s-keys.json", deployment->run_dir,
+                                            ((State *)deployment->state)->store->name);
     if (keys)
         json_write_file(path, keys, NULL);
 }
@@ -402,7 +412,7 @@ static void destroy(Deployment *deployment, gboolean keep G_GNUC_UNUSED) {
     patroni_config_clear(&state->config);
     patroni_program_clear(&state->program);
     g_clear_pointer(&state->postgres, postgres_free);
-    g_free(state->etcd);
+    g_free(state->store_program);
 }
 
 static const Option options[] = {
@@ -415,11 +425,10 @@ static const Option options[] = {
 const Stack stack_patroni_local = {
     .name = "patroni",
     .site = "local",
-    .summary = "Patroni with etcd",
+    .summary = "Patroni with etcd, Consul or ZooKeeper",
     .clusters = "stacks/patroni/clusters",
     .options = options,
     .node_files = TRUE,
-    .parts = (const Part[]){POSTGRES_PART, PATRONI_PART, ETCD_PART, {0}},
     .rewind_pattern = "pg_rewind",
     .probe_port = PATRONI_API_PORT,
     .probe_path = "/primary",

@@ -22,7 +22,7 @@ static const struct {
     {"unreadable", "is '{yours}', which Patroni cannot read", "is {text}, as in Patroni", FALSE,
      "Patroni {release} cannot read '{yours}' here"},
     {"adjusted", "is {yours}", "is {text}, as Patroni makes it", FALSE, NULL},
-    {"replaced", "is your own", "{text}", FALSE, NULL},
+    {"replaced", "is set", "{text}", FALSE, NULL},
     {"no_parameter", "is set", "is left out: PostgreSQL {major} has no such parameter", FALSE,
      "PostgreSQL {major} has no such parameter"},
     {"no_choice", "is {yours}", "is the default: this build of PostgreSQL lacks that", FALSE,

@@ -19,13 +19,15 @@ static const struct {
 } rules[] = {
     {"(pass|password|passwd|passphrase|pwd|secret|token|key)$", NEVER},
     {"^(version|archive|store|zone|name|postgresql\\.name|tags\\.replicatefrom)$", NAME},
-    {"^(etcd3?|consul|zookeeper)\\.(members|on)$|^consul\\.consistency$|^watchdog\\.mode$", NAME},
+    {"^(etcd3?|consul|zookeeper)\\.(members|on)$|^watchdog\\.mode$", NAME},
     {"^(kubernetes\\.use_endpoints|watchdog\\.safety_margin|bootstrap\\.initdb\\.wal-segsize)$",
      PLAIN},
     {"^(permanent_(replication_)?|ignore_)?slots\\.(.+\\.)?(name|type|plugin|failover|cluster_type)"
      "$",
      NAME},
     {"^bootstrap\\.initdb(\\.encoding)?$", "(no-)?data-checksums|UTF-?8"},
+    {"^consul\\.(host|url)$", "(https?://)?(localhost|127\\.0\\.0\\.1)(:\\d+)?/?"},
+    {"^consul\\.(consistency|checks)$", "default|consistent|stale|serfHealth"},
     {"^bootstrap\\.method$", "initdb"},
     {"^postgresql\\.create_replica_methods?$", "basebackup"},
     {PARAMETER "archive_mode$", PLAIN "always"},

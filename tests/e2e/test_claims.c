@@ -1,6 +1,6 @@
 /* What real stacks say of themselves, also in a fault. */
 #include "common/loop.h"
-#include "stacks/patroni/etcd.h"
+#include "stacks/patroni/store.h"
 #include "tests/support/rig.h"
 
 static Claims claims_of(Rig *rig) {
@@ -104,7 +104,8 @@ static gboolean saw_change(gpointer data, GError **why_not G_GNUC_UNUSED) {
 static void check_watch(Rig *rig) {
     Deployment *deployment = &rig->deployment;
     g_assert_true(loop_until("a watch", is_watching, deployment, MILLIS(10), SECONDS(60), NULL));
-    g_assert_true(etcd_put(site_node(rig->site, "control1"), "/service/pglab/other", "", NULL));
+    g_assert_true(
+        patroni_store_put(&store_etcd, site_node(rig->site, "control1"), "other", "{}", NULL));
     g_assert_true(loop_until("its end", saw_change, deployment, MILLIS(10), SECONDS(30), NULL));
 }
 

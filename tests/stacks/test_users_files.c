@@ -57,8 +57,9 @@ static void test_patroni_differences(void) {
     const Deployment *three =
         plan("patroni", "local", PATRONI_YML "etcd3: {hosts: 'a,b,c', members: 1}");
     g_assert_cmpstr(g_array_index(three->differences, Difference, 0).yours, ==,
-                    "etcd with 3 members");
-    g_assert_cmpstr(g_array_index(three->differences, Difference, 0).lab, ==, "etcd with 1 member");
+                    "is etcd with 3 members");
+    g_assert_cmpstr(g_array_index(three->differences, Difference, 0).lab, ==,
+                    "is etcd with 1 member");
 }
 
 static const Deployment *advise_patroni(const char *file) {
