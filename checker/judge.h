@@ -40,6 +40,7 @@ void measure_two_primaries(Judge *judge);
 void measure_downtime(Judge *judge);
 void measure_availability(Judge *judge);
 void measure_errors(Judge *judge);
+void measure_commit_latency(Judge *judge);
 void measure_reads(Judge *judge);
 void measure_roles(Judge *judge);
 void measure_unreplicated_acks(Judge *judge);

@@ -60,6 +60,7 @@ static void measure(Judge *judge) {
     measure_downtime(judge);
     measure_availability(judge);
     measure_errors(judge);
+    measure_commit_latency(judge);
     measure_reads(judge);
     measure_roles(judge);
     measure_unreplicated_acks(judge);

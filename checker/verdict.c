@@ -248,6 +248,7 @@ static const Field figure_fields[] = {
                .fields = gap_summary_fields, .nullable = TRUE),
     OF_VERDICT(sides, "availability.sides", LIST_OF(SideGaps, side_fields)),
     OF_VERDICT(first_ack_after_heal_s, "first_ack_after_heal_s", NUMBER),
+    OF_VERDICT(commit_latency_ms, "commit_latency_ms", NUMBER, .optional = TRUE),
     OF_VERDICT(reigns, "reigns", LIST_OF(ReignSummary, reign_fields)),
     OF_VERDICT(dual_ack_s, "dual_ack_seconds", NUMBER),
     OF_VERDICT(dual_acks, "dual_acks", LIST_OF(Period, period_fields)),

@@ -245,7 +245,7 @@ typedef struct {
     GArray *outages;
     SideGaps availability; /* of all clients */
     GArray *sides;         /* SideGaps */
-    double first_ack_after_heal_s;
+    double first_ack_after_heal_s, commit_latency_ms;
 
     GArray *reigns, *failovers;
     GArray *two_primaries, *dual_acks; /* Period */

@@ -10,6 +10,29 @@ const Field difference_fields[] = {
     {0},
 };
 
+static const char *const aim_names[] = {"loss",        "downtime", "recovery",
+                                        "split_brain", "timers",   NULL};
+
+const Field setting_change_fields[] = {
+    FIELD(SettingChange, aim, "aim", CHOICE, .names = aim_names),
+    FIELD(SettingChange, title, "title", TEXT),
+    FIELD(SettingChange, place, "place", TEXT),
+    FIELD(SettingChange, set, "set", JSON),
+    {0},
+};
+
+char **setting_change_pairs(const SettingChange *change) {
+    g_autoptr(GStrvBuilder) pairs = g_strv_builder_new();
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (change->set, key, value) {
+        g_autofree char *written = json_line(value);
+        g_autofree char *pair = g_strconcat(key, "=", json_string_value(value) ?: written, NULL);
+        g_strv_builder_add(pairs, pair);
+    }
+    return g_strv_builder_end(pairs);
+}
+
 const char *const lab_time_names[] = {"real", "skip", NULL};
 
 const Field timing_fields[] = {
@@ -72,6 +95,8 @@ static const Field info_fields[] = {
     FIELD(RunInfo, timers.settle, "settle_s", SECONDS, .optional = TRUE),
     FIELD(RunInfo, timers.recovery, "recovery_limit_s", SECONDS, .optional = TRUE),
     FIELD(RunInfo, remedies, "remedies", STRUCT, .fields = remedy_fields, .optional = TRUE),
+    FIELD(RunInfo, changes, "changes", LIST, .fields = setting_change_fields,
+          .size = sizeof(SettingChange), .optional = TRUE),
     FIELD(RunInfo, never_fails_over, "never_fails_over", TEXT, .optional = TRUE),
     FIELD(RunInfo, log_words, "log_words", TEXT, .optional = TRUE),
     FIELD(RunInfo, phase, "phase_s", SECONDS, .optional = TRUE),

@@ -26,6 +26,21 @@ typedef struct {
     const char *candidates; /* so that more standbys may take over */
 } Remedies;
 
+/* What a change of the settings is tried for. */
+typedef enum { AIM_LOSS, AIM_DOWNTIME, AIM_RECOVERY, AIM_SPLIT_BRAIN, AIM_TIMERS } ChangeAim;
+
+/* A remedy, or other timers, in a form that the lab can try. */
+typedef struct {
+    ChangeAim aim;
+    const char *title;
+    const char *place; /* where the user makes it, such as "In the Cluster's spec" */
+    json_t *set;       /* as --set takes them; empty for the timers that the cluster has */
+} SettingChange;
+extern const Field setting_change_fields[];
+
+/* Its settings, each as KEY=VALUE. */
+char **setting_change_pairs(const SettingChange *change);
+
 typedef struct {
     const char *name, *address;
     gboolean database, control;
@@ -72,6 +87,7 @@ typedef struct {
     json_t *versions, *settings;
     Timers timers;
     Remedies remedies;
+    GArray *changes;              /* SettingChange, or NULL */
     const char *never_fails_over; /* why, if its design or its settings rule a failover out */
     const char *log_words; /* a regular expression for the log lines that are worth showing */
 

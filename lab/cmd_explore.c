@@ -126,7 +126,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     RunSpec spec = {.arena = arena};
     if (!parse(self, &given, &spec, argc, argv, error))
         return STATUS_BAD_INPUT;
-    subject_prefer_skipping(&spec);
+    cell_prefer_skipping(&spec);
     ExploreRecord record = {.arena = arena,
                             .seed = given.seed,
                             .time = run_spec_skips(&spec) ? LAB_TIME_SKIP : LAB_TIME_REAL,

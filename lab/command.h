@@ -22,6 +22,6 @@ gboolean command_parse(const Command *command, const GOptionEntry *options, int 
 gboolean command_parse_into(const Command *command, const GOptionEntry *options, gpointer data,
                             int least, int most, int *argc, char ***argv, GError **error);
 
-extern const Command command_run, command_check, command_matrix, command_explore, command_report,
-    command_suite, command_oracle, command_workload, command_watch, command_kind, command_list,
-    command_doctor, command_clean, command_agent, command_planted;
+extern const Command command_assess, command_run, command_check, command_matrix, command_explore,
+    command_report, command_suite, command_oracle, command_workload, command_watch, command_kind,
+    command_list, command_doctor, command_clean, command_agent, command_planted;

@@ -8,9 +8,10 @@
 #include "lab/command.h"
 
 static const Command *const commands[] = {
-    &command_run,    &command_watch,  &command_check,  &command_matrix,   &command_explore,
-    &command_report, &command_suite,  &command_oracle, &command_workload, &command_kind,
-    &command_list,   &command_doctor, &command_clean,  &command_agent,    &command_planted,
+    &command_assess, &command_run,      &command_watch,  &command_check,
+    &command_matrix, &command_explore,  &command_report, &command_suite,
+    &command_oracle, &command_workload, &command_kind,   &command_list,
+    &command_doctor, &command_clean,    &command_agent,  &command_planted,
 };
 
 static void print_help(FILE *out) {
@@ -20,7 +21,9 @@ static void print_help(FILE *out) {
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (commands[i]->summary)
             fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nStart with 'pglab run async01-baseline'. Each command has --help.\n", out);
+    fputs("\nStart with 'pglab assess patroni.yml', or 'pglab run async01-baseline'.\n"
+          "Each command has --help.\n",
+          out);
 }
 
 static const Command *find_command(const char *name, GError **error) {

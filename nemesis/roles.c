@@ -13,6 +13,7 @@ typedef enum {
     STANDBYS,
     SYNC_STANDBY,
     ASYNC_STANDBY,
+    BEST_STANDBY,
     RANDOM,
     CONTROL,
     DATABASES,
@@ -28,6 +29,7 @@ static const char *const role_names[] = {
     [STANDBYS] = "standbys",
     [SYNC_STANDBY] = "sync-standby",
     [ASYNC_STANDBY] = "async-standby",
+    [BEST_STANDBY] = "best-standby",
     [RANDOM] = "random",
     [CONTROL] = "control",
     [DATABASES] = "databases",
@@ -38,7 +40,7 @@ static const char *const role_names[] = {
 
 static gboolean is_one_standby(Role role) {
     return role == STANDBY || role == OTHER_STANDBY || role == SYNC_STANDBY ||
-           role == ASYNC_STANDBY;
+           role == ASYNC_STANDBY || role == BEST_STANDBY;
 }
 
 static gboolean comes_from_claims(Role role) {
@@ -112,6 +114,8 @@ static gboolean is_up(const Roles *roles, const Instance *instance) {
 /* The first, or for OTHER_STANDBY the second, standby that is up and fits the role. */
 static Node *pick_standby(const Roles *roles, Role role) {
     g_assert(is_one_standby(role) && roles->asked);
+    if (role == BEST_STANDBY)
+        return pick_standby(roles, SYNC_STANDBY) ?: pick_standby(roles, STANDBY);
     int skip = role == OTHER_STANDBY;
     for (int i = 0; i < roles->claims.count; i++) {
         const Instance *instance = &roles->claims.instances[i];

@@ -142,12 +142,28 @@ MatrixRun *matrix_add_run(Matrix *matrix, Cell *cell, const MatrixRun *run) {
     return copy;
 }
 
+gboolean cell_has_seed(const Cell *cell, gint64 seed) {
+    ARRAY_EACH(const gint64, known, cell->seeds) {
+        if (*known == seed)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean agree(const char *digest, const char *other) {
     return !digest || !other || g_str_equal(digest, other);
 }
 
 gboolean cell_reads_the_same(const Cell *cell, const Cell *other) {
     return agree(cell->digest, other->digest) && agree(cell->files_digest, other->files_digest);
+}
+
+gboolean run_is_judged(const Verdict *verdict) {
+    return verdict->ruling == RULING_HOLDS || verdict->ruling == RULING_VIOLATED;
+}
+
+gboolean run_is_measured(const Verdict *verdict) {
+    return run_is_judged(verdict) && !verdict->doubts->len;
 }
 
 gboolean run_stalled(const Verdict *verdict) {

@@ -51,6 +51,16 @@ extern const Field spread_fields[];
 /* Sorts `numbers`, which are doubles. */
 Spread spread_of(GArray *numbers);
 
+/* In how many runs something bad happened, of those that could show it. */
+typedef struct {
+    gint64 runs, of;
+} Rate;
+
+/* What one side could not show is no rise. */
+static inline gboolean rate_rose(Rate now, Rate before) {
+    return now.runs * before.of > before.runs * now.of;
+}
+
 typedef struct {
     gint64 runs, as_expected, unexpected, inconclusive, missing;
     gint64 violated_as_expected, violated_during_stall;
@@ -151,8 +161,15 @@ Cell *matrix_cell(Matrix *matrix, const CellName *name);
 /* Adds a copy of `run`. What that points to must last as long as the matrix. */
 MatrixRun *matrix_add_run(Matrix *matrix, Cell *cell, const MatrixRun *run);
 
+gboolean cell_has_seed(const Cell *cell, gint64 seed);
+
 /* Whether the two read the same, as far as both have recorded it. */
 gboolean cell_reads_the_same(const Cell *cell, const Cell *other);
+
+/* Whether it holds or is violated; and whether it also has no doubt, so that its figures are whole.
+ */
+gboolean run_is_judged(const Verdict *verdict);
+gboolean run_is_measured(const Verdict *verdict);
 
 gboolean run_stalled(const Verdict *verdict);
 gboolean run_violated_during_stall(const Verdict *verdict);

@@ -1,21 +1,7 @@
 /* A matrix for a terminal, as JSON, and as Markdown. */
-#include "common/text.h"
 #include "report/matrix_table.h"
 #include "report/matrix_words.h"
-
-static char *one_line(const char *text) {
-    return g_strdelimit(text_printable(text), "\n\t", ' ');
-}
-
-static void append_aligned(GString *out, const char *const *texts, const glong *widths,
-                           guint count) {
-    for (guint i = 0; i < count; i++) {
-        g_autofree char *text = one_line(texts[i]);
-        int padding = i + 1 < count ? (int)(widths[i] - g_utf8_strlen(text, -1)) : 0;
-        g_string_append_printf(out, "  %s%*s", text, MAX(padding, 0), "");
-    }
-    g_string_append_c(out, '\n');
-}
+#include "report/plain.h"
 
 /* `append` adds text that is not to be read as markup. */
 static void append_sections(GString *out, const GArray *sections, const char *before_heading,
@@ -28,11 +14,6 @@ static void append_sections(GString *out, const GArray *sections, const char *be
             g_string_append_c(out, '\n');
         }
     }
-}
-
-static void append_plain(GString *out, const char *text) {
-    g_autofree char *line = one_line(text);
-    g_string_append(out, line);
 }
 
 char *matrix_text(const Matrix *matrix) {
@@ -51,15 +32,15 @@ char *matrix_text(const Matrix *matrix) {
     g_autofree char *headline = matrix_headline(matrix);
     GString *out = g_string_new(headline);
     g_string_append(out, "\n\n");
-    append_aligned(out, headings, widths, count);
+    plain_append_row(out, headings, widths, count);
     ARRAY_EACH(const MatrixRow, row, table.rows) {
         if (row->opens_scenario) {
-            append_plain(out, row->scenario);
+            plain_append(out, row->scenario);
             g_string_append_c(out, '\n');
         }
-        append_aligned(out, row->texts, widths, count);
+        plain_append_row(out, row->texts, widths, count);
     }
-    append_sections(out, matrix_sections(matrix, FALSE, arena), "", ":", append_plain);
+    append_sections(out, matrix_sections(matrix, FALSE, arena), "", ":", plain_append);
     return g_string_free(out, FALSE);
 }
 
@@ -68,22 +49,12 @@ char *matrix_json(const Matrix *matrix) {
     return json_pretty(document);
 }
 
-static void append_markdown(GString *out, const char *text) {
-    g_autofree char *line = one_line(text);
-    for (const char *at = line; *at; at++) {
-        gboolean in_word = at > line && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
-        if (strchr("\\`*[]<>|&~#$", *at) || (*at == '_' && !in_word))
-            g_string_append_c(out, '\\');
-        g_string_append_c(out, *at);
-    }
-}
-
 static void append_markdown_head(GString *out, const GArray *columns, const MatrixRow *row) {
     g_string_append(out, "\n## ");
-    append_markdown(out, row->scenario);
+    plain_append_markdown(out, row->scenario);
     if (row->cell && row->cell->description) {
         g_string_append(out, "\n\n");
-        append_markdown(out, row->cell->description);
+        plain_append_markdown(out, row->cell->description);
     }
     g_string_append(out, "\n\n|");
     ARRAY_EACH(const MatrixColumn, column, columns) {
@@ -100,7 +71,7 @@ char *matrix_markdown(const Matrix *matrix) {
     g_autoptr(Arena) arena = arena_new();
     g_autofree char *headline = matrix_headline(matrix);
     GString *out = g_string_new("# ");
-    append_markdown(out, matrix->title);
+    plain_append_markdown(out, matrix->title);
     g_string_append_printf(out, "\n\n**%s**\n", headline);
     MatrixTable table = matrix_table(matrix, arena);
     ARRAY_EACH(const MatrixRow, row, table.rows) {
@@ -108,12 +79,12 @@ char *matrix_markdown(const Matrix *matrix) {
             append_markdown_head(out, table.columns, row);
         for (guint i = 0; i < table.columns->len; i++) {
             g_string_append(out, "| ");
-            append_markdown(out, row->texts[i]);
+            plain_append_markdown(out, row->texts[i]);
             g_string_append_c(out, ' ');
         }
         g_string_append(out, "|\n");
     }
-    append_sections(out, matrix_sections(matrix, TRUE, arena), "## ", "\n", append_markdown);
+    append_sections(out, matrix_sections(matrix, TRUE, arena), "## ", "\n", plain_append_markdown);
     g_string_append(out, "\nWritten by pglab " PGLAB_VERSION ".\n");
     return g_string_free(out, FALSE);
 }

@@ -50,6 +50,7 @@ typedef struct {
 
     /* Filled in by `read_settings`, from the live settings. */
     Remedies remedies;
+    GArray *changes;              /* SettingChange: see offer.h */
     const char *never_fails_over; /* why, if its design or its settings rule a failover out */
     Timers later_timers;          /* once a step has changed the settings that they come from */
 
@@ -109,6 +110,7 @@ struct Stack {
     const char *site; /* a SiteKind's name; a stack has one row for each site that it runs on */
     const char *summary;
     const char *clusters;  /* the shipped folder of its cluster files */
+    const char *api_group; /* with which the apiVersion of its cluster files begins; or NULL */
     const Option *options; /* ended by a row with no name; may be NULL */
     gboolean node_files;   /* it takes a file for each node, and the last of a repeated key */
 
@@ -185,6 +187,9 @@ extern const Stack *const stack_table[];
 /* `name` is a row's name, or a YAML file that describes a server. With a NULL `site`, the first row
  * of that name. */
 const Stack *stack_find(const char *name, const char *site, GError **error);
+
+/* The name of the stack whose manifests the file has, or NULL. `path` may be NULL. */
+const char *stack_of_file(const char *path);
 
 /* Gets the claims, which have one instance for each database node, in order; or NULL and an error.
  */

@@ -1,5 +1,6 @@
 /* Every stack. */
 #include "common/error.h"
+#include "common/file.h"
 #include "stacks/described/described.h"
 
 extern const Stack stack_patroni_local, stack_patroni_kube, stack_cnpg, stack_postgres,
@@ -42,5 +43,18 @@ const Stack *stack_find(const char *name, const char *site, GError **error) {
         return described_load(name, site, error);
     g_ptr_array_add(names, NULL);
     error_unknown(error, "stack", name, (const char *const *)names->pdata);
+    return NULL;
+}
+
+const char *stack_of_file(const char *path) {
+    gboolean is_file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    g_autofree char *text = is_file ? file_read_text(path, YAML_MAX_BYTES, NULL) : NULL;
+    g_autoptr(Yaml) documents = text ? yaml_parse_all(path, text, strlen(text), NULL) : NULL;
+    for (guint i = 0; documents && i < documents->count; i++) {
+        const Yaml *api = yaml_get(documents->items[i], "apiVersion");
+        for (const Stack *const *row = stack_table; api && api->text && *row; row++)
+            if ((*row)->api_group && g_str_has_prefix(api->text, (*row)->api_group))
+                return (*row)->name;
+    }
     return NULL;
 }

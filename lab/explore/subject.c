@@ -42,14 +42,6 @@ static const Cell *check_idle(const RunSpec *spec, Arena *arena, GError **error)
     return check_scenario(spec, "steps: [{wait: 1s}]", "schedule.yaml", arena, error);
 }
 
-void subject_prefer_skipping(RunSpec *spec) {
-    g_autoptr(Arena) arena = arena_new();
-    RunSpec skipping = *spec;
-    skipping.time = lab_time_names[LAB_TIME_SKIP];
-    if (!spec->time && check_idle(&skipping, arena, NULL))
-        *spec = skipping;
-}
-
 Vocabulary *subject_vocabulary(const RunSpec *spec, const char *faults, CellName *name,
                                Arena *arena, GError **error) {
     g_autoptr(Yaml) file = faults ? yaml_load(faults, error) : NULL;

@@ -5,9 +5,6 @@
 #include "lab/explore/vocabulary.h"
 #include "lab/matrix/cell.h"
 
-/* Makes the spec skip idle time, unless it has a time already or its site cannot. */
-void subject_prefer_skipping(RunSpec *spec);
-
 /* Refuses what `run` would refuse of the spec, and sets the names of the stack and config in *name.
  * Then reads the vocabulary, from the user's `faults` file unless that is NULL. */
 Vocabulary *subject_vocabulary(const RunSpec *spec, const char *faults, CellName *name,

@@ -1,28 +1,22 @@
 #include "lab/matrix/baseline.h"
 
-#include <math.h>
-
 #include "checker/invariants.h"
+#include "report/significance.h"
 
-/* Below this chance, a higher rate is not put down to luck. */
-#define SIGNIFICANT 0.05
-
-/* A measure is worse when every run is beyond the baseline's worst, and the median also beyond the
- * baseline's by this factor and margin. The margins cover the fault's phase in a 10 s loop. */
+/* The measures that may not rise. */
 typedef struct {
     const char *words;
-    double factor, margin;
     MeasureId id;
 } Limit;
 
 static const Limit limits[] = {
-    {"seconds of lost writes", 1.25, 5, MEASURE_LOSS_WINDOW},
-    {"lost acknowledged writes", 2, 50, MEASURE_LOST_ACKS},
-    {"seconds with two primaries", 1.25, 5, MEASURE_TWO_PRIMARIES},
-    {"seconds of downtime", 1.25, 5, MEASURE_DOWNTIME},
-    {"seconds with two ackers", 1.25, 5, MEASURE_DUAL_ACK},
-    {"seconds to the takeover", 1.25, 5, MEASURE_TAKEOVER},
-    {"seconds of the longest outage", 1.25, 5, MEASURE_LONGEST_GAP},
+    {"seconds of lost writes", MEASURE_LOSS_WINDOW},
+    {"lost acknowledged writes", MEASURE_LOST_ACKS},
+    {"seconds with two primaries", MEASURE_TWO_PRIMARIES},
+    {"seconds of downtime", MEASURE_DOWNTIME},
+    {"seconds with two ackers", MEASURE_DUAL_ACK},
+    {"seconds to the takeover", MEASURE_TAKEOVER},
+    {"seconds of the longest outage", MEASURE_LONGEST_GAP},
 };
 
 /* A cell that cannot run lacks the names that its scenario would have chosen. */
@@ -72,25 +66,6 @@ gboolean baseline_check(const Matrix *matrix, const Matrix *baseline, GError **e
     return error_hint(error, "cells are matched by scenario, stack, site and config");
 }
 
-/* In how many runs something bad happened, of those that could show it. */
-typedef struct {
-    gint64 runs, of;
-} Rate;
-
-static double log_choose(gint64 n, gint64 k) {
-    return lgamma((double)n + 1) - lgamma((double)k + 1) - lgamma((double)(n - k) + 1);
-}
-
-/* Fisher's exact test, one-sided: the chance of `now` or more, if both had the same rate. */
-static double chance(Rate now, Rate before) {
-    gint64 both = now.runs + before.runs;
-    double sum = 0;
-    for (gint64 k = now.runs; k <= MIN(both, now.of); k++)
-        sum += exp(log_choose(now.of, k) + log_choose(before.of, both - k) -
-                   log_choose(now.of + before.of, both));
-    return sum;
-}
-
 typedef struct {
     BaselineResult *result;
     const Cell *cell;
@@ -101,12 +76,11 @@ static void remark(GArray *list, const Cell *cell, const char *text) {
     ARRAY_ADD(CellRemark, list, .cell = cell->name, .text = text);
 }
 
-/* Returns whether it rose at all. What one side could not show is no rise. */
+/* Returns whether it rose at all. */
 static gboolean compare_rates(const CellPair *pair, const char *what, Rate now, Rate before) {
-    if (now.runs * before.of <= before.runs * now.of)
+    if (!rate_rose(now, before))
         return FALSE;
-    gboolean reversed = before.runs == 0 && now.runs == now.of;
-    gboolean worse = reversed || chance(now, before) < SIGNIFICANT;
+    gboolean worse = rate_is_higher(now, before);
     remark(worse ? pair->result->regressions : pair->result->notes, pair->cell,
            arena_printf(pair->result->arena, "%s in %d of %d runs, against %d of %d%s", what,
                         (int)now.runs, (int)now.of, (int)before.runs, (int)before.of,
@@ -174,8 +148,7 @@ static void compare_measures(const CellPair *pair) {
     for (const Limit *limit = limits; limit < limits + G_N_ELEMENTS(limits); limit++) {
         const Spread *now = &pair->now->measures[limit->id];
         const Spread *before = &pair->before->measures[limit->id];
-        if (now->n && before->n && is_comparable(pair, limit->id) && now->min > before->max &&
-            now->median > before->median * limit->factor + limit->margin)
+        if (is_comparable(pair, limit->id) && spread_is_higher(now, before, limit->id))
             remark(pair->result->regressions, pair->cell,
                    arena_printf(pair->result->arena, "%s rose from %.0f to %.0f at the median",
                                 limit->words, before->median, now->median));

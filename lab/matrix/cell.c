@@ -158,3 +158,23 @@ gboolean cell_describe(Cell *cell, const RunSpec *spec, Arena *arena, GError **e
     cell->files_digest = files_digest(plan, arena);
     return TRUE;
 }
+
+Cell *cell_enter(Matrix *matrix, const Cell *described) {
+    Cell *cell = matrix_cell(matrix, &described->name);
+    if (!cell->spec) {
+        Cell empty = *cell;
+        *cell = *described;
+        cell->name = empty.name;
+        cell->seeds = empty.seeds;
+        cell->runs = empty.runs;
+    }
+    return cell;
+}
+
+void cell_prefer_skipping(RunSpec *spec) {
+    RunSpec bare = *spec;
+    bare.scenario = NULL;
+    g_autoptr(Plan) plan = spec->time ? NULL : plan_create(&bare, NULL);
+    if (plan && plan->deployment.site->kind->can_skip)
+        spec->time = lab_time_names[LAB_TIME_SKIP];
+}

@@ -11,6 +11,12 @@ enum { CELL_MOST_SEED = 1000000000 };
  * The copy runs the scenario by its name, also if it was checked as `parsed`. */
 gboolean cell_describe(Cell *cell, const RunSpec *spec, Arena *arena, GError **error);
 
+/* The matrix's cell of that name. A new one is made like `described`, with no seeds. */
+Cell *cell_enter(Matrix *matrix, const Cell *described);
+
+/* Asks for --time skip, unless the spec has a time or its site cannot skip. */
+void cell_prefer_skipping(RunSpec *spec);
+
 /* The spec's options in a line, without secrets: how it differs from its config. */
 const char *cell_variant(const RunSpec *spec, Arena *arena);
 

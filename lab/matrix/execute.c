@@ -21,28 +21,31 @@ typedef struct {
     Micros began, last_ended;
 } Execution;
 
-static gboolean same_seeds(const GArray *seeds, const GArray *others) {
-    return seeds->len == others->len &&
-           (!seeds->len || memcmp(seeds->data, others->data, seeds->len * sizeof(gint64)) == 0);
+static gboolean same_seeds(const GArray *seeds, const GArray *others, MatrixGrowth growth) {
+    guint shared = MIN(seeds->len, others->len);
+    return (growth == MATRIX_GROWS || seeds->len == others->len) &&
+           (!shared || memcmp(seeds->data, others->data, shared * sizeof(gint64)) == 0);
 }
 
 /* Whether one matrix may go on from the other. */
-static gboolean same_plan(const Matrix *matrix, const Matrix *earlier) {
+static gboolean same_plan(const Matrix *matrix, const Matrix *earlier, MatrixGrowth growth) {
     MATRIX_EACH(const Cell, cell, matrix->cells) {
         const Cell *old = matrix_find(earlier, &cell->name);
-        if (!old || !same_seeds(cell->seeds, old->seeds) || !cell->digest != !old->digest ||
+        if (!old || !same_seeds(cell->seeds, old->seeds, growth) || !cell->digest != !old->digest ||
             !cell_reads_the_same(cell, old))
             return FALSE;
     }
-    return matrix->cells->len == earlier->cells->len;
+    return growth == MATRIX_GROWS ? g_str_equal(matrix->title, earlier->title)
+                                  : matrix->cells->len == earlier->cells->len;
 }
 
-char *matrix_find_folder(const char *results, const Matrix *matrix, GError **error) {
+char *matrix_find_folder(const char *results, const Matrix *matrix, MatrixGrowth growth,
+                         GError **error) {
     g_auto(GStrv) names = file_list(results);
     for (guint i = g_strv_length(names); i-- > 0;) {
         g_autofree char *path = g_build_filename(results, names[i], "matrix.json", NULL);
         g_autoptr(Matrix) earlier = store_read(path, NULL);
-        if (earlier && same_plan(matrix, earlier))
+        if (earlier && same_plan(matrix, earlier, growth))
             return g_path_get_dirname(path);
     }
     error_set(error, ERROR_INPUT, "%s holds no matrix with the same cells and files", results);
@@ -50,24 +53,42 @@ char *matrix_find_folder(const char *results, const Matrix *matrix, GError **err
     return NULL;
 }
 
-gboolean matrix_resume(const char *folder, Matrix *matrix, GError **error) {
+gboolean matrix_read_earlier(const char *folder, const Matrix *matrix, MatrixGrowth growth,
+                             Matrix **earlier, GError **error) {
     g_autofree char *path = g_build_filename(folder, "matrix.json", NULL);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return TRUE;
-    Matrix *earlier =
-        arena_take(matrix->arena, store_read(path, error), (GDestroyNotify)matrix_free);
-    if (!earlier)
+    *earlier = arena_take(matrix->arena, store_read(path, error), (GDestroyNotify)matrix_free);
+    if (!*earlier)
         return FALSE;
-    if (!same_plan(matrix, earlier)) {
+    if (!same_plan(matrix, *earlier, growth)) {
         error_set(error, ERROR_INPUT, "%s holds a matrix with other cells, seeds or files", folder);
         return error_hint(error, "give the same options, --time among them, or another --out");
     }
-    store_judge_afresh(earlier);
-    tally_update(earlier, NULL);
-    MATRIX_EACH(const MatrixRun, run, earlier->runs) {
+    store_judge_afresh(*earlier);
+    tally_update(*earlier, NULL);
+    return TRUE;
+}
+
+void matrix_take_runs(Matrix *matrix, Matrix *earlier) {
+    if (!earlier)
+        return;
+    MATRIX_EACH(MatrixRun, run, earlier->runs) {
+        Cell *cell = run->cell ? matrix_find(matrix, &run->cell->name) : NULL;
+        if (!cell || !cell_has_seed(cell, run->verdict->seed) ||
+            !cell_reads_the_same(cell, run->cell))
+            continue;
         if (run->outcome != MATRIX_INCONCLUSIVE || run_violated_during_stall(run->verdict))
-            matrix_add_run(matrix, matrix_find(matrix, &run->cell->name), run);
+            matrix_add_run(matrix, cell, run);
+        run->cell = NULL;
     }
+}
+
+gboolean matrix_resume(const char *folder, Matrix *matrix, GError **error) {
+    Matrix *earlier = NULL;
+    if (!matrix_read_earlier(folder, matrix, MATRIX_FIXED, &earlier, error))
+        return FALSE;
+    matrix_take_runs(matrix, earlier);
     return TRUE;
 }
 
@@ -85,6 +106,11 @@ static GArray *list_jobs(const Matrix *matrix) {
         }
     }
     return jobs;
+}
+
+guint matrix_runs_left(const Matrix *matrix) {
+    g_autoptr(GArray) jobs = list_jobs(matrix);
+    return jobs->len;
 }
 
 /* Moves *place to the next job of this kind, if there is one. */
@@ -177,10 +203,6 @@ gboolean matrix_execute(const char *folder, Matrix *matrix, const Matrix *baseli
                         const PoolLimits *limits, GError **error) {
     g_autoptr(GArray) jobs = list_jobs(matrix);
     Execution execution = {folder, matrix, baseline, jobs, .began = clock_now()};
-    if (matrix->runs->len)
-        progress_say("Resuming %s: %u done, %u to run.", folder, matrix->runs->len, jobs->len);
-    else
-        progress_say("%u to run, into %s.", jobs->len, folder);
     g_autofree char *runs = g_build_filename(folder, "runs", NULL);
     PoolSpec pool = {.limits = limits,
                      .results = runs,

@@ -158,14 +158,7 @@ static gboolean locate(const Choice *const *chosen, const Yaml *grid, GError **e
 
 static gboolean add_cell(Expansion *expansion, const Cell *described, int repeat, GError **error) {
     const CellName *name = &described->name;
-    Cell *cell = matrix_cell(expansion->matrix, name);
-    if (!cell->spec) {
-        Cell empty = *cell;
-        *cell = *described;
-        cell->name = empty.name;
-        cell->seeds = empty.seeds;
-        cell->runs = empty.runs;
-    }
+    Cell *cell = cell_enter(expansion->matrix, described);
     if (!cell->digest != !described->digest || !cell_reads_the_same(cell, described)) {
         error_set(error, ERROR_INPUT, "two different cells are both called %s on %s, '%s'",
                   name->scenario, name->stack, name->config);

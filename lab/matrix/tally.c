@@ -53,17 +53,8 @@ static MatrixOutcome worst_outcome(const RunCounts *counts, MatrixOutcome if_emp
     return counts->runs ? MATRIX_AS_EXPECTED : if_empty;
 }
 
-static gboolean is_judged(const Verdict *verdict) {
-    return verdict->ruling == RULING_HOLDS || verdict->ruling == RULING_VIOLATED;
-}
-
-/* A run that was cut short proves its violation, but its figures are partial. */
-static gboolean is_measured(const Verdict *verdict) {
-    return is_judged(verdict) && !verdict->doubts->len;
-}
-
 static void count_verdict(CellTally *tally, const Verdict *verdict) {
-    if (!is_judged(verdict))
+    if (!run_is_judged(verdict))
         return;
     tally->judged++;
     tally->skipped += verdict->time == LAB_TIME_SKIP;
@@ -71,8 +62,8 @@ static void count_verdict(CellTally *tally, const Verdict *verdict) {
         tally->violations[id] += verdict->invariants[id].ruling == RULING_VIOLATED;
     for (CaveatCode code = 0; code < CAVEAT_COUNT; code++)
         tally->caveats[code] += verdict_caveat(verdict, code) != NULL;
-    tally->measured += is_measured(verdict);
-    if (!is_measured(verdict) || !run_has_answers(verdict))
+    tally->measured += run_is_measured(verdict);
+    if (!run_is_measured(verdict) || !run_has_answers(verdict))
         return;
     tally->answered++;
     tally->failed_over += verdict_failed_over(verdict);
@@ -83,7 +74,7 @@ static Spread measure(const Cell *cell, MeasureId id) {
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
     MATRIX_EACH(const MatrixRun, run, cell->runs) {
         double number = measure_of(run->verdict, id);
-        if (is_measured(run->verdict) && !isnan(number))
+        if (run_is_measured(run->verdict) && !isnan(number))
             g_array_append_val(numbers, number);
     }
     return spread_of(numbers);

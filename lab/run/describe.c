@@ -71,6 +71,7 @@ RunInfo plan_describe(Plan *plan, Arena *arena) {
         .differences = differences_of(deployment, arena),
         .versions = deployment->versions,
         .remedies = deployment->remedies,
+        .changes = deployment->changes,
         .never_fails_over = deployment->never_fails_over,
         .log_words = deployment_log_words(deployment),
     };

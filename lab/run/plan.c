@@ -32,7 +32,7 @@ char **plan_scenario_names(void) {
     return g_strv_builder_end(names);
 }
 
-static char *stem(const char *path) {
+char *plan_stem(const char *path) {
     char *name = g_path_get_basename(path);
     if (g_str_has_suffix(name, ".yaml") || g_str_has_suffix(name, ".yml"))
         *strrchr(name, '.') = '\0';
@@ -44,7 +44,7 @@ static gboolean load_kept_scenario(Plan *plan, GError **error) {
     g_auto(GStrv) shipped = plan_scenario_names();
     plan->shipped = g_strv_contains((const char *const *)shipped, plan->request.again->scenario);
     plan->name = plan->shipped ? g_strdup(plan->request.again->scenario)
-                               : stem(plan->request.again->scenario);
+                               : plan_stem(plan->request.again->scenario);
     plan->scenario = yaml_load(path, error);
     return plan->scenario && yaml_expect(plan->scenario, YAML_MAP, error);
 }
@@ -63,7 +63,7 @@ static gboolean load_scenario(Plan *plan, GError **error) {
     if (!parsed && !is_shipped && !strchr(name, '.') && !g_file_test(name, G_FILE_TEST_EXISTS))
         return error_unknown(error, "scenario", name, (const char *const *)shipped);
     plan->shipped = is_shipped;
-    plan->name = is_shipped ? g_strdup(name) : stem(name);
+    plan->name = is_shipped ? g_strdup(name) : plan_stem(name);
     plan->scenario = parsed       ? yaml_ref(parsed)
                      : is_shipped ? yaml_load_named("scenario", "scenarios", name, error)
                                   : yaml_load(name, error);
@@ -125,7 +125,7 @@ static gboolean choose_stack(Plan *plan, GError **error) {
     const char *first = allowed && *allowed ? *allowed : NULL;
     const Stack *stack = stack_find(request->stack ? request->stack
                                     : first        ? first
-                                                   : DEFAULT_STACK,
+                                                   : stack_of_file(request->cluster) ?: DEFAULT_STACK,
                                     request->site, error);
     const SiteKind *site = stack ? find_site(stack->site, error) : NULL;
     if (!site)
@@ -228,7 +228,7 @@ static gboolean load_cluster(Plan *plan, GError **error) {
     if (!choose(plan, "cluster", plan->request.cluster, &name, &place, error))
         return FALSE;
     g_autofree char *path = place ? beside(place, name) : g_strdup(name);
-    plan->cluster_name = stem(name);
+    plan->cluster_name = plan_stem(name);
     if (strpbrk(name, "/.") || plan->request.more_clusters ||
         (!ships_cluster(stack, name) && g_file_test(path, G_FILE_TEST_EXISTS)))
         return load_users_files(plan, path, error);

@@ -42,6 +42,9 @@ const Option **plan_option_tables(void);
 /* option_entries of lab/options.h, for those. */
 GOptionEntry *plan_option_entries(const GOptionEntry *own, json_t *values);
 
+/* What a scenario or a cluster that is given by its path is called. For g_free. */
+char *plan_stem(const char *path);
+
 /* The shipped scenarios, those in sub-folders as FOLDER/NAME. */
 char **plan_scenario_names(void);
 

@@ -290,6 +290,7 @@ const Stack stack_cnpg = {
     .site = "kind",
     .summary = "CloudNativePG, on Kubernetes",
     .clusters = "stacks/cnpg/clusters",
+    .api_group = "postgresql.cnpg.io/",
     .options = options,
     .parts = parts,
     .rewind_pattern = "pg_rewind",

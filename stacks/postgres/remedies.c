@@ -1,6 +1,7 @@
 #include "stacks/postgres/remedies.h"
 
 #include "common/text.h"
+#include "stacks/offer.h"
 
 static const char *set(Deployment *deployment, const char *section, const char *name,
                        const char *value) {
@@ -23,6 +24,11 @@ gboolean remedies_read_postgres(Deployment *deployment, const Instance *primary,
     Remedies *remedies = &deployment->remedies;
     if (!g_strv_contains(STRV("on", "remote_apply"), json_text_at(live, "commit")))
         remedies->commit = set(deployment, section, "synchronous_commit", "on");
+    if (remedies->commit && section)
+        offer_change(
+            deployment,
+            (SettingChange){AIM_LOSS, OFFER_SYNCHRONOUS, .place = "In the cluster's settings"},
+            STRV(arena_printf(deployment_arena(deployment), "%s.synchronous_commit=on", section)));
     if (!g_str_equal(json_text_at(live, "fsync"), "on"))
         remedies->fsync = set(deployment, section, "fsync", "on");
     if (!section && !*json_text_at(live, "names"))

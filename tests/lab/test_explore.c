@@ -252,7 +252,7 @@ static void test_unconfirmed_is_no_finding(void) {
 static void test_skips_where_it_can(void) {
     RunSpec specs[] = {{0}, {.time = "real"}, {.site = "kind"}, {.stack = "cnpg"}};
     for (size_t i = 0; i < G_N_ELEMENTS(specs); i++) {
-        subject_prefer_skipping(&specs[i]);
+        cell_prefer_skipping(&specs[i]);
         g_assert_cmpint(run_spec_skips(&specs[i]), ==, i == 0);
     }
 }

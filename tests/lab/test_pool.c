@@ -258,9 +258,9 @@ static void test_resume(void) {
 
     g_autoptr(Matrix) same = plan(4, NULL);
     g_autoptr(Matrix) longer = plan(5, NULL);
-    g_autofree char *found = matrix_find_folder(dir, same, NULL);
+    g_autofree char *found = matrix_find_folder(dir, same, MATRIX_FIXED, NULL);
     g_assert_cmpstr(found, ==, folder);
-    g_assert_null(matrix_find_folder(dir, longer, NULL));
+    g_assert_null(matrix_find_folder(dir, longer, MATRIX_FIXED, NULL));
     g_assert_false(matrix_resume(folder, longer, NULL));
 
     /* The first would crash if it were run again. */

@@ -11,6 +11,7 @@
 enum { MOST_WRITERS = 64, STOP_GRACE_MS = 1000, STOP_POLL_MS = 10 };
 
 #define DEFAULT_PAUSE MILLIS(200)
+#define LIGHT_PAUSE MILLIS(600)
 #define FRESH_PROBE_PAUSE MILLIS(500)
 
 static const ClientMode clean = {"clean", WRITES, LEAVE_OPEN, SECONDS(10), 2, FALSE, 1};
@@ -25,13 +26,18 @@ static const ClientMode standby = {"standby", READS_OWN_NODE, LEAVE_OPEN, SECOND
 static const struct {
     const ClientMode *mode;
     gboolean fresh;
-    Micros pause;
+    Micros pause, light_pause; /* 0: a light load has no such client */
 } beside_the_writers[] = {
-    {&clean, TRUE, SECONDS(2)},      {&cancel, FALSE, MILLIS(500)},
-    {&cancel, TRUE, SECONDS(5)},     {&disconnect, FALSE, MILLIS(500)},
-    {&disconnect, TRUE, SECONDS(5)}, {&probe, FALSE, MILLIS(100)},
-    {&reader, FALSE, SECONDS(1)},    {&reader, TRUE, SECONDS(5)},
-    {&standby, FALSE, SECONDS(1)},   {&fresh_probe, TRUE, FRESH_PROBE_PAUSE},
+    {&clean, TRUE, SECONDS(2), 0},
+    {&cancel, FALSE, MILLIS(500), 0},
+    {&cancel, TRUE, SECONDS(5), 0},
+    {&disconnect, FALSE, MILLIS(500), 0},
+    {&disconnect, TRUE, SECONDS(5), 0},
+    {&probe, FALSE, MILLIS(100), MILLIS(600)},
+    {&reader, FALSE, SECONDS(1), SECONDS(3)},
+    {&reader, TRUE, SECONDS(5), 0},
+    {&standby, FALSE, SECONDS(1), SECONDS(3)},
+    {&fresh_probe, TRUE, FRESH_PROBE_PAUSE, MILLIS(900)},
 };
 
 typedef struct {
@@ -60,9 +66,10 @@ static gboolean read_options(json_t *options, Micros *pause, int *writers, GErro
     if (*writers < 1 || *writers > MOST_WRITERS)
         return error_set(error, ERROR_INPUT, "writers must be a whole number from 1 to %d",
                          MOST_WRITERS);
-    if (json_at(options, "cancel") && !json_is_boolean(json_at(options, "cancel")))
-        return error_set(error, ERROR_INPUT, "cancel must be true or false");
-    *pause = DEFAULT_PAUSE;
+    for (const char *const *key = STRV("cancel", "light"); *key; key++)
+        if (json_at(options, *key) && !json_is_boolean(json_at(options, *key)))
+            return error_set(error, ERROR_INPUT, "%s must be true or false", *key);
+    *pause = json_is_true(json_at(options, "light")) ? LIGHT_PAUSE : DEFAULT_PAUSE;
     given = json_at(options, "pause");
     g_autofree char *text =
         json_is_string(given) ? g_strdup(json_string_value(given)) : json_line(given);
@@ -168,11 +175,14 @@ static gpointer start(const WorkloadPlace *place, json_t *names) {
         g_autofree char *number = i ? g_strdup_printf("%d", i + 1) : g_strdup("");
         add_client(ledger, names, rand, &clean, number, pause);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(beside_the_writers); i++)
-        if (beside_the_writers[i].mode != &cancel ||
-            !json_is_false(json_at(place->options, "cancel")))
-            add_client(ledger, names, rand, beside_the_writers[i].mode,
-                       beside_the_writers[i].fresh ? "-fresh" : "", beside_the_writers[i].pause);
+    gboolean light = json_is_true(json_at(place->options, "light"));
+    for (size_t i = 0; i < G_N_ELEMENTS(beside_the_writers); i++) {
+        const ClientMode *mode = beside_the_writers[i].mode;
+        pause = light ? beside_the_writers[i].light_pause : beside_the_writers[i].pause;
+        if (pause && (mode != &cancel || !json_is_false(json_at(place->options, "cancel"))))
+            add_client(ledger, names, rand, mode, beside_the_writers[i].fresh ? "-fresh" : "",
+                       pause);
+    }
     return ledger;
 }
 
@@ -206,7 +216,7 @@ static void stop(gpointer running, void (*done)(gpointer data), gpointer data) {
 const Workload workload_ledger = {
     .name = "ledger",
     .summary = "one row for each write; finds lost writes, two primaries and outages",
-    .option_keys = STRV("pause", "writers", "cancel"),
+    .option_keys = STRV("pause", "writers", "cancel", "light"),
     .check = check,
     .setup_sql = setup_sql,
     .digest_sql = digest_sql,
