@@ -6,7 +6,7 @@ on:
     paths: [patroni.yml]
 
 jobs:
-  matrix:
+  assess:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
@@ -15,9 +15,9 @@ jobs:
           submodules: true
       - run: sudo make -C pglab install
       # As root, because Ubuntu keeps user namespaces from ordinary users.
-      - run: >
-          sudo pglab matrix --stack patroni --cluster patroni.yml
-          --scenario isolate-primary,sync01-asym-3 --repeat 3 --results results
+      - run: sudo pglab assess patroni.yml --max-loss 0s --no-advice --out results
+      - run: cat results/assessment.md >>"$GITHUB_STEP_SUMMARY"
+        if: always()
       - uses: actions/upload-artifact@v4
         if: always()
         with:

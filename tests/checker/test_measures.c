@@ -19,6 +19,18 @@ static void test_availability(void) {
     }
 }
 
+static void test_commit_latency(void) {
+    Sample *sample = sample_new(SAMPLE_OURS);
+    static const int took_ms[] = {900, 3, 7, 500, 500, 500, 500};
+    for (int i = 0; i < (int)G_N_ELEMENTS(took_ms); i++) {
+        g_autofree char *fields =
+            g_strdup_printf("'result':'ok','server':'10.0.0.2','ms':%d", took_ms[i]);
+        sample_write(sample, "b-n2", 1 + 4 * i, KEPT, fields);
+    }
+    sample_partition(sample, 10, 30);
+    assert_report(sample_judge(sample), "{'commit_latency_ms':7}");
+}
+
 static void test_gaps(void) {
     Sample *sample = sample_new(SAMPLE_OURS);
     sample_record(sample, "b-n2", 0, "'op':'start'");
@@ -216,6 +228,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/measures/roles-and-claims", test_roles_and_claims);
     g_test_add_func("/measures/timeline-regression", test_timeline_regression);
     g_test_add_func("/measures/unreplicated-acks", test_unreplicated_acks);
+    g_test_add_func("/measures/commit-latency", test_commit_latency);
     g_test_add_func("/measures/reference-runs", test_reference_runs);
     return g_test_run();
 }

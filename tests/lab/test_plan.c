@@ -19,7 +19,10 @@ static void test_shipped_scenarios(void) {
         for (const Stack *const *stack = stack_table; *stack; stack++) {
             g_autoptr(GError) error = NULL;
             g_autoptr(Plan) plan = plan_create(
-                &(RunSpec){.scenario = *name, .stack = (*stack)->name, .site = (*stack)->site},
+                &(RunSpec){.scenario = *name,
+                           .stack = (*stack)->name,
+                           .site = (*stack)->site,
+                           .sets = strstr(*name, "zone") ? STRV("nodes.n1.zone=b") : NULL},
                 &error);
             planned |= plan != NULL;
             if (!plan)
