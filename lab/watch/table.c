@@ -212,6 +212,7 @@ gboolean watcher_remove_table(Watcher *watcher, GError **error) {
     }
     if (removed)
         return TRUE;
-    error_set(error, ERROR_FAILED, "cannot remove the clients' table: %s", why->message);
+    g_propagate_error(error, g_steal_pointer(&why));
+    error_context(error, "cannot remove the clients' table");
     return error_hint(error, "run: %s", watcher->table.remove_sql);
 }
