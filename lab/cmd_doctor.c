@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "lab/command.h"
 #include "lab/run/plan.h"
+#include "stacks/archive/archive.h"
 
 static void add_finding(json_t *findings, const char *subject, const char *detail,
                         const GError *lack) {
@@ -44,6 +45,15 @@ static void examine_route(json_t *findings, const Route *route, json_t *options)
     add_finding(findings, subject, "", lack);
 }
 
+static void examine_archive(json_t *findings) {
+    g_autoptr(GError) lack = NULL;
+    if (!archive_is_installed()) {
+        error_set(&lack, ERROR_INPUT, "pgBackRest is not installed");
+        error_hint(&lack, "apt-get install pgbackrest");
+    }
+    add_finding(findings, "a WAL archive", "", lack);
+}
+
 static void print_findings(const json_t *findings) {
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
@@ -76,6 +86,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     for (const Route *const *route = route_table; *route; route++)
         if ((*route)->prepare)
             examine_route(findings, *route, values);
+    examine_archive(findings);
     g_autoptr(GError) not_root = geteuid() == 0
                                      ? NULL
                                      : g_error_new_literal(PGLAB_ERROR, ERROR_UNSUPPORTED,

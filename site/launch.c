@@ -9,9 +9,25 @@ void launch_add_preload(const char *library) {
     g_string_append(preload, library);
 }
 
+static struct {
+    const char *part;
+    void (*run)(void);
+} hook;
+
+void launch_set_hook(const char *part, void (*run)(void)) {
+    hook.part = part;
+    hook.run = run;
+}
+
+static void run_hook_and_drop(gpointer alone) {
+    hook.run();
+    user_drop(alone);
+}
+
 Launch launch_from(const json_t *args) {
     gboolean privileged = json_is_true(json_at(args, "privileged"));
     g_autoptr(json_t) env = json_array();
+    gboolean hooked = hook.part && g_strcmp0(json_text_at(args, "part"), hook.part) == 0;
     if (!privileged && preload)
         json_array_append_new(env, json_text(preload->str));
     json_array_extend(env, json_at(args, "env"));
@@ -20,7 +36,9 @@ Launch launch_from(const json_t *args) {
                                 .env = (const char *const *)launch.env,
                                 .directory = "/",
                                 .input = json_text_at(args, "input"),
-                                .in_child = privileged ? NULL : user_drop,
+                                .in_child = privileged ? NULL
+                                            : hooked   ? run_hook_and_drop
+                                                       : user_drop,
                                 .in_child_data = GINT_TO_POINTER(user_is_alone())};
     return launch;
 }

@@ -16,3 +16,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
 
 /* Has every later unprivileged program load this library first. */
 void launch_add_preload(const char *library);
+
+/* Has `run` called between fork and exec, in every later unprivileged program of this part. */
+void launch_set_hook(const char *part, void (*run)(void));

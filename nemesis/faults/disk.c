@@ -1,5 +1,6 @@
 /* `disk_hang`, `disk_slow` and `disk_error`: calls on a node's disk wait or fail. Its programs get
- * a preloaded library for that, which needs no privilege and works on any kind of disk. */
+ * a preloaded library for that, which needs no privilege and works on any kind of disk. A
+ * control store that no library reaches has its syncs trapped. */
 #include <linux/futex.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -8,6 +9,7 @@
 #include "nemesis/agent/ops.h"
 #include "nemesis/agent/preload.h"
 #include "nemesis/disk/state.h"
+#include "nemesis/disk/trap.h"
 #include "nemesis/quantity.h"
 #include "nemesis/victims.h"
 
@@ -30,7 +32,6 @@ typedef struct {
 static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
     static const char *const on[] = {"", "writes to ", "syncs of "};
     DiskFault *disk = fault->state;
-    const Part *store = deployment_part(fault->deployment, PART_STORE);
     gboolean slow = fault->kind == &fault_disk_slow;
     *disk = (DiskFault){
         {.hangs = fault->kind == &fault_disk_hang, .fails = fault->kind == &fault_disk_error},
@@ -41,10 +42,6 @@ static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
         !yaml_choice(yaml_get(fault->args, "calls"), "calls", STRV("all", "writes", "syncs"),
                      &disk->first_call, error))
         return FALSE;
-    gboolean spares_store = fault->node->control && store && store->bypasses_libc;
-    if (spares_store && !fault->node->database)
-        return fault_refuse(fault, error, "nothing on %s reaches its disk through the C library",
-                            fault->node->name);
     g_string_printf(fault->text, "%s %sthe disk of %s",
                     slow               ? "slow"
                     : disk->harm.hangs ? "hang"
@@ -52,14 +49,18 @@ static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
                     on[disk->first_call], fault->node->name);
     if (slow)
         g_string_append_printf(fault->text, " by %g ms", IN_SECONDS(disk->harm.delay) * 1000);
-    if (spares_store)
-        g_string_append(fault->text, ", but not for its control store");
     return fault_needs_local_site(fault, "a node's disk is this machine's own", error);
+}
+
+static gboolean store_needs_trap(const Fault *fault) {
+    const Part *store = deployment_part(fault->deployment, PART_STORE);
+    return store && store->bypasses_libc;
 }
 
 static gboolean prepare(Fault *fault, GError **error) {
     return !nemesis_first_time(fault->nemesis, "disk") ||
-           fault_do_everywhere(fault, "install", error);
+           (fault_do_everywhere(fault, "install", error) &&
+            (!store_needs_trap(fault) || fault_do_everywhere(fault, "trap", error)));
 }
 
 /* What the active faults of these three kinds do to one kind of call on the node. */
@@ -91,16 +92,20 @@ typedef struct {
     Node *node;
     const char *folder;
     Micros delay;
+    gboolean as_store; /* it is started as the control store is, and without the library */
 } Syncs;
 
 static gboolean try_syncs(const Syncs *syncs, Micros timeout, GError **error) {
-    g_autoptr(GPtrArray) argv = g_ptr_array_new_null_terminated(2, NULL, TRUE);
-    g_ptr_array_add(argv, "sync");
+    json_t *argv = json_pack("[s]", "sync");
     for (Micros total = 0; total <= PROBE_TIME; total += syncs->delay ?: 2 * PROBE_TIME)
-        g_ptr_array_add(argv, (char *)syncs->folder);
-    g_autofree char *out = node_exec(
-        syncs->node, &(NodeCommand){.argv = (const char *const *)argv->pdata}, timeout, error);
-    return out != NULL;
+        json_array_append_new(argv, json_text(syncs->folder));
+    json_t *args = json_pack("{s:o, s:I}", "argv", argv, "timeout", (json_int_t)timeout);
+    if (syncs->as_store)
+        json_object_update_new(args,
+                               json_pack("{s:s, s:[s]}", "part", PART_STORE, "env", "LD_PRELOAD="));
+    g_autoptr(json_t) result =
+        node_call(syncs->node, "exec", args, timeout + FAULT_CALL_TIMEOUT, error);
+    return result != NULL;
 }
 
 static gboolean are_quick(gpointer syncs, GError **why_not) {
@@ -114,7 +119,7 @@ static gboolean await_quick(Syncs syncs, GError **error) {
 
 static gboolean expect_harm(const Syncs *syncs, gboolean waits, GString *seen, GError **error) {
     g_autoptr(GError) failure = NULL;
-    if (waits && !await_quick((Syncs){syncs->node, "/tmp", syncs->delay}, error))
+    if (waits && !await_quick((Syncs){syncs->node, "/tmp", syncs->delay, syncs->as_store}, error))
         return FALSE;
     if (try_syncs(syncs, waits ? PROBE_TIME : FAULT_CALL_TIMEOUT, &failure))
         return error_set(error, ERROR_FAILED, "a sync of %s succeeds at once", syncs->folder);
@@ -129,7 +134,8 @@ static gboolean expect_harm(const Syncs *syncs, gboolean waits, GString *seen, G
 static gboolean probe(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen, GError **error) {
     Harm sum = sum_of_harm(fault, DISK_SYNC);
     Syncs syncs = {fault->node, fault->node->dir,
-                   sum.delay ?: ((DiskFault *)fault->state)->harm.delay};
+                   sum.delay ?: ((DiskFault *)fault->state)->harm.delay,
+                   !fault->node->database && fault->node->control && store_needs_trap(fault)};
     if (sum.fails && sum.delay && !sum.hangs)
         return fault_unmeasured(fault, seen, "its disk is both slow and failing");
     if (sum.hangs || sum.delay || sum.fails)
@@ -158,6 +164,7 @@ static gboolean set(const json_t *args, GError **error) {
     shared->device = syncs->hangs || syncs->fails || syncs->delay ? disk.st_dev : 0;
     shared->changes++;
     syscall(SYS_futex, &shared->changes, FUTEX_WAKE, G_MAXINT);
+    trap_reconsider();
     return TRUE;
 }
 
@@ -166,6 +173,8 @@ static void on_node(Request *request, json_t *args) {
     GError *error = NULL;
     if (g_str_equal(action, "install"))
         shared = preload_install(DISK_LIBRARY, DISK_STATE_FILE, sizeof *shared, &error);
+    else if (g_str_equal(action, "trap"))
+        trap_syncs(PART_STORE, shared, &error);
     else if (g_str_equal(action, "set"))
         set(args, &error);
     else

@@ -7,9 +7,9 @@
 #include "stacks/archive/certificate.h"
 #include "stacks/postgres/instance.h"
 #include "stacks/program.h"
-#include "stacks/routes/login.h"
 
 #define PROGRAM "pgbackrest"
+#define OLDEST "2.45"
 #define STANZA "pglab"
 
 /* Not on a node's disk, so that a disk fault hits only the data. */
@@ -44,46 +44,56 @@ gboolean archive_plan(Deployment *deployment, GError **error) {
     return TRUE;
 }
 
-gboolean archive_prepare(Deployment *deployment, GError **error) {
-    if (!deployment->archive)
+/* The newest major that this release of pgBackRest knows, as far as the lab knows. */
+static int newest_major(const char *version) {
+    return strverscmp(version, "2.46") < 0   ? 15
+           : strverscmp(version, "2.52") < 0 ? 16
+           : strverscmp(version, "2.55") < 0 ? 17
+                                             : G_MAXINT;
+}
+
+gboolean archive_prepare(Deployment *deployment, const Postgres *postgres, GError **error) {
+    Archive *archive = deployment->archive;
+    if (!archive)
         return TRUE;
     g_autofree char *program = program_require(deployment, NULL, PROGRAM, PROGRAM, error);
-    return program && program_ask_version(deployment, PROGRAM, STRV(program, "version"), error);
+    if (!program || !program_ask_version(deployment, PROGRAM, STRV(program, "version"), error))
+        return FALSE;
+    const char *version = json_text_at(deployment->versions, PROGRAM);
+    if (strverscmp(version, OLDEST) < 0) {
+        error_set(error, ERROR_UNSUPPORTED, "pgBackRest %s is too old for a WAL archive", version);
+        return error_hint(error, "install " OLDEST " or later, or add --set archive=off");
+    }
+    archive->postgres = postgres;
+    /* What it reads of pg_control and of a WAL header has kept its place. */
+    archive->forced_major = postgres->major > newest_major(version) ? newest_major(version) : 0;
+    return TRUE;
 }
 
-/* `what` is "repo1" or "pg1". */
-static void append_host(GString *config, const char *what, const Node *host) {
-    static const char *const settings[] = {"type=tls", "config=" CONFIG, "ca-file=" IDENTITY,
-                                           "cert-file=" IDENTITY, "key-file=" IDENTITY};
-    g_string_append_printf(config, "%s-host=%s\n", what, host->address);
-    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        g_string_append_printf(config, "%s-host-%s\n", what, settings[i]);
-}
+#define IDENTITY_OF(prefix)                                                    \
+    prefix "-ca-file=" IDENTITY "\n" prefix "-cert-file=" IDENTITY "\n" prefix \
+           "-key-file=" IDENTITY "\n"
 
-/* On the archive's node, `source` is the instance to back up; NULL for one of its own. */
-static gboolean write_config(const Deployment *deployment, Node *node, const Node *source,
-                             GError **error) {
-    const Node *repository = deployment->archive->node;
-    g_autofree char *data = instance_data_dir(source ?: node);
-    g_autofree char *superuser = conninfo_field(deployment->admin, "user");
-    g_autoptr(GString) config = g_string_new(
-        "[global]\nlog-level-file=off\nlock-path=" FOLDER "/lock\ncompress-type=lz4\n"
-        "spool-path=" FOLDER
-        "/spool\nstart-fast=y\narchive-mode-check=n\nrepo1-bundle=y\nrepo1-retention-full=1\n"
-        "tls-server-address=0.0.0.0\ntls-server-auth=" STANZA "=*\ntls-server-ca-file=" IDENTITY
-        "\ntls-server-cert-file=" IDENTITY "\ntls-server-key-file=" IDENTITY "\n");
+static gboolean write_config(const Archive *archive, Node *node, GError **error) {
+    g_autofree char *data = instance_data_dir(node);
+    g_autoptr(GString) config = g_string_new("[global]\nlog-level-file=off\nlock-path=" FOLDER
+                                             "/lock\ncompress-type=lz4\n");
     /* A push that a cut has orphaned would keep the repository's lock for half an hour. */
     g_string_append(config,
                     "tcp-keep-alive-idle=20\ntcp-keep-alive-interval=5\ntcp-keep-alive-count=3\n");
-    if (node == repository)
-        g_string_append_printf(config, "repo1-path=%s/repository\n", node->dir);
+    if (node == archive->node)
+        g_string_append_printf(config,
+                               "repo1-path=%s/repository\ntls-server-address=0.0.0.0\n"
+                               "tls-server-auth=" STANZA "=*\n" IDENTITY_OF("tls-server"),
+                               node->dir);
     else
-        append_host(config, "repo1", repository);
-    g_string_append_printf(
-        config, "[" STANZA "]\npg1-path=%s\npg1-socket-path=/run/postgresql\npg1-user=%s\n", data,
-        superuser);
-    if (source)
-        append_host(config, "pg1", source);
+        g_string_append_printf(config,
+                               "repo1-host=%s\nrepo1-host-type=tls\nrepo1-host-config=" CONFIG
+                               "\n" IDENTITY_OF("repo1-host"),
+                               archive->node->address);
+    g_string_append_printf(config, "[" STANZA "]\npg1-path=%s\n", data);
+    if (archive->forced_major)
+        g_string_append_printf(config, "pg-version-force=%d\n", archive->forced_major);
     return node_write_file(node, CONFIG, config->str, FALSE, error);
 }
 
@@ -96,42 +106,45 @@ static gboolean listens(gpointer data, GError **why_not) {
 }
 
 /* The restart policy is that of the unit in pgBackRest's guide. */
-static gboolean start_server(const Archive *archive, Node *node, const char *part, GError **error) {
-    NodeCommand command = {
-        .argv = STRV(archive->program, "--config=" CONFIG, "server"),
-        .restart = {.when = part ? RESTART_ALWAYS : RESTART_NO, .delay = SECONDS(1)}};
-    return node_start_service(node, PROGRAM, part, &command, error) &&
+static gboolean start_server(const Archive *archive, GError **error) {
+    Node *node = archive->node;
+    NodeCommand command = {.argv = STRV(archive->program, "--config=" CONFIG, "server"),
+                           .restart = {.when = RESTART_ALWAYS, .delay = SECONDS(1)}};
+    return node_start_service(node, PROGRAM, ARCHIVE_NODE, &command, error) &&
            loop_until("pgBackRest to listen", listens, node, MILLIS(20), SECONDS(60), error);
 }
 
-gboolean archive_start(Deployment *deployment, const char *bindir, GError **error) {
-    Archive *archive = deployment->archive;
+gboolean archive_start(Deployment *deployment, GError **error) {
+    const Archive *archive = deployment->archive;
     if (!archive)
         return TRUE;
-    archive->bindir = arena_text(deployment_arena(deployment), bindir);
     g_autofree char *identity = certificate_new(deployment->site, STANZA, error);
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     g_ptr_array_add(nodes, archive->node);
     gboolean ok = identity != NULL;
     for (guint i = 0; ok && i < nodes->len; i++)
         ok = node_write_file(nodes->pdata[i], IDENTITY, identity, FALSE, error) &&
-             write_config(deployment, nodes->pdata[i], NULL, error);
-    return ok && start_server(archive, archive->node, ARCHIVE_NODE, error);
+             write_config(archive, nodes->pdata[i], error);
+    return ok && start_server(archive, error);
 }
 
+/* pgBackRest's own backup refuses a server that is newer than it is. This one has no WAL of its
+ * own either, and ends once the archive has that. */
 gboolean archive_back_up(Deployment *deployment, GError **error) {
     const Archive *archive = deployment->archive;
     Instance primary;
     if (!archive)
         return TRUE;
+    g_autofree char *program = g_build_filename(archive->postgres->bindir, "pg_basebackup", NULL);
+    g_autofree char *data = instance_data_dir(archive->node);
     return (claims_get_primary(deployment, &primary, error) &&
-            start_server(archive, primary.node, NULL, error) &&
-            write_config(deployment, archive->node, primary.node, error) &&
-            program_run(archive->node, STRV(archive->program, OPTIONS, "stanza-create"), PATIENCE,
+            program_run(primary.node,
+                        STRV(archive->program, OPTIONS, "--no-online", "stanza-create"), PATIENCE,
                         error) &&
-            program_run(archive->node, STRV(archive->program, OPTIONS, "--type=full", "backup"),
-                        PATIENCE, error) &&
-            write_config(deployment, archive->node, NULL, error)) ||
+            program_run(archive->node,
+                        STRV(program, "-D", data, "-h", primary.address, "-U", INSTANCE_REPLICATOR,
+                             "--checkpoint=fast", "--wal-method=none"),
+                        PATIENCE, error)) ||
            error_context(error, "the base backup");
 }
 
@@ -155,12 +168,14 @@ static gboolean is_over(gpointer data, GError **why_not) {
 gboolean archive_restore(Deployment *deployment, GError **error) {
     const Archive *archive = deployment->archive;
     g_autofree char *data = instance_data_dir(archive->node);
-    g_autofree char *server = g_build_filename(archive->bindir, "postgres", NULL);
-    NodeCommand command = {.argv = STRV(server, "-D", data, "-c", "hot_standby=off", "-c",
-                                        "archive_mode=off", "-c", "listen_addresses=0.0.0.0")};
+    g_autofree char *server = g_build_filename(archive->postgres->bindir, "postgres", NULL);
+    g_autofree char *signal = g_build_filename(data, "recovery.signal", NULL);
+    g_autofree char *get = g_strconcat("restore_command=", archive->get_command, NULL);
+    NodeCommand command = {.argv =
+                               STRV(server, "-D", data, "-c", get, "-c", "hot_standby=off", "-c",
+                                    "archive_mode=off", "-c", "listen_addresses=0.0.0.0")};
     Replay replay = {deployment, FALSE};
-    return program_run(archive->node, STRV(archive->program, OPTIONS, "restore"), PATIENCE,
-                       error) &&
+    return node_write_file(archive->node, signal, "", FALSE, error) &&
            node_start_service(archive->node, "postgres", NULL, &command, error) &&
            loop_until("the restored server", is_over, &replay, MILLIS(200), PATIENCE, error) &&
            (!replay.ended ||

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "common/postgres.h"
 #include "stacks/stack.h"
 
 #define ARCHIVE_NODE "archive"
@@ -10,7 +11,8 @@ struct Archive {
     Node *node;
     const char *program;
     const char *push_command, *get_command; /* for archive_command and restore_command */
-    const char *bindir;                     /* PostgreSQL's, once it has started */
+    const Postgres *postgres;               /* once it is prepared */
+    int forced_major; /* as which pgBackRest is to take a PostgreSQL that it does not know; or 0 */
 };
 
 gboolean archive_is_installed(void);
@@ -21,14 +23,14 @@ gboolean archive_plan(Deployment *deployment, GError **error);
 
 /* These three do nothing for a deployment without an archive. */
 
-gboolean archive_prepare(Deployment *deployment, GError **error);
+gboolean archive_prepare(Deployment *deployment, const Postgres *postgres, GError **error);
 
 /* Before any instance starts. */
-gboolean archive_start(Deployment *deployment, const char *bindir, GError **error);
+gboolean archive_start(Deployment *deployment, GError **error);
 
 /* Once the cluster is whole: the base backup, from which the restore will start. */
 gboolean archive_back_up(Deployment *deployment, GError **error);
 
-/* Restores that backup on the archive's node, and returns once the server there has replayed all
+/* Starts a server from that backup on the archive's node, and returns once it has replayed all
  * that it can, along the latest timeline, and accepts the deployment's logins. */
 gboolean archive_restore(Deployment *deployment, GError **error);

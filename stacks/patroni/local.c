@@ -119,7 +119,7 @@ static gboolean prepare(Deployment *deployment, GError **error) {
         site_expose(deployment->site, *folder);
     json_object_set_new(deployment->versions, "patroni", json_text(state->program.version));
     patroni_archive_configure(deployment);
-    return archive_prepare(deployment, error);
+    return archive_prepare(deployment, state->postgres, error);
 }
 
 static json_t *parsed(const json_t *keys, const char *key) {
@@ -382,8 +382,7 @@ static gboolean deploy(Deployment *deployment, GError **error) {
     Node *first = nodes->pdata[patroni_first_leader(&state->config)];
     state->bootstraps = needs_bootstrap(deployment);
     gboolean ok = state->store->start(deployment, state->store_program, &state->program, error) &&
-                  archive_start(deployment, state->postgres->bindir, error) &&
-                  start_leader(deployment, first, error);
+                  archive_start(deployment, error) && start_leader(deployment, first, error);
     for (guint i = 0; ok && i < nodes->len; i++)
         ok = nodes->pdata[i] == first || start_patroni(deployment, nodes->pdata[i], error);
     ok = ok && loop_until("the Patroni cluster to form", is_ready, deployment, MILLIS(250),

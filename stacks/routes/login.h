@@ -5,6 +5,3 @@
 
 /* One field, such as "user"; "" if it is not given. */
 char *login_field(const Deployment *deployment, const char *keyword);
-
-/* The same of the deployment's `login` or `admin`. */
-char *conninfo_field(const char *base, const char *keyword);

@@ -53,17 +53,22 @@ static void test_archive_always(void) {
 }
 
 /* Without a watchdog a frozen agent leaves a second primary. A virtual IP takes its clients away,
- * where the default route leaves their sessions open. */
+ * where the default route leaves their sessions open. The same lab then slows etcd's disk. */
 static void test_vip(void) {
     const char *scenario =
         testing_file(testing_dir(), "frozen.yaml",
                      "steps:\n  - wait: 1s\n  - pause: {node: primary, process: agent}\n"
-                     "  - wait: {until: takeover, at_most: 90s}\n  - wait: 5s\n  - heal: all\n"
+                     "  - wait: {until: takeover, at_most: 90s}\n  - wait: 5s\n"
+                     "  - disk_slow: {node: control, delay: 1100ms}\n  - wait: 11s\n  - heal: all\n"
                      "expect: {durability: any, single_acker: any, failover: true}\n");
     g_autoptr(json_t) report = run(scenario, STRV("--route=vip"), STATUS_OK);
     g_assert_cmpuint(json_array_size(json_at(report, "watchdog_resets")), ==, 0);
     g_assert_cmpfloat(figure(report, "two_primaries_s"), >=, 5);
     g_assert_cmpfloat(figure(report, "dual_ack_seconds"), <, 4);
+    g_autofree char *path =
+        g_build_filename(json_text_at(report, "run_dir"), "stack", "control-etcd.log", NULL);
+    g_autofree char *log = file_read_text(path, 1 << 24, NULL);
+    g_assert_true(g_regex_match_simple("sync duration of|slow fdatasync", log, G_REGEX_RAW, 0));
 }
 
 int main(int argc, char **argv) {
