@@ -65,17 +65,23 @@ static json_t *settings_of(const RunSpec *spec) {
     return settings;
 }
 
+/* The user's files are named, since only a scenario's own cluster is expected to fail. */
+static json_t *clusters_of(const RunSpec *spec) {
+    g_auto(GStrv) given = run_spec_clusters(spec);
+    g_autoptr(json_t) all = json_array();
+    for (char **name = given; *name; name++) {
+        g_autofree char *file = realpath(*name, NULL);
+        json_array_append_new(all, json_text(file ?: *name));
+    }
+    return json_incref(given[1] ? all : json_array_get(all, 0));
+}
+
 json_t *subject_scenario_keys(const RunSpec *spec, const CellName *name) {
     json_t *keys = json_object();
     /* A scenario cannot name a server that is described in a file. */
     if (!spec->stack || g_str_equal(spec->stack, name->stack))
         json_put(keys, "stacks", json_from_strv(STRV(name->stack)));
-    /* The user's file is named, since only a scenario's own cluster is expected to fail. */
-    const char *cluster = spec->cluster ?: name->config;
-    g_autofree char *file = spec->cluster && g_file_test(cluster, G_FILE_TEST_IS_REGULAR)
-                                ? realpath(cluster, NULL)
-                                : NULL;
-    json_put(keys, "cluster", json_text(file ?: cluster));
+    json_put(keys, "cluster", spec->cluster ? clusters_of(spec) : json_text(name->config));
     if (spec->route)
         json_put(keys, "route", json_text(spec->route));
     if (spec->workload)

@@ -189,14 +189,13 @@ static void add_files(Deployment *deployment, const char *path, GError **problem
     error_collect(problems, &problem);
 }
 
-static gboolean load_users_files(Plan *plan, const char *first, GError **error) {
+static gboolean load_users_files(Plan *plan, const char *const *paths, GError **error) {
     Deployment *deployment = &plan->deployment;
     GError *problems = NULL;
     plan->users_cluster = deployment->users_files = TRUE;
     deployment->more_files = g_ptr_array_new_with_free_func((GDestroyNotify)yaml_unref);
-    add_files(deployment, first, &problems);
-    for (const char *const *more = plan->request.more_clusters; more && *more; more++)
-        add_files(deployment, *more, &problems);
+    for (; *paths; paths++)
+        add_files(deployment, *paths, &problems);
     if (!problems && deployment->more_files->len && !deployment->stack->node_files)
         error_set(&problems, ERROR_UNSUPPORTED, "the stack %s takes one cluster file, not %u",
                   deployment->stack->name, deployment->more_files->len + 1);
@@ -211,15 +210,39 @@ static gboolean has_kept_cluster(const Plan *plan) {
 
 static gboolean load_kept_cluster(Plan *plan, GError **error) {
     g_autofree char *folder = g_build_filename(plan->request.scenario, AGAIN_CLUSTER, NULL);
-    gboolean ok = load_users_files(plan, folder, error);
+    gboolean ok = load_users_files(plan, STRV(folder), error);
     plan->cluster_name = g_strdup(plan->request.again->cluster);
     plan->users_cluster = plan->deployment.users_files = plan->request.again->users_cluster;
     return ok;
 }
 
+/* Those that the scenario names, as paths. */
+static char **own_clusters(const Plan *plan) {
+    const Yaml *place = yaml_get(plan->scenario, "cluster");
+    char **names = g_new0(char *, 1);
+    yaml_strings(place, &names, NULL);
+    for (char **name = names; *name; name++) {
+        g_autofree char *given = *name;
+        *name = beside(place, given);
+    }
+    return names;
+}
+
+static gboolean load_several(Plan *plan, GError **error) {
+    g_auto(GStrv) paths =
+        plan->request.cluster ? run_spec_clusters(&plan->request) : own_clusters(plan);
+    if (!*paths)
+        return yaml_error(yaml_get(plan->scenario, "cluster"), error, "expected a list of files");
+    plan->cluster_name = plan_stem(*paths);
+    return load_users_files(plan, (const char *const *)paths, error);
+}
+
 static gboolean load_cluster(Plan *plan, GError **error) {
     if (has_kept_cluster(plan))
         return load_kept_cluster(plan, error);
+    const Yaml *own = plan->request.cluster ? NULL : yaml_get(plan->scenario, "cluster");
+    if (plan->request.more_clusters || (own && own->kind == YAML_LIST))
+        return load_several(plan, error);
     const Stack *stack = plan->deployment.stack;
     g_auto(GStrv) shipped = shipped_list(stack->clusters, ".yaml");
     const char *name =
@@ -229,9 +252,9 @@ static gboolean load_cluster(Plan *plan, GError **error) {
         return FALSE;
     g_autofree char *path = place ? beside(place, name) : g_strdup(name);
     plan->cluster_name = plan_stem(name);
-    if (strpbrk(name, "/.") || plan->request.more_clusters ||
+    if (strpbrk(name, "/.") ||
         (!ships_cluster(stack, name) && g_file_test(path, G_FILE_TEST_EXISTS)))
-        return load_users_files(plan, path, error);
+        return load_users_files(plan, STRV(path), error);
     plan->deployment.cluster = yaml_load_named("cluster", stack->clusters, name, error);
     if (plan->deployment.cluster)
         return TRUE;
@@ -331,12 +354,15 @@ static void pass_on(const Event *event, gpointer data) {
 /* Whether --cluster puts a file in the place of the cluster that the scenario was written for. */
 static gboolean cluster_is_foreign(const Plan *plan) {
     const Yaml *own = yaml_get(plan->scenario, "cluster");
-    if (!plan->users_cluster || !plan->request.cluster || !own || !own->text)
+    if (!plan->users_cluster || !plan->request.cluster || !own)
         return plan->users_cluster && plan->shipped;
-    g_autofree char *path = beside(own, own->text);
-    g_autofree char *written_for = realpath(path, NULL);
-    g_autofree char *given = realpath(plan->request.cluster, NULL);
-    return !written_for || g_strcmp0(written_for, given) != 0;
+    g_auto(GStrv) written_for = own_clusters(plan), given = run_spec_clusters(&plan->request);
+    gboolean same = g_strv_length(written_for) == g_strv_length(given);
+    for (guint i = 0; same && given[i]; i++) {
+        g_autofree char *one = realpath(written_for[i], NULL), *other = realpath(given[i], NULL);
+        same = one && g_strcmp0(one, other) == 0;
+    }
+    return !same;
 }
 
 static gboolean read_expectations(Plan *plan, GError **error) {

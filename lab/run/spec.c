@@ -104,6 +104,14 @@ gboolean run_spec_set(RunSpec *spec, const char *name, const char *value, GError
     return TRUE;
 }
 
+char **run_spec_clusters(const RunSpec *spec) {
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_add_many(all, spec->cluster, NULL);
+    if (spec->more_clusters)
+        g_strv_builder_addv(all, (const char **)spec->more_clusters);
+    return g_strv_builder_end(all);
+}
+
 gboolean run_spec_skips(const RunSpec *spec) {
     return g_strcmp0(spec->time, "skip") == 0;
 }

@@ -34,6 +34,9 @@ typedef struct RunSpec {
  * spec are not changed. */
 gboolean run_spec_set(RunSpec *spec, const char *name, const char *value, GError **error);
 
+/* Each --cluster, in order. For g_strfreev. */
+char **run_spec_clusters(const RunSpec *spec);
+
 /* Whether it is asked to skip idle time. skip_has_keeper() tells whether a run does. */
 gboolean run_spec_skips(const RunSpec *spec);
 

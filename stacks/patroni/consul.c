@@ -113,7 +113,6 @@ static json_t *values(const json_t *reply) {
     return all;
 }
 
-/* After a key is deleted this is too low, and so each watch ends at once until the next write. */
 static gint64 revision(const json_t *reply) {
     gint64 newest = 0;
     for (size_t i = 0; i < json_array_size(reply); i++)

@@ -56,11 +56,11 @@ static void note_store(Deployment *deployment, const char *kubernetes, const cha
     const Store *store = patroni_store_of_section(section);
     /* Where the file lists none, the lab's own key is the user's word for their number. */
     int members = patroni_listed_members(config) ?: config->store.members;
-    const char *yours =
-        store                                ? describe(arena, store->title, members)
-        : g_str_equal(section, "etcd")       ? describe(arena, "etcd, through its v2 API,", members)
-        : g_str_equal(section, "kubernetes") ? kubernetes
-                                             : arena_printf(arena, "is %s", section);
+    const char *yours = store ? describe(arena, store->title, members)
+
+                        : g_str_equal(section, "kubernetes")
+                            ? kubernetes
+                            : arena_printf(arena, "is %s", section);
     if (!g_str_equal(yours, lab))
         deployment_differs(deployment, (Difference){section, yours, lab, TRUE});
 }
@@ -73,7 +73,7 @@ void patroni_note_store(Deployment *deployment, const Store *store, int members)
     if (yours && yours != store && !asked->chosen)
         lab = arena_printf(arena, "%s; for yours, %s", lab, yours->how_to_install);
     else if (!asked->members && !json_at(asked->settings, "hosts"))
-        lab = arena_printf(arena, "%s; for more, --set %s.members=3", lab, store->name);
+        lab = arena_printf(arena, "%s; for more, --set %s.members=3", lab, store->section);
     note_store(deployment, "is Kubernetes", lab);
 }
 

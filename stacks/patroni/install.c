@@ -52,7 +52,7 @@ static gboolean has_modules(const char *import, const char *package, GError **er
 static gboolean use_release(const char *version, const char *store, gboolean dry_run,
                             PatroniProgram *program, GError **error) {
     g_autofree char *name =
-        g_strjoin("-", "patroni", version, g_str_equal(store, "etcd3") ? NULL : store, NULL);
+        g_strjoin("-", "patroni", version, g_str_has_prefix(store, "etcd") ? NULL : store, NULL);
     g_autofree char *folder = file_cache_path(name, error);
     int lock = folder ? file_cache_lock(name, error) : -1;
     if (lock < 0)

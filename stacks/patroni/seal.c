@@ -31,12 +31,13 @@ static const struct {
     {"^bootstrap\\.method$", "initdb"},
     {"^postgresql\\.create_replica_methods?$", "basebackup"},
     {PARAMETER "archive_mode$", PLAIN "always"},
-    {PARAMETER "shared_preload_libraries$", "([\\s,\"]|\\$libdir/|[\\w-]|\\.so)*"},
+    {PARAMETER "shared_preload_libraries$",
+     "(\\s*+\"?(\\$libdir/)?\\w[\\w-]*+(\\.so)?\"?\\s*+(,|\\z))*+"},
     /* The first three size a production machine, and would not fit a lab. */
     {PARAMETER "(shared_buffers|huge_pages|wal_buffers|lc_.*|.*_tablespaces?|primary_slot_name|"
                "recovery_(target.*|min_apply_delay))$",
      NEVER},
-    {PARAMETER "synchronous_standby_names$", "[\\w\\s,()*\".@-]*"},
+    {PARAMETER "synchronous_standby_names$", "([\\s,()*\"]|\\w[\\w.@-]*+)*+"},
     {PARAMETER "(log_)?timezone$", "[\\w+-]+(/[\\w+-]+)*"},
     {PARAMETER ".*\\..*(pass|secret|token|key|auth|user|host|addr|salt|script)", NEVER},
     {PARAMETER ".*\\.", PLAIN "[a-z_]{1,12}"},

@@ -2,7 +2,7 @@
 
 #define CALL_TIMEOUT SECONDS(10)
 
-static const Store *const stores[] = {&store_etcd, &store_consul, &store_zookeeper};
+static const Store *const stores[] = {&store_etcd, &store_etcd_v2, &store_consul, &store_zookeeper};
 
 const Store *patroni_store_of_section(const char *section) {
     for (size_t i = 0; i < G_N_ELEMENTS(stores); i++)
@@ -26,7 +26,7 @@ const Store *patroni_store_choose(const PatroniConfig *config) {
     const Store *yours = patroni_store_of_section(config->store.yours);
     if (config->store.chosen)
         return patroni_store_of_section(config->store.chosen);
-    return yours && yours->is_available && yours->is_available() ? yours : &store_etcd;
+    return yours && (!yours->is_available || yours->is_available()) ? yours : &store_etcd;
 }
 
 json_t *patroni_store_hosts(const Store *store, const Site *site) {

@@ -33,7 +33,8 @@ typedef struct {
     /* Asks a member for all keys, in a read that needs a quorum. */
     Call *(*begin_read)(Node *member);
 
-    /* Of that read's reply: the keys, without STORE_KEYS, and their values; and how new it is. */
+    /* Of that read's reply: the keys, without STORE_KEYS, and their values; and how new it is.
+     * Where that misses a deletion, each watch ends at once until the next write. */
     json_t *(*values)(const json_t *reply);
     gint64 (*revision)(const json_t *reply);
 
@@ -44,7 +45,7 @@ typedef struct {
     Call *(*begin_put)(Node *member, const char *key, const char *value);
 } Store;
 
-extern const Store store_etcd, store_consul, store_zookeeper;
+extern const Store store_etcd, store_etcd_v2, store_consul, store_zookeeper;
 
 /* The one that the lab's key names; else the files', if it is available; else etcd. */
 const Store *patroni_store_choose(const PatroniConfig *config);

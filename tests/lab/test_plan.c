@@ -1,4 +1,4 @@
-#include "lab/run/plan.h"
+#include "lab/run/again.h"
 #include "stacks/patroni/config.h"
 #include "tests/support/testing.h"
 
@@ -100,6 +100,49 @@ static void test_own_patroni_file(void) {
     g_assert_cmpuint(members->len, ==, 3);
 }
 
+/* The expected violation is the scenario's own only with the very files that it names. */
+static void test_several_files(void) {
+    const char *dir = testing_dir();
+    const char *one = testing_file(dir, "a.yml", "name: a\nbootstrap: {dcs: {}}");
+    const char *other = testing_file(dir, "b.yml", "name: b");
+    const char *scenario =
+        testing_file(dir, "s.yaml", WAIT "cluster: [a.yml, b.yml]\nexpect: {durability: violated}");
+    g_autoptr(Plan) own = plan_create(&(RunSpec){.scenario = scenario}, NULL);
+    g_autoptr(Plan) same = plan_create(
+        &(RunSpec){.scenario = scenario, .cluster = one, .more_clusters = STRV(other)}, NULL);
+    g_autoptr(Plan) fewer = plan_create(&(RunSpec){.scenario = scenario, .cluster = one}, NULL);
+    g_assert_cmpstr(site_node(own->deployment.site, "b")->name, ==, "n2");
+    g_assert_true(json_equal(own->expect, same->expect));
+    g_assert_false(json_equal(own->expect, fewer->expect));
+    assert_refused(&(RunSpec){.stack = "postgres", .cluster = dir}, ERROR_UNSUPPORTED,
+                   "takes one cluster file");
+}
+
+/* A run directory may come from anybody. */
+static void test_run_again(void) {
+    const char *dir = testing_dir();
+    testing_file(dir, "scenario.yaml", WAIT);
+    testing_file(dir, "run.json",
+                 "{\"format\": 1, \"scenario\": \"s\", \"cluster\": \"c\", \"command\": "
+                 "[\"pglab\", \"run\", \"s\", "
+                 "\"--patroni\", \"./mine\", \"--stack\", \"mine.yaml\", \"--set\", "
+                 "\"a.password=***\", \"--set\", \"ttl=40\", \"--seed\", \"7\"]}");
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GError) error = NULL;
+    RunSpec spec = {.scenario = dir, .arena = arena};
+    g_assert_false(again_read(&spec, &(RunSpec){0}, &error));
+    assert_contains(error->message,
+                    "again: --stack=mine.yaml --set=a.password=*** --patroni=./mine");
+    RunSpec given = run_spec_from_command(
+        STRV("pglab", "run", "--patroni", "4.0.7", "--stack", "patroni", "--set", "a.password=x"),
+        arena);
+    g_assert_true(again_read(&spec, &given, NULL));
+    run_spec_merge(&spec, &given);
+    g_auto(GStrv) options = run_spec_arguments(&spec, SECRETS_SHOWN);
+    g_assert_cmpstrv(options, STRV("--stack=patroni", "--set=a.password=x", "--set=ttl=40",
+                                   "--seed=7", "--patroni=4.0.7"));
+}
+
 static void test_all_problems_at_once(void) {
     const char *dir = testing_dir();
     testing_file(dir, "c.yml", "instances: 12\netcd: {on: mars}\nnodes: {n7: {zone: b}}");
@@ -162,6 +205,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/plan/bad-scenarios", test_bad_scenarios);
     g_test_add_func("/plan/bad-requests", test_bad_requests);
     g_test_add_func("/plan/own-patroni-file", test_own_patroni_file);
+    g_test_add_func("/plan/several-files", test_several_files);
+    g_test_add_func("/plan/run-again", test_run_again);
     g_test_add_func("/plan/all-problems-at-once", test_all_problems_at_once);
     g_test_add_func("/plan/patroni-releases", test_patroni_releases);
     g_test_add_func("/plan/command-line", test_command_line);

@@ -31,12 +31,14 @@ static void test_nothing_passes(void) {
         STRV("/opt/hunter2", "hunter2 --now", "$(hunter2)", "hunter2.example.com:5432",
              "postgres://a:hunter2@b", "host=hunter2", "on\nhunter2=1");
     g_autoptr(GRand) random = g_rand_new_with_seed(14);
-    for (int i = 0; i < 400; i++) {
-        gboolean is_password = i % 4 == 0;
+    guint places = g_strv_length((char **)sections) * g_strv_length((char **)keys);
+    for (guint i = 0; i < 3 * places; i++) {
+        const char *section = sections[i % places / g_strv_length((char **)keys)];
+        gboolean is_password = i < places && i % 4 == 0;
         g_autofree char *key =
-            g_strconcat(any_of(random, tops), any_of(random, sections),
+            g_strconcat(any_of(random, tops), section,
                         is_password ? any_of(random, STRV("password", "token", "app_secret"))
-                                    : any_of(random, keys),
+                                    : keys[i % g_strv_length((char **)keys)],
                         NULL);
         g_autoptr(json_t) file = json_object();
         json_put(file, key,

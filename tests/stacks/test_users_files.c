@@ -44,7 +44,8 @@ static void test_patroni_differences(void) {
         {"etcd3: {hosts: 'a:2379,b:2379,c:2379', password: hunter2}", ""},
         {"etcd3: {hosts: [a, b, c]}\netcd: {members: 1}", "etcd3!"},
         {"etcd3: {srv: hunter2}", "etcd3!"},
-        {"etcd: {hosts: a}", "etcd!"},
+        {"etcd: {hosts: a}", ""},
+        {"etcd: {hosts: a}\nstore: etcd", "etcd!"},
         {"kubernetes: {namespace: shop}", "kubernetes!"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
