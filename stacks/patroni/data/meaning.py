@@ -380,7 +380,9 @@ class Reading:
                 tags.setdefault(name, bool(value))
                 if value and not utils.parse_bool(value):
                     self.note(member, key, "unreadable", "true", value)
-        return tags
+        # A flag that is off says nothing, unless it overrules a priority.
+        has_priority = any(name.endswith("_priority") for name in tags)
+        return {name: value for name, value in tags.items() if value is not False or has_priority}
 
     def read_bootstrap(self, member: int, given: Any) -> list[Any]:
         """The options of initdb that bear on replication and recovery."""
@@ -400,7 +402,9 @@ class Reading:
                 self.note(member, f"bootstrap.{name}", "left_out")
         if self.server.major < 180000 and "no-data-checksums" in options:
             options.remove("no-data-checksums")
-        return [one if isinstance(one, str) else {k: str(v) for k, v in one.items()} for one in options]
+        return [
+            one if isinstance(one, str) else {k: str(v) for k, v in one.items()} for one in options
+        ]
 
     def read_member(self, member: int, given: Section) -> Section:
         kept: Section = {}
@@ -417,7 +421,9 @@ class Reading:
                 kept[name] = {"initdb": self.read_bootstrap(member, value)}
             elif name == "watchdog":
                 section = self.section(member, name, value)
-                read = [k for k in section if self.is_read(member, "watchdog.", k, self.keys.watchdog)]
+                read = [
+                    k for k in section if self.is_read(member, "watchdog.", k, self.keys.watchdog)
+                ]
                 kept[name] = {k: section[k] for k in read if k in ("mode", "safety_margin")}
             elif self.is_read(member, "", name, self.keys.local):
                 if is_plain(value):
@@ -448,12 +454,17 @@ class Reading:
         for member in members:
             own = member.get("postgresql", {})
             section = {**self.dynamic["postgresql"], **own}
-            asked = {**self.dynamic["postgresql"].get("parameters", {}), **own.get("parameters", {})}
+            asked = {
+                **self.dynamic["postgresql"].get("parameters", {}),
+                **own.get("parameters", {}),
+            }
             server = self.server_parameters({"postgresql": own})
             if "wal_keep_segments" in asked:
                 size = asked.setdefault("wal_keep_size", server["wal_keep_size"])
                 key = PARAMETERS + "wal_keep_segments"
-                self.note(DYNAMIC, key, "adjusted", f"wal_keep_size {size}", asked["wal_keep_segments"])
+                self.note(
+                    DYNAMIC, key, "adjusted", f"wal_keep_size {size}", asked["wal_keep_segments"]
+                )
             section.pop("parameters", None)
             sections.append(section)
             servers.append(({name: server[name] for name in asked if name in server}, server))

@@ -39,7 +39,9 @@ def walk(path: str, values: dict[str, str]) -> int:
         return 0
     if data:
         values[path[len(root) :]] = data.decode(errors="replace")
-    return int(max(status.mzxid, status.pzxid, *(walk(f"{path}/{one}", values) for one in children)))
+    return int(
+        max(status.mzxid, status.pzxid, *(walk(f"{path}/{one}", values) for one in children))
+    )
 
 
 def read(_: Any) -> object:
@@ -65,13 +67,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         action = {"/read": read, "/watch": watch, "/put": put}[self.path]
-        status, answer = 503, "the member does not serve"
-        try:
-            if client.connected:
-                status, answer = 200, json.dumps(action(request))
-        except Exception as error:  # any of kazoo's, and the lab is to hear it
-            answer = repr(error)
-        self.send_response_only(status)
+        answer = json.dumps(action(request)) if client.connected else ""
+        self.send_response_only(200 if answer else 503)
         self.end_headers()
         self.wfile.write(answer.encode())
 
@@ -80,7 +77,7 @@ class Server(socketserver.ThreadingTCPServer):
     allow_reuse_address = daemon_threads = True
 
     def handle_error(self, *_: object) -> None:
-        """The lab hangs up on a watch that it no longer needs."""
+        """The lab takes a closed connection for a failure, and itself hangs up on old watches."""
 
 
 logging.disable()
