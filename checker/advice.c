@@ -129,6 +129,28 @@ const char *advise_on_archive(Judge *judge) {
     return NULL;
 }
 
+const char *advise_on_change_stream(Judge *judge) {
+    const ChangeStream *stream = &judge->verdict->change_stream;
+    if (stream->end == STREAM_SLOT_INVALID) {
+        say(judge, "Raise max_slot_wal_keep_size, or keep the consumer from falling so far "
+                   "behind.");
+        return "the slot was invalidated";
+    }
+    if (stream->end == STREAM_SLOT_MISSING && stream->kind == SLOT_PLAIN) {
+        offer(judge, judge->run->info->remedies.slots, "The slot then outlives its server.");
+        say(judge, "From PostgreSQL 17, make the slot with failover = true, and set "
+                   "sync_replication_slots and hot_standby_feedback on the standbys.");
+    } else if (stream->end == STREAM_DRAINED && stream->keeps_offset &&
+               judge->verdict->failovers->len) {
+        say(judge, "The consumer may have got changes that the new primary never had. From "
+                   "PostgreSQL 17, synchronized_standby_slots holds those back.");
+        return "the consumer resumed from its own offset";
+    } else {
+        say(judge, "The new primary had no usable copy of the slot. Its log says why.");
+    }
+    return stream->end == STREAM_SLOT_MISSING ? "the slot was lost" : NULL;
+}
+
 void advise_on_the_rest(Judge *judge) {
     const Verdict *verdict = judge->verdict;
     const Remedies *remedies = &judge->run->info->remedies;

@@ -11,6 +11,7 @@ const char *advise_on_recovery(Judge *judge);
 const char *advise_on_convergence(Judge *judge);
 const char *advise_on_isolation(Judge *judge);
 const char *advise_on_archive(Judge *judge);
+const char *advise_on_change_stream(Judge *judge);
 
 /* On what violates no invariant: a failover that did not come, and commits with a warning. */
 void advise_on_the_rest(Judge *judge);

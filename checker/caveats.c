@@ -1,4 +1,5 @@
 /* What a run did not test, or shows less of than it seems to. Each gives a sentence, or NULL. */
+#include "checker/loads.h"
 #include "checker/no_failover.h"
 #include "checker/outside.h"
 
@@ -190,6 +191,8 @@ static const char *(*const finders[CAVEAT_COUNT])(const Judge *judge) = {
     [CAVEAT_TABLE_TOUCHED] = table_touched,
     [CAVEAT_DIFFERENCES] = differences,
     [CAVEAT_ENDED_EARLY] = ended_early,
+    [CAVEAT_ERASED_CHANGES] = caveat_erased_changes,
+    [CAVEAT_LOAD_STUCK] = caveat_load_stuck,
     [CAVEAT_ONE_URL] = outside_one_url,
     [CAVEAT_OUT_OF_SIGHT] = outside_out_of_sight,
     [CAVEAT_STALLED] = outside_stalled,

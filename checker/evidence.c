@@ -180,7 +180,8 @@ Evidence *evidence_load(const char *run_dir, GError **error) {
     Recording *recording = &run->recording;
     run->arena = arena_new();
     run->faulty = spans_new(0);
-    if (!recording_read(recording, run_dir, run->arena, error))
+    if (!recording_read(recording, run_dir, run->arena, error) ||
+        !(run->loads = load_logs_read(run_dir, run->arena, error)))
         return NULL;
     run->info = &recording->info;
     run->outside = site_is_outside(run->info->site);

@@ -4,6 +4,7 @@
 #include "checker/faults.h"
 #include "checker/ledger/reigns.h"
 #include "checker/spans.h"
+#include "history/load.h"
 #include "history/recording.h"
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     const Ledger *ledger;
     const Dump *final;
     const GArray *instances; /* DumpedNode */
+    const GArray *loads;     /* LoadLog */
     gboolean outside; /* `pglab watch` made it, which does not know when a fault came or went */
 
     GArray *faults, *reigns;

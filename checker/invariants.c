@@ -1,9 +1,11 @@
 #include "checker/invariants.h"
 
 #include "checker/advice.h"
+#include "checker/loads.h"
 #include "common/text.h"
 
-#define LEDGER STRV("ledger")
+/* The user's own loads bring no invariant of their own. */
+#define LEDGER STRV("ledger", "pgbench", "command")
 
 const Invariant invariant_table[INVARIANT_COUNT] = {
     [INVARIANT_DURABILITY] = {"durability",
@@ -26,6 +28,10 @@ const Invariant invariant_table[INVARIANT_COUNT] = {
     [INVARIANT_ARCHIVE] = {"archive",
                            "a restore from the WAL archive has the writes that the cluster kept",
                            LEDGER, judge_archive, advise_on_archive},
+    [INVARIANT_CHANGE_STREAM] =
+        {"change_stream",
+         "the consumer of a logical slot gets every write that is there at the end", STRV(LOAD_CDC),
+         judge_change_stream, advise_on_change_stream},
 };
 
 const char *const *invariant_names(void) {

@@ -2,6 +2,7 @@
 
 #include "checker/expect.h"
 #include "checker/judge.h"
+#include "checker/loads.h"
 
 static void describe_run(Judge *judge) {
     const RunInfo *info = judge->run->info;
@@ -61,6 +62,7 @@ static void measure(Judge *judge) {
     measure_availability(judge);
     measure_errors(judge);
     measure_commit_latency(judge);
+    measure_loads(judge);
     measure_reads(judge);
     measure_roles(judge);
     measure_unreplicated_acks(judge);

@@ -29,6 +29,8 @@ const char *const caveat_names[] = {
     [CAVEAT_STALLED] = "stalled",
     [CAVEAT_TABLE_ERASED] = "table_erased",
     [CAVEAT_LEFT_BEHIND] = "left_behind",
+    [CAVEAT_ERASED_CHANGES] = "erased_changes",
+    [CAVEAT_LOAD_STUCK] = "load_stuck",
     [CAVEAT_COUNT] = NULL,
 };
 static const char *const doubt_names[] = {
@@ -194,6 +196,30 @@ static const Field staleness_fields[] = {
     {0},
 };
 
+static const Field load_fields[] = {
+    FIELD(LoadSummary, name, "name", TEXT),
+    FIELD(LoadSummary, node, "node", TEXT),
+    FIELD(LoadSummary, successes, "successes", INT),
+    FIELD(LoadSummary, restarts, "restarts", INT),
+    FIELD(LoadSummary, longest_gap_s, "longest_gap_s", NUMBER),
+    FIELD(LoadSummary, stuck, "stuck", BOOL),
+    LIST_FIELD(LoadSummary, gaps, "gaps", LIST_OF(Period, period_fields)),
+    LIST_FIELD(LoadSummary, errors, "errors", LIST_OF(ErrorCount, error_fields)),
+    {0},
+};
+
+static const Field change_stream_fields[] = {
+    FIELD(ChangeStream, slot, "slot", TEXT),
+    FIELD(ChangeStream, kind, "kind", CHOICE, .names = slot_kind_names),
+    FIELD(ChangeStream, keeps_offset, "keeps_offset", BOOL),
+    FIELD(ChangeStream, end, "end", CHOICE, .names = stream_end_names),
+    FIELD(ChangeStream, delivered, "delivered", INT),
+    FIELD(ChangeStream, repeated, "repeated", INT),
+    FIELD(ChangeStream, erased, "erased", INT),
+    FIELD(ChangeStream, missed, "missed", INT),
+    {0},
+};
+
 #define OF_VERDICT(...) FIELD(Verdict, __VA_ARGS__)
 
 /* The keys that a reader looks for come first. */
@@ -268,6 +294,9 @@ static const Field figure_fields[] = {
     OF_VERDICT(reads_with_holes, "reads_with_holes", INT),
     OF_VERDICT(stale_on_primary, "stale_reads.primary", STRUCT, .fields = staleness_fields),
     OF_VERDICT(stale_on_standby, "stale_reads.standby", STRUCT, .fields = staleness_fields),
+    OF_VERDICT(loads, "loads", LIST_OF(LoadSummary, load_fields), .optional = TRUE),
+    OF_VERDICT(change_stream, "change_stream", STRUCT, .fields = change_stream_fields,
+               .nullable = TRUE, .optional = TRUE),
     OF_VERDICT(records, "records", INT),
     OF_VERDICT(skipped.noise, "skipped_lines.noise", INT),
     OF_VERDICT(skipped.torn, "skipped_lines.torn", INT),

@@ -6,6 +6,7 @@
 #include "common/array.h"
 #include "common/error.h"
 #include "history/event.h"
+#include "history/load.h"
 #include "history/run_info.h"
 
 typedef enum {
@@ -26,6 +27,7 @@ typedef enum {
     INVARIANT_CONVERGENCE,
     INVARIANT_ISOLATION,
     INVARIANT_ARCHIVE,
+    INVARIANT_CHANGE_STREAM,
     INVARIANT_COUNT,
 } InvariantId;
 
@@ -75,6 +77,8 @@ typedef enum {
     CAVEAT_STALLED,
     CAVEAT_TABLE_ERASED,
     CAVEAT_LEFT_BEHIND,
+    CAVEAT_ERASED_CHANGES,
+    CAVEAT_LOAD_STUCK,
     CAVEAT_COUNT,
 } CaveatCode;
 extern const char *const caveat_names[];
@@ -203,6 +207,26 @@ typedef struct {
     double worst_s;
 } Staleness;
 
+/* A load beside the ledger, on one node. */
+typedef struct {
+    const char *name, *node;
+    gint64 successes, restarts;
+    double longest_gap_s;
+    gboolean stuck; /* its last gap lasted to the end of the run */
+    GArray *gaps;   /* Period */
+    GArray *errors; /* ErrorCount, the most frequent first */
+} LoadSummary;
+
+/* The counts are of the ledger's writes. */
+typedef struct {
+    gboolean known;
+    const char *slot;
+    SlotKind kind;
+    gboolean keeps_offset;
+    StreamEnd end;
+    gint64 delivered, repeated, erased, missed;
+} ChangeStream;
+
 typedef struct {
     Arena *arena; /* owns all of it */
 
@@ -256,6 +280,9 @@ typedef struct {
 
     gint64 reads, reads_of_erased_writes, reads_going_backwards, reads_with_holes;
     Staleness stale_on_primary, stale_on_standby;
+
+    GArray *loads; /* LoadSummary; NULL if there are none */
+    ChangeStream change_stream;
 
     gint64 records;
     struct {

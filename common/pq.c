@@ -18,6 +18,7 @@ struct Pq {
     gboolean fatal;
     PqDone done;
     PqRow row;
+    PqCopy copy;
     gpointer data;
     Micros deadline;
     const char *host; /* being tried; the connection's own string */
@@ -46,6 +47,7 @@ static void begin(Pq *pq, Micros timeout, PqDone done, gpointer data) {
     pq->reply.sqlstate[0] = '\0';
     pq->done = done;
     pq->row = NULL;
+    pq->copy = NULL;
     pq->data = data;
     pq->deadline = clock_now() + timeout;
     /* Setting the timer costs a system call, so one that will fire sooner is left to do so. */
@@ -100,12 +102,15 @@ static void keep(Pq *pq, PGresult *result) {
     }
 }
 
-/* Drops the rows of a COPY TO STDOUT, and returns whether it has ended. */
+/* Passes on or drops what a COPY has sent, and returns whether it has ended. */
 static gboolean drain_copy(Pq *pq) {
     char *row = NULL;
     int length = 0;
-    while ((length = PQgetCopyData(pq->conn, &row, TRUE)) > 0)
+    while ((length = PQgetCopyData(pq->conn, &row, TRUE)) > 0) {
+        if (pq->copy)
+            pq->copy(row, length, pq->data);
         PQfreemem(row);
+    }
     return length < 0;
 }
 
@@ -130,7 +135,7 @@ static void step_exchange(Pq *pq) {
         PQclear(result);
         if (kind == PGRES_COPY_IN && alive)
             PQputCopyEnd(pq->conn, "no input for COPY");
-        else if (kind != PGRES_COPY_OUT || !alive || !drain_copy(pq))
+        else if ((kind != PGRES_COPY_OUT && !pq->copy) || !alive || !drain_copy(pq))
             break;
     }
     int unsent = alive ? PQflush(pq->conn) : -1;
@@ -357,6 +362,17 @@ static int send_for_single_rows(PGconn *conn, gconstpointer sql) {
 void pq_stream(Pq *pq, const char *sql, Micros timeout, PqRow row, PqDone done, gpointer data) {
     pq_send_with(pq, send_for_single_rows, sql, timeout, done, data);
     pq->row = row;
+}
+
+void pq_copy_both(Pq *pq, const char *command, PqCopy copy, PqDone done, gpointer data) {
+    pq_send(pq, command, NULL, SECONDS(G_MAXINT32), done, data);
+    pq->copy = copy;
+}
+
+/* A connection that has failed shows that when it is next read. */
+void pq_copy_send(Pq *pq, const char *bytes, size_t length) {
+    if (PQputCopyData(pq->conn, bytes, (int)length) == 1 && PQflush(pq->conn) == 1)
+        watch(pq, G_IO_IN | G_IO_OUT);
 }
 
 static gpointer send_cancel(gpointer cancel) {

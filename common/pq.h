@@ -49,6 +49,12 @@ void pq_send(Pq *pq, const char *sql, const char *const *params, Micros timeout,
 typedef void (*PqRow)(const PGresult *row, gpointer data);
 void pq_stream(Pq *pq, const char *sql, Micros timeout, PqRow row, PqDone done, gpointer data);
 
+/* Sends a command that begins a COPY in both directions, as START_REPLICATION does. Each message
+ * goes to `copy`, which may call pq_copy_send but not pq_close. It has no deadline. */
+typedef void (*PqCopy)(const char *bytes, size_t length, gpointer data);
+void pq_copy_both(Pq *pq, const char *command, PqCopy copy, PqDone done, gpointer data);
+void pq_copy_send(Pq *pq, const char *bytes, size_t length);
+
 /* For the rest of libpq: `send` calls one PQsend function and returns what it does. */
 typedef int (*PqSender)(PGconn *conn, gconstpointer request);
 void pq_send_with(Pq *pq, PqSender send, gconstpointer request, Micros timeout, PqDone done,

@@ -63,6 +63,7 @@ static const Field remedy_fields[] = {
     FIELD(Remedies, rejoin, "rejoin", TEXT, .optional = TRUE),
     FIELD(Remedies, failover, "failover", TEXT, .optional = TRUE),
     FIELD(Remedies, candidates, "candidates", TEXT, .optional = TRUE),
+    FIELD(Remedies, slots, "slots", TEXT, .optional = TRUE),
     {0},
 };
 

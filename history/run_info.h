@@ -24,6 +24,7 @@ typedef struct {
     const char *rejoin;     /* so that a former primary is rewound or rebuilt */
     const char *failover;   /* so that the stack fails over at all */
     const char *candidates; /* so that more standbys may take over */
+    const char *slots;      /* so that a logical slot outlives its server */
 } Remedies;
 
 /* What a change of the settings is tried for. */

@@ -2,6 +2,8 @@
 #include "common/text.h"
 #include "kind/site.h"
 #include "lab/agent/clients.h"
+#include "lab/agent/consumer.h"
+#include "lab/agent/programs.h"
 #include "lab/agent/restore.h"
 #include "lab/command.h"
 #include "nemesis/nemesis.h"
@@ -10,7 +12,8 @@
 static ExitStatus serve(void) {
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
     const AgentOp *const own[] = {agent_process_ops, agent_io_ops,      agent_probe_ops,
-                                  client_agent_ops,  restore_agent_ops, kind_agent_ops};
+                                  client_agent_ops,  program_agent_ops, consumer_agent_ops,
+                                  restore_agent_ops, kind_agent_ops};
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
         g_ptr_array_add(tables, (gpointer)own[i]);
     for (const AgentOp *const *table = nemesis_agent_ops; *table; table++)

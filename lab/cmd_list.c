@@ -40,6 +40,8 @@ static void list_faults(json_t *list) {
 static void list_workloads(json_t *list) {
     for (const Workload *const *workload = workload_table; *workload; workload++)
         add(list, (*workload)->name, (*workload)->summary);
+    for (LoadKind kind = LOAD_KIND_CDC; kind <= LOAD_KIND_COMMAND; kind++)
+        add(list, load_rows[kind].usage, load_rows[kind].summary);
 }
 
 static void list_routes(json_t *list) {

@@ -20,7 +20,7 @@ static struct {
     Wire *wire;
     Tunnels *tunnels;
     char *node;
-    GSList *undo;
+    GSList *undo, *spared;
     Heartbeat heartbeat;
     gboolean ended;
 } agent;
@@ -65,6 +65,15 @@ void agent_record(const Event *event) {
 void agent_at_exit(void (*undo)(void)) {
     if (!g_slist_find(agent.undo, undo))
         agent.undo = g_slist_prepend(agent.undo, undo);
+}
+
+void agent_spare_group(pid_t group, gboolean spared) {
+    agent.spared = spared ? g_slist_prepend(agent.spared, GINT_TO_POINTER(group))
+                          : g_slist_remove(agent.spared, GINT_TO_POINTER(group));
+}
+
+gboolean agent_spares_group(pid_t group) {
+    return group && g_slist_find(agent.spared, GINT_TO_POINTER(group));
 }
 
 const char *agent_node_name(void) {

@@ -2,6 +2,8 @@
  * and output, a stream that no fault can cut. Other folders add operations to it. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "history/event.h"
 
 typedef struct Request Request;
@@ -25,6 +27,10 @@ void agent_record(const Event *event);
 
 /* Runs when the stream ends, for whatever reason, so that faults lift if the runner dies. */
 void agent_at_exit(void (*undo)(void));
+
+/* Faults on the node's processes leave its clients alone, and so the programs of such a group. */
+void agent_spare_group(pid_t group, gboolean spared);
+gboolean agent_spares_group(pid_t group);
 
 const char *agent_node_name(void);
 

@@ -6,6 +6,7 @@
 typedef struct {
     const char *name;
     const char *summary;
+    gboolean pools; /* so it carries no replication connection */
 
     /* Optional: refuses what is missing, before deployment. */
     gboolean (*prepare)(Deployment *deployment, GError **error);

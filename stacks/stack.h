@@ -58,7 +58,8 @@ typedef struct {
     json_t *versions; /* program to version */
     char *login;      /* conninfo without a host, for clients: no superuser, may create a schema */
     char *admin;      /* the same for the lab's own questions; a superuser where there is one */
-    char *service;    /* the stack's own read-write address; NULL if the lab is to route clients */
+    const char *bindir; /* PostgreSQL's programs, if they are on this machine */
+    char *service; /* the stack's own read-write address; NULL if the lab is to route clients */
     gboolean any_node_acks; /* every instance may acknowledge writes: single_acker does not apply */
 
     /* Optional SQL expressions that say who answered, for servers that lack PostgreSQL's. */
@@ -115,6 +116,7 @@ struct Stack {
     gboolean node_files;   /* it takes a file for each node, and the last of a repeated key */
 
     const Part *parts;          /* PART_POSTGRES is among them */
+    const char *parameters;     /* where --set has PostgreSQL's; NULL if it cannot run `cdc` */
     const char *rewind_pattern; /* for a log line that means a rewind; NULL if it never rewinds */
 
     /* Optional: an HTTP address on each node that answers 200 on the primary alone. */

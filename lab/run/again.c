@@ -46,8 +46,10 @@ static gboolean may_be_taken(const char *option, const char *const *of_stacks) {
         return FALSE;
     if (g_str_equal(name, "stack"))
         return is_shipped_stack(value);
-    if (g_str_has_prefix(name, "workload"))
-        return !strchr(value, '/') && !g_str_has_prefix(value, "command=");
+    if (g_str_equal(name, "workload"))
+        return load_kind_of(value) <= LOAD_KIND_CDC;
+    if (g_str_equal(name, "workload-set"))
+        return !g_str_has_prefix(value, "setup=") && !g_str_has_prefix(value, "expose=");
     return !g_strv_contains(of_stacks, name) ||
            g_regex_match_simple("\\A\\d+(\\.\\d+){2}\\z", value, 0, 0);
 }

@@ -1,8 +1,11 @@
 /* Starting and stopping the load. */
 #include "common/error.h"
 #include "common/progress.h"
+#include "lab/run/ballast.h"
 #include "lab/run/catch_up.h"
+#include "lab/run/change_stream.h"
 #include "lab/run/observer.h"
+#include "lab/run/programs.h"
 #include "workload/ledger/ledger.h"
 
 /* For this one session: the commit is flushed, whatever the cluster asks of others. */
@@ -39,14 +42,31 @@ static gboolean let_tables_spread(Run *run, const Claims *claims, GError **error
     return TRUE;
 }
 
-static gboolean start_on(Run *run, const Claims *claims, guint i, json_t *clients, GError **error) {
+static gboolean fill_database(Run *run, const Instance *primary, GError **error) {
+    const LoadPlan *load = &run->plan->load;
+    return programs_set_up(run, primary, error) && ballast_fill(run, primary, error) &&
+           (!(load->size || load->scale || load->setup) ||
+            ballast_await_standbys(run, primary, error));
+}
+
+/* Gives each node's conninfo. */
+static gboolean start_routes(Run *run, const Claims *claims, const char **conninfos,
+                             GError **error) {
+    Deployment *deployment = run->deployment;
+    for (guint i = 0; i < run->databases->len; i++) {
+        char *conninfo = deployment->service
+                             ? deployment_conninfo(deployment->login, deployment->service)
+                             : run->plan->route->start(deployment, run_node(run, i), claims, error);
+        if (!(conninfos[i] = arena_take(run->arena, conninfo, g_free)))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean start_on(Run *run, const Claims *claims, guint i, const char *conninfo,
+                         json_t *clients, GError **error) {
     Deployment *deployment = run->deployment;
     Node *node = run_node(run, i);
-    g_autofree char *conninfo = deployment->service
-                                    ? deployment_conninfo(deployment->login, deployment->service)
-                                    : run->plan->route->start(deployment, node, claims, error);
-    if (!conninfo)
-        return FALSE;
     ClientsStart start = {.index = i,
                           .count = run->databases->len,
                           .seed = run->plan->request.seed,
@@ -61,10 +81,14 @@ static gboolean start_on(Run *run, const Claims *claims, guint i, json_t *client
     return names && json_array_extend(clients, names) == 0;
 }
 
-static gboolean start_everywhere(Run *run, const Claims *claims, GError **error) {
+static gboolean start_everywhere(Run *run, const Claims *claims, const char *const *conninfos,
+                                 GError **error) {
     g_autoptr(json_t) clients = json_array();
     for (guint i = 0; i < run->databases->len; i++)
-        if (!start_on(run, claims, i, clients, error))
+        if (!programs_start(run, run_node(run, i), conninfos[i], error))
+            return FALSE;
+    for (guint i = 0; i < run->databases->len; i++)
+        if (!start_on(run, claims, i, conninfos[i], clients, error))
             return FALSE;
     run_record(run, &(Event){.kind = EVENT_CLIENTS_STARTED,
                              .clients = arena_strv(run->arena, json_to_strv(clients))});
@@ -95,8 +119,14 @@ gboolean run_start_clients(Run *run, GError **error) {
     if (!claims_get(run->deployment, &claims, error))
         return FALSE;
     const Instance *primary = claims_primary(&claims, error);
-    if (!primary || !make_tables(run, primary, error) || !let_tables_spread(run, &claims, error) ||
-        !nemesis_begin(run->plan->nemesis, error) || !start_everywhere(run, &claims, error))
+    const char *conninfos[STACK_MAX_INSTANCES] = {NULL};
+    /* A slot cannot decode what was written before the consumer's publication. */
+    if (!primary || !make_tables(run, primary, error) ||
+        !start_routes(run, &claims, conninfos, error) ||
+        !change_stream_start(run, &claims, conninfos, error) ||
+        !fill_database(run, primary, error) || !let_tables_spread(run, &claims, error) ||
+        !nemesis_begin(run->plan->nemesis, error) ||
+        !start_everywhere(run, &claims, conninfos, error))
         return FALSE;
     run->loaded = TRUE;
     heartbeat_start(&run->heartbeat, on_stall, run);
@@ -109,10 +139,11 @@ gboolean run_start_clients(Run *run, GError **error) {
 }
 
 gboolean run_stop_clients(Run *run, GError **error) {
+    gboolean ok = programs_stop(run, error);
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < run->databases->len; i++)
         g_ptr_array_add(calls, node_begin(run_node(run, i), OP_CLIENTS_STOP, NULL));
-    return calls_finish(calls, SECONDS(60), error);
+    return calls_finish(calls, SECONDS(60), ok ? error : NULL) && ok;
 }
 
 void run_stop_observing(Run *run) {

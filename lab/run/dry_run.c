@@ -5,6 +5,7 @@
 #include "common/array.h"
 #include "common/loop.h"
 #include "common/text.h"
+#include "lab/run/programs.h"
 #include "lab/run/script.h"
 
 static void add_row(GString *out, const char *title, guint index, const char *text) {
@@ -73,7 +74,8 @@ static json_t *steps_of(const Plan *plan) {
 gboolean dry_run_print(Plan *plan, gboolean as_json, GError **error) {
     Deployment *deployment = &plan->deployment;
     loop_catch_interrupts();
-    if (deployment->stack->prepare && !deployment->stack->prepare(deployment, error))
+    if ((deployment->stack->prepare && !deployment->stack->prepare(deployment, error)) ||
+        !programs_prepare(plan, error))
         return FALSE;
     g_autoptr(Arena) arena = arena_new();
     RunInfo info = plan_describe(plan, arena);

@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/progress.h"
 #include "lab/run/catch_up.h"
+#include "lab/run/change_stream.h"
 #include "lab/run/observer.h"
 #include "lab/run/recovery.h"
 #include "lab/run/restore.h"
@@ -117,7 +118,7 @@ static gboolean read_final(Ending *ending, guint final, GError **error) {
             return FALSE;
     }
     ending->dumps[final].instance.final = TRUE;
-    return TRUE;
+    return change_stream_finish(run, run_node(run, final), error);
 }
 
 static gboolean record_dumps(Ending *ending, GError **error) {

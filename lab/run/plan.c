@@ -291,6 +291,32 @@ static gboolean read_pairs(json_t *values, const Yaml *map, const char *flag,
     return TRUE;
 }
 
+static const Workload *find_workload(const char *name, GError **error) {
+    const Workload *workload = workload_find(name, error);
+    if (!workload)
+        error_hint(error, "there are also cdc, FILE.sql, and a command such as ./client");
+    return workload;
+}
+
+static gboolean check_workload_keys(const Plan *plan, const Workload *workload, const char *name,
+                                    const Yaml *map, GError **error) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)load_rows[plan->load.kind].option_keys);
+    g_strv_builder_addv(builder, (const char **)workload->option_keys);
+    g_strv_builder_add_many(builder, LOAD_COMMON_KEYS, NULL);
+    g_auto(GStrv) keys = g_strv_builder_end(builder);
+    for (void *at = json_object_iter(plan->workload); at;
+         at = json_object_iter_next(plan->workload, at)) {
+        const char *key = json_object_iter_key(at);
+        if (!g_strv_contains((const char *const *)keys, key)) {
+            g_autofree char *what = g_strdup_printf("%s workload option", name);
+            error_unknown(error, what, key, (const char *const *)keys);
+            return fail_at(yaml_get(map, key), error);
+        }
+    }
+    return TRUE;
+}
+
 static gboolean choose_workload(Plan *plan, GError **error) {
     const Yaml *place = yaml_get(plan->scenario, "workload");
     const Yaml *map = place && place->kind != YAML_SCALAR ? place : NULL;
@@ -302,26 +328,27 @@ static gboolean choose_workload(Plan *plan, GError **error) {
         name = plan->request.workload;
         place = map = NULL;
     }
-    const Workload *workload = workload_find(name, error);
+    plan->load.kind = load_kind_of(name);
+    plan->load.named = plan->request.workload || (place && (!map || yaml_get(map, "name")));
+    const Workload *workload = plan->load.kind ? &workload_ledger : find_workload(name, error);
     if (!workload)
         return fail_at(place, error);
     if (!read_pairs(plan->workload, map, "--workload-set", plan->request.workload_sets, error))
         return FALSE;
     json_object_del(plan->workload, "name");
-    for (void *at = json_object_iter(plan->workload); at;
-         at = json_object_iter_next(plan->workload, at)) {
-        const char *key = json_object_iter_key(at);
-        if (!g_strv_contains(workload->option_keys, key)) {
-            g_autofree char *what = g_strdup_printf("%s workload option", name);
-            error_unknown(error, what, key, workload->option_keys);
-            return fail_at(yaml_get(map, key), error);
-        }
-    }
-    json_object_set_new(plan->workload, "name", json_string(workload->name));
+    const char *shown = load_rows[plan->load.kind].name ?: workload->name;
+    if (!check_workload_keys(plan, workload, shown, map, error))
+        return FALSE;
     if (workload != &workload_ledger)
         json_array_append_new(plan->workloads, json_pack("{ss}", "name", workload_ledger.name));
-    json_array_append(plan->workloads, plan->workload);
-    return workload->check(plan->workload, error) || fail_at(map, error);
+    json_t *options = json_copy(plan->workload);
+    json_object_set_new(options, "name", json_string(workload->name));
+    json_array_append_new(plan->workloads, options);
+    json_object_set_new(plan->workload, "name", json_string(shown));
+    LoadRequest request = {name, plan->request.workload ? NULL : place, plan->workload, map,
+                           plan->request.again != NULL};
+    return (workload->check(options, error) || fail_at(map, error)) &&
+           load_plan_read(&plan->load, &request, &plan->deployment, error);
 }
 
 static gboolean choose_route(Plan *plan, GError **error) {
@@ -392,7 +419,9 @@ static gboolean read_cluster(Plan *plan, GError **error) {
     return load_cluster(plan, error) &&
            read_pairs(deployment->overrides, yaml_get(plan->scenario, "set"), "--set",
                       plan->request.sets, error) &&
-           deployment->stack->plan(deployment, error);
+           load_plan_set_cluster(&plan->load, deployment, error) &&
+           deployment->stack->plan(deployment, error) &&
+           load_plan_check_nodes(&plan->load, deployment->site, error);
 }
 
 /* The rest needs the nodes, which a stack may add although its plan fails. */

@@ -1,6 +1,7 @@
 /* A run, checked from end to end before anything is deployed. */
 #pragma once
 
+#include "lab/run/load_plan.h"
 #include "lab/run/spec.h"
 #include "nemesis/nemesis.h"
 #include "stacks/route.h"
@@ -17,6 +18,7 @@ typedef struct {
     json_t *workload; /* `name`, and its options */
     json_t
         *workloads; /* all that run, in that form: the ledger, then `workload` if it is another */
+    LoadPlan load;
     gboolean users_cluster; /* the cluster is a file, not a shipped name */
     json_t *expect;         /* as run.json keeps it */
     Micros hold;            /* -1 unless given */

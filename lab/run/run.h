@@ -8,6 +8,7 @@
 #include "site/forward.h"
 
 typedef struct Observer Observer;
+typedef struct ChangeFeed ChangeFeed;
 
 typedef struct {
     Plan *plan;
@@ -26,6 +27,7 @@ typedef struct {
 
     /* While the clients run. */
     Observer *observer;
+    ChangeFeed *feed; /* or NULL */
     Heartbeat heartbeat;
     gboolean loaded; /* they were started */
 

@@ -6,6 +6,7 @@
 #include "common/progress.h"
 #include "common/skip.h"
 #include "lab/run/again.h"
+#include "lab/run/programs.h"
 #include "lab/run/stage.h"
 #include "lab/run/steps.h"
 #include "report/run.h"
@@ -37,7 +38,8 @@ static gboolean open_run(Run *run, GError **error) {
     loop_catch_interrupts();
     if (!deployment->site->kind->check(deployment->site, error) ||
         (stack->prepare && !stack->prepare(deployment, error)) ||
-        (plan->route->prepare && !plan->route->prepare(deployment, error)))
+        (plan->route->prepare && !plan->route->prepare(deployment, error)) ||
+        !programs_prepare(run->plan, error))
         return FALSE;
     g_autofree char *name = g_strconcat(plan->name, "-", stack->name, NULL);
     run->dir = rundir_create(plan->request.results ?: "results", name, error);

@@ -43,7 +43,8 @@ GArray *procfs_find(const json_t *args) {
         pid_t pid = (pid_t)g_ascii_strtoll(*name, NULL, 10);
         Process process;
         gsize length = 0;
-        if (pid <= 1 || pid == getpid() || !read_process(pid, &process))
+        if (pid <= 1 || pid == getpid() || agent_spares_group(getpgid(pid)) ||
+            !read_process(pid, &process))
             continue;
         g_autofree char *command = procfs_read(pid, "cmdline", &length);
         if (!command)

@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "report/run/facts.h"
+#include "report/run/loads.h"
 
 enum { MOST_TOLD = 4, LONGEST_ERROR = 120 };
 
@@ -285,10 +286,13 @@ GArray *facts_answers(const Verdict *verdict) {
 
 GArray *facts_measured(const Verdict *verdict) {
     static const Topic topics[] = {
-        {"Fault", say_faults},         {"Watchdog", say_resets}, {"Failover", say_failovers},
-        {"Writes", say_writes},        {"Errors", say_errors},   {"Reads", say_reads},
-        {"At risk", say_unreplicated}, {"Claims", say_claims},   {"Timeline", say_regressions},
-        {"Differs", say_differences},  {"Skipped", say_skipped}, {0},
+        {"Fault", say_faults},         {"Watchdog", say_resets},
+        {"Failover", say_failovers},   {"Writes", say_writes},
+        {"Errors", say_errors},        {"Reads", say_reads},
+        {"Load", say_loads},           {"Changes", say_changes},
+        {"At risk", say_unreplicated}, {"Claims", say_claims},
+        {"Timeline", say_regressions}, {"Differs", say_differences},
+        {"Skipped", say_skipped},      {0},
     };
     return tell(topics, verdict);
 }

@@ -18,6 +18,11 @@ double plot_x(const Plot *plot, Micros time);
  * tooltip. */
 void plot_bar(const Plot *plot, const char *style, Span span, const char *label, const char *brief);
 
+void plot_period(const Plot *plot, Period period, const char *style, const char *what);
+
+/* A line along the whole row, for bars of the bad times to cover. */
+void plot_served(const Plot *plot, const char *meaning);
+
 /* The current row's name, in the left margin. */
 void plot_title(const Plot *plot, const char *title, const char *subtitle);
 

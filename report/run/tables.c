@@ -55,6 +55,10 @@ static void add_table(const Sheet *sheet, const char *title, const json_t *rows,
     page_printf(page, "</tr>\n</table></div></details>\n");
 }
 
+#define ERROR_COLUMNS                                                                              \
+    STRV("Error", "message", "SQLSTATE", "sqlstate", "Times", "count", "First", "first_s", "Last", \
+         "last_s")
+
 void sheet_evidence(const Sheet *sheet) {
     if (!sheet->verdict->reigns->len)
         return;
@@ -73,9 +77,17 @@ void sheet_evidence(const Sheet *sheet) {
     if (json_array_size(json_at(report, "faults")) > 1)
         add_table(sheet, "The faults", json_at(report, "faults"),
                   STRV("", "number", "Fault", "text", "At", "start_s", "Seconds", "seconds"));
-    add_table(sheet, "What clients were told", json_at(report, "errors"),
-              STRV("Error", "message", "SQLSTATE", "sqlstate", "Times", "count", "First", "first_s",
-                   "Last", "last_s"));
+    add_table(sheet, "What clients were told", json_at(report, "errors"), ERROR_COLUMNS);
+    add_table(sheet, "Surviving writes that the consumer never got",
+              json_at(report, "evidence.change_stream.missed"),
+              STRV("From", "first", "To", "last", "Writes", "count", "First", "first_s", "Last",
+                   "last_s"));
+    for (size_t i = 0; i < json_array_size(json_at(report, "loads")); i++) {
+        const json_t *load = json_array_get(json_at(report, "loads"), i);
+        g_autofree char *title = g_strdup_printf(
+            "What %s on %s was told", json_text_at(load, "name"), json_text_at(load, "node"));
+        add_table(sheet, title, json_at(load, "errors"), ERROR_COLUMNS);
+    }
     add_table(sheet, "How the lab differs from your files", json_at(report, "differences"),
               STRV("Key", "key", "Yours", "yours", "The lab's", "lab", "May change the verdict",
                    "may_change_verdict"));

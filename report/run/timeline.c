@@ -1,7 +1,7 @@
 /* The timeline: its clock, the faults, the service as clients saw it, and the legend. */
 #include <math.h>
 
-#include "report/run/plot.h"
+#include "report/run/loads.h"
 
 enum { TOP = 24, MOST_FAULTS = 300, MOST_FAULT_ROWS = 6 };
 
@@ -106,7 +106,7 @@ static Span span_of(const Plot *plot, double start_s, double seconds) {
     return (Span){start, start + SECONDS(seconds)};
 }
 
-static void plot_period(const Plot *plot, Period period, const char *style, const char *what) {
+void plot_period(const Plot *plot, Period period, const char *style, const char *what) {
     g_autofree char *length = g_strdup_printf("%.1f s", period.seconds);
     g_autofree char *label = g_strconcat(what, " for ", length, NULL);
     Span span = span_of(plot, period.start_s, period.seconds);
@@ -127,12 +127,14 @@ static gboolean has_outage_on(const Verdict *verdict, Connections connections) {
     return FALSE;
 }
 
+void plot_served(const Plot *plot, const char *meaning) {
+    page_printf(plot->svg, "<path class=\"served\" d=\"M%d %dh%d\"><title>%s</title></path>\n",
+                PLOT_LEFT, plot->y + BAR_HEIGHT / 2, PLOT_WIDTH, meaning);
+}
+
 static void plot_outages(Plot *plot, const char *subtitle, Connections connections) {
     plot_title(plot, "Writes", subtitle);
-    page_printf(plot->svg,
-                "<path class=\"served\" d=\"M%d %dh%d\"><title>writes got through, and were "
-                "kept</title></path>\n",
-                PLOT_LEFT, plot->y + BAR_HEIGHT / 2, PLOT_WIDTH);
+    plot_served(plot, "writes got through, and were kept");
     ARRAY_EACH(const Outage, outage, plot->sheet->verdict->outages) {
         if (outage->connections == ON_ALL_CONNECTIONS || outage->connections == connections)
             plot_period(plot, (Period){outage->start_s, outage->seconds}, "outage",
@@ -223,6 +225,8 @@ static void add_legend(const Plot *plot) {
     if (two_primaries(plot->sheet->verdict)->len)
         add_key(page, "<g class=\"dual\"><rect y=\"1\" width=\"22\" height=\"12\"/></g>",
                 "two primaries");
+    if (plot->sheet->verdict->loads)
+        add_key(page, "<path class=\"load-error\" d=\"M11 3v8\"/>", "a load's error");
     if (plot->sheet->logs->len)
         add_key(page, "<path class=\"logged\" d=\"M11 2l5 5-5 5-5-5z\"/>", "log line");
     page_printf(page, "</div>\n");
@@ -235,6 +239,7 @@ void sheet_timeline(const Sheet *sheet) {
     Plot plot = {sheet, rows, TOP, 0};
     plot_faults(&plot);
     plot_service(&plot);
+    plot_loads(&plot);
     for (guint i = 0; i < sheet->activity->lane_count; i++)
         plot_lane(&plot, &sheet->activity->lanes[i]);
     plot_throughput(&plot);

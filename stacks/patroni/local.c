@@ -431,6 +431,7 @@ const Stack stack_patroni_local = {
     .rewind_pattern = "pg_rewind",
     .probe_port = PATRONI_API_PORT,
     .probe_path = "/primary",
+    .parameters = "postgresql.parameters",
     .plan = plan,
     .examine = examine,
     .prepare = prepare,

@@ -119,7 +119,7 @@ static gboolean change(Deployment *deployment, Node *node, json_t *settings, GEr
     }
     if (!patroni_patch_config(deployment, patch, error))
         return FALSE;
-    deployment->later_timers = patroni_timers(patroni_config_of(deployment)->dynamic);
+    deployment->later_timers = patroni_timers(config->dynamic);
     return TRUE;
 }
 

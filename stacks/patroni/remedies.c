@@ -77,6 +77,8 @@ void patroni_find_remedies(Deployment *deployment, const PatroniConfig *config,
     Arena *arena = deployment_arena(deployment);
     Remedies *remedies = &deployment->remedies;
     remedies->synchronous = synchronous_remedy(deployment, live);
+    remedies->slots = "Set slots.NAME: {type: logical, database: ..., plugin: ...} at the top of "
+                      "the dynamic configuration, with postgresql.use_slots: true";
     remedies->rejoin = rejoin_remedy(deployment, live);
     if (!patroni_watchdog_is_wanted(deployment, patroni_member_has(config, 0, "watchdog")))
         remedies->fencing = fencing_remedy(deployment);

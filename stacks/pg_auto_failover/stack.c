@@ -223,6 +223,7 @@ const Stack stack_pg_auto_failover = {
     .options = (const Option[]){INSTANCE_OPTION, {0}},
     .parts = parts,
     .rewind_pattern = "pg_rewind",
+    .parameters = "parameters",
     .plan = plan,
     .prepare = prepare,
     .deploy = keeper_deploy,

@@ -19,6 +19,7 @@ Postgres *instance_prepare_major(Deployment *deployment, int major, GError **err
     g_autofree char *prefix = g_path_get_dirname(postgres->bindir);
     site_expose(deployment->site, prefix);
     initdb_prepare(deployment->site);
+    deployment->bindir = arena_text(deployment_arena(deployment), postgres->bindir);
     json_object_set_new(deployment->versions, "postgres", json_text(postgres->version));
     deployment->login = g_strdup("user=app dbname=app sslmode=disable gssencmode=disable");
     deployment->admin = g_strdup("user=postgres dbname=app sslmode=disable gssencmode=disable");
@@ -138,9 +139,9 @@ gboolean instance_admit_clients(Node *node, GError **error) {
 gboolean instance_clone(Deployment *deployment, const Postgres *postgres, Node *primary,
                         Node *standby, const char *part, GError **error) {
     g_autofree char *data = instance_data_dir(standby);
-    g_autofree char *source =
-        g_strdup_printf("host=%s port=5432 user=" INSTANCE_REPLICATOR " application_name=%s",
-                        primary->address, standby->name);
+    g_autofree char *source = g_strdup_printf(
+        "host=%s port=5432 dbname=postgres user=" INSTANCE_REPLICATOR " application_name=%s",
+        primary->address, standby->name);
     g_autofree char *make_slot =
         g_strdup_printf("SELECT pg_create_physical_replication_slot('%s', true) WHERE NOT EXISTS "
                         "(SELECT FROM pg_replication_slots WHERE slot_name = '%s')",
@@ -158,7 +159,8 @@ gboolean instance_replicating(const Deployment *deployment, const Instance *prim
     g_autofree char *conninfo = deployment_conninfo(deployment->admin, primary->address);
     g_autoptr(json_t) rows =
         node_poll_sql(primary->node, conninfo,
-                      "SELECT sync_state FROM pg_stat_replication WHERE state = 'streaming'",
+                      "SELECT sync_state FROM pg_stat_replication WHERE state = 'streaming' AND "
+                      "application_name <> '" INSTANCE_CONSUMER "'",
                       SECONDS(10), why_not);
     if (!rows)
         return FALSE;

@@ -47,6 +47,7 @@ const Stack stack_postgres = {
     .clusters = "stacks/postgres/clusters",
     .options = (const Option[]){INSTANCE_OPTION, {0}},
     .parts = (const Part[]){POSTGRES_PART, {0}},
+    .parameters = "parameters",
     .plan = plan,
     .prepare = streaming_prepare,
     .deploy = deploy,

@@ -94,10 +94,11 @@ static gboolean repoint(Deployment *deployment, Node *node, Node *primary, GErro
     g_autofree char *data = instance_data_dir(node);
     g_autofree char *signal_path = g_build_filename(data, "standby.signal", NULL);
     g_autofree char *conf_path = g_build_filename(data, "postgresql.auto.conf", NULL);
-    g_autofree char *conf = g_strdup_printf("primary_conninfo = 'host=%s user=" INSTANCE_REPLICATOR
-                                            " application_name=%s'\n"
-                                            "primary_slot_name = '%s'\n",
-                                            primary->address, node->name, node->name);
+    g_autofree char *conf =
+        g_strdup_printf("primary_conninfo = 'host=%s dbname=postgres user=" INSTANCE_REPLICATOR
+                        " application_name=%s'\n"
+                        "primary_slot_name = '%s'\n",
+                        primary->address, node->name, node->name);
     if (!streaming_do(deployment, primary, slot, error) ||
         !node_write_file(node, signal_path, "", FALSE, error) ||
         !node_write_file(node, conf_path, conf, TRUE, error))

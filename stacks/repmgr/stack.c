@@ -347,6 +347,7 @@ const Stack stack_repmgr = {
     .clusters = "stacks/repmgr/clusters",
     .options = (const Option[]){INSTANCE_OPTION, {0}},
     .parts = parts,
+    .parameters = "parameters",
     .plan = plan,
     .prepare = prepare,
     .deploy = deploy,

@@ -22,6 +22,7 @@ static char *start(Deployment *deployment, Node *node, const Claims *claims, GEr
 const Route route_haproxy_pgbouncer = {
     .name = "haproxy-pgbouncer",
     .summary = "HAProxy beside the clients, in front of a PgBouncer beside each instance",
+    .pools = TRUE,
     .prepare = prepare,
     .start = start,
 };

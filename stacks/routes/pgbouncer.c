@@ -32,6 +32,7 @@ static char *start(Deployment *deployment, Node *node, const Claims *claims, GEr
 const Route route_pgbouncer = {
     .name = "pgbouncer",
     .summary = "PgBouncer beside the clients, in front of the read-write address",
+    .pools = TRUE,
     .prepare = prepare,
     .start = start,
     .follow = service_follow,
