@@ -23,6 +23,7 @@ static const struct {
     {"autovacuum", PROCESS_AUTOVACUUM, TITLE "autovacuum"},
     {"worker", PROCESS_WORKER, TITLE},
     {"router", PROCESS_ROUTER, "^(\\S*/)?(haproxy|pgbouncer)( |$)"},
+    {"repository", PROCESS_REPOSITORY, "^(\\S*/)?pgbackrest .*\\bserver$"},
 };
 
 gboolean process_kinds_read(const Yaml *words, guint *kinds, GError **error) {

@@ -154,7 +154,7 @@ gboolean victims_revive(Fault *fault, GError **error) {
 
 /* Whether an HA agent starts PostgreSQL again is for the verdict to say, not for a probe. */
 static guint due_kinds(const Fault *fault) {
-    guint due = PROCESS_AGENT | PROCESS_STORE | PROCESS_ROUTER;
+    guint due = PROCESS_AGENT | PROCESS_STORE | PROCESS_ROUTER | PROCESS_REPOSITORY;
     if (!pattern_of(fault, PART_AGENT))
         due |= PROCESS_POSTMASTER;
     /* Nor is it certain which pods come back to a node. */

@@ -42,7 +42,8 @@ static gboolean apply_kill(Fault *fault, GError **error) {
 
 /* As an init system does it: each part in turn, and SIGKILL for what outstays the grace. */
 static gboolean apply_stop(Fault *fault, GError **error) {
-    static const guint order[] = {PROCESS_AGENT, PROCESS_POSTGRES, PROCESS_ROUTER | PROCESS_STORE};
+    static const guint order[] = {PROCESS_AGENT, PROCESS_POSTGRES,
+                                  PROCESS_ROUTER | PROCESS_STORE | PROCESS_REPOSITORY};
     Ending *ending = fault->state;
     Victims *victims = &ending->victims;
     Micros deadline = clock_now() + ending->grace;

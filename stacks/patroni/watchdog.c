@@ -22,18 +22,22 @@ static Mode mode_of(const json_t *section) {
     return g_strv_contains(STRV("off", "disable", "disabled"), word) ? MODE_OFF : MODE_UNKNOWN;
 }
 
-static gboolean is_set_by_hand(const Deployment *deployment) {
+#define FOR_ANY_NODE "(^|\\.)watchdog\\."
+#define FOR_ALL_NODES "^(bootstrap\\.dcs\\.)?watchdog\\."
+
+static gboolean is_set_by_hand(const Deployment *deployment, const char *pattern) {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (deployment->overrides, key, value)
-        if (g_regex_match_simple("(^|\\.)watchdog\\.", key, 0, 0))
+        if (g_regex_match_simple(pattern, key, 0, 0))
             return TRUE;
     return FALSE;
 }
 
 gboolean patroni_watchdog_is_wanted(const Deployment *deployment, const json_t *section) {
     Mode mode = mode_of(section);
-    return mode == MODE_REQUIRED || (mode == MODE_AUTOMATIC && is_set_by_hand(deployment));
+    return mode == MODE_REQUIRED ||
+           (mode == MODE_AUTOMATIC && is_set_by_hand(deployment, FOR_ALL_NODES));
 }
 
 static gboolean is_used(const Deployment *deployment, const json_t *section) {
@@ -42,7 +46,7 @@ static gboolean is_used(const Deployment *deployment, const json_t *section) {
 
 gboolean patroni_watchdog_check(const Deployment *deployment, const json_t *section,
                                 const json_t *dynamic, GError **error) {
-    gboolean by_hand = is_set_by_hand(deployment);
+    gboolean by_hand = is_set_by_hand(deployment, FOR_ANY_NODE);
     if (by_hand && mode_of(section) == MODE_UNKNOWN)
         return error_set(error, ERROR_INPUT, "watchdog.mode must be required, automatic or off");
     if (!is_used(deployment, section))

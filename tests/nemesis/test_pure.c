@@ -80,6 +80,8 @@ static void test_process_kinds(void) {
         {"postgres: lab: startup recovering 000000010000000000000003", PROCESS_STARTUP},
         {"postgres: lab: background writer", PROCESS_BGWRITER},
         {"postgres: lab: autovacuum launcher", PROCESS_AUTOVACUUM},
+        {"/usr/bin/pgbackrest --config=/tmp/c server", PROCESS_REPOSITORY},
+        {"/usr/bin/pgbackrest --stanza=server archive-push pg_wal/1", PROCESS_OTHER},
         {"postgres: lab: archiver last was 000000010000000000000002", PROCESS_ARCHIVER},
         {"postgres: app app fd00::1(4711) INSERT waiting for 0/30001", PROCESS_BACKEND},
         {"postgres: lab: startup app [local] idle", PROCESS_BACKEND},

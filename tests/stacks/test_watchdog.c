@@ -31,6 +31,7 @@ static void test_modes(void) {
         {&site_local, "device: /dev/watchdog", NULL, FALSE, "no device", TRUE},
         {&site_local, "mode: automatic", "ttl: 30", FALSE, "no device", TRUE},
         {&site_local, "mode: automatic", "watchdog.mode: automatic", TRUE, "has a device", TRUE},
+        {&site_local, NULL, "nodes.n2.watchdog.mode: off", FALSE, "no device", FALSE},
         {&elsewhere, "mode: required", NULL, TRUE, "none on this site", TRUE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -67,7 +68,7 @@ static void test_refusals(void) {
         g_autoptr(GError) error = NULL;
         g_assert_cmpint(patroni_watchdog_check(&deployment, section, timers, &error), ==,
                         !cases[i].refusal);
-        if (error)
+        if (cases[i].refusal)
             assert_contains(error->message, cases[i].refusal);
     }
 }
