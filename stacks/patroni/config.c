@@ -12,9 +12,10 @@
 /* In the first stage a number may still be quoted. */
 static int number_at(const json_t *values, const char *key, int otherwise) {
     const json_t *value = json_at(values, key);
-    if (json_is_string(value))
-        return (int)g_ascii_strtoll(json_string_value(value), NULL, 10);
-    return json_is_integer(value) ? (int)json_integer_value(value) : otherwise;
+    gint64 number = json_is_string(value)    ? g_ascii_strtoll(json_string_value(value), NULL, 10)
+                    : json_is_integer(value) ? json_integer_value(value)
+                                             : otherwise;
+    return (int)CLAMP(number, 0, G_MAXINT / 2);
 }
 
 gboolean patroni_is_on(const json_t *value) {

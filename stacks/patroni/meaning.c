@@ -19,8 +19,8 @@ static const struct {
 } kinds[] = {
     {"ignored", "is ignored by Patroni{: text}", "is left out", FALSE,
      "Patroni {release} would ignore this{hint: text}"},
-    {"unreadable", "is '{yours}', which Patroni cannot read", "is {text}, as in Patroni", FALSE,
-     "Patroni {release} cannot read '{yours}' here"},
+    {"unreadable", "is '{yours}', which Patroni does not take", "is {text}, as in Patroni", FALSE,
+     "Patroni {release} does not take '{yours}' here"},
     {"adjusted", "is {yours}", "is {text}, as Patroni makes it", FALSE, NULL},
     {"replaced", "is set", "{text}", FALSE, NULL},
     {"no_parameter", "is set", "is left out: PostgreSQL {major} has no such parameter", FALSE,

@@ -6,7 +6,8 @@
 #define PARAMETERS "postgresql.parameters."
 #define PARAMETER "^postgresql\\.parameters\\."
 
-#define PLAIN "-?[0-9]+(\\.[0-9]+)? ?([kMGT]?B|[mu]?s|min|h|d)?|on|off|true|false|yes|no|quorum|"
+#define NUMBER "[-+]?(0x[0-9a-f]+|[0-9]*\\.?[0-9]+(e[-+]?[0-9]+)?)"
+#define PLAIN NUMBER " ?([kMGT]?B|[mu]?s|min|h|d)?|on|off|true|false|yes|no|quorum|"
 #define NAME "(?!\\d+(\\.\\d+){3}\\z)\\w[\\w.@-]{0,62}"
 #define NEVER NULL
 
@@ -84,6 +85,12 @@ static json_t *seal_scalar(const char *key, const Yaml *node) {
     if (json_is_null(value) || archives_nothing(key, node->text))
         return json_null();
     const char *shape = shape_of(key);
+    /* Patroni's YAML takes 1_048_576 for a number. */
+    if (shape && node->plain && has_shape("[1-9][0-9]{0,2}(_[0-9]{3}){1,5}", node->text)) {
+        g_autoptr(GString) digits = g_string_new(node->text);
+        g_string_replace(digits, "_", "", 0);
+        return json_integer(g_ascii_strtoll(digits->str, NULL, 10));
+    }
     if (shape && has_shape(shape, node->text))
         return g_steal_pointer(&value);
     /* Empty, these say that there is none. */

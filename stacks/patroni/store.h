@@ -67,3 +67,6 @@ gboolean patroni_store_put(const Store *store, Node *member, const char *key, co
 
 /* The text that the base64 at `field` stands for. */
 char *patroni_store_decode(const json_t *entry, const char *field);
+
+/* One of the values, as the JSON that it holds; or NULL. */
+json_t *patroni_store_parsed(const json_t *keys, const char *key);

@@ -75,6 +75,8 @@ static void test_settings_pass(void) {
     g_autoptr(json_t) sealed = seal(text);
     g_autofree char *before = json_line(plain), *after = json_line(sealed);
     g_assert_cmpstr(after, ==, before);
+    g_autoptr(json_t) grouped = seal("maximum_lag_on_failover: 1_048_576");
+    g_assert_cmpint(json_integer_value(json_at(grouped, "maximum_lag_on_failover")), ==, 1048576);
 }
 
 static void test_major(void) {

@@ -67,7 +67,9 @@ def strings(tree: ast.AST) -> set[str]:
     return {
         node.value
         for node in ast.walk(tree)
-        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        if isinstance(node, ast.Constant)
+        and isinstance(node.value, str)
+        and node.value.isidentifier()
     }
 
 
@@ -190,6 +192,14 @@ def is_plain(value: Any) -> bool:
     )
 
 
+def is_taken(name: str, value: Any) -> bool:
+    """Whether Patroni lets the dynamic configuration give a parameter this value."""
+    try:
+        return bool(configuration.Config._process_postgresql_parameters({name: value}))
+    except (AttributeError, TypeError, ValueError):  # the checks of early releases
+        return False
+
+
 def as_setting(value: Any) -> Any:
     """Patroni would write YAML's booleans as True and False."""
     return ("on" if value else "off") if isinstance(value, bool) else value
@@ -258,14 +268,13 @@ class Reading:
 
     def read_parameter(self, member: int, name: str, value: Any) -> Any:
         key = PARAMETERS + name
-        taken = configuration.Config._process_postgresql_parameters
         if isinstance(value, (dict, list)):
             self.note(member, key, "refused", "this must be a single value")
         elif value == HIDDEN:
             self.note(member, key, "left_out")
         elif member != DYNAMIC and name in handler.CMDLINE_OPTIONS:
             self.note(member, key, "ignored", "it is read only under bootstrap.dcs")
-        elif not taken({name: value}):
+        elif not is_taken(name, value):
             self.note(member, key, "unreadable", str(handler.CMDLINE_OPTIONS[name][0]), value)
         elif name == "synchronous_standby_names" and self.dynamic.get("synchronous_mode"):
             self.note(member, key, "ignored", "synchronous_mode sets it")
@@ -297,7 +306,7 @@ class Reading:
             elif name == "use_slots" and member != DYNAMIC:
                 self.note(member, key, "ignored", "it is read only under bootstrap.dcs")
             elif is_method or self.is_read(member, "postgresql.", name, self.keys.postgresql):
-                if is_plain(value):
+                if is_plain(value) and name != "pg_rewind":
                     kept[name] = value
                 else:
                     self.note(member, key, "left_out")
