@@ -16,6 +16,20 @@ static const char *any_of(GRand *random, const char *const *words) {
     return words[g_rand_int_range(random, 0, (int)g_strv_length((char **)words))];
 }
 
+/* Takes `value`. */
+static void assert_hidden(const char *top, const char *section, const char *name, json_t *value) {
+    g_autofree char *key = g_strconcat(top, section, name, NULL);
+    g_autoptr(json_t) file = json_object();
+    json_put(file, key, value);
+    g_autofree char *text = yaml_from_json(file);
+    g_autoptr(json_t) sealed = seal(text);
+    g_autofree char *kept = yaml_from_json(sealed);
+    if (strstr(kept, "hunter2") || strstr(kept, "20022"))
+        g_error("this passes:\n%s", kept);
+    g_autoptr(json_t) again = seal(kept);
+    g_assert_true(json_equal(sealed, again));
+}
+
 static void test_nothing_passes(void) {
     const char *const *tops = STRV("", "bootstrap.dcs.", "nodes.n1.");
     const char *const *sections =
@@ -31,27 +45,15 @@ static void test_nothing_passes(void) {
         STRV("/opt/hunter2", "hunter2 --now", "$(hunter2)", "hunter2.example.com:5432",
              "postgres://a:hunter2@b", "host=hunter2", "on\nhunter2=1");
     g_autoptr(GRand) random = g_rand_new_with_seed(14);
-    guint places = g_strv_length((char **)sections) * g_strv_length((char **)keys);
-    for (guint i = 0; i < 3 * places; i++) {
-        const char *section = sections[i % places / g_strv_length((char **)keys)];
-        gboolean is_password = i < places && i % 4 == 0;
-        g_autofree char *key =
-            g_strconcat(any_of(random, tops), section,
-                        is_password ? any_of(random, STRV("password", "token", "app_secret"))
-                                    : keys[i % g_strv_length((char **)keys)],
-                        NULL);
-        g_autoptr(json_t) file = json_object();
-        json_put(file, key,
-                 is_password && i % 8
-                     ? json_integer(20022)
-                     : json_string(is_password ? "hunter2" : any_of(random, values)));
-        g_autofree char *text = yaml_from_json(file);
-        g_autoptr(json_t) sealed = seal(text);
-        g_autofree char *kept = yaml_from_json(sealed);
-        if (strstr(kept, "hunter2") || strstr(kept, "20022"))
-            g_error("this passes:\n%s", kept);
-        g_autoptr(json_t) again = seal(kept);
-        g_assert_true(json_equal(sealed, again));
+    for (const char *const *section = sections; *section; section++) {
+        for (const char *const *key = keys; *key; key++)
+            for (int i = 0; i < 3; i++)
+                assert_hidden(any_of(random, tops), *section, *key,
+                              json_string(any_of(random, values)));
+        for (const char *const *key = STRV("password", "token", "app_secret"); *key; key++) {
+            assert_hidden(any_of(random, tops), *section, *key, json_string("hunter2"));
+            assert_hidden(any_of(random, tops), *section, *key, json_integer(20022));
+        }
     }
 }
 
