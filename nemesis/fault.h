@@ -23,6 +23,9 @@ typedef struct {
      * guessed roles, as the check before deployment, and again when the step comes. */
     gboolean (*plan)(Fault *fault, Roles *roles, GError **error);
 
+    /* Optional, given the guessed plan: finds or installs programs, before there are nodes. */
+    gboolean (*install)(Fault *fault, GError **error);
+
     /* Optional, given the guessed plan: before deployment, and right after it. */
     gboolean (*prepare)(Fault *fault, GError **error);
     gboolean (*begin)(Fault *fault, GError **error);
@@ -84,6 +87,7 @@ struct Nemesis {
     GPtrArray *active;    /* the oldest first */
     json_t *labels;       /* label to node names, as the steps run */
     json_t *guessed_labels;
+    json_t *installed;     /* by `install`, under keys of its own */
     GHashTable *done;      /* for nemesis_first_time */
     int faults, soundings; /* how many there were */
 };

@@ -28,6 +28,7 @@ Nemesis *nemesis_new(Deployment *deployment, guint32 seed, NemesisRecord record,
                          .endings = g_hash_table_new(NULL, NULL),
                          .active = g_ptr_array_new(),
                          .labels = json_object(),
+                         .installed = json_object(),
                          .guessed_labels = json_object(),
                          .done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     g_hash_table_add(nemesis->healable, "all");
@@ -44,6 +45,7 @@ void nemesis_free(Nemesis *nemesis) {
     g_hash_table_unref(nemesis->endings);
     g_rand_free(nemesis->random);
     json_decref(nemesis->labels);
+    json_decref(nemesis->installed);
     json_decref(nemesis->guessed_labels);
     g_hash_table_unref(nemesis->done);
     g_free(nemesis);
@@ -163,6 +165,15 @@ gboolean nemesis_check(Nemesis *nemesis, const char *name, const Yaml *args, GEr
 
 gboolean nemesis_step(Nemesis *nemesis, const char *name, const Yaml *args, GError **error) {
     return step(&(Roles){.nemesis = nemesis}, name, args, error);
+}
+
+gboolean nemesis_install(Nemesis *nemesis, GError **error) {
+    for (guint i = 0; i < nemesis->checked->len; i++) {
+        Fault *fault = nemesis->checked->pdata[i];
+        if (fault->kind->install && !fault->kind->install(fault, error))
+            return yaml_locate(fault->args, error);
+    }
+    return TRUE;
 }
 
 gboolean nemesis_prepare(Nemesis *nemesis, GError **error) {

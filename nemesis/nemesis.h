@@ -25,6 +25,9 @@ gboolean nemesis_step_harms(const char *name);
  * stack, site or user cannot do is ERROR_UNSUPPORTED. */
 gboolean nemesis_check(Nemesis *nemesis, const char *name, const Yaml *args, GError **error);
 
+/* Finds or installs the programs that the checked steps name, after the stack's `prepare`. */
+gboolean nemesis_install(Nemesis *nemesis, GError **error);
+
 /* Readies the nodes for the checked steps, after the site's start and before deployment. */
 gboolean nemesis_prepare(Nemesis *nemesis, GError **error);
 

@@ -20,6 +20,7 @@
     ROW(cordon) \
     ROW(switchover) \
     ROW(restart) \
+    ROW(upgrade) \
     ROW(failover) \
     ROW(configure) \
     ROW(automation) \

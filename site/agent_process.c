@@ -47,6 +47,11 @@ static void op_service_runs(Request *request, json_t *args) {
     agent_reply(request, json_pack("{sb}", "runs", service_runs(json_text_at(args, "name"))));
 }
 
+static void op_terminate(Request *request, json_t *args) {
+    service_terminate(json_text_at(args, "name"));
+    agent_reply(request, NULL);
+}
+
 static void op_revive(Request *request, json_t *args) {
     services_revive(json_text_at(args, "part"));
     agent_reply(request, NULL);
@@ -57,6 +62,7 @@ const AgentOp agent_process_ops[] = {
     {"start_service", op_start_service},
     {"expect_end", op_expect_end},
     {"service_runs", op_service_runs},
+    {"terminate", op_terminate},
     {"revive", op_revive},
     {0},
 };

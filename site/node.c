@@ -2,6 +2,7 @@
 #include "site/node.h"
 
 #include "common/error.h"
+#include "common/loop.h"
 
 /* The agent keeps the deadline; the margin is for its answer to arrive. */
 #define MARGIN SECONDS(10)
@@ -52,6 +53,24 @@ gboolean node_start_service(Node *node, const char *name, const char *part,
 gboolean node_expect_end(Node *node, const char *name, gboolean expected, GError **error) {
     return node_do(node, "expect_end", json_pack("{ss sb}", "name", name, "expected", expected),
                    error);
+}
+
+typedef struct {
+    Node *node;
+    const char *name;
+} Stopping;
+
+static gboolean has_stopped(gpointer data, GError **why_not) {
+    const Stopping *stopping = data;
+    g_autoptr(json_t) answer = node_call(
+        stopping->node, "service_runs", json_pack("{ss}", "name", stopping->name), MARGIN, why_not);
+    return json_is_false(json_at(answer, "runs"));
+}
+
+gboolean node_stop_service(Node *node, const char *name, Micros timeout, GError **error) {
+    return node_do(node, "terminate", json_pack("{ss}", "name", name), error) &&
+           loop_until("the service to stop", has_stopped, &(Stopping){node, name}, MILLIS(50),
+                      timeout, error);
 }
 
 gboolean node_revive(Node *node, const char *part, GError **error) {

@@ -90,6 +90,9 @@ gboolean node_start_service(Node *node, const char *name, const char *part,
 /* Says that the lab is about to end a service by other means than a fault, or no longer is. */
 gboolean node_expect_end(Node *node, const char *name, gboolean expected, GError **error);
 
+/* Sends a service SIGTERM, and waits for its end. */
+gboolean node_stop_service(Node *node, const char *name, Micros timeout, GError **error);
+
 /* Starts the services of `part` that are down, as an administrator would. No heal may use this. */
 gboolean node_revive(Node *node, const char *part, GError **error);
 

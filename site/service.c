@@ -206,6 +206,15 @@ void service_expect_end(const char *name, gboolean expected) {
     }
 }
 
+void service_terminate(const char *name) {
+    service_expect_end(name, TRUE);
+    for (GSList *item = services; item; item = item->next) {
+        const Service *service = item->data;
+        if (runs(service) && service->pid > 0 && g_str_equal(service->name, name))
+            kill(service->pid, SIGTERM);
+    }
+}
+
 void services_revive(const char *part) {
     for (GSList *item = services; item; item = item->next) {
         Service *service = item->data;

@@ -12,6 +12,9 @@ gboolean service_start(json_t *args, GError **error);
 void service_expect_end(const char *name, gboolean expected);
 void services_revive(const char *part);
 
+/* Asks it to end, with SIGTERM. It then stays down. */
+void service_terminate(const char *name);
+
 /* Whether the service of this name has a process. */
 gboolean service_runs(const char *name);
 

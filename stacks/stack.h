@@ -106,6 +106,19 @@ typedef struct {
                         GError **why_not);
 } Reloading;
 
+/* How a running cluster's programs are replaced by other releases. */
+typedef struct {
+    const char *const *programs;
+
+    /* After `prepare`: finds or installs a release, and exposes it. The result has its "version".
+     */
+    json_t *(*find)(Deployment *deployment, const char *program, const char *release,
+                    GError **error);
+
+    /* Restarts the node on them. `found` has such a result for each program that is to change. */
+    gboolean (*apply)(Deployment *deployment, Node *node, const json_t *found, GError **error);
+} Upgrading;
+
 struct Stack {
     const char *name;
     const char *site; /* a SiteKind's name; a stack has one row for each site that it runs on */
@@ -176,6 +189,7 @@ struct Stack {
     /* Returns once the stack has stopped, or again begun, to act by itself. */
     gboolean (*set_paused)(Deployment *deployment, gboolean paused, GError **error);
     const Reloading *reloading;
+    const Upgrading *upgrading;
     gboolean (*recreate)(Deployment *deployment, Node *node, GError **error);
     gboolean (*delete_pod)(Deployment *deployment, Node *node, GError **error);
     gboolean (*cordon)(Deployment *deployment, Node *node, gboolean cordoned, GError **error);

@@ -80,7 +80,8 @@ Heard program_hear(Speech speech, const char *line, gboolean on_stderr) {
     if (speech == SPEAKS_PGBENCH)
         return hear_pgbench(line);
     /* What is indented goes on with the line before, as a stack trace does. */
-    if (!*line || g_ascii_isspace(*line) || g_str_has_prefix(line, "Traceback (most recent"))
+    if (!*line || g_ascii_isspace(*line) || g_str_has_prefix(line, "Traceback (most recent") ||
+        g_str_has_prefix(line, "Caused by: "))
         return (Heard){0};
     return on_stderr ? (Heard){0, 1, line} : (Heard){1, 0, NULL};
 }

@@ -10,6 +10,9 @@
 
 #define RESTART_DELAY SECONDS(1)
 
+/* Lines of errors that come closer together than this are one message. */
+#define ONE_MESSAGE MILLIS(5)
+
 /* A program that says more is counted, but does not fill the run directory. */
 enum { LONGEST_ERROR = 300, MOST_LOGGED = 20000 };
 
@@ -54,6 +57,7 @@ struct Program {
     int open;   /* of its two outputs and itself */
     int status; /* once it has ended */
     gboolean spoke;
+    Micros erred;
 };
 
 /* One process is one node, and its loads last as long. */
@@ -135,8 +139,10 @@ static void on_output(char *line, size_t length G_GNUC_UNUSED, gpointer data) {
     Heard heard = program_hear(load->order.speech, line, output == &program->err);
     if (heard.successes)
         note_successes(load, heard.successes);
-    if (heard.errors)
+    if (heard.errors && clock_now() - program->erred >= ONE_MESSAGE) {
         note_errors(load, heard.errors, heard.error);
+        program->erred = clock_now();
+    }
     program->spoke |= heard.successes || heard.errors;
     if (output == &program->err)
         log_line(load, line);

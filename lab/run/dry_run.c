@@ -75,7 +75,7 @@ gboolean dry_run_print(Plan *plan, gboolean as_json, GError **error) {
     Deployment *deployment = &plan->deployment;
     loop_catch_interrupts();
     if ((deployment->stack->prepare && !deployment->stack->prepare(deployment, error)) ||
-        !programs_prepare(plan, error))
+        !programs_prepare(plan, error) || !nemesis_install(plan->nemesis, error))
         return FALSE;
     g_autoptr(Arena) arena = arena_new();
     RunInfo info = plan_describe(plan, arena);

@@ -39,7 +39,7 @@ static gboolean open_run(Run *run, GError **error) {
     if (!deployment->site->kind->check(deployment->site, error) ||
         (stack->prepare && !stack->prepare(deployment, error)) ||
         (plan->route->prepare && !plan->route->prepare(deployment, error)) ||
-        !programs_prepare(run->plan, error))
+        !programs_prepare(run->plan, error) || !nemesis_install(plan->nemesis, error))
         return FALSE;
     g_autofree char *name = g_strconcat(plan->name, "-", stack->name, NULL);
     run->dir = rundir_create(plan->request.results ?: "results", name, error);

@@ -6,6 +6,7 @@
 #include "stacks/patroni/api.h"
 #include "stacks/patroni/local.h"
 #include "stacks/patroni/members.h"
+#include "stacks/patroni/upgrade.h"
 #include "stacks/patroni/watchdog.h"
 #include "stacks/postgres/instance.h"
 
@@ -57,14 +58,9 @@ static gboolean start_patroni(Deployment *deployment, Node *node, GError **error
         return FALSE;
     g_autofree char *text = yaml_from_json(config);
     g_autofree char *path = g_build_filename(node->dir, "patroni.yml", NULL);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)program->argv);
-    g_strv_builder_add(builder, path);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    NodeCommand command = {.argv = (const char *const *)argv,
-                           .env = (const char *const *)program->env};
     return node_write_file(node, path, text, FALSE, error) &&
-           deployment_start(deployment, node, "patroni", PART_AGENT, command, error);
+           patroni_start_service(deployment, node, (const char *const *)program->argv,
+                                 (const char *const *)program->env, error);
 }
 
 /* Each change of this key, even by a space, wakes the members' loops. */

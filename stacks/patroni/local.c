@@ -8,7 +8,9 @@
 #include "stacks/patroni/differences.h"
 #include "stacks/patroni/meaning.h"
 #include "stacks/patroni/reload.h"
+#include "stacks/patroni/upgrade.h"
 #include "stacks/postgres/instance.h"
+#include "stacks/postgres/upgrade.h"
 #include "stacks/zones.h"
 
 static void add_store_nodes(Deployment *deployment) {
@@ -121,6 +123,7 @@ static const Option options[] = {
     {"patroni", "RELEASE|PATH",
      "Patroni on the local site (default: " PATRONI_DEFAULT_VERSION " from PyPI)"},
     INSTANCE_OPTION,
+    UPGRADE_OPTION,
     {0},
 };
 
@@ -150,6 +153,7 @@ const Stack stack_patroni_local = {
     .failover = patroni_failover,
     .set_paused = patroni_set_paused,
     .reloading = &patroni_reloading_local,
+    .upgrading = &patroni_upgrading,
     .set_synchronous = patroni_set_synchronous,
     .recreate = patroni_recreate,
 };

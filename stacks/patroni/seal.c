@@ -23,7 +23,8 @@ static const struct {
     {"^(etcd3?|consul|zookeeper)\\.(members|on)$|^watchdog\\.mode$", NAME},
     {"^(kubernetes\\.use_endpoints|watchdog\\.safety_margin|bootstrap\\.initdb\\.wal-segsize)$",
      PLAIN},
-    {"^(permanent_(replication_)?|ignore_)?slots\\.(.+\\.)?(name|type|plugin|failover|cluster_type)"
+    {"^(permanent_(replication_)?|ignore_)?slots\\.(.+\\.)?(name|type|database|plugin|failover|"
+     "cluster_type)"
      "$",
      NAME},
     {"^bootstrap\\.initdb(\\.encoding)?$", "(no-)?data-checksums|UTF-?8"},

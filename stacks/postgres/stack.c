@@ -4,6 +4,7 @@
 #include "stacks/cluster.h"
 #include "stacks/postgres/reload.h"
 #include "stacks/postgres/switchover.h"
+#include "stacks/postgres/upgrade.h"
 
 static gboolean plan(Deployment *deployment, GError **error) {
     Streaming *streaming = deployment->state = g_new0(Streaming, 1);
@@ -45,7 +46,7 @@ const Stack stack_postgres = {
     .site = "local",
     .summary = "plain streaming replication with no failover, as a control",
     .clusters = "stacks/postgres/clusters",
-    .options = (const Option[]){INSTANCE_OPTION, {0}},
+    .options = (const Option[]){INSTANCE_OPTION, UPGRADE_OPTION, {0}},
     .parts = (const Part[]){POSTGRES_PART, {0}},
     .parameters = "parameters",
     .plan = plan,
@@ -59,6 +60,7 @@ const Stack stack_postgres = {
     .restart = streaming_restart,
     .failover = switchover_force,
     .reloading = &reload_by_alter_system,
+    .upgrading = &upgrade_by_restart,
     .set_synchronous = streaming_set_synchronous,
     .recreate = streaming_recreate,
 };

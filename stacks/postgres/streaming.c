@@ -21,6 +21,13 @@ Streaming *streaming_of(const Deployment *deployment) {
     return streaming;
 }
 
+const Postgres *streaming_postgres(const Deployment *deployment, const Node *node) {
+    const Streaming *streaming = streaming_of(deployment);
+    guint index = 0;
+    g_ptr_array_find(deployment->site->nodes, node, &index);
+    return streaming->upgraded[index].bindir ? &streaming->upgraded[index] : streaming->postgres;
+}
+
 gboolean streaming_read(const Yaml *cluster, gpointer data, GError **error) {
     Streaming *streaming = data;
     streaming->tag = tag;
@@ -148,7 +155,8 @@ gboolean streaming_stop(const Streaming *streaming, Node *node, const char *mode
 gboolean streaming_restart(Deployment *deployment, Node *node, GError **error) {
     const Streaming *streaming = streaming_of(deployment);
     return streaming_stop(streaming, node, "fast", error) &&
-           instance_start(deployment, streaming->postgres, node, PART_POSTGRES, error);
+           instance_start(deployment, streaming_postgres(deployment, node), node, PART_POSTGRES,
+                          error);
 }
 
 gboolean streaming_recreate(Deployment *deployment, Node *node, GError **error) {
@@ -168,8 +176,8 @@ gboolean streaming_recreate(Deployment *deployment, Node *node, GError **error) 
     streaming_stop(streaming, node, "immediate", NULL);
     g_autofree char *data = instance_data_dir(node);
     return program_run(node, STRV("rm", "-rf", data), SECONDS(60), error) &&
-           instance_clone(deployment, streaming->postgres, primary.node, node, PART_POSTGRES,
-                          error);
+           instance_clone(deployment, streaming_postgres(deployment, node), primary.node, node,
+                          PART_POSTGRES, error);
 }
 
 gboolean streaming_do(const Deployment *deployment, Node *node, const char *sql, GError **error) {

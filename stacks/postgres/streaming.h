@@ -10,6 +10,7 @@ typedef struct {
     int instances, synchronous;
     json_t *parameters;
     Postgres *postgres;
+    Postgres upgraded[STACK_MAX_INSTANCES]; /* by node, once it has a `bindir`; borrowed */
     Survey survey;
 } Streaming;
 
@@ -20,6 +21,9 @@ gboolean streaming_read(const Yaml *cluster, gpointer streaming, GError **error)
 
 /* The Streaming with which the deployment's state must begin, once streaming_read has read it. */
 Streaming *streaming_of(const Deployment *deployment);
+
+/* The one that a database node runs now. */
+const Postgres *streaming_postgres(const Deployment *deployment, const Node *node);
 
 /* Those functions that take no Streaming use that one, and so fit a Stack. */
 gboolean streaming_prepare(Deployment *deployment, GError **error);

@@ -80,7 +80,8 @@ gboolean switchover_begin(Deployment *deployment, Node *to, Node **old, GError *
     /* The stop may still be under way. */
     streaming_stop(streaming, *old, "immediate", NULL);
     g_autoptr(GError) failure = NULL;
-    if (!instance_start(deployment, streaming->postgres, *old, PART_POSTGRES, &failure))
+    if (!instance_start(deployment, streaming_postgres(deployment, *old), *old, PART_POSTGRES,
+                        &failure))
         error_hint(error, "%s did not start again: %s", (*old)->name, failure->message);
     return FALSE;
 }
@@ -111,7 +112,7 @@ static gboolean repoint(Deployment *deployment, Node *node, Node *primary, GErro
 gboolean switchover_end(Deployment *deployment, Node *old, Node *primary, GError **error) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     if (!repoint(deployment, old, primary, error) ||
-        !instance_start(deployment, streaming_of(deployment)->postgres, old, PART_POSTGRES, error))
+        !instance_start(deployment, streaming_postgres(deployment, old), old, PART_POSTGRES, error))
         return FALSE;
     for (guint i = 0; i < nodes->len; i++) {
         Node *node = nodes->pdata[i];

@@ -2,6 +2,7 @@
 #include "nemesis/query.h"
 #include "stacks/patroni/reload.h"
 #include "stacks/postgres/reload.h"
+#include "stacks/postgres/upgrade.h"
 #include "tests/support/rig.h"
 
 static void test_expect(void) {
@@ -36,6 +37,7 @@ static void assert_checks(const Reloading *reloading, const char *const (*cases)
     Stack *stack = g_memdup2(&rig_bare_stack, sizeof rig_bare_stack);
     g_test_queue_free(stack);
     stack->reloading = reloading;
+    stack->upgrading = &upgrade_by_restart;
     for (size_t i = 0; i < count; i++) {
         g_autoptr(GError) error = NULL;
         rig_check(rig_new(stack, &site_local, 2, 1), cases[i][0], &error);
@@ -76,6 +78,10 @@ static void test_other_steps(void) {
         {"sql: {node: n1, run: SELECT 1, as: root}", "superuser"},
         {"sql: {node: n1, run: SELECT 1, expect: {a: 1}}", "takes a value"},
         {"sql: {node: n1, run: SELECT 1, expect: 1, may_fail: true}", "remove"},
+        {"upgrade: {node: n1, to: {postgres: 15.10}}", NULL},
+        {"upgrade: {node: n1, to: {postgres: /opt/pg}}", "cannot name a program"},
+        {"upgrade: {node: n1, to: {patroni: 4.1.6}}", "postgres"},
+        {"upgrade: {node: n1, to: {}}", "needs a program"},
         {"failover: {to: standby}", "no such operation"},
         {"automation: {paused: true}", "no such operation"},
     };

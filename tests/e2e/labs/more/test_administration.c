@@ -2,6 +2,7 @@
  * SQL. */
 #include <glib/gstdio.h>
 
+#include "common/postgres.h"
 #include "tests/support/testing.h"
 
 static json_t *run(const char *stack, const char *scenario, int status) {
@@ -79,6 +80,39 @@ static void test_restart(gconstpointer stack) {
     g_assert_cmpstr(json_text_at(report, "verdict"), ==, "holds");
 }
 
+/* Each node's Patroni is asked for its version by the step itself. */
+static void test_upgrade_patroni(void) {
+    g_autoptr(json_t) report =
+        run("patroni",
+            "cluster: sync-nq-3\n"
+            "set: {version: 4.0.3, ttl: 20, loop_wait: 2, retry_timeout: 5}\n"
+            "steps: [upgrade: {node: [standbys, primary], to: {patroni: 4.1.6}}]\n"
+            "expect: {failover: yes}\n",
+            STATUS_OK);
+    g_assert_cmpuint(json_array_size(json_at(report, "faults")), ==, 3);
+}
+
+/* The new release stays through a later restart. */
+static void test_upgrade_postgres(gconstpointer stack) {
+    g_autoptr(Postgres) installed = postgres_find(NULL, 0, NULL);
+    g_autofree char *micromamba = g_find_program_in_path("micromamba");
+    if (!micromamba || installed->major != 15) {
+        g_test_skip("it needs PostgreSQL 15, and micromamba for another release of that");
+        return;
+    }
+    g_autofree char *scenario =
+        g_strdup_printf("cluster: async-3\n"
+                        "steps:\n"
+                        "  - upgrade: {node: standbys, to: {postgres: 15.9}}\n"
+                        "%s"
+                        "  - upgrade: {node: primary, to: {postgres: 15.9}}\n"
+                        "  - restart: {node: n2}\n"
+                        "  - sql: {node: databases, run: SHOW server_version_num, expect: 150009}\n"
+                        "expect: {failover: no}\n",
+                        g_str_equal(stack, "patroni") ? "  - automation: {paused: true}\n" : "");
+    json_decref(run(stack, scenario, STATUS_OK));
+}
+
 static void remove_tree(gpointer path) {
     file_remove_tree(path);
     g_free(path);
@@ -128,6 +162,9 @@ int main(int argc, char **argv) {
     g_test_add_func("/administration/sql", test_sql);
     g_test_add_func("/administration/patroni", test_patroni);
     if (g_test_slow()) {
+        g_test_add_func("/upgrade/patroni", test_upgrade_patroni);
+        g_test_add_data_func("/upgrade/postgres/alone", "postgres", test_upgrade_postgres);
+        g_test_add_data_func("/upgrade/postgres/under-patroni", "patroni", test_upgrade_postgres);
         g_test_add_data_func("/administration/postgres", "postgres", test_streaming);
         g_test_add_data_func("/administration/repmgr", "repmgr", test_streaming);
         g_test_add_data_func("/administration/pg_auto_failover", "pg_auto_failover", test_restart);
