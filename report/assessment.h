@@ -14,6 +14,7 @@ typedef enum {
     HARM_TWO_PRIMARIES,
     HARM_SPLIT_BRAIN, /* both of them acknowledged writes */
     HARM_NEEDLESS_FAILOVER,
+    HARM_OTHER, /* any other invariant is violated */
     HARM_COUNT,
 } Harm;
 
@@ -91,6 +92,9 @@ static inline AssessedCase *assessment_case(const Assessment *assessment, guint 
 
 /* The aspects, as bits, in which `now` is worse than `before` by more than luck. */
 unsigned case_runs_worse(const CaseRuns *now, const CaseRuns *before);
+
+/* What it says of the first violated invariant that no other harm stands for; or NULL. */
+const char *case_other_violation(const Verdict *verdict);
 
 /* Whether it tells all that was lost, and all of the downtime. */
 gboolean case_run_is_whole(const MatrixRun *run);

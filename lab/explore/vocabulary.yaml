@@ -22,7 +22,9 @@ faults:
   - kill: {node: *database, process: postgres}
   - one_of: [{stop: {node: *any}}, {power_loss: {node: *database}}]
   - clock: {node: *database, step: {one_of: [-120s, 120s]}}
-  - disk_full: {node: *database}
+  - one_of:
+      - disk_full: {node: *database}
+      - disk_hang: {node: *database, calls: {one_of: [all, syncs]}}
   - one_of:
       - switchover: {to: standby, may_fail: true}
       - recreate: {node: standby, may_fail: true}

@@ -34,6 +34,14 @@ static gboolean was_down_throughout(const Verdict *verdict, const AssessedCase *
     return FALSE;
 }
 
+const char *case_other_violation(const Verdict *verdict) {
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
+        if (verdict->invariants[id].ruling == RULING_VIOLATED && id != INVARIANT_DURABILITY &&
+            id != INVARIANT_SINGLE_ACKER && id != INVARIANT_RECOVERY && id != INVARIANT_CONVERGENCE)
+            return verdict->invariants[id].text ?: "an invariant is violated";
+    return NULL;
+}
+
 static Maybe shows(const Verdict *verdict, Harm harm, const AssessedCase *assessed) {
     gboolean timed = run_is_measured(verdict) && !isnan(verdict->downtime.seconds);
     switch (harm) {
@@ -49,6 +57,8 @@ static Maybe shows(const Verdict *verdict, Harm harm, const AssessedCase *assess
                       is_positive(verdict, verdict->two_primaries_s));
     case HARM_SPLIT_BRAIN:
         return violates(verdict, INVARIANT_SINGLE_ACKER);
+    case HARM_OTHER:
+        return is_positive(verdict, case_other_violation(verdict) != NULL);
     default:
         return timed && !assessed->lasting && !assessed->orders_failover
                    ? MAYBE(verdict->failovers->len)

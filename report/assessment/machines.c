@@ -12,6 +12,7 @@ static const char *const harm_names[HARM_COUNT] = {
     [HARM_LOSS] = "lost_writes",        [HARM_DOWN_THROUGHOUT] = "down_throughout",
     [HARM_NO_RECOVERY] = "no_recovery", [HARM_TWO_PRIMARIES] = "two_primaries",
     [HARM_SPLIT_BRAIN] = "split_brain", [HARM_NEEDLESS_FAILOVER] = "needless_failover",
+    [HARM_OTHER] = "other_violation",
 };
 
 static const Field limit_fields[] = {

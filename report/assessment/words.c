@@ -197,6 +197,28 @@ const char *words_of_change(const SettingChange *change, Arena *arena) {
     return arena_take(arena, yaml_from_json(tree), g_free);
 }
 
+/* What the table has no column for, such as a gap in the WAL archive. */
+static void add_other_violations(Document *document, const Assessment *assessment,
+                                 const CaseRuns *changed) {
+    const char *heading = "Also seen:";
+    for (guint i = 0; i < assessment->cases->len; i++) {
+        const AssessedCase *assessed = assessment_case(assessment, i);
+        const CaseRuns *runs = changed ? &changed[i] : &assessed->given;
+        const MatrixRun *run = runs->shown_by[HARM_OTHER];
+        if (!run)
+            continue;
+        if (heading)
+            document_say(document, BLOCK_PARAGRAPH, "%s", heading);
+        heading = NULL;
+        document_add(document, BLOCK_ITEM,
+                     (Phrase){arena_printf(document->arena, "%s, in %d of %d runs: %s.",
+                                           assessed->title, (int)runs->harms[HARM_OTHER].runs,
+                                           (int)runs->harms[HARM_OTHER].of,
+                                           case_other_violation(run->verdict)),
+                              .link = run->page});
+    }
+}
+
 void add_case_table(Document *document, const Assessment *assessment, const CaseRuns *runs) {
     GArray *table = document_add_table(
         document, STRV("Case", aspect_headings[ASPECT_LOSS], aspect_headings[ASPECT_DOWNTIME],
@@ -212,6 +234,7 @@ void add_case_table(Document *document, const Assessment *assessment, const Case
             g_array_append_val(table, phrase);
         }
     }
+    add_other_violations(document, assessment, runs);
 }
 
 void add_comparison(Document *document, GArray **table, const AssessedCase *assessed,

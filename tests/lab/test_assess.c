@@ -11,7 +11,7 @@
 typedef struct {
     double lost_s, down_s;
     EndedBy ended_by;
-    gboolean split, doubt;
+    gboolean split, doubt, gap;
 } Outcome;
 
 /* What a run of the case with this variant and seed comes to. */
@@ -37,6 +37,9 @@ static void add_run(Matrix *matrix, Cell *cell, gint64 seed, Outcome outcome, co
         verdict->invariants[id].ruling = outcome.doubt ? RULING_INCONCLUSIVE : RULING_HOLDS;
     if (outcome.split)
         verdict->invariants[INVARIANT_SINGLE_ACKER].ruling = RULING_VIOLATED;
+    if (outcome.gap)
+        verdict->invariants[INVARIANT_ARCHIVE] =
+            (Judgement){RULING_VIOLATED, .text = "the archive has a gap"};
     if (outcome.doubt)
         verdict_add_doubt(verdict, DOUBT_FAULT, "the <b>fault</b> did not take");
     gboolean violated = outcome.lost_s > 0 || outcome.split;
@@ -106,7 +109,7 @@ static Outcome usual(const char *scenario, const char *variant, gint64 seed) {
         return (Outcome){synchronous ? 0 : 10 + (double)seed, failover,
                          .ended_by = ENDED_BY_FAILOVER};
     if (g_str_equal(scenario, "crash"))
-        return (Outcome){0, failover, .ended_by = ENDED_BY_FAILOVER};
+        return (Outcome){0, failover, .ended_by = ENDED_BY_FAILOVER, .gap = seed == 4};
     if (g_str_equal(scenario, "network-blip"))
         return (Outcome){0, 12,
                          .ended_by = strstr(variant, "ttl=20") ? ENDED_BY_FAILOVER : ENDED_BY_HEAL};
@@ -139,6 +142,7 @@ static void test_advice(void) {
                           "2: the whole fault\"");
     assert_contains(text, "    --set synchronous_mode=true\n");
     assert_contains(text, "B. quick");
+    assert_contains(text, "- The primary crashes, in 1 of 5 runs: the archive has a gap.");
     g_autofree char *page = assessment_html(assessment);
     g_autofree char *link =
         g_strdup_printf("<a href=\"./%s\">5 of 5: up to 15 s",

@@ -112,12 +112,13 @@ static const char *begin(void) {
 }
 
 static Matrix *plan(int repeat, const char *shard) {
-    Matrix *matrix = matrix_expand(
-        &(MatrixRequest){.scenarios = STRV("isolate-primary"),
-                         .options.sets = STRV("postgresql.parameters.a.password=hunter2"),
-                         .options.time = asked_time,
-                         .repeat = repeat},
-        NULL);
+    Matrix *matrix =
+        matrix_expand(&(MatrixRequest){.scenarios = STRV("isolate-primary"),
+                                       .stacks = STRV("postgres"),
+                                       .options.sets = STRV("parameters.a.password=hunter2"),
+                                       .options.time = asked_time,
+                                       .repeat = repeat},
+                      NULL);
     g_assert_true(matrix && (!shard || matrix_shard(matrix, shard, NULL)));
     return matrix;
 }
