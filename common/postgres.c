@@ -38,8 +38,10 @@ static GPtrArray *candidates(const char *bindir) {
         g_ptr_array_add(folders, g_build_filename(bindir, "bin", NULL));
         return folders;
     }
-    for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--)
+    for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--) {
         g_ptr_array_add(folders, g_strdup_printf("/usr/lib/postgresql/%d/bin", major));
+        g_ptr_array_add(folders, g_strdup_printf("/usr/pgsql-%d/bin", major));
+    }
     g_autofree char *on_path = g_find_program_in_path("postgres");
     if (on_path)
         g_ptr_array_add(folders, g_path_get_dirname(on_path));
@@ -56,7 +58,8 @@ Postgres *postgres_find(const char *bindir, int major, GError **error) {
     }
     g_autofree char *wanted = major ? g_strdup_printf(" %d", major) : g_strdup("");
     error_set(error, ERROR_INPUT, "no PostgreSQL%s server was found %s%s", wanted,
-              chosen ? "in " : "in /usr/lib/postgresql or on PATH", chosen ? chosen : "");
+              chosen ? "in " : "in /usr/lib/postgresql, /usr/pgsql-N or on PATH",
+              chosen ? chosen : "");
     error_hint(error, "install one, or give the folder of its programs with --pg-bindir");
     return NULL;
 }
