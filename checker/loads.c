@@ -31,11 +31,11 @@ static GArray *find_pauses(const Evidence *run, const LoadLog *log) {
     return pauses;
 }
 
-/* From before the first fault, if the load had time to show its pace there. */
+/* The usual pause is the median one, but for a last that the end of the run cut short. */
 static Micros shortest_gap(const Evidence *run, const GArray *pauses) {
     g_autoptr(GArray) lengths = g_array_new(FALSE, FALSE, sizeof(Micros));
     ARRAY_EACH(const Span, pause, pauses) {
-        if (pause->end < run->end || pause->start < run->origin)
+        if (pause->end < run->end)
             g_array_append_vals(lengths, &(Micros){pause->end - pause->start}, 1);
     }
     g_array_sort(lengths, by_length);

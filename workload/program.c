@@ -72,7 +72,7 @@ static Heard hear_pgbench(const char *line) {
     if (!g_str_has_prefix(line, prefix) || strstr(line, "Run was aborted") ||
         strstr(line, "could not create connection"))
         return (Heard){0};
-    const char *server = strstr(line, ": ERROR:  ");
+    const char *server = strstr(line, ": ERROR:  ") ?: strstr(line, ": FATAL:  ");
     return (Heard){0, 1, server ? server + strlen(": ") : line + strlen(prefix)};
 }
 

@@ -13,8 +13,8 @@
 #define SET_UP_TIMEOUT SECONDS(3600)
 
 /* A message takes room in the WAL and in no table. It waits for no standby. */
-#define WAL_SCRIPT                         \
-    "SET synchronous_commit = local \\;\n" \
+#define WAL_SCRIPT                               \
+    "SET LOCAL synchronous_commit = local \\;\n" \
     "SELECT pg_logical_emit_message(true, 'pglab', repeat('x', :bytes));\n"
 enum { WAL_MESSAGES_A_SECOND = 10 };
 

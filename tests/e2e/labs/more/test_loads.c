@@ -61,9 +61,11 @@ static void test_invalidated_slot(void) {
         run(testing_dir(),
             "stacks: [postgres]\ncluster: single\nworkload: {name: cdc, wal: 16MB}\n"
             "set: {parameters.max_slot_wal_keep_size: 16MB, parameters.wal_keep_size: 0}\n"
-            "steps: [pause: {node: n1, process: walsender}, wait: 6s, kill: {node: n1, process: "
-            "walsender}, heal: all,\n"
-            "        sql: {node: n1, as: superuser, run: CHECKPOINT}]\n",
+            "steps:\n"
+            "  - pause: {node: n1, process: walsender}\n"
+            "  - wait: 6s\n"
+            /* It waits for the frozen walsender to give the slot up. */
+            "  - sql: {node: n1, as: superuser, run: CHECKPOINT, timeout: 5s, may_fail: true}\n",
             NULL, STATUS_FAILED);
     g_assert_cmpstr(json_text_at(report, "change_stream.end"), ==, "slot_invalid");
 }
