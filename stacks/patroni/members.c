@@ -202,6 +202,13 @@ gboolean patroni_member_may_lead(const PatroniConfig *config, int member) {
     return !has_tag(config, member, "nofailover", "failover_priority");
 }
 
+int patroni_candidates(const PatroniConfig *config) {
+    int count = 0;
+    for (int i = 0; i < config->instances; i++)
+        count += patroni_member_may_lead(config, i);
+    return count;
+}
+
 int patroni_first_leader(const PatroniConfig *config) {
     for (int i = 0; i < config->instances; i++)
         if (patroni_member_may_lead(config, i))

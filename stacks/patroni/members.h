@@ -19,6 +19,9 @@ const char *patroni_member_name(const Node *node);
 
 gboolean patroni_member_may_lead(const PatroniConfig *config, int member);
 
+/* How many may. */
+int patroni_candidates(const PatroniConfig *config);
+
 /* The first that may; -1 if none may. */
 int patroni_first_leader(const PatroniConfig *config);
 

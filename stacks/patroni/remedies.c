@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "stacks/offer.h"
 #include "stacks/patroni/config.h"
+#include "stacks/patroni/members.h"
 #include "stacks/patroni/watchdog.h"
 
 #define DYNAMIC "With 'patronictl edit-config', or in bootstrap.dcs for a new cluster"
@@ -87,6 +88,8 @@ void patroni_find_remedies(Deployment *deployment, const PatroniConfig *config,
             arena, "%s, as 'patronictl resume' does",
             offer(deployment, AIM_DOWNTIME, "Let Patroni fail over", STRV("pause=false")));
         deployment->never_fails_over = "pause: true turns Patroni's failover off";
+    } else if (config->instances > 1 && patroni_candidates(config) == 1) {
+        deployment->never_fails_over = "the tags of every standby forbid it to lead";
     }
     if (!is_on(live, "failsafe_mode"))
         offer(deployment, AIM_DOWNTIME, "Keep the primary while the control store is down",

@@ -89,6 +89,9 @@ static void test_patroni_remedies(void) {
     const Deployment *paused = advise_patroni("pause: true");
     assert_contains(paused->remedies.failover, "pause: false");
     assert_contains(paused->never_fails_over, "pause: true");
+    assert_contains(
+        advise_patroni("{instances: 2, nodes: {n2: {tags: {nofailover: true}}}}")->never_fails_over,
+        "tags of every standby");
 }
 
 static void test_patroni_settle(void) {
