@@ -89,8 +89,10 @@ const FaultKind fault_restart = {
 
 static gboolean plan_upgrade(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
     const Upgrading *upgrading = fault->deployment->stack->upgrading;
+    if (!upgrading)
+        return operation_possible(fault, FALSE, error);
     const Yaml *to = yaml_require(fault->args, "to", error);
-    if (!to || !operation_possible(fault, upgrading != NULL, error) ||
+    if (!to || !operation_possible(fault, TRUE, error) ||
         !yaml_check_keys(to, upgrading->programs, error))
         return FALSE;
     g_string_printf(fault->text, "upgrade %s to", fault->node->name);
