@@ -137,7 +137,8 @@ const char *advise_on_change_stream(Judge *judge) {
         return "the slot was invalidated";
     }
     if (stream->end == STREAM_SLOT_MISSING && stream->kind == SLOT_PLAIN) {
-        offer(judge, judge->run->info->remedies.slots, "The slot then outlives its server.");
+        offer(judge, judge->run->info->remedies.slots,
+              "The stack then keeps the slot, on the standbys too.");
         say(judge, "From PostgreSQL 17, make the slot with failover = true, and set "
                    "sync_replication_slots and hot_standby_feedback on the standbys.");
     } else if (stream->end == STREAM_DRAINED && stream->keeps_offset &&
