@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "nemesis/fault.h"
+#include "stacks/patroni/store.h"
 #include "tests/support/rig.h"
 
 static GString *site_log;
@@ -245,6 +246,10 @@ static void test_parts_that_a_stack_lacks(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
         Rig *rig = rig_new(stack_find(cases[i][0], "local", NULL), &site_local, 3, 1);
+        /* Patroni's parts depend on its control store, and so come from its plan. */
+        const Part with_etcd[] = {POSTGRES_PART, store_etcd.part, {0}};
+        if (!rig->deployment.stack->parts)
+            rig->deployment.parts = with_etcd;
         g_assert_false(rig_check(rig, cases[i][1], &error));
         g_assert_error(error, PGLAB_ERROR, ERROR_UNSUPPORTED);
         assert_contains(error->message, cases[i][2]);
