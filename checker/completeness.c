@@ -1,5 +1,6 @@
 /* Whether the experiment was carried out and recorded well enough for anything to hold. */
 #include "checker/judge.h"
+#include "common/starvation.h"
 #include "common/text.h"
 
 G_GNUC_PRINTF(3, 4) static void doubt(Judge *judge, DoubtCode code, const char *format, ...) {
@@ -121,6 +122,16 @@ static void check_stalls(Judge *judge) {
                           : "or pglab itself was stopped, so that it moved no routes");
 }
 
+static void check_starvation(Judge *judge) {
+    gint64 percent = judge->run->wait ? judge->run->wait->processor_percent : 0;
+    if (percent < 1 || percent > STARVED_PERCENT)
+        return;
+    judge->fair_recovery = FALSE;
+    doubt(judge, DOUBT_STALL,
+          "the machine was too busy for the cluster to recover: a program got %d%% of a processor",
+          (int)percent);
+}
+
 static void check_fault_probes(Judge *judge) {
     const Evidence *run = judge->run;
     g_autoptr(GHashTable) probed = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -180,5 +191,6 @@ void measure_completeness(Judge *judge) {
     check_acks(judge);
     check_fault_probes(judge);
     check_stalls(judge);
+    check_starvation(judge);
     count_lines(judge);
 }

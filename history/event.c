@@ -78,6 +78,7 @@ static const Field wait_fields[] = {
     OF_EVENT(wait.converged, "converged", BOOL),
     OF_EVENT(wait.whole, "whole", MAYBE),
     OF_EVENT(wait.why, "why", TEXT),
+    OF_EVENT(wait.processor_percent, "processor_percent", INT, .optional = TRUE),
     OF_EVENT(wait.waited, "waited_s", SECONDS),
     {0},
 };

@@ -115,6 +115,7 @@ typedef struct {
     Maybe whole;     /* if it ran out: NO if the cluster was not whole, YES if only writes failed */
     const char *why; /* it ran out */
     Micros waited;
+    gint64 processor_percent; /* that a program got meanwhile, if it ran out; else 0 */
 } RecoveryWait;
 
 /* How far the final primary's archiver got, after its last WAL switch. */

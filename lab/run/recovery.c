@@ -2,6 +2,7 @@
 
 #include "common/debug_trace.h"
 #include "common/error.h"
+#include "common/starvation.h"
 #include "lab/run/observer.h"
 #include "lab/run/streak.h"
 
@@ -12,6 +13,10 @@
 
 /* How long past the deadline the lab's own time-outs may start the count again. */
 #define OVERTIME SECONDS(60)
+
+/* From when, and how often, a cluster that is still in trouble has the machine looked at. */
+#define FIRST_SAMPLE SECONDS(30)
+#define BETWEEN_SAMPLES SECONDS(10)
 
 /* What a look at the cluster found. */
 typedef enum {
@@ -28,6 +33,8 @@ typedef struct {
     gint64 changes; /* of all instances at the last look; -1 if that found a break */
     Micros end;     /* of the present streak, once that has begun */
     gboolean done;
+    Starvation starvation;
+    Micros next_sample;
 } Recovery;
 
 static Finding look_at_instances(const Run *run, GError **why) {
@@ -181,10 +188,16 @@ static gboolean keep_looking(Recovery *recovery, RecoveryWait *wait, GError **er
             *wait = (RecoveryWait){.converged = TRUE};
             return TRUE;
         }
-        if (finding != STEADY && clock_now() >= deadline + (finding == UNSURE ? OVERTIME : 0)) {
+        gboolean late = clock_now() >= deadline + (finding == UNSURE ? OVERTIME : 0);
+        if (finding != STEADY && (late || clock_now() >= recovery->next_sample)) {
+            starvation_sample(&recovery->starvation);
+            recovery->next_sample = clock_now() + BETWEEN_SAMPLES;
+        }
+        if (finding != STEADY && late) {
             *wait = (RecoveryWait){.whole = finding == UNSURE ? MAYBE_UNKNOWN
                                                               : MAYBE(finding == NO_WRITES),
-                                   .why = arena_text(run->arena, why->message)};
+                                   .why = arena_text(run->arena, why->message),
+                                   .processor_percent = starvation_percent(&recovery->starvation)};
             return run_pause(run, 0, error);
         }
         if (finding != STEADY && recovery->end)
@@ -200,6 +213,7 @@ gboolean recovery_wait(Run *run, RecoveryWait *wait, GError **error) {
     g_autoptr(GArray) tries = g_array_new(FALSE, FALSE, sizeof(FreshTry));
     g_autoptr(GArray) on_open = g_array_new(FALSE, FALSE, sizeof(Micros));
     Recovery recovery = {.run = run,
+                         .next_sample = clock_now() + FIRST_SAMPLE,
                          .quiet = run->fault_began ? run->fault_began + run_horizon(run) : 0,
                          .log = {.window = MAX(run->timers.settle, SECONDS(1)),
                                  .silence = LONGEST_SILENCE,

@@ -433,6 +433,20 @@ static void test_isolation_needs_its_history(void) {
                                         "inconclusive','durability':'holds'}}");
 }
 
+static void test_starved(void) {
+    static const char *const cases[][2] = {
+        {"9", "{'violations':['convergence'],'doubts':[]}"},
+        {"8", "{'verdict':'inconclusive','doubts':[{'code':'stall'}]}"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Sample *sample = sample_failover(SAMPLE_OURS);
+        g_autofree char *wait = g_strconcat("'converged':false,'whole':false,'why':'n1 is down',"
+                                            "'processor_percent':",
+                                            cases[i][0], NULL);
+        sample_replace(sample, EVENTS, "'converged':true", wait);
+        assert_report(sample_judge(sample), cases[i][1]);
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/verdicts/holds", test_holds);
@@ -459,5 +473,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/verdicts/stalls", test_stalls);
     g_test_add_func("/verdicts/cut-short", test_cut_short);
     g_test_add_func("/verdicts/isolation-needs-its-history", test_isolation_needs_its_history);
+    g_test_add_func("/verdicts/starved", test_starved);
     return g_test_run();
 }
