@@ -6,6 +6,7 @@
 #include "lab/assess/assess.h"
 #include "lab/command.h"
 #include "lab/matrix/arguments.h"
+#include "lab/matrix/cell.h"
 #include "lab/matrix/execute.h"
 #include "lab/matrix/store.h"
 
@@ -100,7 +101,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     g_autoptr(Assessment) assessment = parse(self, &given, &gate, &request, argc, argv, error)
                                            ? assess_plan(&request, error)
                                            : NULL;
-    if (!assessment)
+    if (!assessment || (!given.dry_run && !cell_examine_all(assessment->matrix, error)))
         return STATUS_BAD_INPUT;
     if (!given.dry_run)
         return carry_out(&given, assessment, &request, error);

@@ -124,7 +124,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
         .seed = g_random_int_range(1, 1000000), .repeat = 4, .limits = pool_limits_default()};
     g_autoptr(Arena) arena = arena_new();
     RunSpec spec = {.arena = arena};
-    if (!parse(self, &given, &spec, argc, argv, error))
+    if (!parse(self, &given, &spec, argc, argv, error) || !cell_examine(&spec, error))
         return STATUS_BAD_INPUT;
     cell_prefer_skipping(&spec);
     ExploreRecord record = {.arena = arena,

@@ -3,6 +3,7 @@
 #include "common/progress.h"
 #include "lab/command.h"
 #include "lab/matrix/arguments.h"
+#include "lab/matrix/cell.h"
 #include "lab/matrix/compare.h"
 #include "lab/matrix/expand.h"
 #include "lab/matrix/store.h"
@@ -93,7 +94,8 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     g_autoptr(Matrix) baseline = NULL;
     if (!matrix || !check_runnable(matrix, error) ||
         (axes.shard && !matrix_shard(matrix, axes.shard, error)) ||
-        !compare_load_baseline(given.baseline, matrix, &baseline, error))
+        !compare_load_baseline(given.baseline, matrix, &baseline, error) ||
+        (!given.dry_run && !cell_examine_all(matrix, error)))
         return STATUS_BAD_INPUT;
     if (!given.dry_run)
         return carry_out(&given, matrix, baseline, error);

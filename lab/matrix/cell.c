@@ -178,3 +178,25 @@ void cell_prefer_skipping(RunSpec *spec) {
     if (plan && plan->deployment.site->kind->can_skip)
         spec->time = lab_time_names[LAB_TIME_SKIP];
 }
+
+gboolean cell_examine(const RunSpec *spec, GError **error) {
+    g_autoptr(Plan) plan = plan_create(spec, error);
+    if (!plan)
+        return FALSE;
+    const Stack *stack = plan->deployment.stack;
+    return !stack->examine || !(plan->users_cluster || spec->sets) ||
+           stack->examine(&plan->deployment, error);
+}
+
+gboolean cell_examine_all(const Matrix *matrix, GError **error) {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    MATRIX_EACH(const Cell, cell, matrix->cells) {
+        const CellName *name = &cell->name;
+        if (cell->seeds->len &&
+            g_hash_table_add(seen, g_strjoin("\n", name->stack, name->site, name->config,
+                                             name->variant, NULL)) &&
+            !cell_examine(cell->spec, error))
+            return FALSE;
+    }
+    return TRUE;
+}

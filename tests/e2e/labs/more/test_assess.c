@@ -58,9 +58,25 @@ static void test_own_advice_passes_the_gate(void) {
     json_decref(testing_pglab_json((const char *const *)command, STATUS_OK));
 }
 
+/* Only Patroni's own code can tell, and it is asked before any run. */
+static void test_mistyped_setting(void) {
+    static const char *const commands[][2] = {
+        {"assess", "async-3"}, {"matrix", "--scenario=isolate-primary"}, {"explore", "--seed=1"}};
+    const char *dir = testing_dir();
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_auto(ProcessResult) result = testing_pglab(
+            STRV(commands[i][0], commands[i][1], "--set=synchronus_mode=true", "--results", dir));
+        g_assert_cmpint(result.status, ==, STATUS_BAD_INPUT);
+        assert_contains(result.err, "did you mean 'synchronous_mode'");
+        g_auto(GStrv) made = file_list(dir);
+        g_assert_null(*made);
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/assess/patroni-loss-and-cure", test_finds_the_loss_and_its_cure);
+    g_test_add_func("/assess/mistyped-setting", test_mistyped_setting);
     if (g_test_slow())
         g_test_add_func("/assess/patroni-gate", test_own_advice_passes_the_gate);
     return g_test_run();
