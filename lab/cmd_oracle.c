@@ -5,6 +5,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "lab/command.h"
+#include "suite/causes.h"
 #include "suite/oracle/generator.h"
 #include "suite/oracle/verbs/table.h"
 
@@ -12,17 +13,23 @@ enum { BISECT_SKIP = 125, BISECT_ABORT = 128, DIFFS_SHOWN = 5, DIFF_LINES = 40 }
 
 typedef struct {
     OracleOptions options;
-    char *timeout, *report;
+    char *timeout, *report, *restart_command;
+    char **restart_argv;
     gboolean json, verbose, bisect;
 } Call;
 
 static void call_clear(Call *call) {
     OracleOptions *o = &call->options;
-    char *texts[] = {o->url,     o->target_bindir, o->oracle_url, o->bindir, o->schema,
-                     o->lists,   o->corpus,        o->format,     o->out,    o->judge,
-                     o->ratchet, call->timeout,    call->report};
+    char *texts[] = {o->url,        o->target_bindir,
+                     o->oracle_url, o->bindir,
+                     o->schema,     o->lists,
+                     o->corpus,     o->format,
+                     o->out,        o->judge,
+                     o->ratchet,    call->timeout,
+                     call->report,  call->restart_command};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
+    g_strfreev(call->restart_argv);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_clear)
 
@@ -53,6 +60,8 @@ static gboolean parse(const Command *self, Call *call, int *argc, char ***argv, 
         TEXT("corpus", &o->corpus, "Its tests: debian, postgresql.org, a tree or a tarball",
              "FROM"),
         TEXT("timeout", &call->timeout, "The deadline of one answer (default: 30s)", "TIME"),
+        TEXT("restart-command", &call->restart_command,
+             "Restarts the target when it stops answering", "COMMAND"),
         TEXT("schema", &o->schema, "Load this first: gate, or a script", "FILE"),
         TEXT("format", &o->format, "Only text, or only binary", "FORMAT"),
         TEXT("lists", &o->lists, "Has NAME/oracle-fail.txt and NAME/expected-fail.txt", "DIR"),
@@ -94,6 +103,10 @@ static gboolean check_options(Call *call, GError **error) {
     if (o->queries < 0 || o->major < 0 || o->port < 0 || o->port > G_MAXUINT16)
         return error_set(error, ERROR_INPUT,
                          "--queries, --compat-version or --port is out of range");
+    if (call->restart_command && !o->url)
+        return error_set(error, ERROR_INPUT, "--restart-command is for a target given by --url");
+    if (!restart_parse(NULL, call->restart_command, &call->restart_argv, &o->restart, error))
+        return FALSE;
     return !call->timeout || duration_parse(call->timeout, &o->timeout, error) ||
            error_context(error, "--timeout");
 }
@@ -113,9 +126,10 @@ static void print_results(const Call *call, const Results *results) {
         puts(text);
         return;
     }
-    for (guint i = 0, shown = 0; i < results->tests->len && shown < DIFFS_SHOWN; i++) {
-        const TestResult *test = results->tests->pdata[i];
-        if (test->status == TEST_FAILED && !test->optional && test->diff && ++shown)
+    g_autoptr(GArray) causes = causes_find(results, TEST_FAILED);
+    for (guint i = 0, shown = 0; i < causes->len && shown < DIFFS_SHOWN; i++) {
+        const TestResult *test = g_array_index(causes, Cause, i).example;
+        if (!test->optional && test->diff && ++shown)
             print_diff(test);
     }
     g_autofree char *text = results_text(results);
@@ -143,9 +157,11 @@ static ExitStatus run_verb(const Call *call, const VerbRow *verb, const char *co
     print_results(call, results);
     if (call->report && !interrupted)
         results_write(results, call->report, error);
-    return !oracle->ratchet      ? results_status(results)
-           : oracle->ratchet > 0 ? STATUS_OK
-                                 : STATUS_FAILED;
+    if (!call->options.ratchet)
+        return results_status(results);
+    return oracle->ratchet < 0                         ? STATUS_FAILED
+           : !oracle->ratchet || results->not_run->len ? STATUS_INCONCLUSIVE
+                                                       : STATUS_OK;
 }
 
 static ExitStatus run_call(const Command *self, Call *call, int argc, char **argv,

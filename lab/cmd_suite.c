@@ -1,5 +1,4 @@
 #include "common/loop.h"
-#include "common/process.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "lab/command.h"
@@ -7,7 +6,6 @@
 #include "suite/scratch.h"
 #include "suite/suite.h"
 
-#define RESTART_TIMEOUT SECONDS(300)
 enum { MOST_AT_ONCE = 1000 };
 
 typedef struct {
@@ -94,7 +92,8 @@ static gboolean parse(const Command *self, int argc, char **argv, Invocation *ca
         SWITCH("disposable", options.disposable,
                "Nothing on the server matters: run tests that may harm it"),
         SWITCH("force", options.force, "Run upstream's tests though session state is not kept"),
-        TEXT("docker-container", container, "Restart this container to preload libraries", "NAME"),
+        TEXT("docker-container", container,
+             "Restart this container when a test breaks it, and to preload libraries", "NAME"),
         TEXT("restart-command", restart_command, "Or restart the server with this", "COMMAND"),
         TEXT("log-level", log_level, "debug names each test as it ends", "debug|info|warn|error"),
         SWITCH("json", json, "Print the report as JSON"),
@@ -120,41 +119,8 @@ static gboolean parse(const Command *self, int argc, char **argv, Invocation *ca
     return TRUE;
 }
 
-static gboolean has_ended(gpointer process, GError **why_not G_GNUC_UNUSED) {
-    return !g_subprocess_get_identifier(process);
-}
-
-/* With no pipes, which a server that the command starts would hold open. */
-static gboolean run_restart_command(gpointer argv, GError **error) {
-    g_autoptr(GSubprocess) process =
-        process_spawn(&(ProcessSpec){.argv = argv},
-                      G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, error);
-    return process &&
-           loop_until("the restart", has_ended, process, MILLIS(50), RESTART_TIMEOUT, error) &&
-           (g_spawn_check_wait_status(g_subprocess_get_status(process), error) ||
-            error_context(error, "%s", *(char **)argv));
-}
-
 static gboolean restart_scratch(gpointer scratch, GError **error) {
     return scratch_restart(scratch, error);
-}
-
-static gboolean read_restart(Invocation *call, GError **error) {
-    if (call->container && !text_is_name(call->container))
-        return error_set(error, ERROR_INPUT, "'%s' is not a container's name", call->container);
-    if (call->container)
-        call->restart_argv = g_strdupv((char **)STRV("docker", "restart", call->container));
-    else if (call->restart_command &&
-             !g_shell_parse_argv(call->restart_command, NULL, &call->restart_argv, NULL))
-        return error_set(error, ERROR_INPUT, "--restart-command is empty, or has an open quote");
-    if (!call->restart_argv)
-        return TRUE;
-    g_autofree char *program = g_find_program_in_path(call->restart_argv[0]);
-    call->options.restart = run_restart_command;
-    call->options.restart_data = call->restart_argv;
-    return program ||
-           error_set(error, ERROR_INPUT, "%s, which is to restart the server, was not found",
-                     call->restart_argv[0]);
 }
 
 static gboolean read_options(Invocation *call, GError **error) {
@@ -179,8 +145,9 @@ static gboolean read_options(Invocation *call, GError **error) {
         return error_set(error, ERROR_INPUT, "--stack and --url each give a target; choose one");
     if (!call->stack && (call->site || call->cluster || call->sets))
         return error_set(error, ERROR_INPUT, "--site, --cluster and --set need --stack");
-    return read_restart(call, error) && suite_check(options, error) &&
-           results_check_path(call->out, error);
+    return restart_parse(call->container, call->restart_command, &call->restart_argv,
+                         &options->restart, error) &&
+           suite_check(options, error) && results_check_path(call->out, error);
 }
 
 static gboolean use_cluster(const char *conninfo, gpointer data, GError **error) {
@@ -209,8 +176,7 @@ static gboolean run_on_scratch(Invocation *call, GError **error) {
                        .settings = STRV("wal_level=logical", "max_prepared_transactions=2")},
         error);
     call->options.disposable = TRUE;
-    call->options.restart = restart_scratch;
-    call->options.restart_data = scratch;
+    call->options.restart = (Restarter){restart_scratch, scratch};
     return scratch && suite_run(&call->options, scratch_target(scratch), call->results, error);
 }
 

@@ -32,7 +32,7 @@ struct Footprint {
     GPtrArray *databases;      /* Target: those made */
     GHashTable *claims;        /* a name to the words for its kinds */
     GHashTable *shared_claims; /* the same from other databases, so only for what is shared */
-    gboolean disposable, owns_database;
+    gboolean disposable, owns_database, uses_public;
 };
 
 static GHashTable *claims_new(void) {
@@ -185,6 +185,11 @@ const Target *footprint_take_database(Footprint *footprint, GError **error) {
     return NULL;
 }
 
+void footprint_use_public(Footprint *footprint) {
+    footprint->uses_public = TRUE;
+    footprint->owns_database = footprint->disposable;
+}
+
 /* `identity` is such as "public.f(integer)". */
 static gboolean is_claimed(GHashTable *claims, const Kind *kind, const char *identity) {
     g_autoptr(GString) name = g_string_new_len(identity, (gssize)strcspn(identity, "("));
@@ -200,6 +205,9 @@ static gboolean is_ours(const Footprint *footprint, const Kind *kind, const char
     if (strstr(name, RUN_PREFIX))
         return strstr(name, footprint->id) != NULL;
     if (is_claimed(footprint->claims, kind, name))
+        return TRUE;
+    if (footprint->uses_public && g_str_has_prefix(name, "public.") &&
+        is_claimed(footprint->claims, kind, name + strlen("public.")))
         return TRUE;
     if (!kind->shared)
         return footprint->owns_database;
@@ -274,7 +282,21 @@ static void forget(Footprint *footprint) {
     g_ptr_array_set_size(footprint->databases, 0);
     g_hash_table_remove_all(footprint->claims);
     g_hash_table_remove_all(footprint->shared_claims);
-    footprint->owns_database = FALSE;
+    footprint->owns_database = footprint->uses_public = FALSE;
+}
+
+/* For a server that cannot list its tables. Views go first, since not every server has CASCADE. */
+static void drop_unlisted(Pq **pq, const Footprint *footprint, GHashTable *claims) {
+    g_autoptr(GList) names = g_hash_table_get_keys(claims);
+    for (const char *const *word = STRV("view", "table", "table", "sequence"); *word; word++) {
+        for (const GList *name = names; name; name = name->next) {
+            if (!strcasestr(g_hash_table_lookup(claims, name->data), *word))
+                continue;
+            g_autofree char *format = g_strdup_printf("DROP %s %%s", *word);
+            server_reconnect(pq, footprint->target);
+            server_run(*pq, format, STRV(name->data), NULL);
+        }
+    }
 }
 
 gboolean footprint_clean(Footprint *footprint, GError **error) {
@@ -289,7 +311,12 @@ gboolean footprint_clean(Footprint *footprint, GError **error) {
     drop_databases(footprint);
     const Inventory *inventory = footprint->inventory;
     g_autoptr(GPtrArray) left = g_ptr_array_new_with_free_func(g_free);
-    for (int pass = 0; pass <= PASSES && (pass == 0 || left->len); pass++) {
+    if (footprint->owns_database && !inventory->lists_tables) {
+        drop_unlisted(&pq, footprint, footprint->claims);
+        drop_unlisted(&pq, footprint, footprint->shared_claims);
+    }
+    for (int pass = 0; pass <= PASSES && (pass == 0 || left->len || !pq_idle(pq)); pass++) {
+        server_reconnect(&pq, footprint->target);
         g_ptr_array_set_size(left, 0);
         for (guint i = 0; i < inventory->count; i++)
             if (inventory->kinds[i].at_first)

@@ -43,5 +43,9 @@ const Target *footprint_database(Footprint *footprint, const char *name);
  * footprint_clean, all that is new in it counts as the tests'. */
 const Target *footprint_take_database(Footprint *footprint, GError **error);
 
+/* The tests have no schema of their own, so until the next footprint_clean what they make by a bare
+ * name is in the server's default one. */
+void footprint_use_public(Footprint *footprint);
+
 /* Removes what the tests left, or fails naming it. After Ctrl-C, clear the interrupt first. */
 gboolean footprint_clean(Footprint *footprint, GError **error);

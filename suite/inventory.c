@@ -27,7 +27,7 @@ static GRegex *compile_word(const Yaml *word) {
     return word ? g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL) : NULL;
 }
 
-static Kind list_kind(Pq *pq, const Yaml *entry) {
+static Kind list_kind(Pq *pq, const Yaml *entry, gboolean wanted) {
     const Yaml *query = yaml_get(entry, "query");
     Kind kind = {query ? g_strdup(query->text) : catalog_query(entry),
                  compile_word(yaml_get(entry, "word")),
@@ -35,7 +35,7 @@ static Kind list_kind(Pq *pq, const Yaml *entry) {
                  yaml_get(entry, "data") != NULL,
                  yaml_get(entry, "blocks") != NULL,
                  NULL};
-    const PGresult *rows = pq_query(pq, kind.query, NULL, SERVER_TIMEOUT, NULL);
+    const PGresult *rows = wanted ? pq_query(pq, kind.query, NULL, SERVER_TIMEOUT, NULL) : NULL;
     if (!rows || PQnfields(rows) < 2)
         return kind;
     kind.at_first = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -52,9 +52,17 @@ Inventory *inventory_take(const Target *target, GError **error) {
         return NULL;
     g_autoptr(Inventory) inventory = g_new(Inventory, 1);
     *inventory = (Inventory){target_with(target, "dbname", target_get(target, "dbname")),
-                             g_new(Kind, entries->count), entries->count};
-    for (guint i = 0; i < entries->count; i++)
-        inventory->kinds[i] = list_kind(pq, entries->items[i]);
+                             g_new(Kind, entries->count), entries->count, FALSE};
+    gboolean listed = FALSE;
+    for (guint i = 0; i < entries->count; i++) {
+        Kind *kind = &inventory->kinds[i];
+        gboolean instead = yaml_get(entries->items[i], "instead") != NULL;
+        server_reconnect(&pq, target);
+        *kind = list_kind(pq, entries->items[i], !instead || !listed);
+        listed = instead ? listed : kind->at_first != NULL;
+        inventory->lists_tables |=
+            kind->at_first && kind->data && g_regex_match(kind->word, "table", 0, NULL);
+    }
     return loop_sleep(0, error) ? g_steal_pointer(&inventory) : NULL;
 }
 
@@ -102,34 +110,17 @@ static gboolean is_shared(const Kind *kind, const char *name, gconstpointer want
     return kind->shared && (!wanted || g_str_equal(name, wanted));
 }
 
-/* For a server whose catalogs are too poor for the usual queries. */
-static char *find_tables(const Inventory *inventory, GError **error) {
-    g_autoptr(Pq) pq = target_open(inventory->target, error);
-    const PGresult *rows =
-        !pq ? NULL
-            : pq_query(pq,
-                       "SELECT table_name FROM information_schema.tables WHERE lower(table_schema)"
-                       " NOT IN ('pg_catalog', 'information_schema')",
-                       NULL, SERVER_TIMEOUT, error);
-    if (!rows)
-        return NULL;
-    return g_strdup(PQntuples(rows) && PQnfields(rows) ? PQgetvalue(rows, 0, 0) : "");
-}
-
-gboolean inventory_check_fresh(const Inventory *inventory, GError **error) {
+gboolean inventory_check_fresh(const Inventory *inventory, gboolean disposable, GError **error) {
     g_autoptr(GPtrArray) names = find(inventory, is_user_data, NULL);
-    g_autofree char *found = names->len ? inventory_name_some(names) : NULL;
-    for (guint i = 0; !found && i < inventory->count; i++) {
-        g_autoptr(GError) cause = NULL;
-        if (inventory->kinds[i].data && !inventory->kinds[i].at_first)
-            found = find_tables(inventory, &cause);
-        if (cause)
-            return error_set(error, ERROR_INPUT, "cannot tell whether the database is empty: %s",
-                             cause->message);
-    }
-    return !found || !*found ||
-           error_set(error, ERROR_INPUT, "the database %s is not fresh: it has %s",
-                     target_get(inventory->target, "dbname"), found);
+    g_autofree char *found = inventory_name_some(names);
+    if (names->len)
+        return error_set(error, ERROR_INPUT, "the database %s is not fresh: it has %s",
+                         target_get(inventory->target, "dbname"), found);
+    return inventory->lists_tables || disposable ||
+           error_set(error, ERROR_INPUT,
+                     "cannot tell whether the database is empty: neither pg_class nor "
+                     "information_schema.tables can be read (--disposable says that it does not "
+                     "matter)");
 }
 
 /* Every new server has it, so only what is in it tells. */
@@ -147,7 +138,7 @@ static gboolean check_default_database(const Inventory *inventory, GError **erro
         return TRUE;
     g_autoptr(Target) target = target_with(inventory->target, "dbname", DEFAULT_DATABASE);
     g_autoptr(Inventory) inside = inventory_take(target, error);
-    return inside && inventory_check_fresh(inside, error);
+    return inside && inventory_check_fresh(inside, FALSE, error);
 }
 
 char *inventory_other_data(const Inventory *inventory) {
@@ -156,7 +147,7 @@ char *inventory_other_data(const Inventory *inventory) {
     if (shared->len)
         return g_strconcat("it has ", names, NULL);
     g_autoptr(GError) cause = NULL;
-    if (inventory_check_fresh(inventory, &cause))
+    if (inventory_check_fresh(inventory, FALSE, &cause))
         check_default_database(inventory, &cause);
     return cause ? g_strdup(cause->message) : NULL;
 }

@@ -17,14 +17,16 @@ typedef struct {
     Target *target;
     Kind *kinds;
     guint count;
+    gboolean lists_tables;
 } Inventory;
 
 Inventory *inventory_take(const Target *target, GError **error);
 void inventory_free(Inventory *inventory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
 
-/* Refuses a database with tables, functions or types of a user's, and names some. */
-gboolean inventory_check_fresh(const Inventory *inventory, GError **error);
+/* Refuses a database with tables, functions or types of a user's, and names some. One whose tables
+ * cannot be listed is refused too, unless the server is `disposable`. */
+gboolean inventory_check_fresh(const Inventory *inventory, gboolean disposable, GError **error);
 
 /* Names some of what the server holds beyond a new server's, the given database and the role that
  * connects. NULL if there is certainly nothing. */

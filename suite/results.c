@@ -8,6 +8,7 @@ Results *results_new(const char *title) {
     Results *results = g_new(Results, 1);
     *results = (Results){.title = g_strdup(title),
                          .tests = g_ptr_array_new_with_free_func(g_free),
+                         .asked = g_ptr_array_new_with_free_func(g_free),
                          .notes = g_ptr_array_new(),
                          .not_run = g_ptr_array_new(),
                          .facts = json_object(),
@@ -20,6 +21,7 @@ Results *results_new(const char *title) {
 void results_free(Results *results) {
     g_free(results->title);
     g_ptr_array_unref(results->tests);
+    g_ptr_array_unref(results->asked);
     g_ptr_array_unref(results->notes);
     g_ptr_array_unref(results->not_run);
     json_decref(results->facts);
@@ -39,8 +41,7 @@ static char *keep(Results *results, const char *text) {
     return keep_name(results, redacted);
 }
 
-void results_add(Results *results, const TestResult *test) {
-    static const char *const words[] = {"ok  ", "FAIL", "skip"};
+static TestResult *copy_test(Results *results, const TestResult *test) {
     TestResult *copy = g_memdup2(test, sizeof *test);
     copy->domain = keep_name(results, test->domain);
     copy->topic = keep_name(results, test->topic);
@@ -49,10 +50,35 @@ void results_add(Results *results, const TestResult *test) {
     copy->sql_state = keep_name(results, test->sql_state);
     copy->reason = keep(results, test->reason);
     copy->diff = keep(results, test->diff);
+    copy->kind = keep(results, test->kind);
+    return copy;
+}
+
+void results_add(Results *results, const TestResult *test) {
+    static const char *const words[] = {"ok  ", "FAIL", "skip"};
+    TestResult *copy = copy_test(results, test);
     g_ptr_array_add(results->tests, copy);
     if (results->verbose)
         progress_say("%s %s/%s (%.0f ms) %s", words[copy->status], copy->topic, copy->id,
                      (double)copy->duration / 1000, copy->reason ? copy->reason : "");
+}
+
+void results_ask(Results *results, const TestResult *test) {
+    g_ptr_array_add(results->asked, copy_test(results, test));
+}
+
+void results_settle(Results *results, const char *why) {
+    g_autoptr(GHashTable) judged = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < results->tests->len; i++)
+        g_hash_table_add(judged, (char *)((TestResult *)results->tests->pdata[i])->id);
+    for (guint i = 0; i < results->asked->len; i++) {
+        TestResult test = *(TestResult *)results->asked->pdata[i];
+        test.status = TEST_SKIPPED;
+        test.reason = why;
+        if (!g_hash_table_contains(judged, test.id))
+            results_add(results, &test);
+    }
+    g_ptr_array_set_size(results->asked, 0);
 }
 
 void results_note(Results *results, const char *format, ...) {
@@ -70,6 +96,8 @@ void results_note(Results *results, const char *format, ...) {
 void results_not_run(Results *results, const char *what, const char *why) {
     g_autofree char *text = g_strdup_printf("%s: %s", what, why);
     char *kept = keep(results, text);
+    if (g_ptr_array_find(results->not_run, kept, NULL))
+        return;
     g_ptr_array_add(results->not_run, kept);
     progress_say("COULD NOT RUN %s", kept);
 }

@@ -20,13 +20,16 @@ typedef struct {
     const char *diff;
     const char *description;
     const char *sql_state;
-    gboolean silent; /* the server accepted a statement that then had no effect */
-    gboolean alter;  /* the test writes */
+    const char *kind;    /* what it shares with others of the same cause; by default the reason */
+    gboolean rows_right; /* it failed, but not by its rows */
+    gboolean silent;     /* the server accepted a statement that then had no effect */
+    gboolean alter;      /* the test writes */
 } TestResult;
 
 typedef struct {
     char *title;
     GPtrArray *tests;   /* TestResult */
+    GPtrArray *asked;   /* TestResult: see results_ask */
     GPtrArray *notes;   /* strings */
     GPtrArray *not_run; /* strings: what was asked for and could not run, and why */
     json_t *facts; /* top-level keys of the YAML and JSON reports: "target", "run" and others */
@@ -43,6 +46,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_free)
 
 /* Copies the test. Here and below, text is made printable and loses any target's password. */
 void results_add(Results *results, const TestResult *test);
+
+/* Notes a test that was asked for, so that it cannot vanish from the report. */
+void results_ask(Results *results, const TestResult *test);
+
+/* Adds each of those that has no result yet as not scored, for this reason. */
+void results_settle(Results *results, const char *why);
 
 /* Something that explains the results. It is said at once, and once only. */
 void results_note(Results *results, const char *format, ...) G_GNUC_PRINTF(2, 3);

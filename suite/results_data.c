@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "common/yaml.h"
 #include "report/junit.h"
-#include "suite/results.h"
+#include "suite/causes.h"
 
 static json_t *test_json(const TestResult *test) {
     return json_pack("{ss sb sb sb sI sb ss* ss* ss* ss*}", "id", test->id, "core", !test->optional,
@@ -53,6 +53,18 @@ static void add_tests(json_t *report, const Results *results) {
     json_object_set_new(report, "domains", domains);
 }
 
+static json_t *causes_json(const Results *results) {
+    g_autoptr(GArray) causes = causes_find(results, TEST_FAILED);
+    json_t *list = json_array();
+    for (guint i = 0; i < causes->len; i++) {
+        const Cause *cause = &g_array_index(causes, Cause, i);
+        g_autofree char *example = cause_example(cause);
+        json_array_append_new(list, json_pack("{ss si ss}", "cause", cause->name, "count",
+                                              cause->count, "example", example));
+    }
+    return list;
+}
+
 json_t *results_json(const Results *results) {
     g_autoptr(GDateTime) now = clock_date();
     g_autofree char *time = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
@@ -72,6 +84,7 @@ json_t *results_json(const Results *results) {
                        tally.silent));
     json_put(report, "not_run", strings_json(results->not_run));
     json_put(report, "notes", strings_json(results->notes));
+    json_put(report, "causes", causes_json(results));
     add_tests(report, results);
     return report;
 }

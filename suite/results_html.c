@@ -1,6 +1,6 @@
 /* The report as one page, with the diffs. */
 #include "report/page.h"
-#include "suite/results.h"
+#include "suite/causes.h"
 
 static const char css[] = "meter { width: 120px; }\n"
                           "td meter { vertical-align: middle; }\n"
@@ -65,6 +65,19 @@ static void add_test_badge(GString *page, const TestResult *test) {
         page_badge(page, "good", "passed");
 }
 
+static void add_causes(GString *page, const Results *results) {
+    g_autoptr(GArray) causes = causes_find(results, TEST_FAILED);
+    g_autoptr(json_t) rows = json_pack("[[sss]]", "tests", "cause", "example");
+    for (guint i = 0; i < causes->len; i++) {
+        const Cause *cause = &g_array_index(causes, Cause, i);
+        g_autofree char *example = cause_example(cause);
+        json_array_append_new(
+            rows, json_pack("[oss]", json_sprintf("%d", cause->count), cause->name, example));
+    }
+    if (causes->len)
+        add_table(page, "Failures by cause", rows);
+}
+
 static void add_failures(GString *page, const Results *results, gboolean optional) {
     int count = 0;
     for (guint i = 0; i < results->tests->len; i++) {
@@ -114,6 +127,7 @@ static void add_topic(GString *page, const Results *results, const GPtrArray *te
 char *results_html(const Results *results) {
     GString *page = page_new(results->title, css);
     add_verdict(page, results);
+    add_causes(page, results);
     add_failures(page, results, FALSE);
     add_failures(page, results, TRUE);
     g_autoptr(GPtrArray) topics = results_by_topic(results);

@@ -1,7 +1,7 @@
 /* The report for a terminal. */
-#include "suite/results.h"
+#include "suite/causes.h"
 
-enum { MOST_LISTED = 25 };
+enum { MOST_LISTED = 25, MOST_CAUSES = 15 };
 
 static void append_table(GString *out, const char *title, const json_t *rows) {
     size_t columns = json_array_size(json_array_get(rows, 0));
@@ -46,12 +46,34 @@ static void append_scores(GString *out, const Results *results) {
         append_table(out, "Scores", rows);
 }
 
-static void append_tests(GString *out, const Results *results, const char *title, TestStatus status,
-                         gboolean optional) {
+static void append_causes(GString *out, const Results *results, const char *title,
+                          TestStatus status) {
+    g_autoptr(GArray) causes = causes_find(results, status);
+    if (causes->len)
+        g_string_append_printf(out, "\n%s\n", title);
+    int rest = 0;
+    for (guint i = 0; i < causes->len; i++) {
+        const Cause *cause = &g_array_index(causes, Cause, i);
+        g_autofree char *example = cause_example(cause);
+        if (i >= MOST_CAUSES)
+            rest += cause->count;
+        else if (cause->example->kind)
+            g_string_append_printf(out, "%6d  %s\n          %s\n", cause->count, cause->name,
+                                   example);
+        else
+            g_string_append_printf(out, "%6d  %s%s\n", cause->count,
+                                   cause->count > 1 ? "such as " : "", example);
+    }
+    if (rest)
+        g_string_append_printf(out, "%6d  for %u other reasons\n", rest, causes->len - MOST_CAUSES);
+}
+
+static void append_failures(GString *out, const Results *results, const char *title,
+                            gboolean optional) {
     int count = 0;
     for (guint i = 0; i < results->tests->len; i++) {
         const TestResult *test = results->tests->pdata[i];
-        if (test->status != status || (status == TEST_FAILED && test->optional != optional))
+        if (test->status != TEST_FAILED || test->optional != optional)
             continue;
         if (count == 0)
             g_string_append_printf(out, "\n%s\n", title);
@@ -83,9 +105,12 @@ char *results_text(const Results *results) {
     json_object_foreach (results->tables, title, rows)
         append_table(out, title, rows);
     append_scores(out, results);
-    append_tests(out, results, "Not scored", TEST_SKIPPED, FALSE);
-    append_tests(out, results, "Optional failures", TEST_FAILED, TRUE);
-    append_tests(out, results, "Core failures", TEST_FAILED, FALSE);
+    append_causes(out, results, "Not scored", TEST_SKIPPED);
+    append_failures(out, results, "Optional failures", TRUE);
+    append_failures(out, results, "Core failures", FALSE);
+    Tally tally = results_tally(results, NULL, NULL);
+    if (tally.core_total + tally.optional_total - tally.core_passed - tally.optional_passed > 1)
+        append_causes(out, results, "Failures by cause", TEST_FAILED);
     append_list(out, "Notes", results->notes);
     append_list(out, "COULD NOT RUN", results->not_run);
     g_autofree char *summary = results_summary(results);

@@ -16,9 +16,11 @@ typedef struct {
     int major;
     Footprint *footprint;
     Results *results;
+    Restarter restart; /* of the writer */
     /* For upstream's tests: */
     char *bindir;
     Corpus *corpus;
+    const char *obstacle; /* why they can only be listed; or NULL */
 } SuiteRun;
 
 /* Whether the options ask for a test of this id, place and weight. */
@@ -27,7 +29,8 @@ gboolean suite_selects(const SuiteOptions *options, const TestResult *test);
 /* The same for some test in that place whose id begins with `prefix`. */
 gboolean suite_may_select(const SuiteOptions *options, const TestResult *place, const char *prefix);
 
-/* Each adds its results, even when it then fails because it could not go on. */
+/* Each lists its tests with results_ask, and adds their results, even when it then fails because it
+ * could not go on. */
 gboolean regress_run(const SuiteRun *run, GError **error);
 gboolean isolation_run(const SuiteRun *run, GError **error);
 

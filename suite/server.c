@@ -24,6 +24,15 @@ void server_free(Server *server) {
     g_free(server);
 }
 
+void server_reconnect(Pq **pq, const Target *target) {
+    gboolean ended = !pq_idle(*pq) && PQtransactionStatus(pq_raw(*pq)) != PQTRANS_ACTIVE;
+    Pq *again = ended ? target_open(target, NULL) : NULL;
+    if (again) {
+        pq_close(*pq);
+        *pq = again;
+    }
+}
+
 char *server_value(Pq *pq, const char *sql, const char *const *params) {
     const PGresult *rows = pq_query(pq, sql, params, SERVER_TIMEOUT, NULL);
     return rows && PQntuples(rows) && PQnfields(rows) && !PQgetisnull(rows, 0, 0)
@@ -127,6 +136,7 @@ Server *server_inspect(const Target *target, GError **error) {
                "  WHERE datname = current_database()))",
                ASSUMED_CONNECTIONS);
     server->odd_settings = server_value(pq, odd_settings, NULL);
+    server_reconnect(&pq, target);
     check_session(server, pq, target);
     return loop_sleep(0, error) ? g_steal_pointer(&server) : NULL;
 }

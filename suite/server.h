@@ -21,6 +21,10 @@ Server *server_inspect(const Target *target, GError **error);
 void server_free(Server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
 
+/* Replaces a connection that the server has ended, if it gives another. Poolers end them at will,
+ * and some servers do for a statement that they do not know. */
+void server_reconnect(Pq **pq, const Target *target);
+
 /* A query's first value; NULL if there is none or it fails. */
 char *server_value(Pq *pq, const char *sql, const char *const *params);
 

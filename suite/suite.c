@@ -8,8 +8,6 @@
 #include "suite/probe/runner.h"
 #include "suite/probe/trial.h"
 
-enum { OLDEST_MAJOR = 14, NEWEST_MAJOR = 18 };
-
 static const TestResult session_test = {
     .domain = SUITE_DOMAIN,
     .topic = "connectivity",
@@ -42,10 +40,11 @@ gboolean suite_may_select(const SuiteOptions *options, const TestResult *place,
 }
 
 static GPtrArray *choose_probes(const SuiteOptions *options, GError **error) {
-    if (options->major && (options->major < OLDEST_MAJOR || options->major > NEWEST_MAJOR)) {
+    if (options->major &&
+        (options->major < SUITE_OLDEST_MAJOR || options->major > SUITE_NEWEST_MAJOR)) {
         error_set(error, ERROR_INPUT,
-                  "the version to be compatible with is one of %d to %d, not %d", OLDEST_MAJOR,
-                  NEWEST_MAJOR, options->major);
+                  "the version to be compatible with is one of %d to %d, not %d",
+                  SUITE_OLDEST_MAJOR, SUITE_NEWEST_MAJOR, options->major);
         return NULL;
     }
     g_autoptr(GPtrArray) probes = probes_load(options->probes, error);
@@ -113,7 +112,7 @@ static void explain_failures(const SuiteRun *run, const Server *target) {
         results_note(run->results,
                      "Settings that are not at their defaults, and may be the cause: %s.",
                      target->odd_settings);
-    if (!run->server->superuser && run->corpus)
+    if (!run->server->superuser && run->corpus && !run->obstacle)
         results_note(run->results,
                      "The role %s is no superuser, which many of upstream's tests need.",
                      run->server->user);
@@ -135,30 +134,35 @@ static char *find_programs(const SuiteOptions *options, int major, char **versio
     return NULL;
 }
 
-static gboolean prepare_upstream(SuiteRun *run, GError **error) {
+static const char *find_obstacle(const SuiteRun *run) {
     if (run->server->session_fault && !run->options->force)
-        return error_set(error, ERROR_FAILED,
-                         "they need session state, and would leave theirs to other clients "
-                         "(--force runs them all the same)");
-    if (run->server->read_only)
-        return error_set(error, ERROR_FAILED, "the target is read-only");
+        return "they need session state, and would leave theirs to other clients (--force runs "
+               "them all the same)";
+    return run->server->read_only ? "the target is read-only" : NULL;
+}
+
+/* Tests that cannot run are still listed, and only the corpus knows their names. */
+static gboolean prepare_upstream(SuiteRun *run, GError **error) {
     g_autofree char *installed = NULL;
-    run->bindir = find_programs(run->options, run->major, &installed, error);
-    if (!run->bindir)
-        return FALSE;
+    g_autoptr(GError) lack = NULL;
+    run->bindir = find_programs(run->options, run->major, &installed, &lack);
+    const char *obstacle = find_obstacle(run);
+    if (obstacle || lack)
+        run->obstacle = g_intern_string(obstacle ? obstacle : lack->message);
     g_autofree char *first = g_strdup_printf("%d.0", run->major);
     const char *wanted = run->server->major == run->major ? run->server->release
                          : installed                      ? installed
                                                           : first;
     run->corpus = corpus_find(wanted, run->options->corpus, error);
     if (!run->corpus)
-        return FALSE;
+        return run->obstacle ? error_context(error, "%s; nor can they be listed", run->obstacle)
+                             : FALSE;
     g_autofree char *corpus =
         g_strdup_printf("%s, from %s", run->corpus->version, run->corpus->origin);
     results_row(run->results, "Run", STRV("corpus", corpus));
     json_put(run->results->facts, "corpus",
              json_pack("{ss ss}", "version", run->corpus->version, "origin", run->corpus->origin));
-    if (!g_str_equal(run->corpus->version, run->server->release))
+    if (!run->obstacle && !g_str_equal(run->corpus->version, run->server->release))
         results_note(run->results,
                      "The tests are those of %s and the server says that it is %s. Expected output "
                      "changes between releases, so a few tests may fail for that alone.",
@@ -172,11 +176,17 @@ static gboolean conclude(const SuiteRun *run, const char *part, const GError *fa
         loop_interrupted() || g_error_matches(failure, PGLAB_ERROR, ERROR_INTERRUPTED);
     loop_clear_interrupt();
     run->results->interrupted |= interrupted;
-    if (failure || interrupted)
-        results_not_run(run->results, part, interrupted ? "interrupted" : failure->message);
+    const char *why = interrupted ? "interrupted" : failure ? failure->message : NULL;
+    if (why)
+        results_not_run(run->results, part, why);
+    g_autofree char *unreached = g_strconcat("not reached: ", why, NULL);
+    results_settle(run->results, unreached);
     if (interrupted)
         progress_say("cleaning up the target; Ctrl-C again leaves it as it is");
     g_autoptr(GError) error = NULL;
+    /* The part's last test may have been the one to break it. */
+    if (run->restart.run && !interrupted)
+        restart_if_down(&run->restart, run->writer, part, SERVER_TIMEOUT, NULL, NULL);
     if (!run->server->read_only && !footprint_clean(run->footprint, &error)) {
         /* A first Ctrl-C may have come during the clean-up itself. */
         if (loop_interrupted() && !interrupted)
@@ -211,12 +221,25 @@ static gboolean run_upstream(SuiteRun *run, GError **error) {
     return TRUE;
 }
 
+/* A mistyped id beside a right one must not go unseen. */
+static void check_only(const SuiteRun *run, guint first) {
+    const GPtrArray *tests = run->results->tests;
+    for (const char *const *pattern = run->options->only; pattern && *pattern; pattern++) {
+        guint i = first;
+        while (i < tests->len &&
+               !g_pattern_match_simple(*pattern, ((TestResult *)tests->pdata[i])->id))
+            i++;
+        if (i == tests->len)
+            results_not_run(run->results, *pattern, "the options select no test of that id");
+    }
+}
+
 static gboolean run_parts(SuiteRun *run, const Server *target, const GPtrArray *probes,
                           GError **error) {
-    if (!run->options->allow_dirty &&
-        !inventory_check_fresh(footprint_inventory(run->footprint), error))
+    if (!run->options->allow_dirty && !inventory_check_fresh(footprint_inventory(run->footprint),
+                                                             run->options->disposable, error))
         return error_hint(error, "make an empty database for the run, or pass --allow-dirty");
-    guint first = run->results->tests->len;
+    guint first = run->results->tests->len, troubles = run->results->not_run->len;
     describe_target(run, target);
     check_sessions(run, target);
     g_autoptr(GError) failure = NULL;
@@ -225,6 +248,8 @@ static gboolean run_parts(SuiteRun *run, const Server *target, const GPtrArray *
         probes_run(run, target, probes, &stopped);
         conclude(run, "the probes", stopped);
     }
+    if (!failure && run->results->not_run->len == troubles)
+        check_only(run, first);
     if (!failure && !run->results->tests->len && !run->results->not_run->len)
         results_not_run(run->results, "any test", "none in the corpus matches the options");
     explain_failures(run, target);
@@ -250,16 +275,18 @@ gboolean suite_run(const SuiteOptions *options, const Target *target, Results *r
         results_not_run(results, "any test", unreached->message);
         return TRUE;
     }
-    gboolean claims_known = server->major >= OLDEST_MAJOR && server->major <= NEWEST_MAJOR;
+    gboolean claims_known =
+        server->major >= SUITE_OLDEST_MAJOR && server->major <= SUITE_NEWEST_MAJOR;
     SuiteRun run = {.options = options,
                     .target = target,
                     .writer = writer,
                     .server = primary ? primary : server,
                     .major = options->major ? options->major
                              : claims_known ? server->major
-                                            : NEWEST_MAJOR,
+                                            : SUITE_NEWEST_MAJOR,
                     .footprint = footprint,
-                    .results = results};
+                    .results = results,
+                    .restart = options->primary ? (Restarter){0} : options->restart};
     gboolean ok = run_parts(&run, server, probes, error);
     g_free(run.bindir);
     g_clear_pointer(&run.corpus, corpus_free);

@@ -2,8 +2,11 @@
  * and the probes. The server is left as it was found. */
 #pragma once
 
+#include "suite/restart.h"
 #include "suite/results.h"
 #include "suite/target.h"
+
+enum { SUITE_OLDEST_MAJOR = 14, SUITE_NEWEST_MAJOR = 18 };
 
 /* Zero is the default of each. */
 typedef struct {
@@ -21,9 +24,7 @@ typedef struct {
     int parallel;         /* probes at once */
     int shards;           /* databases for the isolation specs */
     Micros timeout;       /* of each test */
-    /* Restarts the server, so that it loads the libraries that probes need. */
-    gboolean (*restart)(gpointer data, GError **error);
-    gpointer restart_data;
+    Restarter restart; /* when a test has broken it, and to load the libraries that probes need */
 } SuiteOptions;
 
 /* Adds to the results; the regression tests' ids begin "regress-", the specs' "isolation-". Fails

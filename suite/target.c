@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/loop.h"
+#include "suite/password.h"
 
 #define CONNECT_TIMEOUT SECONDS(20)
 
@@ -158,7 +159,8 @@ gboolean target_wait(const Target *target, Micros timeout, GError **error) {
 char *target_redact(const char *text) {
     GString *out = g_string_new(text);
     for (guint i = 0; secrets && i < secrets->len; i++)
-        g_string_replace(out, secrets->pdata[i], "****", 0);
+        password_mask_known(out, secrets->pdata[i], "****");
+    password_mask_places(out, "****");
     return g_string_free(out, FALSE);
 }
 

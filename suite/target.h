@@ -31,7 +31,8 @@ Pq *target_open(const Target *target, GError **error);
 /* Waits until the server answers a query. */
 gboolean target_wait(const Target *target, Micros timeout, GError **error);
 
-/* `text` without the password of any target parsed so far. Reports pass all text through it. */
+/* `text` without passwords, as suite/password.h finds them; those of the targets parsed so far are
+ * known. Reports pass all text through it. */
 char *target_redact(const char *text);
 
 /* Blanks, in the process list, each argument that holds a password. argv gets copies. */

@@ -97,6 +97,17 @@ static const char *workload_name(const TxnHistory *history) {
                                         : "rw-register";
 }
 
+/* With no invocations, the order of the completions may be stricter than real time was. What holds
+ * in it holds; what is violated only in it is not known. Returns whether there was such a thing. */
+static gboolean drop_real_time_findings(Analysis *analysis) {
+    gboolean any = FALSE;
+    for (int anomaly = 0; anomaly < ANOMALY_COUNT; anomaly++) {
+        any |= analysis->findings[anomaly][ORDER_REALTIME].count > 0;
+        analysis->findings[anomaly][ORDER_REALTIME].count = 0;
+    }
+    return any;
+}
+
 json_t *txn_check(const TxnHistory *history, const TxnQuestion *question) {
     Analysis analysis = {.history = history};
     analysis_trace_versions(&analysis);
@@ -104,10 +115,14 @@ json_t *txn_check(const TxnHistory *history, const TxnQuestion *question) {
     analysis_find_cycles(&analysis, question->survey || question->allowed ? NULL : question->model);
     if (question->partial)
         analysis.findings[ANOMALY_GARBAGE_READ][ORDER_NONE].count = 0;
+    gboolean untimed = history->no_invocations && drop_real_time_findings(&analysis);
 
     json_t *anomalies = json_array();
     json_t *types = types_found(&analysis, question->model, TRUE, anomalies);
     json_t *reasons = find_doubts(&analysis, question->doubts);
+    if (untimed && question->model->order == ORDER_REALTIME)
+        json_array_append_new(reasons, json_string("the history has no invocations, so the "
+                                                   "real-time order is not known"));
     const char *verdict = json_array_size(types)     ? "violated"
                           : json_array_size(reasons) ? "inconclusive"
                                                      : "holds";

@@ -170,6 +170,16 @@ static gboolean check_value(const struct RecordHead *head, GError **error) {
                              "[[\"append\", 1, 2], [\"r\", 1, [2]]]");
 }
 
+static gboolean add_completed(TxnHistory *history, const TxnRecord *record, Id process,
+                              guint32 line, GError **error) {
+    if (record->head.type == RECORD_INVOKE)
+        return error_set(error, ERROR_INPUT,
+                         "an invocation, but on line %u a process completes what it did not invoke",
+                         history->txns.at[0].line);
+    return check_value(&record->head, error) && invoke(history, record, process, line, error) &&
+           complete(history, record, history->txns.count - 1, line, error);
+}
+
 gboolean txn_history_add(TxnHistory *history, const TxnRecord *record, guint32 line,
                          GError **error) {
     const struct RecordHead *head = &record->head;
@@ -185,8 +195,15 @@ gboolean txn_history_add(TxnHistory *history, const TxnRecord *record, guint32 l
     Id open = history->processes.at[process].open;
     /* Such as a client's set-up, or a note in the log: nothing that a transaction could see. */
     if (head->foreign && open == NO_ID && (head->type != RECORD_INVOKE || !head->has_value) &&
-        (!head->has_value || head->value_problem))
+        (!head->has_value || head->value_problem || !record->micros.count)) {
+        if (head->type == RECORD_OK && head->has_value && !history->foreign_line)
+            history->foreign_line = line;
         return TRUE;
+    }
+    if (!history->txns.count)
+        history->no_invocations = head->type != RECORD_INVOKE;
+    if (history->no_invocations)
+        return add_completed(history, record, process, line, error);
     if (head->type == RECORD_INVOKE && open != NO_ID)
         return error_set(error, ERROR_INPUT,
                          "the process invokes again before its invocation of line %u has completed",

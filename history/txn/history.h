@@ -61,6 +61,8 @@ typedef enum { TXN_UNDECIDED, TXN_LISTS, TXN_REGISTERS } TxnKind;
 
 typedef struct {
     TxnKind kind;
+    gboolean no_invocations; /* each is taken to have begun just before it ended */
+    guint32 foreign_line;    /* of the first result of another kind of operation; or 0 */
     VECTOR(Txn) txns;
     VECTOR(TxnOp) ops;
     VECTOR(TxnKey) keys;

@@ -120,7 +120,11 @@ static gboolean read_records(Reader *reader, TxnHistory *history, GError **error
         if (!txn_history_add(history, &reader->record, (guint32)reader->record_line, error))
             return error_context(error, "%s:%" G_GUINT64_FORMAT, reader->path, reader->record_line);
     }
-    return found == FOUND_END;
+    if (found != FOUND_END || history->txns.count || !history->foreign_line)
+        return found == FOUND_END;
+    error_set(error, ERROR_INPUT, "%s:%u: this is another workload's operation, not a transaction",
+              reader->path, history->foreign_line);
+    return error_hint(error, "only list-append and rw-register histories are read");
 }
 
 TxnHistory *txn_history_read(const char *path, GError **error) {

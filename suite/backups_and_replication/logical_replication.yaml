@@ -77,6 +77,7 @@ tests:
     description: A subscription can be made without connecting.
     core: false
     alter: true
+    serial: true  # so that it comes late: a server that fails to load its library may load no other
     probe:
       - >-
         CREATE SUBSCRIPTION idle_{runid} CONNECTION 'dbname=none' PUBLICATION none_at_all WITH

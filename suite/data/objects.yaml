@@ -4,6 +4,7 @@
 #   word: what SQL calls it, as a regular expression.
 #   shared: it belongs to the whole server, and a new server has none.
 #   data: it makes a database "not fresh".
+#   instead: it is listed only on a server that cannot list the entry of the catalog before it.
 #   blocks: it stops DROP DATABASE.
 - blocks: true
   word: transaction|prepared
@@ -31,10 +32,38 @@
 - {catalog: pg_publication, word: publication}
 - {catalog: pg_extension, word: extension}
 - {catalog: pg_namespace, word: schema, where: "nspname !~ '^pg_'"}
+- instead: true
+  word: schema
+  query: >
+    SELECT schema_name, lower(schema_name),
+      'DROP SCHEMA "' || replace(schema_name, '"', '""') || '" CASCADE'
+    FROM information_schema.schemata
+    WHERE lower(schema_name) NOT IN ('pg_catalog', 'information_schema', 'public')
 - catalog: pg_class
   word: table|view|sequence
   data: true
   where: relkind IN ('r', 'p', 'v', 'm', 'S', 'f') AND relpersistence <> 't'
+- instead: true
+  word: table|view
+  data: true
+  query: >
+    SELECT full_name, name, 'DROP ' || word || full_name || ' CASCADE', 'DROP ' || word || short_name
+    FROM (SELECT lower(table_schema || '.' || table_name) AS name,
+        CASE WHEN table_type = 'VIEW' THEN 'VIEW ' ELSE 'TABLE ' END AS word,
+        '"' || replace(table_schema, '"', '""') || '"."' || replace(table_name, '"', '""') || '"'
+          AS full_name,
+        CASE WHEN table_schema = 'public' THEN '"'
+          ELSE '"' || replace(table_schema, '"', '""') || '"."' END
+          || replace(table_name, '"', '""') || '"' AS short_name
+      FROM information_schema.tables
+      WHERE lower(table_schema) NOT IN ('pg_catalog', 'information_schema')) t
+- instead: true
+  word: sequence
+  query: >
+    SELECT sequence_schema || '.' || sequence_name, lower(sequence_schema || '.' || sequence_name),
+      'DROP SEQUENCE "' || replace(sequence_schema, '"', '""') || '"."'
+        || replace(sequence_name, '"', '""') || '"'
+    FROM information_schema.sequences
 - catalog: pg_class
   word: index
   where: >
@@ -48,6 +77,14 @@
   where: >
     NOT EXISTS (SELECT FROM pg_depend d
       WHERE d.classid = c.tableoid AND d.objid = c.oid AND deptype = 'i')
+- instead: true
+  word: type|domain
+  query: >
+    SELECT domain_schema || '.' || domain_name, lower(domain_schema || '.' || domain_name),
+      'DROP DOMAIN "' || replace(domain_schema, '"', '""') || '"."'
+        || replace(domain_name, '"', '""') || '" CASCADE'
+    FROM information_schema.domains
+    WHERE lower(domain_schema) NOT IN ('pg_catalog', 'information_schema')
 - {catalog: pg_operator}
 - {catalog: pg_opfamily}
 - {catalog: pg_cast}

@@ -23,6 +23,40 @@ gboolean answer_equal(const Answer *a, const Answer *b) {
     return a && b && g_str_equal(a->text, b->text);
 }
 
+static const char *next_row(const char *line) {
+    while (*line && !g_str_has_prefix(line, "row") && !g_str_has_prefix(line, "CopyData ")) {
+        line = strchrnul(line, '\n');
+        line += *line != '\0';
+    }
+    return line;
+}
+
+gboolean answer_same_rows(const Answer *a, const Answer *b) {
+    if (!a || !b || !a->transcribed || !b->transcribed || a->broken || b->broken ||
+        !*a->sqlstate != !*b->sqlstate)
+        return FALSE;
+    const char *left = next_row(a->text), *right = next_row(b->text);
+    while (*left && *right) {
+        size_t length = strcspn(left, "\n");
+        if (strncmp(left, right, length + 1) != 0)
+            return FALSE;
+        left = next_row(left + length);
+        right = next_row(right + length);
+    }
+    return !*left && !*right;
+}
+
+char *answer_error(const Answer *answer) {
+    static const char label[] = "\n  message \"";
+    const char *error = *answer->sqlstate ? strstr(answer->text, "ErrorResponse\n") : NULL;
+    const char *message = error ? strstr(error, label) : NULL;
+    if (!message)
+        return NULL;
+    message += strlen(label);
+    g_autofree char *escaped = g_strndup(message, MAX(strcspn(message, "\n"), 1) - 1);
+    return g_strcompress(escaped);
+}
+
 Answers *answers_new(void) {
     Answers *answers = g_new(Answers, 1);
     *answers = (Answers){g_ptr_array_new_with_free_func((GDestroyNotify)answer_free),

@@ -12,7 +12,10 @@ typedef struct {
     Exclusions used;
     gboolean broken;    /* the server hung, could not be reached or spoke out of turn: no answer */
     Exclusion withheld; /* why the question was not asked */
-    int status;         /* of the program that gave it */
+    const char *unscored;  /* another reason not to score it; static */
+    gboolean must_succeed; /* an error from the oracle shows only that the question is at fault */
+    gboolean transcribed;  /* the text is a transcript's */
+    int status;            /* of the program that gave it */
     Micros took;
 } Answer;
 
@@ -26,6 +29,12 @@ void answer_free(Answer *answer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answer, answer_free)
 
 gboolean answer_equal(const Answer *a, const Answer *b);
+
+/* Whether two transcripts have the same rows, and both or neither an error. */
+gboolean answer_same_rows(const Answer *a, const Answer *b);
+
+/* The message of a transcript's first error, or NULL. */
+char *answer_error(const Answer *answer);
 
 /* In the order of asking. */
 typedef struct {

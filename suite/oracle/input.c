@@ -2,14 +2,15 @@
 
 #include "common/error.h"
 #include "common/file.h"
+#include "suite/oracle/sqllogictest.h"
 
 char *input_text(const char *path, GError **error) {
     return file_read_text(g_str_equal(path, "-") ? "/dev/stdin" : path, SCRIPT_MAX_BYTES, error);
 }
 
-Script *input_script(const char *path, ScriptParser parse, GError **error) {
+Script *input_script(const char *path, GError **error) {
     g_autofree char *text = input_text(path, error);
-    return text ? parse(path, text, error) : NULL;
+    return text ? script_parse(path, text, error) : NULL;
 }
 
 char *input_shipped(const char *path) {
@@ -21,8 +22,8 @@ char *input_shipped(const char *path) {
 Script *input_shipped_script(const char *path) {
     g_autofree char *text = input_shipped(path);
     g_autofree char *name = g_path_get_basename(path);
-    return (g_str_has_suffix(path, ".sql") ? script_parse : script_parse_sqllogictest)(name, text,
-                                                                                       NULL);
+    return g_str_has_suffix(path, ".sql") ? script_parse(name, text, NULL)
+                                          : sqllogictest_parse(name, text);
 }
 
 static void add_files(const char *folder, const char *const *suffixes, GPtrArray *into) {
@@ -32,7 +33,8 @@ static void add_files(const char *folder, const char *const *suffixes, GPtrArray
         if (g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
             add_files(path, suffixes, into);
         for (const char *const *suffix = suffixes; *suffix; suffix++)
-            if (g_str_has_suffix(path, *suffix) && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            if ((**suffix ? g_str_has_suffix(path, *suffix) : !strchr(*name, '.')) &&
+                g_file_test(path, G_FILE_TEST_IS_REGULAR))
                 g_ptr_array_add(into, g_strdup(path));
     }
 }

@@ -5,16 +5,14 @@
 
 #define ORACLE_DATA "suite/oracle/data/"
 
-typedef Script *(*ScriptParser)(const char *name, const char *text, GError **error);
-
 /* "-" is standard input. */
 char *input_text(const char *path, GError **error);
-Script *input_script(const char *path, ScriptParser parse, GError **error);
+Script *input_script(const char *path, GError **error);
 
 /* `path` is below the data folder, and must be there. */
 char *input_shipped(const char *path);
 Script *input_shipped_script(const char *path);
 
 /* The paths, each folder among them replaced by the files below it that end in one of `suffixes`.
- */
+ * The suffix "" stands for a name with no dot. */
 char **input_expand(const char *const *paths, const char *const *suffixes, GError **error);

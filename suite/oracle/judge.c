@@ -1,11 +1,13 @@
 #include "suite/oracle/judge.h"
 
 #include "common/file.h"
+#include "common/loop.h"
 #include "common/text.h"
+#include "suite/causes.h"
 #include "suite/diff.h"
-#include "suite/oracle/sql.h"
+#include "suite/oracle/difference.h"
 
-enum { LIST_MAX_BYTES = 8 << 20, MOST_DIFFS = 200, QUOTED_WIDTH = 120, QUESTION_BYTES = 4000 };
+enum { LIST_MAX_BYTES = 8 << 20, MOST_DIFFS = 200, QUESTION_BYTES = 4000 };
 
 /* Each holds names, in which * stands for anything. */
 struct Lists {
@@ -71,47 +73,22 @@ void judge_not_scored(Oracle *oracle, const Suite *suite, const char *name, cons
                                                .reason = why});
 }
 
-/* The line that holds byte `at`, from a little before that byte. */
-static char *quote_line(const char *text, size_t at) {
-    size_t start = at;
-    while (start && text[start - 1] != '\n' && at - start < QUOTED_WIDTH / 2)
-        start--;
-    if (!text[start])
-        return g_strdup("nothing more");
-    g_autofree char *line = g_strndup(text + start, strcspn(text + start, "\n"));
-    g_autofree char *brief = sql_brief(line, QUOTED_WIDTH);
-    return g_strconcat(start && text[start - 1] != '\n' ? "..." : "", brief, NULL);
+void judge_unreached(Oracle *oracle, const Suite *suite, const Answers *answers,
+                     const GError *cause) {
+    g_autofree char *why = g_strconcat("not reached: ", cause->message, NULL);
+    for (guint i = 0; answers && !loop_interrupted() && i < answers->list->len; i++)
+        judge_not_scored(oracle, suite, ((Answer *)answers->list->pdata[i])->name, why);
 }
 
-static char *why_broken(const Answer *answer) {
-    const char *why = g_strrstr(answer->text, "broken: ");
-    return sql_brief(why ? why + strlen("broken: ") : answer->text, 2 * QUOTED_WIDTH);
-}
-
-static char *describe(const Answer *wanted, const Answer *got) {
-    if (!wanted || !got)
-        return g_strdup(got ? "the oracle has no such answer" : "the target never got this far");
-    if (got->broken)
-        return why_broken(got);
-    const char *message = strstr(got->text, "\n  message ");
-    if (*got->sqlstate && !*wanted->sqlstate && message) {
-        g_autofree char *line = quote_line(message + strlen("\n  message "), 0);
-        return g_strdup_printf("the target fails with %s %s", got->sqlstate, line);
-    }
-    size_t at = 0;
-    while (wanted->text[at] && wanted->text[at] == got->text[at])
-        at++;
-    g_autofree char *ours = quote_line(wanted->text, at);
-    g_autofree char *theirs = quote_line(got->text, at);
-    return g_strdup_printf("oracle: %s; target: %s", ours, theirs);
-}
-
-/* The question comes first, as lines that both sides have. */
-static char *make_diff(Oracle *oracle, const Answer *wanted, const Answer *got) {
+/* The question comes first, as lines that both sides have. Each kind gets at least one diff. */
+static char *make_diff(Oracle *oracle, const char *kind, const Answer *wanted, const Answer *got) {
+    gboolean is_new = g_hash_table_size(oracle->kinds) < MOST_DIFFS &&
+                      g_hash_table_add(oracle->kinds, g_strdup(kind));
     const char *question = (wanted ? wanted : got)->question;
-    g_autofree char *hunks = oracle->diffs++ < MOST_DIFFS ? diff_texts(wanted ? wanted->text : "",
-                                                                       got ? got->text : "", NULL)
-                                                          : NULL;
+    g_autofree char *hunks =
+        oracle->diffs++ < MOST_DIFFS || is_new
+            ? diff_texts(wanted ? wanted->text : "", got ? got->text : "", NULL)
+            : NULL;
     GString *diff = g_string_new(NULL);
     if (question && *question) {
         g_string_printf(diff, " %.*s", QUESTION_BYTES, question);
@@ -131,11 +108,13 @@ static char *obstacle(Oracle *oracle, const Suite *suite, const Lists *lists, co
         return g_strdup_printf("exclusion %d: %s", first->withheld,
                                exclusion_name(first->withheld));
     }
+    if (first && first->unscored)
+        return g_strdup(first->unscored);
     const Answer *broken = first && first->broken     ? first
                            : second && second->broken ? second
                                                       : NULL;
     if (broken) {
-        g_autofree char *why = why_broken(broken);
+        g_autofree char *why = difference_why_broken(broken);
         g_autofree char *what = g_strdup_printf("%s/%s, on the oracle", suite->name, name);
         if (oracle->results->not_run->len < MOST_DIFFS)
             results_not_run(oracle->results, what, why);
@@ -147,6 +126,23 @@ static char *obstacle(Oracle *oracle, const Suite *suite, const Lists *lists, co
     return g_strdup("unstable: the oracle's two answers differ");
 }
 
+/* The same error from the target would prove nothing. */
+static gboolean skip_refused(Oracle *oracle, const Suite *suite, const Answer *first) {
+    if (!first || !first->must_succeed || !*first->sqlstate)
+        return FALSE;
+    g_autofree char *message = answer_error(first);
+    g_autofree char *cause = cause_of_error(first->sqlstate, message ? message : "");
+    g_autofree char *reason = g_strconcat("the oracle refuses it: ", message, NULL);
+    g_autofree char *kind = g_strconcat("the oracle refuses it: ", cause, NULL);
+    results_add(oracle->results, &(TestResult){.domain = suite->level,
+                                               .topic = suite->name,
+                                               .id = first->name,
+                                               .status = TEST_SKIPPED,
+                                               .reason = reason,
+                                               .kind = kind});
+    return TRUE;
+}
+
 void judge_answer(Oracle *oracle, const Suite *suite, const Lists *lists, const Answer *first,
                   const Answer *got, const Answer *second) {
     const char *name = (first ? first : got ? got : second)->name;
@@ -155,13 +151,17 @@ void judge_answer(Oracle *oracle, const Suite *suite, const Lists *lists, const 
         judge_not_scored(oracle, suite, name, reason);
         return;
     }
+    /* That does not excuse a hang or a crash. */
+    if (got && !got->broken && skip_refused(oracle, suite, first))
+        return;
     for (int i = 0; first && i < EXCLUSION_END; i++)
         oracle->exclusions[i] += (int)(first->used >> i & 1);
     gboolean same = answer_equal(first, got);
     gboolean expected_to_fail = is_listed(lists->expected_fails, name);
-    g_autofree char *diff = same ? NULL : make_diff(oracle, first, got);
+    g_autofree char *kind = same ? NULL : difference_kind(first, got);
+    g_autofree char *diff = same ? NULL : make_diff(oracle, kind, first, got);
     if (!same)
-        reason = describe(first, got);
+        reason = difference_describe(first, got);
     else if (expected_to_fail)
         reason = g_strdup("it passes: take it out of expected-fail.txt");
     results_add(oracle->results, &(TestResult){.domain = suite->level,
@@ -172,6 +172,8 @@ void judge_answer(Oracle *oracle, const Suite *suite, const Lists *lists, const 
                                                .duration = got ? got->took : 0,
                                                .reason = reason,
                                                .diff = diff,
+                                               .kind = kind,
+                                               .rows_right = reason && answer_same_rows(first, got),
                                                .sql_state = !same && got && *got->sqlstate &&
                                                                     !(first && *first->sqlstate)
                                                                 ? got->sqlstate

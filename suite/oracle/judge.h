@@ -16,3 +16,8 @@ gboolean lists_oracle_fails(const Lists *lists, const char *name);
 void judge_answer(Oracle *oracle, const Suite *suite, const Lists *lists, const Answer *first,
                   const Answer *got, const Answer *second);
 void judge_not_scored(Oracle *oracle, const Suite *suite, const char *name, const char *why);
+
+/* Lists the items of one turn, which may be NULL, as not scored because another could not be had.
+ */
+void judge_unreached(Oracle *oracle, const Suite *suite, const Answers *answers,
+                     const GError *cause);

@@ -4,6 +4,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "suite/oracle/input.h"
+#include "suite/suite.h"
 
 #define DEFAULT_TIMEOUT SECONDS(30)
 
@@ -11,7 +12,10 @@ static const Suite connecting = {.level = "L1", .name = "connect"};
 
 Oracle *oracle_new(const OracleOptions *options, Results *results) {
     Oracle *oracle = g_new(Oracle, 1);
-    *oracle = (Oracle){.options = options, .results = results, .seconds = json_object()};
+    *oracle = (Oracle){.options = options,
+                       .results = results,
+                       .seconds = json_object(),
+                       .kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return oracle;
 }
 
@@ -21,12 +25,12 @@ void oracle_free(Oracle *oracle) {
     g_clear_pointer(&oracle->programs, postgres_free);
     g_clear_pointer(&oracle->schema, script_free);
     json_decref(oracle->seconds);
+    g_hash_table_unref(oracle->kinds);
     g_free(oracle);
 }
 
 Script *oracle_read_schema(const char *name, GError **error) {
-    return g_str_equal(name, "gate") ? input_shipped_script("gate.sql")
-                                     : input_script(name, script_parse, error);
+    return g_str_equal(name, "gate") ? input_shipped_script("gate.sql") : input_script(name, error);
 }
 
 const Postgres *oracle_programs(Oracle *oracle, GError **error) {
@@ -79,12 +83,22 @@ Side *oracle_reach_target(Oracle *oracle, GError **error) {
 static Side *start_real(Oracle *oracle, const Side *target, GError **error) {
     const OracleOptions *options = oracle->options;
     gboolean chosen = options->major || options->bindir;
-    oracle->programs =
-        postgres_find(options->bindir, chosen ? options->major : target->major, error);
+    int major = chosen ? options->major : target->major;
+    /* Servers that are not PostgreSQL give versions such as 8.2, which nobody is to install. */
+    if (!chosen && (major < SUITE_OLDEST_MAJOR || major > SUITE_NEWEST_MAJOR)) {
+        g_autoptr(Postgres) same = postgres_find(NULL, major, NULL);
+        major = same ? major : 0;
+    }
+    oracle->programs = postgres_find(options->bindir, major, error);
     if (!oracle->programs && !chosen)
         error_hint(error, "or choose another version with --compat-version, or give --oracle URL");
     if (!oracle->programs)
         return NULL;
+    if (!chosen && !major)
+        results_note(oracle->results,
+                     "The target says that it is version %s, so the oracle is the newest installed "
+                     "PostgreSQL; --compat-version chooses another.",
+                     target->version);
     progress_live("starting PostgreSQL %s", oracle->programs->version);
     return side_start("oracle", oracle->programs, target, target->door.timeout, error);
 }
@@ -146,7 +160,7 @@ static void describe(Oracle *oracle, const Side *side) {
                        "label", json_text(label)));
 }
 
-gboolean oracle_open(Oracle *oracle, GError **error) {
+gboolean oracle_connect(Oracle *oracle, GError **error) {
     const OracleOptions *options = oracle->options;
     if (oracle->real)
         return TRUE;
@@ -164,8 +178,7 @@ gboolean oracle_open(Oracle *oracle, GError **error) {
         return FALSE;
     target->disposable |= options->disposable;
     real->disposable |= options->disposable;
-    if (!choose_database(oracle, target, real, error))
-        return FALSE;
+    target->restart = options->restart;
     if (!g_str_equal(target_get(target->home, "user"), target_get(real->home, "user")) ||
         target->superuser != real->superuser)
         results_note(oracle->results, "The two roles differ in name or in rights: owners and "
@@ -173,4 +186,11 @@ gboolean oracle_open(Oracle *oracle, GError **error) {
     describe(oracle, oracle->target = g_steal_pointer(&target));
     describe(oracle, oracle->real = g_steal_pointer(&real));
     return TRUE;
+}
+
+gboolean oracle_open(Oracle *oracle, GError **error) {
+    oracle->lending =
+        oracle->lending || (oracle_connect(oracle, error) &&
+                            choose_database(oracle, oracle->target, oracle->real, error));
+    return oracle->lending;
 }

@@ -21,20 +21,24 @@ typedef struct {
     char *judge;  /* gen */
     int seed, queries;
     char *ratchet;
+    Restarter restart;   /* of the target */
     gboolean disposable; /* nothing matters on the servers that were given */
 } OracleOptions;
 
 typedef struct {
     const OracleOptions *options;
     Results *results;
-    Side *target, *real; /* once oracle_open has succeeded */
+    Side *target, *real; /* once oracle_connect has succeeded */
+    gboolean lending;    /* oracle_open has succeeded too */
+    gboolean refusing;   /* the target gave no database for its last turn */
     Postgres *programs;  /* see oracle_programs */
     Script *schema;
     gboolean unreachable;          /* the target could not be started or connected to */
     int exclusions[EXCLUSION_END]; /* how many items each was used in */
     int unstable, diffs;
-    json_t *seconds; /* spent on each suite, by level and name */
-    int ratchet;     /* once it has been applied: 1 if it held, -1 if a number fell */
+    GHashTable *kinds; /* of difference, that have had a diff made */
+    json_t *seconds;   /* spent on each suite, by level and name */
+    int ratchet;       /* once it has been applied: 1 if it held, -1 if a number fell */
 } Oracle;
 
 Oracle *oracle_new(const OracleOptions *options, Results *results);
@@ -44,6 +48,9 @@ void oracle_free(Oracle *oracle);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Oracle, oracle_free)
 
 /* Starts or reaches both servers, unless that is done. Verbs read their input first. */
+gboolean oracle_connect(Oracle *oracle, GError **error);
+
+/* The same, and settles what database they lend. */
 gboolean oracle_open(Oracle *oracle, GError **error);
 
 /* The target alone, for the caller to free. */
@@ -75,7 +82,9 @@ typedef struct {
     const char *client;
 } Suite;
 
-/* Takes a turn in a fresh database. A target that cannot give one is a finding, and an error. */
+/* Takes a turn in a fresh database. A target that cannot give one is a finding, and an error. One
+ * that stops answering is restarted if that can be done, and takes the turn again without the
+ * statement at fault. */
 Answers *oracle_ask(Oracle *oracle, const Suite *suite, Side *side, GHashTable *only,
                     GError **error);
 

@@ -2,21 +2,26 @@
 
 #include "common/loop.h"
 #include "common/text.h"
+#include "suite/oracle/pacing.h"
+
+#define TIME_TO_BLOCK MILLIS(100)
+#define STALL SECONDS(1)
 
 /* How far a server has got. Rows and notices are not counted: their number is what may differ. */
 typedef struct {
     guint ready;   /* ReadyForQuery messages */
     guint marks;   /* other messages that a client waits for, since the last of those */
     guint seen[3]; /* of each type that carries OIDs, likewise */
-    gboolean failed;
+    gboolean failed, completed;
 } Position;
 
 typedef struct {
     int number;
     Session *session;
     Position recorded, live;
-    GHashTable *lessons; /* recorded messages with OIDs, by their position */
-    GQueue questions;    /* what was sent for each exchange that is under way */
+    GHashTable *lessons;   /* recorded messages with OIDs, by their position */
+    GHashTable *successes; /* the numbers of the exchanges that succeeded in the recording */
+    GQueue questions;      /* what was sent for each exchange that is under way */
     GString *question;
     gboolean due, cancelled, over;
 } Connection;
@@ -28,12 +33,15 @@ typedef struct {
     GHashTable *connections; /* the open ones, by number */
     GQueue due;              /* those whose server had answered by now in the recording */
     GHashTable *oids;        /* this server's OID for a recorded one */
+    const Pace *paces;
+    GQueue held; /* the indexes of the requests that are held back */
 } Player;
 
 static void connection_free(gpointer data) {
     Connection *connection = data;
     session_free(connection->session);
     g_hash_table_unref(connection->lessons);
+    g_hash_table_unref(connection->successes);
     g_queue_clear_full(&connection->questions, g_free);
     g_string_free(connection->question, TRUE);
     g_free(connection);
@@ -48,6 +56,7 @@ static char *advance(Position *position, char type) {
                           : NULL;
     position->marks += strchr("123CEGHITVWnst", type) != NULL;
     position->failed |= type == 'E';
+    position->completed |= type == 'C';
     if (type == 'Z')
         *position = (Position){.ready = position->ready + 1};
     return place;
@@ -126,6 +135,8 @@ static json_t *translate_field(const Player *player, const json_t *field) {
 static void keep_answer(Player *player, Connection *connection) {
     g_autoptr(Answer) answer = session_take(connection->session);
     g_autofree char *question = g_queue_pop_head(&connection->questions);
+    answer->must_succeed =
+        g_hash_table_remove(connection->successes, GUINT_TO_POINTER(connection->live.ready + 1));
     if (*answer->text)
         answers_add(player->answers, g_steal_pointer(&answer),
                     question ? question : connection->question->str,
@@ -154,17 +165,33 @@ static void receive(Player *player, Connection *connection, Micros deadline) {
     }
 }
 
+static void send_oldest(Player *player);
+
+/* The recording had sent all that is held by now, and one of those may free the lock. Returns
+ * the time that holding them has cost. */
+static Micros end_stall(Player *player, const Connection *connection) {
+    Micros lost = 0;
+    for (; player->held.length && !session_stirs(connection->session, STALL); lost += STALL)
+        send_oldest(player);
+    return lost;
+}
+
 static void catch_up(Player *player) {
     for (Connection *connection = NULL; (connection = g_queue_pop_head(&player->due));) {
         connection->due = FALSE;
-        for (Micros deadline = clock_now() + player->door->timeout; !caught_up(connection);)
+        for (Micros deadline = clock_now() + player->door->timeout; !caught_up(connection);) {
+            deadline += end_stall(player, connection);
             receive(player, connection, deadline);
+        }
     }
 }
 
 static void expect(Player *player, Connection *connection, const json_t *message) {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     message_encode(FROM_SERVER, message, bytes, NULL);
+    const Position *recorded = &connection->recorded;
+    if (bytes->data[0] == 'Z' && recorded->completed && !recorded->failed)
+        g_hash_table_add(connection->successes, GUINT_TO_POINTER(recorded->ready + 1));
     char *place = advance(&connection->recorded, (char)bytes->data[0]);
     if (place)
         g_hash_table_insert(connection->lessons, place, (gpointer)message);
@@ -173,12 +200,16 @@ static void expect(Player *player, Connection *connection, const json_t *message
     connection->due = TRUE;
 }
 
+static gboolean ends_request(const json_t *message) {
+    return g_strv_contains(STRV("Startup", "Query", "Sync", "FunctionCall"),
+                           message_text(message, 0));
+}
+
 static void note_question(Connection *connection, const json_t *message) {
     g_autofree char *line = json_dumps(message, 0);
     g_string_append_printf(connection->question, "%s%.500s", connection->question->len ? "\n" : "",
                            line);
-    if (!g_strv_contains(STRV("Startup", "Query", "Sync", "FunctionCall"),
-                         message_text(message, 0)))
+    if (!ends_request(message))
         return;
     g_queue_push_tail(&connection->questions, g_strdup(connection->question->str));
     g_string_truncate(connection->question, 0);
@@ -197,6 +228,7 @@ static void start(Player *player, const TraceStep *step) {
         (Connection){.number = step->connection,
                      .session = session_new(player->door),
                      .lessons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                     .successes = g_hash_table_new(NULL, NULL),
                      .question = g_string_new(NULL)};
     g_hash_table_insert(player->connections, GINT_TO_POINTER(step->connection), connection);
     note_question(connection, step->message);
@@ -226,25 +258,82 @@ static void act(Player *player, Connection *connection, const TraceStep *step) {
     }
 }
 
+static const TraceStep *step_at(const Player *player, guint index) {
+    return &g_array_index(player->trace->steps, TraceStep, index);
+}
+
+static void send_step(Player *player, guint index) {
+    const TraceStep *step = step_at(player, index);
+    const Pace *pace = &player->paces[index];
+    Connection *connection =
+        g_hash_table_lookup(player->connections, GINT_TO_POINTER(step->connection));
+    if (!connection)
+        return;
+    act(player, connection, step);
+    if ((pace->ends_txn || pace->waits) && ends_request(step->message) && !connection->over)
+        session_stirs(connection->session, pace->waits ? TIME_TO_BLOCK : STALL);
+}
+
+static void send_held(Player *player, GList *link) {
+    guint index = GPOINTER_TO_UINT(link->data);
+    g_queue_delete_link(&player->held, link);
+    send_step(player, index);
+}
+
+/* With all its messages. */
+static void send_oldest(Player *player) {
+    int connection = step_at(player, GPOINTER_TO_UINT(player->held.head->data))->connection;
+    for (GList *link = player->held.head, *next = NULL; link; link = next) {
+        next = link->next;
+        if (step_at(player, GPOINTER_TO_UINT(link->data))->connection == connection)
+            send_held(player, link);
+    }
+}
+
+/* The first held request that must go before this step: its time has come, or the step is of its
+ * own connection and cannot wait. */
+static GList *next_due(const Player *player, guint index) {
+    const TraceStep *step = step_at(player, index);
+    gboolean acts = step->kind != STEP_PAUSE && player->paces[index].release == index;
+    GList *link = player->held.head;
+    for (; link; link = link->next) {
+        guint held = GPOINTER_TO_UINT(link->data);
+        if (player->paces[held].release <= index ||
+            (acts && step_at(player, held)->connection == step->connection))
+            break;
+    }
+    return link;
+}
+
+static void play_step(Player *player, guint index) {
+    const TraceStep *step = step_at(player, index);
+    if (player->paces[index].release > index) {
+        g_queue_push_tail(&player->held, GUINT_TO_POINTER(index));
+        return;
+    }
+    if (step->kind != STEP_RECEIVE || next_due(player, index))
+        catch_up(player);
+    for (GList *link = NULL; (link = next_due(player, index));)
+        send_held(player, link);
+    Connection *connection =
+        g_hash_table_lookup(player->connections, GINT_TO_POINTER(step->connection));
+    if (step->kind == STEP_PAUSE)
+        loop_sleep(MILLIS(step->milliseconds), NULL);
+    else if (message_is(step->message, "Startup"))
+        start(player, step);
+    else if (step->kind != STEP_RECEIVE)
+        send_step(player, index);
+    else if (connection)
+        expect(player, connection, step->message);
+}
+
 void player_play(Door *door, const Trace *trace, Answers *answers) {
     g_autoptr(GHashTable) connections = g_hash_table_new_full(NULL, NULL, NULL, connection_free);
     g_autoptr(GHashTable) oids = g_hash_table_new(NULL, NULL);
-    Player player = {door, trace, answers, connections, G_QUEUE_INIT, oids};
-    for (guint i = 0; i < trace->steps->len; i++) {
-        const TraceStep *step = &g_array_index(trace->steps, TraceStep, i);
-        Connection *connection =
-            g_hash_table_lookup(connections, GINT_TO_POINTER(step->connection));
-        if (step->kind != STEP_RECEIVE)
-            catch_up(&player);
-        if (step->kind == STEP_PAUSE)
-            loop_sleep(MILLIS(step->milliseconds), NULL);
-        else if (message_is(step->message, "Startup"))
-            start(&player, step);
-        else if (connection && step->kind == STEP_RECEIVE)
-            expect(&player, connection, step->message);
-        else if (connection)
-            act(&player, connection, step);
-    }
+    g_autofree Pace *paces = pacing_plan(trace);
+    Player player = {door, trace, answers, connections, G_QUEUE_INIT, oids, paces, G_QUEUE_INIT};
+    for (guint i = 0; i < trace->steps->len; i++)
+        play_step(&player, i);
     catch_up(&player);
     g_hash_table_foreach(connections, finish, &player);
 }

@@ -3,6 +3,8 @@
 #include "common/text.h"
 #include "suite/oracle/sql.h"
 #include "suite/oracle/wire/message.h"
+#include "suite/password.h"
+#include "suite/server.h"
 
 #define REDACTED "redacted"
 /* In the set of secret statements, under a name that no text can have. */
@@ -14,21 +16,11 @@ static gboolean speaks_of_passwords(const char *text) {
     return strcasestr(text, "passw") || strcasestr(text, "crypt(");
 }
 
-/* In connection strings and URLs, and as SCRAM or MD5 verifiers. */
-static char *redact_patterns(const char *text) {
-    static GRegex *pattern;
-    if (!pattern)
-        pattern = g_regex_new("(password\\s*=\\s*)[^\\s'&]+|"
-                              "(://[^:/@\\s]*:)[^@\\s]+(?=@)|"
-                              "SCRAM-SHA-256\\$[\\w:$+/=]+|\\bmd5[0-9a-f]{32}\\b",
-                              G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    char *clean = g_regex_replace(pattern, text, -1, 0, "\\1\\2" REDACTED, 0, NULL);
-    return clean ? clean : g_strdup(REDACTED);
-}
-
 static gboolean has_password(const char *start, size_t length, const char *password) {
-    g_autofree char *text = g_strndup(start, length);
-    return speaks_of_passwords(text) || (password && *password && strstr(text, password));
+    g_autoptr(GString) text = g_string_new_len(start, (gssize)length);
+    g_autofree char *literal = password && *password ? server_quote(password, '\'') : NULL;
+    return speaks_of_passwords(text->str) || g_strcmp0(text->str, literal) == 0 ||
+           password_mask_known(text, password, REDACTED);
 }
 
 static void append_comments(GString *out, const char *start, const char *end,
@@ -40,9 +32,10 @@ static void append_comments(GString *out, const char *start, const char *end,
 }
 
 static void append_token(GString *out, const Token *token) {
-    g_autofree char *text = g_strndup(token->start, token->length);
-    g_autofree char *clean = token->kind == TOKEN_STRING ? redact_patterns(text) : NULL;
-    g_string_append(out, clean ? clean : text);
+    g_autoptr(GString) text = g_string_new_len(token->start, (gssize)token->length);
+    if (token->kind == TOKEN_STRING)
+        password_mask_places(text, REDACTED);
+    g_string_append(out, text->str);
 }
 
 /* Which string of a statement is the password cannot be told, so all of them are taken for it. */
@@ -67,10 +60,9 @@ static json_t *redact_sql(const char *sql, const char *password) {
 }
 
 static json_t *redact_value(const char *text, const char *password) {
-    g_autofree char *plain = redact_patterns(text);
-    g_autoptr(GString) clean = g_string_new(plain);
-    if (password && *password)
-        g_string_replace(clean, password, REDACTED, 0);
+    g_autoptr(GString) clean = g_string_new(*text && !g_strcmp0(text, password) ? REDACTED : text);
+    password_mask_known(clean, password, REDACTED);
+    password_mask_places(clean, REDACTED);
     return bytes_to_json(clean->str, clean->len);
 }
 

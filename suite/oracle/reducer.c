@@ -35,7 +35,7 @@ static gboolean try_without(Reducer *reducer, guint from, guint count) {
     g_autoptr(GPtrArray) rest = g_ptr_array_new();
     g_ptr_array_extend(rest, all, NULL, NULL);
     g_ptr_array_remove_range(rest, from, count);
-    return accepts(reducer, &(Script){reducer->script->name, rest}) &&
+    return accepts(reducer, &(Script){.name = reducer->script->name, .statements = rest}) &&
            g_ptr_array_remove_range(all, from, count);
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/file.h"
+#include "common/loop.h"
 #include "common/text.h"
 
 enum { RATCHET_MAX_BYTES = 1 << 20 };
@@ -29,16 +30,17 @@ static json_t *row_of(json_t *levels, const char *level, const char *suite) {
         g_str_equal(level, "L5") ? g_strconcat(level, " ", suite, NULL) : g_strdup(level);
     if (!json_object_get(levels, key))
         json_object_set_new(levels, key,
-                            json_pack("{ss si si si sf sf s{} s[]}", "name",
-                                      level_names[level[1] - '1'], "passed", 0, "total", 0,
-                                      "not_scored", 0, "percent", 0.0, "seconds", 0.0, "suites",
-                                      "failing"));
+                            json_pack("{ss si si si si sf sf s{} s[]}", "name",
+                                      level_names[level[1] - '1'], "passed", 0, "rows_passed", 0,
+                                      "total", 0, "not_scored", 0, "percent", 0.0, "seconds", 0.0,
+                                      "suites", "failing"));
     return json_object_get(levels, key);
 }
 
 static void count_test(const Oracle *oracle, json_t *row, const TestResult *test) {
     add_to(row, test->status == TEST_SKIPPED ? "not_scored" : "total", 1);
     add_to(row, "passed", test->status == TEST_PASSED);
+    add_to(row, "rows_passed", test->status == TEST_PASSED || test->rows_right);
     if (test->status == TEST_FAILED)
         json_array_append_new(json_object_get(row, "failing"),
                               json_sprintf("%s/%s", test->topic, test->id));
@@ -52,16 +54,20 @@ static void count_test(const Oracle *oracle, json_t *row, const TestResult *test
     json_real_set(sum, json_real_value(sum) + seconds);
 }
 
+static char *score_text(int passed, int total) {
+    return total ? g_strdup_printf("%g%%", percent(passed, total)) : g_strdup("none");
+}
+
 static void add_level(Oracle *oracle, const char *key, json_t *row) {
     int passed = count_in(row, "passed"), total = count_in(row, "total");
     json_real_set(json_object_get(row, "percent"), percent(passed, total));
-    g_autofree char *score =
-        total ? g_strdup_printf("%g%%", percent(passed, total)) : g_strdup("none");
+    g_autofree char *score = score_text(passed, total);
+    g_autofree char *by_rows = score_text(count_in(row, "rows_passed"), total);
     g_autofree char *share = g_strdup_printf("%d of %d", passed, total);
     g_autofree char *dropped = g_strdup_printf("%d", count_in(row, "not_scored"));
     g_autofree char *effort = g_strdup_printf("%.1f s", json_real_value(json_at(row, "seconds")));
     results_row(oracle->results, "Levels",
-                STRV(key, json_text_at(row, "name"), score, share, dropped, effort));
+                STRV(key, json_text_at(row, "name"), score, share, by_rows, dropped, effort));
 }
 
 static void summarise_levels(Oracle *oracle) {
@@ -75,7 +81,7 @@ static void summarise_levels(Oracle *oracle) {
         }
     if (tests->len)
         results_row(oracle->results, "Levels",
-                    STRV("", "", "score", "passed", "not scored", "effort"));
+                    STRV("", "", "score", "passed", "rows alone", "not scored", "effort"));
     const char *key = NULL;
     json_object_foreach (levels, key, row)
         add_level(oracle, key, row);
@@ -123,35 +129,47 @@ GKeyFile *score_read_ratchet(const char *path, GError **error) {
     return NULL;
 }
 
+typedef enum { LEVEL_HELD, LEVEL_FELL, LEVEL_UNKNOWN } Change;
+
 /* Neither the share nor the count may fall: a smaller run would hide the one, a larger the other.
- */
-static gboolean has_fallen(Oracle *oracle, GKeyFile *ratchet, const char *key, const json_t *row) {
+ * But where something could not run, a smaller run with no more failures shows nothing. */
+static Change compare_level(Oracle *oracle, GKeyFile *ratchet, const char *key, const json_t *row) {
     int best = g_key_file_get_integer(ratchet, key, "passed", NULL);
     int of = g_key_file_get_integer(ratchet, key, "total", NULL);
     int passed = count_in(row, "passed"), total = count_in(row, "total");
     if (passed >= best && (gint64)passed * of >= (gint64)best * total)
-        return FALSE;
+        return LEVEL_HELD;
+    if (oracle->results->not_run->len && total - passed <= of - best) {
+        results_note(oracle->results, "The ratchet keeps %s as it is: not all of it could run.",
+                     key);
+        return LEVEL_UNKNOWN;
+    }
     results_note(oracle->results, "THE RATCHET SLIPPED: %s fell from %d of %d to %d of %d.", key,
                  best, of, passed, total);
-    return TRUE;
+    return LEVEL_FELL;
 }
 
 gboolean score_apply_ratchet(Oracle *oracle, GKeyFile *ratchet, const char *path, GError **error) {
     json_t *levels = json_at(oracle->results->facts, "levels"), *row = NULL;
-    if (oracle->results->not_run->len || !json_object_size(levels)) {
+    if (loop_interrupted() || oracle->results->interrupted || !json_object_size(levels)) {
         results_note(oracle->results, "The ratchet was not applied: not everything could run.");
         return TRUE;
     }
     g_auto(GStrv) keys = g_key_file_get_groups(ratchet, NULL);
+    g_autoptr(json_t) known = json_copy(levels);
     gboolean fell = FALSE;
-    for (char **key = keys; *key; key++)
-        fell |= has_fallen(oracle, ratchet, *key, json_object_get(levels, *key));
+    for (char **key = keys; *key; key++) {
+        Change change = compare_level(oracle, ratchet, *key, json_object_get(levels, *key));
+        fell |= change == LEVEL_FELL;
+        if (change == LEVEL_UNKNOWN)
+            json_object_del(known, *key);
+    }
     oracle->ratchet = fell ? -1 : 1;
     json_put(oracle->results->facts, "ratchet", json_string(fell ? "fell" : "held"));
     if (fell)
         return TRUE;
     const char *key = NULL;
-    json_object_foreach (levels, key, row) {
+    json_object_foreach (known, key, row) {
         g_key_file_set_integer(ratchet, key, "passed", count_in(row, "passed"));
         g_key_file_set_integer(ratchet, key, "total", count_in(row, "total"));
     }

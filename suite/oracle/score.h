@@ -9,6 +9,6 @@ void score_summarise(Oracle *oracle);
 /* The file as it stands; empty if there is none yet. */
 GKeyFile *score_read_ratchet(const char *path, GError **error);
 
-/* Compares the summarised results with the ratchet and sets oracle->ratchet. If nothing fell and
- * everything ran, the file gets the new numbers. */
+/* Compares the summarised results with the ratchet and sets oracle->ratchet. If nothing fell,
+ * the file gets the new numbers. */
 gboolean score_apply_ratchet(Oracle *oracle, GKeyFile *ratchet, const char *path, GError **error);

@@ -1,19 +1,19 @@
 #include "suite/oracle/script.h"
 
 #include "common/error.h"
-#include "common/text.h"
 #include "suite/oracle/sql.h"
 
 static void statement_free(gpointer data) {
     Statement *statement = data;
     g_free(statement->sql);
     g_free(statement->input);
+    g_free(statement->id);
     g_free(statement);
 }
 
 Script *script_new(const char *name) {
     Script *script = g_new(Script, 1);
-    *script = (Script){g_strdup(name), g_ptr_array_new_with_free_func(statement_free)};
+    *script = (Script){g_strdup(name), g_ptr_array_new_with_free_func(statement_free), 0, 0};
     return script;
 }
 
@@ -72,6 +72,11 @@ Script *script_parse(const char *name, const char *text, GError **error) {
     for (char *sql = NULL; (sql = sql_take_statement(&at, &start));) {
         for (; counted < start; counted++)
             line += *counted == '\n';
+        if (g_str_has_prefix(sql, "\\restrict ") || g_str_has_prefix(sql, "\\unrestrict ")) {
+            at = strchrnul(start, '\n');
+            g_free(sql);
+            continue;
+        }
         Statement *statement = script_add(script, sql, line);
         if (strchr(sql, '\\') && has_token(sql, "\\")) {
             error_set(error, ERROR_INPUT, "%s:%d: a backslash command is psql's, not SQL", name,
@@ -86,6 +91,12 @@ Script *script_parse(const char *name, const char *text, GError **error) {
     return unless_empty(g_steal_pointer(&script), error);
 }
 
+char *script_item_name(const Script *script, const Statement *statement, gboolean binary) {
+    return statement->id ? g_strdup(statement->id)
+                         : g_strdup_printf("%s:%d%s", script->name, statement->line,
+                                           binary ? " in binary" : "");
+}
+
 char *script_print(const Script *script) {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < script->statements->len; i++) {
@@ -95,56 +106,4 @@ char *script_print(const Script *script) {
             g_string_append_printf(text, "%s\\.\n", statement->input);
     }
     return g_string_free(text, FALSE);
-}
-
-static gboolean is_blank(const char *line) {
-    return !line || !line[strspn(line, " \t")];
-}
-
-/* The SQL of the record at lines[*at]; *at ends on the record's last line. */
-static char *take_record(char **lines, int *at) {
-    GString *sql = g_string_new(NULL);
-    gboolean in_answer = FALSE;
-    while (!is_blank(lines[*at + 1])) {
-        const char *line = lines[++*at];
-        in_answer |= g_str_has_prefix(line, "----");
-        if (!in_answer && *line != '#')
-            g_string_append_printf(sql, "%s%s", sql->len ? "\n" : "", line);
-    }
-    return g_string_free(sql, FALSE);
-}
-
-Script *script_parse_sqllogictest(const char *name, const char *text, GError **error) {
-    const char *const *known =
-        STRV("statement", "query", "skipif", "onlyif", "halt", "hash-threshold");
-    g_autoptr(Script) script = script_new(name);
-    g_autofree char *clean = with_unix_lines(text);
-    g_auto(GStrv) lines = g_strsplit(clean, "\n", -1);
-    gboolean skipped = FALSE;
-    for (int at = 0; lines[at]; at++) {
-        if (is_blank(lines[at]) || *lines[at] == '#')
-            continue;
-        g_auto(GStrv) words = g_strsplit_set(g_strstrip(lines[at]), " \t", 16);
-        const char *const *header = (const char *const *)words;
-        const char *kind = words[0] ? words[0] : "";
-        int line = at + 1;
-        if (!g_strv_contains(known, kind)) {
-            error_unknown(error, "record", kind, known);
-            error_context(error, "%s:%d", name, line);
-            return NULL;
-        }
-        if (g_str_has_suffix(kind, "if")) {
-            gboolean ours = words[1] && g_strv_contains(STRV("postgresql", "postgres"), words[1]);
-            skipped |= ours == g_str_equal(kind, "skipif");
-            continue;
-        }
-        if (g_str_equal(kind, "halt") && !skipped)
-            break;
-        g_autofree char *sql = *kind == 'h' ? NULL : take_record(lines, &at);
-        if (sql && *sql && !skipped)
-            script_add(script, g_steal_pointer(&sql), line)->unordered =
-                g_strv_contains(header, "rowsort") || g_strv_contains(header, "valuesort");
-        skipped = FALSE;
-    }
-    return unless_empty(g_steal_pointer(&script), error);
 }

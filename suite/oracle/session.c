@@ -3,8 +3,6 @@
 #include "common/error.h"
 #include "common/loop.h"
 
-enum { MOST_SILENCES = 3 };
-
 struct Session {
     Door *door;
     Channel *channel;
@@ -226,10 +224,17 @@ Answer *session_ask(Session *session, const Statement *statement, gboolean binar
         answer->withheld = withheld;
         return answer;
     }
+    Door *door = session->door;
+    if (door->fatal && g_hash_table_contains(door->fatal, statement->sql))
+        return answer_broken("the server stopped answering, and had to be restarted");
     begin(session, statement, binary);
+    if (door->fatal && !session->ending) {
+        g_free(door->last_sent);
+        door->last_sent = g_strdup(statement->sql);
+    }
     Answer *answer = session_finish(session);
-    if (session->door->footprint && !answer->broken && !*answer->sqlstate)
-        footprint_made_elsewhere(session->door->footprint, statement->sql);
+    if (door->footprint && !answer->broken && !*answer->sqlstate)
+        footprint_made_elsewhere(door->footprint, statement->sql);
     return answer;
 }
 

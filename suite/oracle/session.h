@@ -7,6 +7,8 @@
 #include "suite/oracle/transcript.h"
 #include "suite/oracle/wire/login.h"
 
+enum { MOST_SILENCES = 3 };
+
 /* The way into one database. */
 typedef struct {
     Endpoint *endpoint;
@@ -14,6 +16,8 @@ typedef struct {
     Footprint *footprint; /* is told of each statement that succeeds; may be NULL */
     Micros timeout;       /* for one answer */
     int silences;         /* deadlines missed in a row; after a few, nothing more is tried */
+    GHashTable *fatal; /* statements that have brought the server down, and fail unsent; or NULL */
+    char *last_sent;   /* kept only with `fatal` */
 } Door;
 
 typedef struct Session Session;

@@ -81,6 +81,7 @@ void side_free(Side *side) {
     g_clear_pointer(&side->scratch, scratch_free);
     g_clear_pointer(&side->door.endpoint, endpoint_free);
     g_free(side->door.database);
+    g_free(side->door.last_sent);
     target_free(side->home);
     g_free(side->version);
     g_free(side->founder);
@@ -95,7 +96,7 @@ void side_use(Side *side, const char *database) {
 
 static gboolean lend(Side *side, GError **error) {
     if (g_str_equal(side->door.database, target_get(side->home, "dbname"))) {
-        if (!inventory_check_fresh(footprint_inventory(side->footprint), error))
+        if (!inventory_check_fresh(footprint_inventory(side->footprint), side->disposable, error))
             return error_hint(error, "give an empty database, or a role with CREATEDB");
         side->lent = footprint_take_database(side->footprint, error);
         if (!side->lent && error && !loop_interrupted())
@@ -117,6 +118,12 @@ gboolean side_survey(Side *side, GError **error) {
 
 gboolean side_enter(Side *side, GError **error) {
     side_leave(side);
+    if (side->lost && side->restart.run) {
+        if (!restart_if_down(&side->restart, side->home, "its last turn", 0, NULL, error))
+            return FALSE;
+        side->dirty = TRUE;
+        side_leave(side);
+    }
     if (side->lost && !target_wait(side->home, 0, error))
         return FALSE;
     if (!side_survey(side, error))

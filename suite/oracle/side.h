@@ -4,6 +4,7 @@
 #include "common/process.h"
 #include "suite/footprint.h"
 #include "suite/oracle/session.h"
+#include "suite/restart.h"
 #include "suite/scratch.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     char *founder;       /* the role that initdb made */
     const Target *lent;  /* NULL between turns */
     Door door;
+    Restarter restart;
     Footprint *footprint;
     gboolean dirty; /* it has to be cleaned */
     gboolean lost;  /* it could not be */

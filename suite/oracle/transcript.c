@@ -247,6 +247,7 @@ Answer *transcript_take(Transcript *transcript, const GError *ending) {
                                ending->message);
     Answer *answer = answer_new(g_string_free(transcript->text, FALSE));
     answer->broken = broken;
+    answer->transcribed = TRUE;
     answer->used = transcript->used;
     g_strlcpy(answer->sqlstate, transcript->sqlstate, sizeof answer->sqlstate);
     *transcript = (Transcript){.agenda = transcript->agenda,

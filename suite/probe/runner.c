@@ -24,6 +24,9 @@ typedef struct {
     GPtrArray *untidy;    /* probes whose teardown has yet to run */
     GHashTable *confined; /* probes that may not see the schema public */
     gboolean pooled;      /* the target keeps no session state */
+    gboolean no_schema;   /* the run cannot have one of its own */
+    GArray *failed;       /* Slot: those to be run again after a restart; NULL if there is none */
+    gboolean shaken;      /* the last probe ended in a way that may leave the server broken */
     guint done, total;
 } Runner;
 
@@ -34,28 +37,34 @@ static Trial *start(const Runner *runner, const Probe *probe, gboolean teardown_
                                     .footprint = runner->run->footprint,
                                     .timeout = runner->timeout,
                                     .hide_public = g_hash_table_contains(runner->confined, probe),
+                                    .no_schema = runner->no_schema,
                                     .pooled = runner->pooled,
                                     .teardown_only = teardown_only});
 }
 
-static void skip(const Runner *runner, const Probe *probe, const char *reason) {
+static void skip(const Runner *runner, const Probe *probe, const char *reason, const char *kind) {
     TestResult result = trial_describe(probe);
     result.status = TEST_SKIPPED;
     result.reason = reason;
+    result.kind = kind;
     results_add(runner->run->results, &result);
 }
 
-static gboolean install(Runner *runner, Pq *pq, const Probe *probe, GError **error) {
+static gboolean install(Runner *runner, Pq **pq, const Probe *probe, GError **error) {
     g_autofree char *schema =
-        server_value(pq, "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = $1",
+        server_value(*pq, "SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = $1",
                      STRV(probe->extension));
+    server_reconnect(pq, runner->writer);
     if (g_strcmp0(schema, "public") == 0 && g_hash_table_contains(runner->confined, probe))
         return error_set(error, ERROR_FAILED,
                          "it is in public, beside an object that the probe might change");
     if (schema)
         return TRUE;
-    if (!server_run(pq, "SET LOCAL search_path TO %s; CREATE EXTENSION %s",
-                    STRV(runner->values.runid, probe->extension), error))
+    gboolean installed = runner->no_schema
+                             ? server_run(*pq, "CREATE EXTENSION %s", STRV(probe->extension), error)
+                             : server_run(*pq, "SET LOCAL search_path TO %s; CREATE EXTENSION %s",
+                                          STRV(runner->values.runid, probe->extension), error);
+    if (!installed)
         return FALSE;
     g_autofree char *made = g_strdup_printf("CREATE EXTENSION \"%s\"", probe->extension);
     footprint_made(runner->run->footprint, made);
@@ -68,26 +77,93 @@ static gboolean has_replayed(gpointer data, GError **why_not) {
     return pq && server_run(pq, "SELECT FROM %s.pglab_ready", STRV(runner->values.runid), why_not);
 }
 
-/* Makes the schema afresh, and takes the probes whose extension cannot be had off the queue. */
+/* Some servers take CREATE SCHEMA and SET search_path, and still make tables elsewhere. */
+static gboolean make_schema(const Runner *runner, Pq **pq) {
+    const char *schema = runner->values.runid;
+    server_run(*pq, "DROP SCHEMA IF EXISTS %s CASCADE", STRV(schema), NULL);
+    server_reconnect(pq, runner->writer);
+    g_autofree char *sql =
+        g_strdup_printf("SET%s search_path TO %s, public; SELECT current_schema()",
+                        runner->pooled ? " LOCAL" : "", schema);
+    g_autofree char *current = server_run(*pq, "CREATE SCHEMA %s", STRV(schema), NULL)
+                                   ? server_value(*pq, sql, NULL)
+                                   : NULL;
+    server_reconnect(pq, runner->writer);
+    return current && g_ascii_strcasecmp(current, schema) == 0;
+}
+
+static void clean(const Runner *runner) {
+    g_autoptr(GError) error = NULL;
+    if (!runner->run->server->read_only && !footprint_clean(runner->run->footprint, &error) &&
+        !loop_interrupted())
+        results_not_run(runner->run->results, "the clean-up between probes", error->message);
+}
+
+/* Without a schema, a probe's bare names would reach whatever else the database holds. */
+static gboolean do_without_schema(Runner *runner, GError **error) {
+    const SuiteRun *run = runner->run;
+    if (!run->options->disposable &&
+        !inventory_check_fresh(footprint_inventory(run->footprint), FALSE, error))
+        return error_context(error, "they cannot have a schema of their own, so they need an empty "
+                                    "database or --disposable");
+    results_note(run->results, "The probes cannot have a schema of their own, so they run in the "
+                               "default one.");
+    runner->no_schema = TRUE;
+    footprint_use_public(run->footprint);
+    return TRUE;
+}
+
+static gboolean revive(const Runner *runner, const char *after, GError **error) {
+    const Restarter *restart = &runner->run->restart;
+    return restart_if_down(restart, runner->writer, after, runner->timeout, NULL, error) &&
+           (!runner->run->options->primary ||
+            restart_if_down(restart, runner->reader, after, runner->timeout, NULL, error));
+}
+
+/* Gives the probes an empty place to work in, and a connection to it. */
+static Pq *make_room(Runner *runner, GError **error) {
+    if (runner->run->restart.run && !revive(runner, "an earlier probe", error))
+        return NULL;
+    if (runner->no_schema)
+        clean(runner);
+    g_autoptr(Pq) pq = target_open(runner->writer, error);
+    if (!pq || runner->run->server->read_only || (make_schema(runner, &pq) && !runner->no_schema))
+        return g_steal_pointer(&pq);
+    if (!loop_sleep(0, error) || !do_without_schema(runner, error))
+        return NULL;
+    return target_open(runner->writer, error);
+}
+
+/* Takes the probes whose extension cannot be had off the queue. If the connection goes with one, it
+ * stops there and returns that probe. */
+static const Probe *install_all(Runner *runner, Pq **pq, GQueue *queue) {
+    g_autoptr(GList) probes = g_list_copy(queue->head);
+    for (const GList *item = probes; item; item = item->next) {
+        const Probe *probe = item->data;
+        g_autoptr(GError) cause = NULL;
+        if (!probe->extension || install(runner, pq, probe, &cause))
+            continue;
+        if (loop_interrupted())
+            return probe;
+        error_context(&cause, "the extension %s cannot be had", probe->extension);
+        skip(runner, probe, cause->message, "its extension cannot be had");
+        g_queue_remove(queue, probe);
+        if (!pq_idle(*pq))
+            return probe;
+    }
+    return NULL;
+}
+
 static gboolean provision(Runner *runner, GQueue *queue, GError **error) {
     const char *schema = runner->values.runid;
-    g_autoptr(Pq) pq = target_open(runner->writer, error);
-    if (!pq || (!runner->run->server->read_only &&
-                !server_run(pq, "DROP SCHEMA IF EXISTS %s CASCADE; CREATE SCHEMA %s",
-                            STRV(schema, schema), error)))
-        return error_context(error, "making the probes' schema");
-    for (guint count = queue->length; count > 0; count--) {
-        Probe *probe = g_queue_pop_head(queue);
-        g_autoptr(GError) cause = NULL;
-        if (!probe->extension || install(runner, pq, probe, &cause)) {
-            g_queue_push_tail(queue, probe);
-        } else if (pq_idle(pq)) {
-            error_context(&cause, "the extension %s cannot be had", probe->extension);
-            skip(runner, probe, cause->message);
-        } else {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return error_context(error, "CREATE EXTENSION %s", probe->extension);
-        }
+    g_autoptr(Pq) pq = make_room(runner, error);
+    if (!pq)
+        return FALSE;
+    const Probe *fatal = install_all(runner, &pq, queue);
+    if (fatal) {
+        g_clear_pointer(&pq, pq_close);
+        return loop_sleep(0, error) && revive(runner, fatal->id, error) &&
+               provision(runner, queue, error);
     }
     return !runner->run->options->primary ||
            (server_run(pq, "CREATE VIEW %s.pglab_ready AS SELECT", STRV(schema), error) &&
@@ -100,10 +176,8 @@ static gboolean has_ended(gpointer trial, GError **why_not G_GNUC_UNUSED) {
 }
 
 static gboolean tidy(Runner *runner, GError **error) {
-    if (runner->untidy->len && (!target_wait(runner->reader, SERVER_TIMEOUT, error) ||
-                                !target_wait(runner->writer, SERVER_TIMEOUT, error)))
-        return error_context(error, "the server did not come back after %s",
-                             ((Probe *)runner->untidy->pdata[0])->id);
+    if (runner->untidy->len && !revive(runner, ((Probe *)runner->untidy->pdata[0])->id, error))
+        return FALSE;
     while (runner->untidy->len) {
         g_autoptr(Trial) trial = start(runner, runner->untidy->pdata[0], TRUE);
         if (!loop_until("a teardown", has_ended, trial, MILLIS(2), 3 * runner->timeout, error))
@@ -113,16 +187,23 @@ static gboolean tidy(Runner *runner, GError **error) {
     return TRUE;
 }
 
-static void report(Runner *runner, const Trial *trial) {
-    TestResult result = trial_result(trial);
-    results_add(runner->run->results, &result);
-    progress_live("probes: %u of %u", ++runner->done, runner->total);
+/* An internal error, a lack of resources, or trouble with the system or the connection. */
+static gboolean is_grave(const char *sql_state) {
+    return sql_state && g_regex_match_simple("^(XX|5[378]|08|F0)", sql_state, G_REGEX_RAW, 0);
 }
 
-static void free_slots(GArray *slots) {
-    for (guint i = 0; i < slots->len; i++)
-        trial_free(g_array_index(slots, Slot, i).trial);
-    g_array_unref(slots);
+/* Takes the slot's trial. A lack of rights or of a setting is no other probe's doing. */
+static void report(Runner *runner, Slot slot) {
+    TestResult result = trial_result(slot.trial);
+    runner->shaken = trial_broke(slot.trial) || is_grave(result.sql_state);
+    if (runner->failed && result.status == TEST_FAILED && g_strcmp0(result.sql_state, "42501") &&
+        g_strcmp0(result.sql_state, "55000")) {
+        g_array_append_val(runner->failed, slot);
+        return;
+    }
+    results_add(runner->run->results, &result);
+    progress_live("probes: %u of %u", ++runner->done, runner->total);
+    trial_free(slot.trial);
 }
 
 static guint reap(Runner *runner, GArray *slots) {
@@ -131,8 +212,7 @@ static guint reap(Runner *runner, GArray *slots) {
         Slot slot = g_array_index(slots, Slot, i);
         running += !trial_ended(slot.trial);
         if (trial_ended(slot.trial) && !trial_broke(slot.trial)) {
-            report(runner, slot.trial);
-            trial_free(slot.trial);
+            report(runner, slot);
             g_array_remove_index(slots, i);
         }
     }
@@ -143,7 +223,7 @@ static guint reap(Runner *runner, GArray *slots) {
  * but go to `alone`, since one of them may have brought down the others. */
 static gboolean run_batch(Runner *runner, GQueue *queue, guint width, GQueue *alone,
                           GError **error) {
-    GArray *slots = g_array_new(FALSE, FALSE, sizeof(Slot));
+    g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(Slot));
     gboolean ok = TRUE;
     while (ok) {
         guint running = reap(runner, slots);
@@ -158,12 +238,13 @@ static gboolean run_batch(Runner *runner, GQueue *queue, guint width, GQueue *al
     for (guint i = 0; i < slots->len; i++) {
         Slot slot = g_array_index(slots, Slot, i);
         g_ptr_array_add(runner->untidy, (gpointer)slot.probe);
-        if (ok && slots->len == 1)
-            report(runner, slot.trial);
-        else
+        if (ok && slots->len == 1) {
+            report(runner, slot);
+        } else {
             g_queue_push_tail(alone, (gpointer)slot.probe);
+            trial_free(slot.trial);
+        }
     }
-    free_slots(slots);
     return ok;
 }
 
@@ -174,6 +255,62 @@ static gboolean run_queue(Runner *runner, GQueue *queue, guint width, GQueue *al
             !tidy(runner, error))
             return FALSE;
     return TRUE;
+}
+
+/* The Core ones or the Optional ones. */
+static gboolean run_class(Runner *runner, const GPtrArray *probes, gboolean core, guint width,
+                          GError **error) {
+    g_autoptr(GQueue) together = g_queue_new();
+    g_autoptr(GQueue) alone = g_queue_new();
+    for (guint i = 0; i < probes->len; i++) {
+        Probe *probe = probes->pdata[i];
+        if (probe->core == core)
+            g_queue_push_tail(probe->serial ? alone : together, probe);
+    }
+    return run_queue(runner, together, width, alone, error) &&
+           run_queue(runner, alone, 1, alone, error);
+}
+
+static gboolean run_again(Runner *runner, const Probe *probe, GError **error) {
+    const SuiteRun *run = runner->run;
+    if (runner->shaken) {
+        if (!restart_now(&run->restart, run->writer, "for the probes that failed", error))
+            return FALSE;
+        clean(runner);
+    }
+    runner->shaken = FALSE;
+    g_autoptr(GQueue) one = g_queue_new();
+    g_queue_push_tail(one, (gpointer)probe);
+    return run_queue(runner, one, 1, one, error);
+}
+
+/* A probe may fail only because an earlier one left the server broken. So the failures are run
+ * again after a restart, last first, which puts such a probe after those that it spoiled. Unless
+ * `ok`, they stand as they are. */
+static gboolean review_failures(Runner *runner, gboolean ok, GError **error) {
+    g_autoptr(GArray) failed = g_steal_pointer(&runner->failed);
+    g_autoptr(GPtrArray) spoiled = g_ptr_array_new();
+    Results *results = runner->run->results;
+    runner->shaken = TRUE;
+    for (guint i = failed ? failed->len : 0; i-- > 0;) {
+        Slot slot = g_array_index(failed, Slot, i);
+        guint place = results->tests->len;
+        ok = ok && run_again(runner, slot.probe, error);
+        if (results->tests->len == place) {
+            report(runner, slot);
+            continue;
+        }
+        if (((TestResult *)results->tests->pdata[place])->status == TEST_PASSED)
+            g_ptr_array_add(spoiled, (gpointer)slot.probe->id);
+        trial_free(slot.trial);
+    }
+    g_autofree char *names = inventory_name_some(spoiled);
+    if (spoiled->len)
+        results_note(results,
+                     "These passed only after a restart, so another test may leave the server "
+                     "broken: %s.",
+                     names);
+    return ok;
 }
 
 /* The footprint finds it too, but only on a server with PostgreSQL's catalogs. */
@@ -187,11 +324,11 @@ static gboolean admit(Runner *runner, const Probe *probe) {
     const SuiteRun *run = runner->run;
     if (!probe_supports(probe, run->major)) {
         g_autofree char *other_major = g_strdup_printf("it is not for PostgreSQL %d", run->major);
-        skip(runner, probe, other_major);
+        skip(runner, probe, other_major, NULL);
         return FALSE;
     }
     if (probe->alter && run->server->read_only) {
-        skip(runner, probe, "it writes, and the target is read-only");
+        skip(runner, probe, "it writes, and the target is read-only", NULL);
         return FALSE;
     }
     gboolean hide_public = FALSE;
@@ -204,15 +341,13 @@ static gboolean admit(Runner *runner, const Probe *probe) {
 }
 
 /* Returns the probes that will run. */
-static GPtrArray *sort_out(Runner *runner, const GPtrArray *probes, GQueue *together,
-                           GQueue *alone) {
+static GPtrArray *admit_all(Runner *runner, const GPtrArray *probes) {
     GPtrArray *admitted = g_ptr_array_new();
     for (guint i = 0; i < probes->len; i++) {
-        Probe *probe = probes->pdata[i];
-        if (!admit(runner, probe))
-            continue;
-        g_ptr_array_add(admitted, probe);
-        g_queue_push_tail(probe->serial ? alone : together, probe);
+        TestResult test = trial_describe(probes->pdata[i]);
+        results_ask(runner->run->results, &test);
+        if (admit(runner, probes->pdata[i]))
+            g_ptr_array_add(admitted, probes->pdata[i]);
     }
     runner->total = admitted->len;
     return admitted;
@@ -247,9 +382,7 @@ gboolean probes_run(const SuiteRun *run, const Server *target, const GPtrArray *
                      .untidy = untidy,
                      .confined = confined,
                      .pooled = target->session_fault || run->server->session_fault};
-    g_autoptr(GQueue) together = g_queue_new();
-    g_autoptr(GQueue) alone = g_queue_new();
-    g_autoptr(GPtrArray) admitted = sort_out(&runner, probes, together, alone);
+    g_autoptr(GPtrArray) admitted = admit_all(&runner, probes);
     if (!admitted->len)
         return TRUE;
 
@@ -257,9 +390,13 @@ gboolean probes_run(const SuiteRun *run, const Server *target, const GPtrArray *
     g_autoptr(GError) cause = NULL;
     if (!settings_preload(settings, &cause) && !loop_interrupted())
         results_not_run(run->results, "the restart", cause->message);
-    gboolean ok = loop_sleep(0, error) &&
-                  run_queue(&runner, together, choose_width(&runner, target), alone, error) &&
-                  run_queue(&runner, alone, 1, alone, error);
+    if (run->restart.run)
+        runner.failed = g_array_new(FALSE, FALSE, sizeof(Slot));
+    /* Optional ones try what a server may well lack, and must not spoil the Core ones by it. */
+    guint width = choose_width(&runner, target);
+    gboolean ok = loop_sleep(0, error) && run_class(&runner, admitted, TRUE, width, error) &&
+                  run_class(&runner, admitted, FALSE, width, error);
+    ok = review_failures(&runner, ok, error);
 
     if (loop_interrupted()) {
         loop_clear_interrupt();

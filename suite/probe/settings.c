@@ -1,6 +1,5 @@
 #include "suite/probe/settings.h"
 
-#include "common/progress.h"
 #include "common/text.h"
 #include "suite/probe/probe.h"
 
@@ -76,15 +75,9 @@ static gboolean store(Pq *pq, const char *name, const char *value, GError **erro
     return pq_query(pq, sql->str, NULL, SERVER_TIMEOUT, error) != NULL;
 }
 
-static gboolean restart(const SuiteRun *run, const char *why, GError **error) {
-    progress_say("restarting the server %s", why);
-    return run->options->restart(run->options->restart_data, error) &&
-           target_wait(run->writer, 2 * SERVER_TIMEOUT, error);
-}
-
 gboolean settings_preload(Settings *settings, GError **error) {
     const SuiteRun *run = settings->run;
-    if (!settings->wants_library || !run->options->restart || run->options->primary)
+    if (!settings->wants_library || !run->restart.run)
         return TRUE;
     g_autoptr(Pq) pq = target_open(run->writer, error);
     if (!pq)
@@ -101,7 +94,8 @@ gboolean settings_preload(Settings *settings, GError **error) {
     g_hash_table_insert(settings->saved, g_strdup(PRELOAD), stored_value(pq, PRELOAD));
     settings->restarted = store(pq, PRELOAD, wanted, error);
     g_clear_pointer(&pq, pq_close);
-    return settings->restarted && restart(run, "to load " NEEDS_PRELOAD, error);
+    return settings->restarted &&
+           restart_now(&run->restart, run->writer, "to load " NEEDS_PRELOAD, error);
 }
 
 gboolean settings_restore(Settings *settings, GError **error) {
@@ -121,5 +115,6 @@ gboolean settings_restore(Settings *settings, GError **error) {
                                             server_run(pq, "SELECT pg_reload_conf()", NULL, error));
     }
     g_clear_pointer(&pq, pq_close);
-    return ok && (!settings->restarted || restart(settings->run, "as it was", error));
+    return ok && (!settings->restarted ||
+                  restart_now(&settings->run->restart, settings->run->writer, "as it was", error));
 }

@@ -1,6 +1,7 @@
 #include "suite/probe/trial.h"
 
 #include "common/text.h"
+#include "suite/causes.h"
 
 enum { QUOTED_BYTES = 200 };
 
@@ -27,8 +28,8 @@ struct Trial {
     Phase phase;
     guint next; /* within the phase */
     Micros timeout, started, deadline, duration;
-    gboolean hide_public, pooled, teardown_only, broke, silent;
-    char *reason, *sql_state, *detail;
+    gboolean hide_public, no_schema, pooled, teardown_only, broke, silent;
+    char *reason, *sql_state, *detail, *kind;
 };
 
 static void G_GNUC_PRINTF(3, 4) fail(Trial *trial, const char *sql_state, const char *format, ...) {
@@ -37,8 +38,6 @@ static void G_GNUC_PRINTF(3, 4) fail(Trial *trial, const char *sql_state, const 
     trial->reason = g_strdup_vprintf(format, args);
     va_end(args);
     trial->sql_state = sql_state && *sql_state ? g_strdup(sql_state) : NULL;
-    trial->silent = trial->phase == PHASE_VALIDATE && *trial->probe->probe && !trial->broke &&
-                    g_strcmp0(sql_state, "42501") && g_strcmp0(sql_state, "55000");
 }
 
 static void check_value(Trial *trial, const PGresult *rows) {
@@ -93,6 +92,17 @@ static void judge(Trial *trial, const PqReply *reply) {
     }
 }
 
+static char *find_kind(const Trial *trial, const PqReply *reply) {
+    if (reply->status == PQ_LATE)
+        return g_strdup("no answer in time");
+    if (reply->status != PQ_OK)
+        return trial->broke ? g_strdup("the connection was lost")
+                            : cause_of_error(trial->sql_state, reply->error);
+    return g_strdup(trial->phase != PHASE_VALIDATE                     ? "no error where one is due"
+                    : trial->probe->validate == VALIDATE_RETURNS_VALUE ? "a wrong value"
+                                                                       : "another plan");
+}
+
 static char *set_path(const Trial *trial, const char *command) {
     gboolean alone = trial->hide_public || trial->phase == PHASE_TEARDOWN;
     return g_strdup_printf("%s search_path TO %s%s", command, trial->values->runid,
@@ -106,7 +116,7 @@ static char *with_path(const Trial *trial, const char *sql) {
         "^\\s*(begin|start|commit|end|rollback|abort|prepare\\s+transaction|set|reset|discard|call|"
         "vacuum|reindex|cluster|\\w+\\s+(system|database|tablespace|subscription))\\b|"
         "\\b(concurrently|commit)\\b";
-    if (!trial->pooled ||
+    if (!trial->pooled || trial->no_schema ||
         g_regex_match_simple(stands_alone, sql, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return g_strdup(sql);
     g_autofree char *set = set_path(trial, "SET LOCAL");
@@ -122,7 +132,7 @@ static char *next_statement(Trial *trial) {
         return NULL;
     switch (trial->phase) {
     case PHASE_SESSION:
-        return index ? NULL : set_path(trial, "SET");
+        return index || trial->no_schema ? NULL : set_path(trial, "SET");
     case PHASE_SETUP:
         return g_strdup(probe->setup[index]);
     case PHASE_PROBE:
@@ -135,6 +145,8 @@ static char *next_statement(Trial *trial) {
         return g_strconcat(probe->validate == VALIDATE_EXPLAIN_USES ? "EXPLAIN (FORMAT JSON) " : "",
                            probe->sql, NULL);
     case PHASE_TEARDOWN:
+        if (trial->no_schema)
+            return g_strdup(probe->teardown[index]);
         /* If the setup never made the table, DROP would find another of its name further down the
          * path. A ROLLBACK undoes the SET, so each statement gets its own. */
         return index % 2 || !probe->teardown[index / 2] ? g_strdup(probe->teardown[index / 2])
@@ -191,8 +203,8 @@ static void advance(Trial *trial, gboolean may_roll_back) {
 
 /* In a failed transaction the next statement can only end it, so that does no harm. */
 static gboolean path_was_refused(const Trial *trial, const PqReply *reply) {
-    return trial->phase == PHASE_TEARDOWN && trial->next % 2 && reply->status == PQ_ERROR &&
-           !g_str_equal(reply->sqlstate, "25P02");
+    return !trial->no_schema && trial->phase == PHASE_TEARDOWN && trial->next % 2 &&
+           reply->status == PQ_ERROR && !g_str_equal(reply->sqlstate, "25P02");
 }
 
 static void on_reply(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer data) {
@@ -203,6 +215,11 @@ static void on_reply(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer data) 
              IN_SECONDS(trial->timeout));
     else if (trial->phase < PHASE_TEARDOWN)
         judge(trial, reply);
+    if (trial->phase < PHASE_TEARDOWN && trial->reason) {
+        trial->kind = find_kind(trial, reply);
+        trial->silent =
+            trial->phase == PHASE_VALIDATE && *trial->probe->probe && reply->status == PQ_OK;
+    }
     if (reply->status == PQ_OK && trial->sent)
         footprint_made(trial->footprint, trial->sent);
     gboolean unsafe = path_was_refused(trial, reply);
@@ -220,6 +237,7 @@ Trial *trial_start(const TrialSpec *spec) {
                      .started = clock_now(),
                      .deadline = clock_now() + spec->timeout,
                      .hide_public = spec->hide_public,
+                     .no_schema = spec->no_schema,
                      .pooled = spec->pooled,
                      .teardown_only = spec->teardown_only};
     trial->pq = pq_connect(target_conninfo(spec->target), spec->timeout, on_reply, trial);
@@ -233,6 +251,7 @@ void trial_free(Trial *trial) {
     g_free(trial->reason);
     g_free(trial->sql_state);
     g_free(trial->detail);
+    g_free(trial->kind);
     g_free(trial);
 }
 
@@ -259,6 +278,7 @@ TestResult trial_result(const Trial *trial) {
     result.duration = trial->duration;
     result.reason = trial->reason;
     result.sql_state = trial->sql_state;
+    result.kind = trial->kind;
     result.silent = trial->silent;
     result.diff = trial->reason ? trial->detail : NULL;
     return result;

@@ -16,6 +16,7 @@ typedef struct {
     Footprint *footprint;   /* is told of each statement that succeeds */
     Micros timeout;         /* for all up to the verdict, and once more for the teardown */
     gboolean hide_public;   /* the run's schema is alone on the search path, as in every teardown */
+    gboolean no_schema;     /* the run has none, so the search path is left alone */
     gboolean pooled;        /* the target keeps no session state */
     gboolean teardown_only; /* to clear up after a trial that broke */
 } TrialSpec;

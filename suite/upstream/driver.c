@@ -9,10 +9,11 @@
 #include "common/progress.h"
 #include "common/tempdir.h"
 #include "common/text.h"
+#include "suite/causes.h"
 #include "suite/diff.h"
+#include "suite/server.h"
 #include "suite/upstream/rewrite.h"
 
-#define RECOVERY_TIMEOUT SECONDS(60)
 enum { MOST_OUTPUT_BYTES = 64 << 20, LAST_WORDS = 300 };
 
 struct Driver {
@@ -21,7 +22,9 @@ struct Driver {
     TempDir *dir;
     char *bindir, *program, *what;
     Micros timeout;
-    guint done, total;
+    guint done, total, lanes;
+    Restarter restart;
+    gboolean wiped;
 };
 
 typedef struct {
@@ -75,6 +78,16 @@ Driver *driver_new(DriverKind kind, const char *bindir, const char *folder, Micr
     return rewrite_folder(folder, driver->dir->path, error) && file_make_dir(scribbles, error)
                ? g_steal_pointer(&driver)
                : NULL;
+}
+
+void driver_use_restart(Driver *driver, Restarter restart) {
+    driver->restart = restart;
+}
+
+gboolean driver_take_wiped(Driver *driver) {
+    gboolean wiped = driver->wiped;
+    driver->wiped = FALSE;
+    return wiped;
 }
 
 const char *driver_folder(const Driver *driver) {
@@ -187,11 +200,33 @@ static void vacate(Lane *lane) {
     lane->test = NULL;
 }
 
+/* A server that keeps its data in memory comes back empty. Only regression tests build on others.
+ */
+static gboolean has_survived(const Driver *driver, const Target *target) {
+    g_autoptr(Pq) pq = target_open(target, NULL);
+    g_autofree char *table = !pq ? NULL
+                                 : server_value(pq,
+                                                "SELECT table_name FROM information_schema.tables"
+                                                " WHERE lower(table_schema) = 'public'",
+                                                NULL);
+    return pq && (table || driver->kind == DRIVER_ISOLATION);
+}
+
+static gboolean revive(Driver *driver, const Target *target, DriverTest *test, GError **error) {
+    gboolean restarted = FALSE;
+    if (!restart_if_down(&driver->restart, footprint_inventory(driver->footprint)->target,
+                         test->name, driver->timeout, &restarted, error))
+        return FALSE;
+    if (!restarted || has_survived(driver, target))
+        return TRUE;
+    driver->wiped = !loop_interrupted();
+    test->settled = driver->lanes == 1;
+    return error_set(error, ERROR_FAILED, "the restart after %s lost the server's data",
+                     test->name);
+}
+
 /* A backend does not notice that its client has gone until it has something to say. */
-static gboolean recover(const Driver *driver, const Target *target, const char *name,
-                        GError **error) {
-    if (!target_wait(target, RECOVERY_TIMEOUT, error))
-        return error_context(error, "the server did not come back after %s", name);
+static void end_sessions(const Driver *driver, const Target *target, const char *name) {
     g_autofree char *application =
         g_strconcat(driver->kind == DRIVER_REGRESS ? "pg_regress/" : "isolation/", name, NULL);
     g_autoptr(Pq) pq = target_open(target, NULL);
@@ -201,7 +236,6 @@ static gboolean recover(const Driver *driver, const Target *target, const char *
                  " WHERE datname = current_database()"
                  " AND starts_with(application_name || '/', $1 || '/')",
                  STRV(application), SECONDS(10), NULL);
-    return TRUE;
 }
 
 static gboolean has_ended(const Lane *lane) {
@@ -224,7 +258,14 @@ static gboolean finish(Driver *driver, Lane *lane, GError **error) {
     vacate(lane);
     if (driver->what)
         progress_live("%s: %u of %u", driver->what, ++driver->done, driver->total);
-    return test->outcome < DRIVER_BROKE || recover(driver, lane->target, test->name, error);
+    /* One that ran to its end may still have left the server hung, for the next to be blamed. */
+    if (test->outcome < (driver->restart.run ? DRIVER_DIFFERENT : DRIVER_BROKE))
+        return TRUE;
+    if (!revive(driver, lane->target, test, error))
+        return FALSE;
+    if (test->outcome >= DRIVER_BROKE)
+        end_sessions(driver, lane->target, test->name);
+    return TRUE;
 }
 
 static DriverTest *take_next(GPtrArray *waiting, gboolean first_lane) {
@@ -246,7 +287,10 @@ static gboolean tend(Driver *driver, Lane *lane, gboolean first_lane, GPtrArray 
 gboolean driver_run(Driver *driver, DriverTest *tests, guint count, const Target *const *targets,
                     guint lane_count, GError **error) {
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    driver->lanes = lane_count;
     for (guint i = 0; i < count; i++) {
+        if (tests[i].settled)
+            continue;
         tests[i].outcome = DRIVER_NOT_RUN;
         g_ptr_array_add(waiting, &tests[i]);
     }
@@ -286,11 +330,24 @@ static char *describe(const Driver *driver, const DriverTest *test, const char *
                            *words ? ", at: " : "", words);
 }
 
+/* The first error that was not expected explains most of what follows it. */
+static char *find_kind(const DriverTest *test, const char *diff) {
+    if (test->outcome >= DRIVER_BROKE)
+        return g_strdup(test->outcome == DRIVER_HUNG ? "no answer in time" : "the test broke off");
+    g_autoptr(GRegex) refusal =
+        g_regex_new("^\\+(?:[\\w ]+: )?ERROR:  (.*)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *message =
+        g_regex_match(refusal, diff, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    return message ? cause_of_error(NULL, message) : g_strdup("other output, with no new error");
+}
+
 void driver_report(const Driver *driver, const DriverTest *test, TestResult about,
                    Results *results) {
     g_autofree char *diffs = read_or_empty(test_path(driver, test->name, "regression.diffs"));
     g_autofree char *own_diff = diff_hunks(diffs);
     g_autofree char *reason = NULL;
+    g_autofree char *kind = NULL;
     gboolean passed =
         about.diff && test->outcome < DRIVER_BROKE ? !*about.diff : test->outcome == DRIVER_SAME;
     const char *diff = about.diff ? about.diff : own_diff;
@@ -304,6 +361,7 @@ void driver_report(const Driver *driver, const DriverTest *test, TestResult abou
     } else if (!passed) {
         about.status = TEST_FAILED;
         about.reason = reason = describe(driver, test, diff);
+        about.kind = kind = find_kind(test, diff);
         if (g_regex_match_simple("(got|unexpected) \"ERROR:  (permission denied|must be superuser)",
                                  reason, G_REGEX_RAW, 0))
             about.sql_state = "42501";

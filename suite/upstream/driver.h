@@ -3,6 +3,7 @@
 #pragma once
 
 #include "suite/footprint.h"
+#include "suite/restart.h"
 #include "suite/results.h"
 
 typedef enum { DRIVER_REGRESS, DRIVER_ISOLATION } DriverKind;
@@ -20,6 +21,7 @@ typedef struct {
     gboolean first_lane; /* it may run in no other */
     DriverOutcome outcome;
     Micros duration;
+    gboolean settled; /* the server lost its data over it, so it is not run again */
 } DriverTest;
 
 typedef struct Driver Driver;
@@ -31,6 +33,13 @@ Driver *driver_new(DriverKind kind, const char *bindir, const char *folder, Micr
                    Footprint *footprint, GError **error);
 void driver_free(Driver *driver);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Driver, driver_free)
+
+/* From now on a server that a test brings down is restarted. */
+void driver_use_restart(Driver *driver, Restarter restart);
+
+/* Whether the last driver_run failed because such a restart lost the lane's database or tables. It
+ * says so once. */
+gboolean driver_take_wiped(Driver *driver);
 
 /* The copy. */
 const char *driver_folder(const Driver *driver);

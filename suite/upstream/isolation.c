@@ -29,6 +29,7 @@ static gboolean is_selected(guint index G_GNUC_UNUSED, const char *name, gpointe
     TestResult test = place(id);
     if (!suite_selects(run->options, &test))
         return FALSE;
+    results_ask(run->results, &test);
     if (!test.optional || run->server->max_prepared >= PREPARED_NEEDED)
         return TRUE;
     test.status = TEST_SKIPPED;
@@ -149,12 +150,21 @@ static gboolean run_together(const SuiteRun *run, Driver *driver, Schedule *spec
                       (const Target *const *)lanes->pdata, lanes->len, error);
 }
 
+/* Specs need nothing from each other, so a restart that lost the server's data stops none. */
+static gboolean goes_on(Driver *driver, gboolean ran, GError **error) {
+    if (ran || !driver_take_wiped(driver))
+        return ran;
+    g_clear_error(error);
+    return TRUE;
+}
+
 static gboolean run_alone(const SuiteRun *run, Driver *driver, DriverTest *test, GError **error) {
     test->outcome = DRIVER_NOT_RUN;
     if (!footprint_clean(run->footprint, error))
         return FALSE;
     const Target *lane = make_lane(run, 0, error);
-    return lane && loop_sleep(0, error) && driver_run(driver, test, 1, &lane, 1, error);
+    return lane && loop_sleep(0, error) &&
+           goes_on(driver, driver_run(driver, test, 1, &lane, 1, error), error);
 }
 
 typedef struct {
@@ -176,6 +186,8 @@ gboolean isolation_run(const SuiteRun *run, GError **error) {
     g_autoptr(Schedule) chosen = choose_specs(run, folder, error);
     if (!chosen || !chosen->tests->len)
         return chosen != NULL;
+    if (run->obstacle)
+        return error_set(error, ERROR_FAILED, "%s", run->obstacle);
     Micros timeout = run->options->timeout ? run->options->timeout : SCHEDULE_TIMEOUT;
     g_autoptr(Driver) driver =
         driver_new(DRIVER_ISOLATION, run->bindir, folder, timeout, run->footprint, error);
@@ -185,20 +197,23 @@ gboolean isolation_run(const SuiteRun *run, GError **error) {
         schedule_filter(chosen, is_harmless, &(Screen){driver, run->results});
     if (!specs->tests->len)
         return TRUE;
-    gboolean ok = run_together(run, driver, specs, error);
+    driver_use_restart(driver, run->restart);
+    gboolean ok = goes_on(driver, run_together(run, driver, specs, error), error);
     guint failures = 0;
-    for (guint i = 0; i < specs->tests->len; i++)
-        failures += schedule_test(specs, i)->outcome > DRIVER_SAME;
+    for (guint i = 0; specs->tests->len > 1 && i < specs->tests->len; i++)
+        failures += schedule_test(specs, i)->outcome != DRIVER_SAME;
+    if (ok && failures && run->restart.run)
+        ok = restart_now(&run->restart, run->writer, "for the specs that failed", error);
     driver_announce(driver, "isolation specs that failed, again alone", failures);
     for (guint i = 0; i < specs->tests->len; i++) {
         DriverTest *test = schedule_test(specs, i);
         g_autofree char *id = g_strconcat("isolation-", test->name, NULL);
         TestResult about = place(id);
-        if (test->outcome > DRIVER_SAME && specs->tests->len > 1) {
+        if (test->outcome != DRIVER_SAME && !test->settled && specs->tests->len > 1) {
             if (!ok)
                 continue;
             ok = run_alone(run, driver, test, error);
-            about.description = "It failed among the others, and this is how it went alone.";
+            about.description = "It did not pass among the others, and this is how it went alone.";
         }
         if (test->outcome != DRIVER_NOT_RUN)
             driver_report(driver, test, about, run->results);

@@ -88,9 +88,16 @@ static gboolean choose_tests(Regress *regress, GError **error) {
     g_autoptr(Schedule) all = schedule_read(regress->folder, "parallel_schedule", error);
     if (!all)
         return FALSE;
-    for (guint i = 0; i < all->tests->len; i++)
-        if (is_selected(regress, schedule_test(all, i)->name))
-            regress->last_selected = i + 1;
+    for (guint i = 0; i < all->tests->len; i++) {
+        const char *name = schedule_test(all, i)->name;
+        g_autofree char *id = g_strconcat("regress-", name, NULL);
+        TestResult test = place(regress->list, name);
+        test.id = id;
+        if (!suite_selects(regress->run->options, &test))
+            continue;
+        results_ask(regress->run->results, &test);
+        regress->last_selected = i + 1;
+    }
     regress->schedule = schedule_filter(all, is_needed, regress);
     return TRUE;
 }
@@ -164,14 +171,22 @@ static gboolean run_tests(Regress *regress, GError **error) {
     int width = CLAMP(run->server->free_connections / 2, 1, MOST_AT_ONCE);
     if (run->options->parallel)
         width = MIN(width, run->options->parallel);
-    gboolean tangled = FALSE;
-    if (!attempt(regress, run->server->session_fault ? 1 : width, &tangled, error))
-        return FALSE;
-    if (!tangled)
-        return TRUE;
-    results_note(run->results, "Several regression tests broke off or hung at once, so all were "
-                               "run again, one at a time, to find those at fault.");
-    return footprint_clean(run->footprint, error) && attempt(regress, 1, NULL, error);
+    for (width = run->server->session_fault ? 1 : width;; width = 1) {
+        gboolean tangled = FALSE;
+        gboolean ran = attempt(regress, width, &tangled, error);
+        if (!tangled && !driver_take_wiped(regress->driver))
+            return ran;
+        g_clear_error(error);
+        results_note(run->results,
+                     tangled
+                         ? "Several regression tests broke off or hung at once, so all were run "
+                           "again, one at a time, to find those at fault."
+                         : "A restart lost the server's data, so the regression tests were run "
+                           "again without those that had brought it down.");
+        schedule_reset(regress->schedule);
+        if (!footprint_clean(run->footprint, error))
+            return FALSE;
+    }
 }
 
 static gboolean find_stock(Regress *regress, GError **error) {
@@ -235,11 +250,15 @@ static void report(const Regress *regress, const DriverTest *test) {
     }
     if (in_gap) {
         about.diff = diff;
-    } else if (diff && (reason || !*diff)) {
+    } else if (diff && !*diff && !reason) {
+        about.status = TEST_SKIPPED;
+        about.reason = "a stock server fails it in just the same way; it may need an earlier test";
+        results_add(regress->run->results, &about);
+        return;
+    } else if (diff && reason) {
         about.diff = diff;
         about.description = "Compared with a stock server run the same way.";
-        publish(regress, test->name, "compared with stock",
-                reason ? reason : "not on the list, but a stock server printed just the same");
+        publish(regress, test->name, "compared with stock", reason);
     } else if (reason && differs) {
         about.status = TEST_SKIPPED;
         about.reason = reason;
@@ -262,11 +281,14 @@ gboolean regress_run(const SuiteRun *run, GError **error) {
         return FALSE;
     if (!regress.schedule->tests->len)
         return TRUE;
+    if (run->obstacle)
+        return error_set(error, ERROR_FAILED, "%s", run->obstacle);
     Micros timeout = run->options->timeout ? run->options->timeout : SCHEDULE_TIMEOUT;
     regress.driver =
         driver_new(DRIVER_REGRESS, run->bindir, regress.folder, timeout, run->footprint, error);
     if (!regress.driver)
         return FALSE;
+    driver_use_restart(regress.driver, run->restart);
     leave_out_harmful(&regress);
     if (!regress.schedule->tests->len)
         return TRUE;

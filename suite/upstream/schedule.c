@@ -76,13 +76,18 @@ Schedule *schedule_filter(const Schedule *schedule,
     return kept;
 }
 
+void schedule_reset(Schedule *schedule) {
+    for (guint i = 0; i < schedule->tests->len; i++)
+        if (!schedule_test(schedule, i)->settled)
+            schedule_test(schedule, i)->outcome = DRIVER_NOT_RUN;
+}
+
 gboolean schedule_run(Schedule *schedule, Driver *driver, const Target *target, guint width,
                       gboolean *tangled, GError **error) {
     g_autofree const Target **lanes = g_new(const Target *, width);
     for (guint i = 0; i < width; i++)
         lanes[i] = target;
-    for (guint i = 0; i < schedule->tests->len; i++)
-        schedule_test(schedule, i)->outcome = DRIVER_NOT_RUN;
+    schedule_reset(schedule);
     for (guint group = 0, i = 0; group < schedule->groups->len; group++) {
         guint size = g_array_index(schedule->groups, guint, group);
         if (!driver_run(driver, schedule_test(schedule, i), size, lanes, width, error))

@@ -27,6 +27,9 @@ void schedule_add(Schedule *schedule, const char *name);
 
 DriverTest *schedule_test(const Schedule *schedule, guint index);
 
+/* Forgets the outcomes of all tests but the settled ones. */
+void schedule_reset(Schedule *schedule);
+
 /* Runs it in one database, up to `width` tests at once. With `tangled`, it stops and sets that when
  * several tests broke or hung side by side, since one of them may have brought down the others. */
 gboolean schedule_run(Schedule *schedule, Driver *driver, const Target *target, guint width,

@@ -86,6 +86,22 @@ static void test_window_edges(void) {
     }
 }
 
+static void test_completions_only(void) {
+#define APPEND "{:process 0, :type :ok, :value [[:append :k 7]]}\n"
+#define READ(list) "{:process 1, :type :ok, :value [[:r :k " list "]]}\n"
+    static const char *const CASES[][3] = {
+        {APPEND READ("[7]"), "strict-serializable", "holds"},
+        {APPEND READ("[8]"), "strict-serializable", "violated"},
+        /* The first read may have begun before the append ended. */
+        {APPEND READ("[]") READ("[7]"), "strict-serializable", "inconclusive"},
+        {APPEND READ("[]") READ("[7]"), "serializable", "holds"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(json_t) report = judge(file_of(testing_dir(), "h", CASES[i][0]), CASES[i][1]);
+        g_assert_cmpstr(json_text_at(report, "verdict"), ==, CASES[i][2]);
+    }
+}
+
 static void expect_refusal(const char *text, const char *part) {
     g_autoptr(GError) error = NULL;
     g_assert_null(txn_history_read(file_of(testing_dir(), "h", text), &error));
@@ -112,6 +128,10 @@ static void test_refusals(void) {
         {INVOKE "{'type':'invoke','process':1,'value':[['w',2,1]]}", "mixes lists and registers"},
         {"{'type':'invoke','process':1,'value':[['append',1]]}", "three parts"},
         {"{'type':'invoke','process':1,'value':[['append',1,1.5]]}", "h:1: the value is not"},
+        {"{:process 0 :type :invoke :f :read}\n{:process 0 :type :ok :f :read :value {0 7, 1 -2}}",
+         "h:2: this is another workload's"},
+        {"{:process 0 :type :ok :f :read :value []}", "h:1: this is another workload's"},
+        {"{'type':'ok','process':1,'value':[]}\n" INVOKE, "h:2: an invocation, but on line 1"},
         {"{:type :invoke :f :cas :process 1 :value [1 2]}", "h:1: the value is not"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++)
@@ -315,5 +335,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/txn/text", test_text);
     g_test_add_func("/txn/verifier-objects", test_verifier_objects);
     g_test_add_func("/txn/runs", test_runs);
+    g_test_add_func("/txn/completions-only", test_completions_only);
     return g_test_run();
 }

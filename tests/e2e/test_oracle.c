@@ -160,7 +160,8 @@ static void test_in_place(void) {
     const char *const *call = STRV(
         "diff", "--oracle", real, "--format=text", "--disposable", "CREATE TABLE t ()",
         "CREATE TRANSFORM FOR int LANGUAGE sql (FROM SQL WITH FUNCTION prsd_lextype(internal))");
-    assert_exit(url, 2, "pass --disposable", STRV("diff", "SELECT 1"));
+    assert_exit(url, 2, "pass --disposable", STRV("diff", "SELECT FROM pg_am"));
+    run(url, 0, STRV("diff", "SELECT 1.0 / 3"));
     g_assert_cmpint(number(run(url, 0, call), "levels.L3.passed"), ==, 2);
     g_autoptr(Pq) pq = target_open(only, NULL);
     g_assert_null(server_value(pq, "SELECT 1 FROM pg_transform", NULL));

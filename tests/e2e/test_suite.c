@@ -85,6 +85,8 @@ static void test_planted_probe_failures(void) {
              probes_flag(
                  "- {id: silent, core: true, probe: SELECT, validate: {returns_value: {sql: SELECT "
                  "1, equals: 2}}}\n"
+                 "- {id: loud, probe: SELECT, validate: {returns_value: {sql: SELECT f(), equals: "
+                 "1}}}\n"
                  "- {id: no-row, validate: {returns_value: {sql: SELECT 1 LIMIT 0, equals: ''}}}\n"
                  "- {id: no-error, probe: SELECT, expect_error: '23505'}\n"
                  "- {id: other-error, probe: SELECT 1/0, expect_error: '23505'}\n"
@@ -100,6 +102,7 @@ static void test_planted_probe_failures(void) {
                  "RESET work_mem]}\n")),
         STATUS_FAILED);
     assert_test(report, "silent", "\"silent_failure\":true");
+    assert_test(report, "loud", "\"silent_failure\":false");
     assert_test(report, "no-row", "gave no row");
     assert_test(report, "no-error", "got success");
     assert_test(report, "other-error", "got 22012");
@@ -193,11 +196,12 @@ static void test_pooler(void) {
     const char *before = state_of("postgres");
     g_autoptr(json_t) report =
         testing_pglab_json(STRV("suite", "-url", target_conninfo(pooled), out_flag(), "--json",
-                                "-category=connectivity"),
+                                "-category=connectivity", corpus_flag("test: password\n", "")),
                            STATUS_FAILED);
     assert_test(report, "session-state-is-kept", "\"passed\":false");
     assert_key(report, "notes", "Session state is not kept");
     assert_key(report, "not_run", "they need session state");
+    assert_key(report, "skipped", "regress-password");
     g_assert_cmpstr(pooler_leftovers(pooled), ==, "");
     g_assert_cmpstr(state_of("postgres"), ==, before);
 }

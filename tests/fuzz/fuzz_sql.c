@@ -2,6 +2,7 @@
 #include "suite/oracle/exclusion.h"
 #include "suite/oracle/reducer.h"
 #include "suite/oracle/sql.h"
+#include "suite/oracle/sqllogictest.h"
 
 enum { MOST_REDUCED = 120 };
 
@@ -12,7 +13,7 @@ static gboolean by_chance(const Script *script, gpointer data G_GNUC_UNUSED) {
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     g_autofree char *text = g_strndup(size ? data : "", size);
-    G_GNUC_UNUSED g_autoptr(Script) logic = script_parse_sqllogictest("file", text, NULL);
+    G_GNUC_UNUSED g_autoptr(Script) logic = sqllogictest_parse("absent/file", text);
     g_autoptr(Script) script = script_parse("file", text, NULL);
     g_strfreev(sql_order_keys(text));
     g_free(sql_brief(text, 20));

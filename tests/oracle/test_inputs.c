@@ -2,9 +2,10 @@
 #include "suite/oracle/generator.h"
 #include "suite/oracle/input.h"
 #include "suite/oracle/junit_reader.h"
+#include "suite/oracle/pacing.h"
 #include "suite/oracle/redact.h"
 #include "suite/oracle/reducer.h"
-#include "suite/oracle/trace.h"
+#include "suite/oracle/sqllogictest.h"
 #include "tests/support/testing.h"
 
 static const Statement *nth(const Script *script, guint index) {
@@ -28,23 +29,131 @@ static void test_script(void) {
     g_autoptr(GString) windows = g_string_new(printed);
     g_string_replace(g_string_prepend(windows, "\xef\xbb\xbf"), "\n", "\r\n", 0);
     g_autoptr(Script) again =
-        input_script(testing_file(testing_dir(), "mój plik.sql", windows->str), script_parse, NULL);
+        input_script(testing_file(testing_dir(), "mój plik.sql", windows->str), NULL);
     g_autofree char *reprinted = script_print(again);
     g_assert_cmpstr(reprinted, ==, printed);
 }
 
 static void test_sqllogictest(void) {
-    g_autoptr(Script) script = script_parse_sqllogictest(
+    g_autoptr(Script) script = sqllogictest_parse(
         "f",
         "hash-threshold 8\r\n\r\nstatement ok\r\nA\r\n\r\nskipif postgresql\r\nquery I\r\nB\r\n\r\n"
         "onlyif mysql # why\r\nhalt\r\n\r\nskipif mssql\r\nquery I rowsort x\r\nC\r\n "
         "D\r\n----\r\n1\r\n"
-        "\r\nhalt\r\n\r\nstatement ok\r\nE\r\n",
-        NULL);
+        "\r\nhalt\r\n\r\nstatement ok\r\nE\r\n");
     g_autofree char *printed = script_print(script);
     g_assert_cmpstr(printed, ==, "A;\nC\n D;\n");
     g_assert_true(!nth(script, 0)->unordered && nth(script, 1)->unordered);
     g_assert_cmpint(nth(script, 1)->line, ==, 14);
+}
+
+/* Each record as: its SQL or "?", then "@" and its connection, "!" if it is to fail, "~" if
+ * unordered. */
+static void assert_records(const char *path, const char *text, const char *wanted) {
+    g_autoptr(Script) script = sqllogictest_parse(path, text);
+    g_autoptr(GString) got = g_string_new(NULL);
+    for (guint i = 0; i < script->statements->len; i++) {
+        const Statement *record = nth(script, i);
+        g_string_append_printf(got, "%s%s%s", i ? " " : "", record->reconnects ? "^" : "",
+                               record->unusable ? "?" : record->sql);
+        if (record->connection)
+            g_string_append_printf(got, "@%u", record->connection);
+        g_string_append(got, record->expected == EXPECT_ERROR ? "!" : "");
+        g_string_append(got, record->unordered ? "~" : "");
+    }
+    g_assert_cmpstr(got->str, ==, wanted);
+}
+
+static void test_dialects(void) {
+    static const char *const cases[][2] = {
+        {"qeury I\nA\n----\n1\n\nstatement ok\nB", "? B"},
+        /* sqllogictest-rs */
+        {"statement error\nA\n----\ndb error\n\nCaused by: zero\n\n\nquery I\nB\n----\n1\n",
+         "A! B"},
+        {"control sortmode rowsort\n\nsubtest s\n\nquery I\nA\n\nquery I nosort\nB\n", "A~ B"},
+        {"connection two\nstatement ok\nA\n\nstatement error constraint\nB\n", "A@1 B!"},
+        {"system ok\nrm x\n----\na\n\nb\n\n\nsleep 1s\n\nquery I retry 3 backoff 1s\nA\n", "? A"},
+        {"control substitution on\nlet id\nA\n\nquery I\n$id\n\nquery I\n${X}\n\nquery I\n$$a$$",
+         "? ? ? $$a$$"},
+        /* DuckDB */
+        {"require json\n\nstatement ok one\nA\n\nstatement error one\nB\n----\nno\n\nquery I "
+         "con2\nC",
+         "A@1 B@1! C@2"},
+        {"loop i 0 2\n\nforeach t a b\n\nskipif i=1&&t=a\nstatement "
+         "ok\n${t}{i}\n\nendloop\n\nendloop\n",
+         "a0 b0 b1"},
+        {"foreach t <integral>\n\nquery I\n${t}\n\nendloop\n\nrestart\n\nquery I\nA",
+         "smallint integer bigint ^A"},
+        {"mode skip\n\nquery I\nA\n\nmode unskip\n\nstatement maybe\nB\n----\n", "B!"},
+        {"loop i 0 999999999999\n\nendloop\n\nquery I\nA", "? A"},
+        /* CockroachDB */
+        {"query T colnames,rowsort\nA\n----\n----\na\n\nquery T\nb\n----\n----\n\nrepeat "
+         "2\nstatement count 1\nB",
+         "A~ B B"},
+        {"let $x\nA\n\nquery I\n$x\n\nuser testuser\n\nquery I\nB\n\nuser root\n\nonlyif config "
+         "local\nquery I\nC",
+         "? ? ? C"},
+        {"statement async s ok\nA\n\nawaitstatement s\n\nonlyif cockroachdb\nquery I\nB", "?"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_records("f", cases[i][0], cases[i][1]);
+
+    g_autofree char *dir = g_build_filename(testing_dir(), "a [b]", NULL);
+    testing_file(dir, "parts/2.part", "query I\nB\n");
+    testing_file(dir, "parts/1.part", "query I\nA\n");
+    const char *path = testing_file(dir, "main.slt", "include main.slt\n");
+    assert_records(path, "include ./parts/*.part\ninclude absent\ninclude main.slt\nquery I\nC",
+                   "A B ? ? C");
+}
+
+/* Whatever the order of its lines, a file is read, and each of its items has a name of its own. */
+static void test_shuffled_records(void) {
+    const char *const *lines = STRV("", "", "----", "A", "${i}", "query I", "statement error",
+                                    "loop i 0 3", "foreach", "endloop", "repeat 2", "let",
+                                    "skipif i<", "onlyif", "connection", "system", "control");
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 300; round++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (int i = g_rand_int_range(random, 0, 30); i > 0; i--)
+            g_string_append_printf(
+                text, "%s\n",
+                lines[g_rand_int_range(random, 0, (int)g_strv_length((char **)lines))]);
+        g_autoptr(Script) script = sqllogictest_parse("f", text->str);
+        g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+        for (guint i = 0; i < script->statements->len; i++)
+            g_assert_true(g_hash_table_add(ids, nth(script, i)->id));
+    }
+}
+
+static void test_dump_as_script(void) {
+    g_autoptr(Script) script =
+        script_parse("f", "--\n\n\\restrict a1\n\nSET a = 0;\n\\unrestrict a1\n\n", NULL);
+    g_assert_cmpuint(script->statements->len, ==, 1);
+    g_assert_cmpstr(nth(script, 0)->sql, ==, "SET a = 0");
+    g_assert_cmpint(nth(script, 0)->line, ==, 5);
+}
+
+static void test_pacing(void) {
+#define ASKS(n) "[" #n ", \">\", \"Query\", \"\"]\n"
+#define READY(n, status) "[" #n ", \"<\", \"ReadyForQuery\", \"" status "\"]\n"
+#define OPENS(n) "[" #n ", \">\", \"Startup\", 196608, {}]\n" READY(n, "I")
+    static const struct {
+        const char *text;
+        guint release; /* of step 4 */
+    } cases[] = {
+        /* Overtaken, so it goes where its answer came. */
+        {ASKS(1) ASKS(2) READY(2, "T") ASKS(2) READY(2, "I") READY(1, "T"), 9},
+        /* Seen to wait, so it goes before the commit. */
+        {ASKS(1) "[1, \"pause\", 50]\n" ASKS(2) READY(2, "T") ASKS(2) READY(2, "I") READY(1, "T"),
+         8},
+        {ASKS(1) "[1, \"pause\", 50]\n[1, \"cancel\"]\n" READY(1, "I"), 4},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strconcat(OPENS(1) OPENS(2), cases[i].text, NULL);
+        g_autoptr(Trace) trace = trace_parse("f", text, NULL);
+        g_autofree Pace *paces = pacing_plan(trace);
+        g_assert_cmpuint(paces[4].release, ==, cases[i].release);
+    }
 }
 
 static void test_refusals(void) {
@@ -71,9 +180,6 @@ static void test_refusals(void) {
     g_autoptr(GError) backslash = NULL;
     g_assert_null(script_parse("f", "SELECT 1;\n\\d t\nSELECT 2", &backslash));
     assert_contains(backslash->message, "f:2: a backslash command");
-    g_autoptr(GError) record = NULL;
-    g_assert_null(script_parse_sqllogictest("f", "\nqeury I\nSELECT 1\n", &record));
-    assert_contains(record->message, "f:2");
     g_assert_null(script_parse("f", "-- nothing\n;", NULL));
 }
 
@@ -119,6 +225,10 @@ static void test_passwords(void) {
                                                   "options", "-c a.password=hunter2"),
                                         secret);
     g_assert_null(strstr(startup, "hunter2"));
+
+    g_autoptr(json_t) words = json_pack("[ss]", "Query", "SELECT 'latest', 'test'");
+    g_autoptr(json_t) clean = redact_sent(words, "test", secret);
+    g_assert_cmpstr(message_text(clean, 1), ==, "SELECT 'latest', 'redacted'");
 
     g_autoptr(json_t) row = json_pack("[s[sss]]", "DataRow", "hunter2", "20000", "hunter2");
     g_autoptr(json_t) columns = json_pack("[[siii][siii]]", "a", 0, 0, 25, "b", 0, 0, 26);
@@ -198,6 +308,10 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/oracle/inputs/script", test_script);
     g_test_add_func("/oracle/inputs/sqllogictest", test_sqllogictest);
+    g_test_add_func("/oracle/inputs/dialects", test_dialects);
+    g_test_add_func("/oracle/inputs/shuffled-records", test_shuffled_records);
+    g_test_add_func("/oracle/inputs/dump-as-script", test_dump_as_script);
+    g_test_add_func("/oracle/inputs/pacing", test_pacing);
     g_test_add_func("/oracle/inputs/refusals", test_refusals);
     g_test_add_func("/oracle/inputs/passwords", test_passwords);
     g_test_add_func("/oracle/inputs/shipped-traces", test_shipped_traces);

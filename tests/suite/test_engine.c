@@ -2,6 +2,7 @@
 #include <gio/gio.h>
 
 #include "common/yaml.h"
+#include "suite/causes.h"
 #include "suite/diff.h"
 #include "suite/upstream/rewrite.h"
 #include "suite/upstream/stock.h"
@@ -26,6 +27,48 @@ static void test_target(void) {
         g_assert_null(target_parse(*url, &error));
         g_assert_null(strstr(error->message, "hush"));
     }
+}
+
+static void test_passwords(void) {
+    target_free(target_parse("postgres://postgres:postgres@127.0.0.1:1/d", NULL));
+    target_free(target_parse("postgres://me:s3cret@127.0.0.1:1/d", NULL));
+    static const char *const cases[][2] = {
+        {"expected \"postgresql\", got \"postgres_fdw\"", NULL},
+        {"password authentication failed for user \"postgres\"", NULL},
+        {"s3crets", NULL},
+        {"s3cret, s3cret", "****, ****"},
+        {"postgres://postgres:postgres@h/postgres", "postgres://postgres:****@h/postgres"},
+        {"user=postgres password=postgres port=1", "user=postgres password=**** port=1"},
+        {"password = 'a\\' b' port=1", "password = '****' port=1"},
+        {"ALTER ROLE postgres PASSWORD E'it''s' LOGIN",
+         "ALTER ROLE postgres PASSWORD E'****' LOGIN"},
+        {"PGPASSWORD=postgres", "PGPASSWORD=****"},
+        {"{\"password\": \"postgres\"}", "{\"password\": \"****\"}"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *redacted = target_redact(cases[i][0]);
+        g_assert_cmpstr(redacted, ==, cases[i][1] ? cases[i][1] : cases[i][0]);
+    }
+}
+
+static void test_causes(void) {
+    g_autoptr(Results) results = results_new("t");
+    for (const char *const *message = STRV("division by zero", "function f(integer) does not exist",
+                                           "function pg_g() does not exist; SQL statement: 1",
+                                           "function \"h\" does not exist");
+         *message; message++) {
+        g_autofree char *kind = cause_of_error("42883", *message);
+        TestResult test = {"d", "t", *message, TEST_FAILED, .reason = "why", .kind = kind};
+        results_ask(results, &test);
+        results_add(results, &test);
+    }
+    results_ask(results, &(TestResult){.domain = "d", .topic = "t", .id = "late"});
+    results_settle(results, "it was not reached");
+    g_autofree char *text = results_text(results);
+    assert_contains(text, "Failures by cause\n     3  42883 function ... does not exist\n"
+                          "          t/function f(integer) does not exist: why\n     1  42883 div");
+    assert_contains(text, "t/late: it was not reached");
+    assert_contains(text, "Core 0 of 4, 1 not scored");
 }
 
 static void test_status(void) {
@@ -196,5 +239,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/engine/rewrite", test_rewrite);
     g_test_add_func("/engine/stock-comparison", test_stock_comparison);
     g_test_add_func("/engine/corpus", test_corpus);
+    g_test_add_func("/suite/engine/passwords", test_passwords);
+    g_test_add_func("/suite/engine/causes", test_causes);
     return g_test_run();
 }

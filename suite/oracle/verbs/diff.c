@@ -1,9 +1,15 @@
 /* diff, sqllogictest and catalog: lists of statements, each of them an item. */
+#include <errno.h>
+#include <unistd.h>
+
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/progress.h"
 #include "common/text.h"
+#include "suite/oracle/glance.h"
 #include "suite/oracle/input.h"
+#include "suite/oracle/judge.h"
+#include "suite/oracle/sqllogictest.h"
 #include "suite/oracle/verbs/verbs.h"
 
 typedef struct {
@@ -11,15 +17,54 @@ typedef struct {
     gboolean binary;
 } Reading;
 
+static void close_session(gpointer session) {
+    if (session)
+        session_free(session);
+}
+
+/* One statement is asked at a time, so one that waited for another's lock would wait for ever. */
+static Session *session_for(Turn *turn, const Script *script, const Statement *statement,
+                            GPtrArray *sessions) {
+    if (statement->reconnects)
+        g_ptr_array_set_size(sessions, 0);
+    g_ptr_array_set_size(sessions, (int)script->last_connection + 1);
+    gpointer *session = &sessions->pdata[statement->connection];
+    if (!*session) {
+        *session = session_new(&turn->side->door);
+        if (script->last_connection)
+            answer_free(session_ask_sql(*session, "SET lock_timeout = '1s'"));
+    }
+    return *session;
+}
+
+/* After a record that was to succeed and did not, an error about something missing may well not be
+ * the one that the file expects. */
+static void weigh(Answer *answer, const Script *script, const Statement *statement,
+                  gboolean *spoiled) {
+    const char *const *missing = STRV("42P01", "42703", "42704", "42883", "3F000", "25P02");
+    answer->must_succeed =
+        statement->expected == EXPECT_SUCCESS || (statement->expected == EXPECT_ERROR && *spoiled &&
+                                                  g_strv_contains(missing, answer->sqlstate));
+    *spoiled |= statement->unusable || (answer->must_succeed && *answer->sqlstate);
+    answer->unscored = script->last_connection && g_str_equal(answer->sqlstate, "55P03")
+                           ? "it waits for another connection's lock"
+                           : statement->unusable;
+}
+
 static gboolean ask_script(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
     const Reading *reading = data;
-    const GPtrArray *statements = reading->script->statements;
-    g_autoptr(Session) session = session_new(&turn->side->door);
+    const Script *script = reading->script;
+    const GPtrArray *statements = script->statements;
+    g_autoptr(GPtrArray) sessions = g_ptr_array_new_with_free_func(close_session);
+    gboolean spoiled = FALSE;
     for (guint i = 0; i < statements->len && !loop_interrupted(); i++) {
         const Statement *statement = statements->pdata[i];
-        answers_add(turn->answers, session_ask(session, statement, reading->binary), statement->sql,
-                    "%s:%d%s", reading->script->name, statement->line,
-                    reading->binary ? " in binary" : "");
+        Session *session = session_for(turn, script, statement, sessions);
+        Answer *answer = statement->unusable ? answer_new(g_strdup(""))
+                                             : session_ask(session, statement, reading->binary);
+        weigh(answer, script, statement, &spoiled);
+        g_autofree char *id = script_item_name(script, statement, reading->binary);
+        answers_add(turn->answers, answer, statement->sql, "%s", id);
         if (i % 256 == 255)
             progress_live("%s: %u of %u on the %s", reading->script->name, i + 1, statements->len,
                           turn->side->title);
@@ -37,10 +82,13 @@ static gboolean compare_in(Oracle *oracle, const char *level, const char *name, 
 static gboolean compare_script(Oracle *oracle, const char *level, const char *name,
                                const Script *script, GError **error) {
     const char *format = oracle->options->format;
-    return (g_strcmp0(format, "binary") == 0 ||
-            compare_in(oracle, level, name, (Reading){script, FALSE}, error)) &&
-           (g_strcmp0(format, "text") == 0 ||
-            compare_in(oracle, level, name, (Reading){script, TRUE}, error));
+    gboolean text = g_strcmp0(format, "binary") != 0, binary = g_strcmp0(format, "text") != 0;
+    if (!oracle_connect(oracle, error))
+        return FALSE;
+    if (glance_agrees(oracle, &(Suite){.level = level, .name = name}, script, text, binary))
+        return TRUE;
+    return (!text || compare_in(oracle, level, name, (Reading){script, FALSE}, error)) &&
+           (!binary || compare_in(oracle, level, name, (Reading){script, TRUE}, error));
 }
 
 typedef struct {
@@ -98,12 +146,11 @@ static gboolean compare_shipped(Oracle *oracle, const char *level, const char *n
     return TRUE;
 }
 
-static GPtrArray *read_scripts(const char *const *paths, const char *const *suffixes,
-                               ScriptParser parse, GError **error) {
+static GPtrArray *read_scripts(const char *const *paths, GError **error) {
     g_autoptr(GPtrArray) scripts = g_ptr_array_new_with_free_func((GDestroyNotify)script_free);
-    g_auto(GStrv) files = input_expand(paths, suffixes, error);
+    g_auto(GStrv) files = input_expand(paths, STRV(".sql"), error);
     for (char **file = files; file && *file; file++) {
-        Script *script = input_script(*file, parse, error);
+        Script *script = input_script(*file, error);
         if (!script)
             return NULL;
         g_ptr_array_add(scripts, script);
@@ -134,8 +181,7 @@ gboolean verb_diff(Oracle *oracle, const char *const *arguments, GError **error)
         else
             g_string_append_printf(typed, "%s\n;", *arguments);
     g_ptr_array_add(paths, NULL);
-    g_autoptr(GPtrArray) scripts =
-        read_scripts((const char *const *)paths->pdata, STRV(".sql"), script_parse, error);
+    g_autoptr(GPtrArray) scripts = read_scripts((const char *const *)paths->pdata, error);
     Script *script = scripts && typed->len ? script_parse("command line", typed->str, error) : NULL;
     if (!scripts || (typed->len && !script))
         return FALSE;
@@ -149,20 +195,45 @@ gboolean verb_diff(Oracle *oracle, const char *const *arguments, GError **error)
     return TRUE;
 }
 
+static gboolean has_usable(const Script *script) {
+    for (guint i = 0; i < script->statements->len; i++)
+        if (!((Statement *)script->statements->pdata[i])->unusable)
+            return TRUE;
+    return FALSE;
+}
+
+/* `found` is for a file from a folder. CockroachDB's have no suffix, but nor has a Makefile. */
+static gboolean compare_records(Oracle *oracle, const char *path, gboolean found, guint *foreign,
+                                GError **error) {
+    Suite suite = {.level = "L3", .name = "sqllogictest"};
+    g_autoptr(GError) unread = NULL;
+    g_autofree char *text = input_text(path, &unread);
+    g_autoptr(Script) script = sqllogictest_parse(path, text ? text : "");
+    *foreign += script->foreign;
+    if (found && !strchr(strrchr(path, '/'), '.') && !has_usable(script))
+        return TRUE;
+    if (script->statements->len)
+        return compare_in(oracle, suite.level, suite.name, (Reading){script, FALSE}, error);
+    judge_not_scored(oracle, &suite, path,
+                     text ? "it has no record for PostgreSQL" : unread->message);
+    return TRUE;
+}
+
 gboolean verb_sqllogictest(Oracle *oracle, const char *const *arguments, GError **error) {
     if (!*arguments)
         return compare_shipped(oracle, "L3", "sqllogictest", error);
-    g_auto(GStrv) files = input_expand(arguments, STRV(".test", ".slt"), error);
-    /* The public corpus has millions of records: check all files first, but hold one at a time. */
-    for (int asking = 0; files && asking <= 1; asking++)
-        for (char **file = files; *file; file++) {
-            if (!asking && !g_file_test(*file, G_FILE_TEST_IS_REGULAR) && !files[1])
-                continue;
-            g_autoptr(Script) script = input_script(*file, script_parse_sqllogictest, error);
-            if (!script || (asking && !compare_in(oracle, "L3", "sqllogictest",
-                                                  (Reading){script, FALSE}, error)))
-                return FALSE;
-        }
+    for (const char *const *path = arguments; *path; path++)
+        if (!g_str_equal(*path, "-") && access(*path, R_OK) != 0)
+            return error_set(error, ERROR_INPUT, "cannot read %s: %s", *path, g_strerror(errno));
+    g_auto(GStrv) files = input_expand(arguments, STRV(".test", ".slt", ".test_slow", ""), error);
+    guint foreign = 0;
+    /* The public corpus has millions of records, so one file is held at a time. */
+    for (char **file = files; file && *file; file++)
+        if (!compare_records(oracle, *file, !g_strv_contains(arguments, *file), &foreign, error))
+            return FALSE;
+    if (foreign)
+        results_note(oracle->results, "Records that their files keep from PostgreSQL: %u.",
+                     foreign);
     return files != NULL;
 }
 

@@ -77,10 +77,14 @@ static Answer *ask_check(const Turn *turn, Session *session, Batch *batch, int i
     return preparing ? answer_new(g_strdup(CONSISTENT)) : ask_pair(session, check);
 }
 
+static Judge judge_of(const Batch *batch, int number) {
+    return batch->only_judge < JUDGE_COUNT ? batch->only_judge : number % JUDGE_COUNT;
+}
+
 static char *name_of(const Batch *batch, int index) {
-    const Check *check = batch->checks->pdata[index];
-    return g_strdup_printf("%s-%u-%d", judge_names[check->judge], batch->seed,
-                           batch->start + index + 1);
+    int number = batch->start + index;
+    return g_strdup_printf("%s-%u-%d", judge_names[judge_of(batch, number)], batch->seed,
+                           number + 1);
 }
 
 static gboolean ask_batch(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
@@ -109,9 +113,8 @@ static void make_batch(Batch *batch) {
     for (int number = batch->start; number < batch->end; number++) {
         if (number % ROUND == 0)
             g_ptr_array_add(batch->rounds, generator_new(batch->seed, number / ROUND));
-        Judge judge = batch->only_judge < JUDGE_COUNT ? batch->only_judge : number % JUDGE_COUNT;
-        g_ptr_array_add(batch->checks,
-                        generator_next(batch->rounds->pdata[batch->rounds->len - 1], judge));
+        g_ptr_array_add(batch->checks, generator_next(batch->rounds->pdata[batch->rounds->len - 1],
+                                                      judge_of(batch, number)));
     }
 }
 
@@ -168,6 +171,17 @@ static gboolean run_batch(Oracle *oracle, const Suite *suite, const Lists *lists
     return second != NULL;
 }
 
+/* Returns FALSE. */
+static gboolean list_unreached(Oracle *oracle, const Suite *suite) {
+    const Batch *batch = suite->data;
+    for (int i = 0; oracle->refusing && !loop_interrupted() && batch->start + i < batch->total;
+         i++) {
+        g_autofree char *name = name_of(batch, i);
+        judge_not_scored(oracle, suite, name, "not reached: the target gives no database");
+    }
+    return FALSE;
+}
+
 gboolean verb_gen(Oracle *oracle, const char *const *arguments G_GNUC_UNUSED, GError **error) {
     const OracleOptions *options = oracle->options;
     g_autoptr(GPtrArray) rounds = g_ptr_array_new_with_free_func((GDestroyNotify)generator_free);
@@ -191,7 +205,7 @@ gboolean verb_gen(Oracle *oracle, const char *const *arguments G_GNUC_UNUSED, GE
         Micros start = clock_now();
         batch->end += MIN(BATCH, batch->total - batch->end);
         if (!run_batch(oracle, &suite, lists, error))
-            return FALSE;
+            return list_unreached(oracle, &suite);
         oracle_spent(oracle, &suite, start);
     }
     return TRUE;

@@ -181,7 +181,7 @@ static gboolean reduce(Oracle *oracle, Reduction *reduction, Script *script, con
 
 gboolean verb_reduce(Oracle *oracle, const char *const *arguments, GError **error) {
     Suite suite = {.level = "L3", .name = "reduce"};
-    g_autoptr(Script) script = input_script(arguments[0], script_parse, error);
+    g_autoptr(Script) script = input_script(arguments[0], error);
     g_autoptr(Lists) lists = script ? lists_load(oracle, &suite, error) : NULL;
     if (!lists || !oracle_open(oracle, error))
         return FALSE;

@@ -173,10 +173,13 @@ static gboolean run_module(Turn *turn, const Upstream *upstream, const char *mod
     for (guint i = 0; i < count; i++)
         tests[i].name = names[i];
     progress_live("contrib: %s on the %s", module, turn->side->title);
-    if (!driver || (turn->answers->list->len && !side_enter(turn->side, error)))
+    if (!driver)
         return lacks(error);
+    gboolean entered = !turn->answers->list->len || side_enter(turn->side, NULL);
+    driver_use_restart(driver, turn->side->restart);
     /* A server that stays down shows as tests that were not reached. */
-    driver_run(driver, tests, count, (const Target *[]){turn->side->lent}, 1, NULL);
+    if (entered)
+        driver_run(driver, tests, count, (const Target *[]){turn->side->lent}, 1, NULL);
     for (guint i = 0; i < count; i++)
         answers_add(turn->answers, outcome_of(driver, &tests[i]), NULL, "%s/%s", module, names[i]);
     return loop_sleep(0, error);
@@ -257,7 +260,15 @@ gboolean verb_contrib(Oracle *oracle, const char *const *arguments, GError **err
 }
 
 /* pglab suite runs and judges these; here they are only counted at their level. */
-static gboolean run_standard(Oracle *oracle, Suite suite, SuiteOptions options, GError **error) {
+static gboolean run_standard(Oracle *oracle, Suite suite, SuiteOptions options,
+                             const char *const *names, GError **error) {
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    g_autofree char *prefix = g_strconcat(suite.name, "-", NULL);
+    for (; *names; names++)
+        g_ptr_array_add(ids,
+                        g_strconcat(g_str_has_prefix(*names, prefix) ? "" : prefix, *names, NULL));
+    options.only = ids->len ? (const char *const *)ids->pdata : NULL;
+    options.restart = oracle->options->restart;
     if (!oracle_open(oracle, error))
         return FALSE;
     Micros start = clock_now();
@@ -288,12 +299,10 @@ static gboolean run_standard(Oracle *oracle, Suite suite, SuiteOptions options, 
 
 gboolean verb_regress(Oracle *oracle, const char *const *arguments, GError **error) {
     return run_standard(oracle, (Suite){.level = "L3", .name = "regress"},
-                        (SuiteOptions){.no_isolation = TRUE, .only = *arguments ? arguments : NULL},
-                        error);
+                        (SuiteOptions){.no_isolation = TRUE}, arguments, error);
 }
 
 gboolean verb_isolation(Oracle *oracle, const char *const *arguments, GError **error) {
     return run_standard(oracle, (Suite){.level = "L4", .name = "isolation"},
-                        (SuiteOptions){.no_regress = TRUE, .only = *arguments ? arguments : NULL},
-                        error);
+                        (SuiteOptions){.no_regress = TRUE}, arguments, error);
 }

@@ -1,0 +1,47 @@
+#include "suite/causes.h"
+
+#include "suite/oracle/sql.h"
+
+enum { CAUSE_WIDTH = 90, EXAMPLE_WIDTH = 240 };
+
+static int commonest_first(gconstpointer a, gconstpointer b) {
+    return ((const Cause *)b)->count - ((const Cause *)a)->count;
+}
+
+GArray *causes_find(const Results *results, TestStatus status) {
+    GArray *causes = g_array_new(FALSE, FALSE, sizeof(Cause));
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < results->tests->len; i++) {
+        const TestResult *test = results->tests->pdata[i];
+        if (test->status != status)
+            continue;
+        const char *name = test->kind ? test->kind : test->reason ? test->reason : "";
+        if (!g_hash_table_contains(places, name)) {
+            g_hash_table_insert(places, (char *)name, GUINT_TO_POINTER(causes->len));
+            g_array_append_vals(causes, &(Cause){name, 0, test}, 1);
+        }
+        g_array_index(causes, Cause, GPOINTER_TO_UINT(g_hash_table_lookup(places, name))).count++;
+    }
+    g_array_sort(causes, commonest_first);
+    return causes;
+}
+
+char *cause_of_error(const char *sql_state, const char *message) {
+    /* Quotations, calls, numbers, and words that can only be names. */
+    static GRegex *particulars;
+    if (!particulars)
+        particulars = g_regex_new("(?:\"[^\"]*+\"?)++|(?<!\\w)'[^']*+'?|[\\w.]++\\([^)]*+\\)|"
+                                  "\\b(?=[\\w.]*[\\d_])[\\w.]++",
+                                  G_REGEX_RAW, 0, NULL);
+    g_autofree char *line = sql_brief(message, 4 * CAUSE_WIDTH);
+    g_autofree char *general = g_regex_replace_literal(particulars, line, -1, 0, "...", 0, NULL);
+    general[strcspn(general, ";:")] = '\0';
+    g_autofree char *cause = g_strconcat(sql_state ? sql_state : "", " ", general, NULL);
+    return sql_brief(cause, CAUSE_WIDTH);
+}
+
+char *cause_example(const Cause *cause) {
+    const TestResult *test = cause->example;
+    g_autofree char *reason = sql_brief(test->reason ? test->reason : "", EXAMPLE_WIDTH);
+    return g_strdup_printf("%s/%s: %s", test->topic, test->id, reason);
+}
