@@ -166,7 +166,7 @@ static gboolean prepare_upstream(SuiteRun *run, GError **error) {
         results_note(run->results,
                      "The tests are those of %s and the server says that it is %s. Expected output "
                      "changes between releases, so a few tests may fail for that alone.",
-                     run->corpus->version, run->server->release);
+                     run->corpus->version, run->server->version);
     return TRUE;
 }
 

@@ -157,6 +157,7 @@ void judge_answer(Oracle *oracle, const Suite *suite, const Lists *lists, const 
     for (int i = 0; first && i < EXCLUSION_END; i++)
         oracle->exclusions[i] += (int)(first->used >> i & 1);
     gboolean same = answer_equal(first, got);
+    oracle->same_errors += same && first && *first->sqlstate;
     gboolean expected_to_fail = is_listed(lists->expected_fails, name);
     g_autofree char *kind = same ? NULL : difference_kind(first, got);
     g_autofree char *diff = same ? NULL : make_diff(oracle, kind, first, got);

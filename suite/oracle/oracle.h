@@ -35,7 +35,7 @@ typedef struct {
     Script *schema;
     gboolean unreachable;          /* the target could not be started or connected to */
     int exclusions[EXCLUSION_END]; /* how many items each was used in */
-    int unstable, diffs;
+    int unstable, diffs, same_errors;
     GHashTable *kinds; /* of difference, that have had a diff made */
     json_t *seconds;   /* spent on each suite, by level and name */
     int ratchet;       /* once it has been applied: 1 if it held, -1 if a number fell */

@@ -113,11 +113,14 @@ static gboolean do_without_schema(Runner *runner, GError **error) {
     return TRUE;
 }
 
-static gboolean revive(const Runner *runner, const char *after, GError **error) {
+static gboolean revive(Runner *runner, const char *after, GError **error) {
     const Restarter *restart = &runner->run->restart;
-    return restart_if_down(restart, runner->writer, after, runner->timeout, NULL, error) &&
-           (!runner->run->options->primary ||
-            restart_if_down(restart, runner->reader, after, runner->timeout, NULL, error));
+    gboolean restarted = FALSE;
+    if (!restart_if_down(restart, runner->writer, after, runner->timeout, &restarted, error))
+        return FALSE;
+    runner->shaken &= !restarted;
+    return !runner->run->options->primary ||
+           restart_if_down(restart, runner->reader, after, runner->timeout, NULL, error);
 }
 
 /* Gives the probes an empty place to work in, and a connection to it. */

@@ -361,7 +361,8 @@ void driver_report(const Driver *driver, const DriverTest *test, TestResult abou
     } else if (!passed) {
         about.status = TEST_FAILED;
         about.reason = reason = describe(driver, test, diff);
-        about.kind = kind = find_kind(test, diff);
+        kind = find_kind(test, diff);
+        about.kind = kind;
         if (g_regex_match_simple("(got|unexpected) \"ERROR:  (permission denied|must be superuser)",
                                  reason, G_REGEX_RAW, 0))
             about.sql_state = "42501";

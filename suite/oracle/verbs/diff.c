@@ -9,6 +9,7 @@
 #include "suite/oracle/glance.h"
 #include "suite/oracle/input.h"
 #include "suite/oracle/judge.h"
+#include "suite/oracle/sql.h"
 #include "suite/oracle/sqllogictest.h"
 #include "suite/oracle/verbs/verbs.h"
 
@@ -37,15 +38,40 @@ static Session *session_for(Turn *turn, const Script *script, const Statement *s
     return *session;
 }
 
-/* After a record that was to succeed and did not, an error about something missing may well not be
- * the one that the file expects. */
-static void weigh(Answer *answer, const Script *script, const Statement *statement,
-                  gboolean *spoiled) {
-    const char *const *missing = STRV("42P01", "42703", "42704", "42883", "3F000", "25P02");
+/* What the script has failed to make so far. */
+typedef struct {
+    gboolean any;   /* a record that was to succeed did not */
+    GString *names; /* the words of each failed CREATE up to its definition, each between spaces */
+} Gaps;
+
+static void note_unmade(Gaps *gaps, const char *sql) {
+    for (Token token = {0};
+         sql_next(&sql, &token) && !token_is(&token, "(") && !token_is(&token, "as");) {
+        g_autofree char *name = token_name(&token);
+        g_string_append_printf(gaps->names, " %s ", name);
+    }
+}
+
+/* Whether the error is only that something which was never made is missing. A plain script does not
+ * say what it expects, so there the error has to name the thing. */
+static gboolean falls_in_gap(const Gaps *gaps, const Statement *statement, const Answer *answer) {
+    if (!g_strv_contains(STRV("42P01", "42703", "42704", "42883", "3F000", "25P02"),
+                         answer->sqlstate))
+        return FALSE;
+    g_autofree char *message = answer_error(answer);
+    g_auto(GStrv) parts =
+        g_regex_split_simple("^(?:relation|type|function|schema) \"?(?:\\w+\\.)?([^\"(]+)",
+                             message ? message : "", G_REGEX_RAW, 0);
+    g_autofree char *name = parts[0] && parts[1] ? g_strdup_printf(" %s ", parts[1]) : NULL;
+    return statement->expected == EXPECT_ERROR ? gaps->any : name && strstr(gaps->names->str, name);
+}
+
+static void weigh(Answer *answer, const Script *script, const Statement *statement, Gaps *gaps) {
     answer->must_succeed =
-        statement->expected == EXPECT_SUCCESS || (statement->expected == EXPECT_ERROR && *spoiled &&
-                                                  g_strv_contains(missing, answer->sqlstate));
-    *spoiled |= statement->unusable || (answer->must_succeed && *answer->sqlstate);
+        statement->expected == EXPECT_SUCCESS || falls_in_gap(gaps, statement, answer);
+    gaps->any |= statement->unusable || (answer->must_succeed && *answer->sqlstate);
+    if (*answer->sqlstate && sql_starts_with(statement->sql, "create"))
+        note_unmade(gaps, statement->sql);
     answer->unscored = script->last_connection && g_str_equal(answer->sqlstate, "55P03")
                            ? "it waits for another connection's lock"
                            : statement->unusable;
@@ -56,13 +82,14 @@ static gboolean ask_script(Turn *turn, gpointer data, GError **error G_GNUC_UNUS
     const Script *script = reading->script;
     const GPtrArray *statements = script->statements;
     g_autoptr(GPtrArray) sessions = g_ptr_array_new_with_free_func(close_session);
-    gboolean spoiled = FALSE;
+    g_autoptr(GString) unmade = g_string_new(NULL);
+    Gaps gaps = {FALSE, unmade};
     for (guint i = 0; i < statements->len && !loop_interrupted(); i++) {
         const Statement *statement = statements->pdata[i];
         Session *session = session_for(turn, script, statement, sessions);
         Answer *answer = statement->unusable ? answer_new(g_strdup(""))
                                              : session_ask(session, statement, reading->binary);
-        weigh(answer, script, statement, &spoiled);
+        weigh(answer, script, statement, &gaps);
         g_autofree char *id = script_item_name(script, statement, reading->binary);
         answers_add(turn->answers, answer, statement->sql, "%s", id);
         if (i % 256 == 255)
@@ -192,6 +219,9 @@ gboolean verb_diff(Oracle *oracle, const char *const *arguments, GError **error)
     for (guint i = 0; i < scripts->len; i++)
         if (!compare_script(oracle, "L3", "diff", scripts->pdata[i], error))
             return FALSE;
+    if (oracle->same_errors)
+        results_note(oracle->results, "Passes that are the same error from both servers: %d.",
+                     oracle->same_errors);
     return TRUE;
 }
 

@@ -3,8 +3,10 @@
 #include "common/loop.h"
 #include "common/progress.h"
 #include "common/text.h"
+#include "suite/causes.h"
 #include "suite/oracle/generator.h"
 #include "suite/oracle/judge.h"
+#include "suite/oracle/sql.h"
 #include "suite/oracle/verbs/verbs.h"
 
 /* A round has tables of its own, and a batch of rounds shares a database. */
@@ -87,6 +89,17 @@ static char *name_of(const Batch *batch, int index) {
                            number + 1);
 }
 
+/* It is no item, but its failure is the cause of many. */
+static void set_up(const Turn *turn, Session *session, const Statement *statement) {
+    g_autoptr(Answer) answer = session_ask(session, statement, FALSE);
+    g_autofree char *message = answer_error(answer);
+    if (!message || !sql_starts_with(statement->sql, "create"))
+        return;
+    g_autofree char *cause = cause_of_error(answer->sqlstate, message);
+    results_note(turn->oracle->results, "The %s refuses a CREATE that gen's queries build on: %s.",
+                 turn->side->title, cause);
+}
+
 static gboolean ask_batch(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
     Batch *batch = data;
     g_autoptr(Session) session = session_new(&turn->side->door);
@@ -98,7 +111,7 @@ static gboolean ask_batch(Turn *turn, gpointer data, GError **error G_GNUC_UNUSE
             made = i / ROUND;
             const GPtrArray *setup = generator_setup(batch->rounds->pdata[made])->statements;
             for (guint j = 0; j < setup->len; j++)
-                answer_free(session_ask(session, setup->pdata[j], FALSE));
+                set_up(turn, session, setup->pdata[j]);
             progress_live("gen: %d of %d on the %s", batch->start + i, batch->total,
                           turn->side->title);
         }

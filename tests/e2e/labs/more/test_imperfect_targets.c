@@ -162,6 +162,14 @@ static void test_records(void) {
     assert_key(report, "causes", "{\"cause\":\"other rows\",\"count\":1,");
 }
 
+static void test_script_without_its_table(void) {
+    g_autoptr(json_t) report =
+        ORACLE(STATUS_OK, "--url", honest(), "--format=text", "diff", "CREATE TABLE pets (i innt)",
+               "TABLE public.pets", "TABLE absent");
+    assert_key(report, "skipped", "command line:2");
+    assert_key(report, "notes", "the same error from both servers: 2.");
+}
+
 static void test_competing_locks(void) {
     const char *dir = testing_dir();
     const char *script =
@@ -211,6 +219,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/real-time/imperfect/bare-server", test_bare_server);
     g_test_add_func("/real-time/imperfect/records", test_records);
+    g_test_add_func("/real-time/imperfect/script", test_script_without_its_table);
     g_test_add_func("/real-time/imperfect/competing-locks", test_competing_locks);
     g_test_add_func("/real-time/imperfect/ratchet", test_ratchet_with_a_driver_missing);
     g_test_add_func("/real-time/imperfect/one-query", test_one_query);
