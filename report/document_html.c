@@ -38,12 +38,15 @@ static void append_table(GString *page, const Block *table) {
     for (guint i = 0; i < table->columns; i++)
         page_printf(page, "<th>%s</th>", cells[i].text);
     g_string_append(page, "</tr></thead><tbody>\n");
-    for (guint i = table->columns; i < table->cells->len; i++) {
-        g_string_append(page, i % table->columns ? "" : "<tr>");
-        page_printf(page, "<td class=\"%s\" data-label=\"%s\">", cells[i].tone ?: "",
-                    cells[i % table->columns].text);
-        append_phrase(page, &cells[i]);
-        g_string_append(page, (i + 1) % table->columns ? "</td>" : "</td></tr>\n");
+    for (guint row = table->columns; row < table->cells->len; row += table->columns) {
+        g_string_append(page, "<tr>");
+        for (guint i = 0; i < table->columns; i++) {
+            page_printf(page, "<td class=\"%s\" data-label=\"%s\">", cells[row + i].tone ?: "",
+                        cells[i].text);
+            append_phrase(page, &cells[row + i]);
+            g_string_append(page, "</td>");
+        }
+        g_string_append(page, "</tr>\n");
     }
     g_string_append(page, "</tbody></table>\n");
 }

@@ -23,7 +23,8 @@ void measure_commit_latency(Judge *judge) {
         }
     }
     g_array_sort(lengths, by_length);
-    if (lengths->len)
-        judge->verdict->commit_latency_ms =
-            round((double)g_array_index(lengths, Micros, lengths->len / 2) / 10) / 100;
+    if (!lengths->len)
+        return;
+    Micros median = g_array_index(lengths, Micros, lengths->len / 2);
+    judge->verdict->commit_latency_ms = round((double)median / 10) / 100;
 }

@@ -7,9 +7,10 @@
 
 /* The superuser is postgres. */
 #define INSTANCE_REPLICATOR "replicator"
-#define INSTANCE_CONSUMER "pglab_cdc" /* the application_name of a walsender that is no standby's \
-                                       */
-#define INSTANCE_DATABASE "app"       /* the clients' */
+#define INSTANCE_CONSUMER                                                                   \
+    "pglab_cdc"                 /* the application_name of a walsender that is no standby's \
+                                 */
+#define INSTANCE_DATABASE "app" /* the clients' */
 
 /* --pg-bindir, for a stack's `options`. */
 #define INSTANCE_OPTION \
