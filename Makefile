@@ -3,7 +3,7 @@
 VERSION := 0.1.0
 BUILD ?= build
 PGLAB := $(BUILD)/pglab
-FOLDERS := common history checker report site kind stacks nemesis workload suite lab
+FOLDERS := common history checker report site kind stacks nemesis workload suite oracle lab
 LIBRARIES := gio-unix-2.0 jansson yaml-0.1 libpq libcurl libnl-route-3.0 libnetfilter_queue zlib openssl
 
 CFLAGS ?= -O2 -g

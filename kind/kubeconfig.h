@@ -1,8 +1,8 @@
 /* One context of a kubeconfig: where its API server is, and how to prove who we are. */
 #pragma once
 
+#include "common/http.h"
 #include "common/yaml.h"
-#include "kind/http.h"
 
 typedef struct {
     char *server;

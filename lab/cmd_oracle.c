@@ -5,9 +5,9 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "lab/command.h"
+#include "oracle/generator.h"
+#include "oracle/verbs/table.h"
 #include "suite/causes.h"
-#include "suite/oracle/generator.h"
-#include "suite/oracle/verbs/table.h"
 
 enum { BISECT_SKIP = 125, BISECT_ABORT = 128, DIFFS_SHOWN = 5, DIFF_LINES = 40 };
 

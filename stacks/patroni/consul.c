@@ -1,8 +1,8 @@
 /* Consul: a server on each control node, and as a rule an agent beside each Patroni. */
+#include "common/conda.h"
 #include "common/error.h"
 #include "common/process.h"
 #include "common/text.h"
-#include "stacks/conda.h"
 #include "stacks/patroni/seal.h"
 #include "stacks/patroni/store.h"
 #include "stacks/program.h"

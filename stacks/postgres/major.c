@@ -1,8 +1,8 @@
 #include "stacks/postgres/major.h"
 
+#include "common/conda.h"
 #include "common/error.h"
 #include "common/progress.h"
-#include "stacks/conda.h"
 
 enum { OLDEST = 13, FARTHEST = 20 };
 

@@ -1,8 +1,8 @@
 #include "stacks/postgres/upgrade.h"
 
+#include "common/conda.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "stacks/conda.h"
 #include "stacks/postgres/streaming.h"
 #include "stacks/program.h"
 

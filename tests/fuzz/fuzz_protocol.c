@@ -1,6 +1,6 @@
 /* A server's bytes, through framing, the layouts, the transcript and what a trace would keep. */
-#include "suite/oracle/redact.h"
-#include "suite/oracle/transcript.h"
+#include "oracle/redact.h"
+#include "oracle/transcript.h"
 
 /* What is decoded must encode again, to something that decodes alike. */
 static void check_round_trip(Sender sender, const json_t *fields, gboolean opening) {

@@ -1,8 +1,8 @@
 /* Scripts and sqllogictest files, and all that looks into a statement. */
-#include "suite/oracle/exclusion.h"
-#include "suite/oracle/reducer.h"
-#include "suite/oracle/sql.h"
-#include "suite/oracle/sqllogictest.h"
+#include "oracle/exclusion.h"
+#include "oracle/reducer.h"
+#include "oracle/sqllogictest.h"
+#include "suite/sql.h"
 
 enum { MOST_REDUCED = 120 };
 

@@ -1,4 +1,4 @@
-#include "suite/oracle/trace.h"
+#include "oracle/trace.h"
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     g_autofree char *text = g_strndup(data, size);

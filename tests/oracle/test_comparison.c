@@ -1,5 +1,5 @@
 /* What counts as the same answer, and what never does. */
-#include "suite/oracle/transcript.h"
+#include "oracle/transcript.h"
 #include "tests/support/testing.h"
 
 /* Messages are JSON with ' for ", each after ">" for the client's or "<" for the server's. */

@@ -1,11 +1,11 @@
 /* Scripts, traces and what is kept out of them; the generator and the reducer. */
-#include "suite/oracle/generator.h"
-#include "suite/oracle/input.h"
-#include "suite/oracle/junit_reader.h"
-#include "suite/oracle/pacing.h"
-#include "suite/oracle/redact.h"
-#include "suite/oracle/reducer.h"
-#include "suite/oracle/sqllogictest.h"
+#include "oracle/generator.h"
+#include "oracle/input.h"
+#include "oracle/junit_reader.h"
+#include "oracle/pacing.h"
+#include "oracle/redact.h"
+#include "oracle/reducer.h"
+#include "oracle/sqllogictest.h"
 #include "tests/support/testing.h"
 
 static const Statement *nth(const Script *script, guint index) {

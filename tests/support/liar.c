@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <gio/gio.h>
 
-#include "suite/oracle/wire/channel.h"
+#include "oracle/wire/channel.h"
 
 typedef struct {
     GSocketService *service;

@@ -1,0 +1,112 @@
+#include "oracle/difference.h"
+
+#include "common/text.h"
+#include "suite/causes.h"
+#include "suite/sql.h"
+
+enum { QUOTED_WIDTH = 120 };
+
+/* The line that holds byte `at`, from a little before that byte. */
+static char *quote_line(const char *text, size_t at) {
+    size_t start = at;
+    while (start && text[start - 1] != '\n' && at - start < QUOTED_WIDTH / 2)
+        start--;
+    if (!text[start])
+        return g_strdup("nothing more");
+    g_autofree char *line = g_strndup(text + start, strcspn(text + start, "\n"));
+    g_autofree char *brief = sql_brief(line, QUOTED_WIDTH);
+    return g_strconcat(start && text[start - 1] != '\n' ? "..." : "", brief, NULL);
+}
+
+char *difference_why_broken(const Answer *answer) {
+    const char *why = g_strrstr(answer->text, "broken: ");
+    return sql_brief(why ? why + strlen("broken: ") : answer->text, 2 * QUOTED_WIDTH);
+}
+
+static size_t first_difference(const char *a, const char *b) {
+    size_t at = 0;
+    while (a[at] && a[at] == b[at])
+        at++;
+    return at;
+}
+
+static gboolean rows_differ(const Answer *wanted, const Answer *got) {
+    return wanted->transcribed && got->transcribed && !*wanted->sqlstate && !*got->sqlstate &&
+           !answer_same_rows(wanted, got);
+}
+
+/* From the first row on, or all of it if it has none. */
+static const char *from_rows(const Answer *answer) {
+    const char *rows = strstr(answer->text, "\nrow");
+    rows = rows ? rows : strstr(answer->text, "\nCommandComplete");
+    return rows ? rows + 1 : answer->text;
+}
+
+char *difference_describe(const Answer *wanted, const Answer *got) {
+    if (!wanted || !got)
+        return g_strdup(got ? "the oracle has no such answer" : "the target never got this far");
+    if (got->broken)
+        return difference_why_broken(got);
+    g_autofree char *message = *wanted->sqlstate ? NULL : answer_error(got);
+    if (message) {
+        g_autofree char *line = sql_brief(message, QUOTED_WIDTH);
+        return g_strdup_printf("the target fails with %s %s", got->sqlstate, line);
+    }
+    /* Wrong rows matter more than the description of columns that comes before them. */
+    gboolean by_rows = rows_differ(wanted, got);
+    const char *a = by_rows ? from_rows(wanted) : wanted->text;
+    const char *b = by_rows ? from_rows(got) : got->text;
+    size_t at = first_difference(a, b);
+    g_autofree char *ours = quote_line(a, at);
+    g_autofree char *theirs = quote_line(b, at);
+    return g_strdup_printf("oracle: %s; target: %s", ours, theirs);
+}
+
+/* `start` is a column's line, up to where it differs. */
+static const char *column_field(const char *start) {
+    const char *field = "name", *latest = start;
+    for (const char *const *label =
+             STRV(" table ", " number ", " type ", " size ", " modifier ", " format ");
+         *label; label++) {
+        const char *found = g_strrstr(start, *label);
+        if (found && found > latest) {
+            latest = found;
+            field = *label;
+        }
+    }
+    return field;
+}
+
+static char *kind_of_line(const char *text, size_t at) {
+    const char *newline = memrchr(text, '\n', at);
+    const char *line = newline ? newline + 1 : text;
+    g_autofree char *start = g_strndup(line, text + at - line);
+    if (g_str_has_prefix(start, "  column ")) {
+        g_autofree char *field = g_strstrip(g_strdup(column_field(start)));
+        return g_strdup_printf("a column's %s differs", field);
+    }
+    const char *word = line + strspn(line, " ");
+    int length = (int)strcspn(word, " \n");
+    if (!length)
+        return g_strdup("more messages than are due");
+    return g_strdup_printf(word > line ? "the field \"%.*s\" differs or is missing"
+                                       : "%.*s differs or is missing",
+                           length, word);
+}
+
+char *difference_kind(const Answer *wanted, const Answer *got) {
+    if (!wanted || !got)
+        return difference_describe(wanted, got);
+    g_autofree char *error = got->broken ? difference_why_broken(got) : answer_error(got);
+    if (got->broken || (error && !*wanted->sqlstate))
+        return cause_of_error(got->sqlstate, error);
+    if (!wanted->transcribed || !got->transcribed)
+        return g_strdup("other output");
+    if (!g_str_equal(wanted->sqlstate, got->sqlstate))
+        return *got->sqlstate ? g_strdup_printf("SQLSTATE %s where %s is due", got->sqlstate,
+                                                *wanted->sqlstate ? wanted->sqlstate : "none")
+                              : g_strdup("no error where one is due");
+    return rows_differ(wanted, got)
+               ? g_strdup("other rows")
+               : kind_of_line(wanted->text, first_difference(wanted->text, got->text));
+}

@@ -1,0 +1,38 @@
+/* Seeded tables and queries. No query can fail, or depend on the order in which rows are read. */
+#pragma once
+
+#include "oracle/script.h"
+
+/* How a query is judged. The last three are Rigger and Su's, from SQLancer. */
+typedef enum {
+    JUDGE_DIFFERENTIAL, /* the oracle gives the same answer */
+    JUDGE_TLP,          /* a query equals its parts where a predicate is true, false and null */
+    JUDGE_NOREC,        /* a filter keeps as many rows as its predicate is true for */
+    JUDGE_PQS,          /* a filter that the oracle finds true for a row keeps that row */
+    JUDGE_COUNT,
+} Judge;
+
+extern const char *const judge_names[JUDGE_COUNT + 1];
+
+typedef struct {
+    Judge judge;
+    /* TLP and NoREC: both have the same rows. PQS: `second` gives the predicate's value for the
+     * pivot, and `first` lacks only its ending, such as "IS TRUE". */
+    char *first, *second;
+    char *pivot; /* its row, as a line of an answer */
+} Check;
+
+void check_free(Check *check);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Check, check_free)
+
+typedef struct Generator Generator;
+
+/* The same seed and round give the same tables and the same checks, on any machine. */
+Generator *generator_new(guint32 seed, guint32 round);
+void generator_free(Generator *generator);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Generator, generator_free)
+
+/* Makes and fills this round's tables. Borrowed. */
+const Script *generator_setup(const Generator *generator);
+
+Check *generator_next(Generator *generator, Judge judge);

@@ -1,9 +1,0 @@
-/* Plays a trace's clients to a server, with that server's own authentication, OIDs and cancel keys.
- */
-#pragma once
-
-#include "suite/oracle/session.h"
-#include "suite/oracle/trace.h"
-
-/* Adds an answer for each exchange: all up to a ReadyForQuery. */
-void player_play(Door *door, const Trace *trace, Answers *answers);
