@@ -29,7 +29,7 @@ static const Case cases[] = {
      "holds", 1},
     {"repmgr-operations", TRUE, OPERATIONS, STRV("--stack=repmgr", "--route=pgbouncer"), "holds",
      1},
-    /* Not on two nodes, where a race in the monitor can lose writes: see docs/stacks.md. */
+    /* Not on two nodes, where a race in the monitor can lose writes: see docs/results.md. */
     {"pg_auto_failover-through-haproxy", FALSE, SWITCHOVER,
      STRV("--stack=pg_auto_failover", "--cluster=sync-q-3", "--route=haproxy"), "holds", 1},
     {"postgres-operations", TRUE, OPERATIONS, STRV("--stack=postgres", "--route=multihost"),
