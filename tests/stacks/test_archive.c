@@ -45,7 +45,7 @@ static void test_files(void) {
         {PARAMETERS("archive_mode: 'on', archive_command: /bin/true"), " |"},
         {PARAMETERS("archive_mode: on, archive_command: 'cd .'"), " |"},
         {PARAMETERS("archive_mode: off, archive_command: hunter2"), " |"},
-        {PARAMETERS("restore_command: hunter2"), " |"},
+        {PARAMETERS("restore_command: hunter2"), "on push get | restore_command!"},
         {"archive: on", "on push get |"},
         {"{archive: always, archive_restore: false}", "always push |"},
         {PUSHES "archive: off", " |"},
