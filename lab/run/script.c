@@ -163,3 +163,10 @@ ScriptWait script_wait(const Yaml *args, const char *const *conditions, Micros h
         length += (Micros)(g_rand_double(lengths) * (double)wait.spread);
     return (ScriptWait){wait.condition, length, wait.spread > 0, wait.optional, wait.query};
 }
+
+/* Steps of the golden ratio, here in 32 bits, always land in one of the widest gaps. */
+Micros script_phase(guint32 seed, Micros loop) {
+    const guint32 golden = 2654435769U, first = 4282876139U;
+    double part = (first + (seed - 1) * golden) / (G_MAXUINT32 + 1.0);
+    return MILLIS((gint64)(part * (double)loop / 1000));
+}

@@ -37,3 +37,7 @@ typedef struct {
 
 ScriptWait script_wait(const Yaml *args, const char *const *conditions, Micros horizon,
                        GRand *lengths);
+
+/* The part of the stack's `loop` that passes before the first fault. Consecutive seeds spread
+ * evenly over it, so that the worst of a few runs is near the worst that there is. */
+Micros script_phase(guint32 seed, Micros loop);

@@ -156,8 +156,7 @@ static gboolean shift_phase(Progress *progress, GError **error) {
     if (progress->shifted)
         return TRUE;
     progress->shifted = TRUE;
-    g_autoptr(GRand) rand = g_rand_new_with_seed(run->plan->request.seed);
-    run->phase = MILLIS((gint64)(g_rand_double(rand) * (double)run->timers.loop / 1000));
+    run->phase = script_phase(run->plan->request.seed, run->timers.loop);
     return run_describe(run, error) && run_wait(run, NULL, NULL, run->phase, error);
 }
 

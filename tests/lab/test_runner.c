@@ -1,5 +1,6 @@
 /* The runner's decisions, against a scripted site and stack. Time is simulated, so it is exact. */
 #include "common/debug_trace.h"
+#include "lab/run/script.h"
 #include "tests/support/scripted.h"
 
 #define FAULT "{pause: {node: control}}"
@@ -385,12 +386,28 @@ static void test_trace(void) {
     g_assert_false(g_file_test(unasked, G_FILE_TEST_EXISTS));
 }
 
+static void test_seeds_cover_the_loop(void) {
+    enum { RUNS = 5 };
+    const Micros loop = SECONDS(10);
+    for (guint32 first = G_MAXUINT32 - 100; first != 1000; first++) {
+        for (guint32 i = 0; i < RUNS; i++) {
+            Micros own = script_phase(first + i, loop), gap = loop;
+            assert_between(own, 0, loop - 1);
+            for (guint32 k = 0; k < RUNS; k++)
+                if (k != i)
+                    gap = MIN(gap, (script_phase(first + k, loop) - own + loop) % loop);
+            assert_between(gap, loop / 10, loop / 4);
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/runner/settles", test_settles);
     g_test_add_func("/runner/waits-out-the-horizon", test_waits_out_the_horizon);
     g_test_add_func("/runner/no-fault-no-wait", test_no_fault_no_wait);
     g_test_add_func("/runner/steps-keep-their-time", test_steps_keep_their_time);
+    g_test_add_func("/runner/seeds-cover-the-loop", test_seeds_cover_the_loop);
     g_test_add_func("/runner/drawn-waits", test_drawn_waits);
     g_test_add_func("/runner/demotion-restarts-the-count", test_demotion_restarts_the_count);
     g_test_add_func("/runner/another-primary", test_another_primary_restarts_the_count);
