@@ -4,6 +4,7 @@ With no part named, `speed` and `matrix` run, in about ten minutes. They need a 
 
 import argparse
 import json
+import math
 import random
 import re
 import shutil
@@ -11,6 +12,7 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -31,6 +33,8 @@ FIDELITY = [
     ("async01-baseline", "pg_auto_failover"),
 ]
 BUSY_LOOPS = 8
+# Beside the loops little can be skipped, so several share the runs. That only crowds them more.
+CROWDING_MATRICES = 5
 RESAMPLES = 2000
 # pg-ha-lab runs one lab at a time, and each sleeps this long, deployment apart.
 PEER_SLEEPS_S = 390
@@ -270,9 +274,14 @@ def busy_loops() -> Iterator[None]:
 
 
 def load(bench: Bench) -> bool:
-    seeds = bench.seeds or 25
-    with busy_loops():
-        runs = bench.runs(f"load-{seeds}", "skip", {"scenarios": list(VERDICTS), "repeat": seeds})
+    each = math.ceil((bench.seeds or 25) / CROWDING_MATRICES)
+
+    def share(i: int) -> list[Run]:
+        matrix = {"scenarios": list(VERDICTS), "seed": 1 + i * each, "repeat": each}
+        return bench.runs(f"load-{i}", "skip", matrix)
+
+    with busy_loops(), ThreadPoolExecutor(CROWDING_MATRICES) as pool:
+        runs = [run for part in pool.map(share, range(CROWDING_MATRICES)) for run in part]
     right = sum(is_right(run, "skip") for run in runs)
     wrong = sum(run["outcome"] == "unexpected" for run in runs)
     repeated = sum(run["attempts"] - 1 for run in runs)
