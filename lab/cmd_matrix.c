@@ -59,7 +59,7 @@ static gboolean execute(const char *folder, Matrix *matrix, const Matrix *baseli
         progress_say("Resuming %s: %u done, %u to run.", folder, matrix->runs->len, left);
     else
         progress_say("%u to run, into %s.", left, folder);
-    return matrix_execute(folder, matrix, baseline, limits, error);
+    return matrix_execute(folder, matrix, baseline, limits, SAY_VERDICTS, error);
 }
 
 static ExitStatus carry_out(const MatrixArguments *given, Matrix *matrix, const Matrix *baseline,

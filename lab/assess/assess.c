@@ -150,7 +150,7 @@ static gboolean run_rounds(Assessment *assessment, const AssessRequest *request,
             continue;
         progress_say("Round %d of %d, %s: %u to run, into %s.", round, ROUNDS,
                      round_names[round - 1], left, folder);
-        if (!matrix_execute(folder, matrix, NULL, limits, error))
+        if (!matrix_execute(folder, matrix, NULL, limits, SAY_FIGURES, error))
             return FALSE;
     }
     return store_write(folder, matrix, NULL, error);

@@ -15,6 +15,7 @@ typedef struct {
     const char *folder;
     Matrix *matrix;
     const Matrix *baseline;
+    MatrixSaying saying;
     GArray *jobs;                   /* PoolJob */
     guint next_real, next_skipping; /* no such job is left before these places */
     guint ended;
@@ -162,9 +163,13 @@ static gboolean done(const PoolJob *job, const MatrixRun *ended, gpointer data,
     g_autofree char *name = matrix_cell_name(&job->cell->name);
     g_autofree char *summary = matrix_run_summary(run->verdict);
     g_autofree char *answers = matrix_run_answers(run->verdict);
-    progress_say("[%u/%u] %s, seed %u: %s%s%s%s", execution->ended, execution->jobs->len, name,
-                 job->seed, summary, run->verdict->status == STATUS_OK ? ", as expected" : "",
-                 *answers ? "\n      " : "", answers);
+    g_autofree char *verdict =
+        execution->saying == SAY_FIGURES && *answers && !run->verdict->doubts->len
+            ? g_strdup("")
+            : g_strconcat(": ", summary, run->verdict->status == STATUS_OK ? ", as expected" : "",
+                          NULL);
+    progress_say("[%u/%u] %s, seed %u%s%s%s", execution->ended, execution->jobs->len, name,
+                 job->seed, verdict, *answers ? "\n      " : "", answers);
     return TRUE;
 }
 
@@ -200,9 +205,9 @@ void matrix_preview(Matrix *matrix, gboolean json) {
 }
 
 gboolean matrix_execute(const char *folder, Matrix *matrix, const Matrix *baseline,
-                        const PoolLimits *limits, GError **error) {
+                        const PoolLimits *limits, MatrixSaying saying, GError **error) {
     g_autoptr(GArray) jobs = list_jobs(matrix);
-    Execution execution = {folder, matrix, baseline, jobs, .began = clock_now()};
+    Execution execution = {folder, matrix, baseline, saying, jobs, .began = clock_now()};
     g_autofree char *runs = g_build_filename(folder, "runs", NULL);
     PoolSpec pool = {.limits = limits,
                      .results = runs,

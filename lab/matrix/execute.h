@@ -23,9 +23,12 @@ gboolean matrix_resume(const char *folder, Matrix *matrix, GError **error);
 
 guint matrix_runs_left(const Matrix *matrix);
 
+/* What is said of a run as it ends. Runs that only measure have nothing to be "as expected". */
+typedef enum { SAY_VERDICTS, SAY_FIGURES } MatrixSaying;
+
 /* Runs what the matrix lacks. `baseline` may be NULL. */
 gboolean matrix_execute(const char *folder, Matrix *matrix, const Matrix *baseline,
-                        const PoolLimits *limits, GError **error);
+                        const PoolLimits *limits, MatrixSaying saying, GError **error);
 
 /* Prints the cells and how often each would run. */
 void matrix_preview(Matrix *matrix, gboolean json);

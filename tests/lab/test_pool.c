@@ -128,7 +128,7 @@ static Matrix *run_with(const char *folder, const char *acts, const char *shard,
     g_setenv("STAND_IN", acts, TRUE);
     Matrix *matrix = plan((int)strlen(acts), shard);
     g_assert_true(file_make_dir(folder, NULL) && matrix_resume(folder, matrix, NULL));
-    matrix_execute(folder, matrix, NULL, &limits, error);
+    matrix_execute(folder, matrix, NULL, &limits, SAY_VERDICTS, error);
     return matrix;
 }
 
