@@ -1,5 +1,7 @@
 #include "lab/run/script.h"
 
+#include <math.h>
+
 #include "common/error.h"
 #include "common/text.h"
 
@@ -154,13 +156,20 @@ char *script_step_text(const char *name, const Yaml *args) {
     return g_string_free(text, FALSE);
 }
 
+/* Each wait steps by another irrational number, so that it follows neither the others nor the
+ * phase. */
+static double draw(ScriptDraws *draws) {
+    double n = draws->count++;
+    return fmod((draws->seed + n) * sqrt(4 * n + 2), 1);
+}
+
 ScriptWait script_wait(const Yaml *args, const char *const *conditions, Micros horizon,
-                       GRand *lengths) {
+                       ScriptDraws *draws) {
     Wait wait;
     read_wait(args, conditions, &wait, NULL);
     Micros length = wait.length < 0 ? horizon : wait.length;
     if (wait.spread)
-        length += (Micros)(g_rand_double(lengths) * (double)wait.spread);
+        length += (Micros)(draw(draws) * (double)wait.spread);
     return (ScriptWait){wait.condition, length, wait.spread > 0, wait.optional, wait.query};
 }
 

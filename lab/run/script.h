@@ -35,8 +35,14 @@ typedef struct {
     const Yaml *query; /* an `until` that is a map, or NULL */
 } ScriptWait;
 
+/* Over consecutive seeds, the lengths that one wait draws spread evenly, as the phases do. */
+typedef struct {
+    guint32 seed;
+    int count; /* so far */
+} ScriptDraws;
+
 ScriptWait script_wait(const Yaml *args, const char *const *conditions, Micros horizon,
-                       GRand *lengths);
+                       ScriptDraws *draws);
 
 /* The part of the stack's `loop` that passes before the first fault. Consecutive seeds spread
  * evenly over it, so that the worst of a few runs is near the worst that there is. */

@@ -18,7 +18,7 @@ typedef struct {
     Micros marked, began;
     AckingNode leader;
     int primary;
-    GRand *lengths;    /* of the waits that are drawn */
+    ScriptDraws draws;
     const Yaml *query; /* of the present wait */
 } Progress;
 
@@ -90,7 +90,7 @@ static void announce(Progress *progress, const char *name, const Yaml *args) {
 
 static gboolean run_wait_step(Progress *progress, const Yaml *args, GError **error) {
     Run *run = progress->run;
-    ScriptWait wait = script_wait(args, condition_names, run_horizon(run), progress->lengths);
+    ScriptWait wait = script_wait(args, condition_names, run_horizon(run), &progress->draws);
     if (wait.drawn)
         progress_say("    %.3f s", IN_SECONDS(wait.length));
     if (wait.condition < 0 && !wait.query)
@@ -195,10 +195,9 @@ static gboolean run_step(const char *name, const Yaml *args, gpointer data, GErr
 }
 
 gboolean steps_run(Run *run, GError **error) {
-    /* A stream of its own, so that a wait does not follow the phase or the choice of victims. */
-    g_autoptr(GRand) lengths =
-        g_rand_new_with_seed_array((guint32[]){run->plan->request.seed, g_str_hash("wait")}, 2);
-    Progress progress = {.run = run, .total = script_count(run->plan->steps), .lengths = lengths};
+    Progress progress = {.run = run,
+                         .total = script_count(run->plan->steps),
+                         .draws = {.seed = run->plan->request.seed}};
     mark(&progress);
     return script_walk(run->plan->steps, run_step, &progress, error);
 }

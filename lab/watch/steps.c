@@ -26,7 +26,7 @@ typedef struct {
     guint takeovers; /* before the latest command */
     Micros began;    /* the present step */
     GArray *to_undo; /* UserCommand */
-    GRand *lengths;
+    ScriptDraws draws;
 } Progress;
 
 static gboolean has_taken_over(gpointer data, GError **why_not G_GNUC_UNUSED) {
@@ -187,7 +187,7 @@ static gboolean undo_all(Progress *progress, GError **error) {
 static gboolean run_wait(Progress *progress, const Yaml *args, GError **error) {
     Watcher *watcher = progress->watcher;
     ScriptWait wait =
-        script_wait(args, condition_names, watcher->info.timers.horizon, progress->lengths);
+        script_wait(args, condition_names, watcher->info.timers.horizon, &progress->draws);
     if (wait.condition < 0)
         return loop_sleep(wait.length, error);
     const char *until = condition_names[wait.condition];
@@ -224,11 +224,10 @@ static gboolean run_step(const char *name, const Yaml *args, gpointer data, GErr
 
 gboolean watcher_run_steps(Watcher *watcher, GError **error) {
     g_autoptr(GArray) to_undo = g_array_new(FALSE, FALSE, sizeof(UserCommand));
-    g_autoptr(GRand) lengths = g_rand_new();
     Progress progress = {.watcher = watcher,
                          .total = script_count(watcher->steps),
                          .to_undo = to_undo,
-                         .lengths = lengths};
+                         .draws = {.seed = g_random_int()}};
     gboolean ok = loop_sleep(WARM_UP, error) &&
                   loop_until("a sound cluster, before the first step", has_converged, &progress,
                              CLOCK_BEAT, FIRST_ACK_PATIENCE, error) &&

@@ -5,7 +5,16 @@
 #include "report/assessment/words.h"
 #include "report/page.h"
 
-enum { WIDTH = 420, HEIGHT = 270, LEFT = 58, RIGHT = 20, TOP = 18, BOTTOM = 46, TICKS = 4 };
+enum {
+    WIDTH = 420,
+    HEIGHT = 270,
+    LEFT = 58,
+    RIGHT = 20,
+    TOP = 18,
+    BOTTOM = 46,
+    TICKS = 4,
+    RADIUS = 9
+};
 
 typedef struct {
     const char *timers;
@@ -35,20 +44,42 @@ static void draw_axes(GString *svg, double longest) {
         (WIDTH + LEFT - RIGHT) / 2, HEIGHT - 4, (HEIGHT + TOP - BOTTOM) / 2);
 }
 
-static void draw_point(GString *svg, const TimerPoint *point, char letter, double longest) {
+typedef struct {
+    double x, y;
+} Marker;
+
+/* Where it covers none of the others: at its point, or else nearer to the middle of the plot. */
+static double place_marker(GArray *markers, double x, double y) {
+    double step = (y < (HEIGHT + TOP - BOTTOM) / 2.0 ? 2 : -2) * (RADIUS + 1);
+    for (guint i = 0; i < markers->len;) {
+        const Marker *other = &g_array_index(markers, Marker, i++);
+        if (hypot(other->x - x, other->y - y) < 2 * RADIUS) {
+            y += step;
+            i = 0;
+        }
+    }
+    ARRAY_ADD(Marker, markers, x, y);
+    return y;
+}
+
+static void draw_point(GString *svg, const TimerPoint *point, char letter, double longest,
+                       GArray *markers) {
     const Spread *down = &point->crash->downtime_s.spread;
     Rate rate = point->blip->harms[HARM_NEEDLESS_FAILOVER];
     double unit = (WIDTH - LEFT - RIGHT) / longest;
     double x = LEFT + down->median * unit;
     double y = HEIGHT - BOTTOM - (HEIGHT - TOP - BOTTOM) * (double)rate.runs / (double)rate.of;
     const char *colour = letter == 'A' ? "var(--ink)" : "var(--accent)";
+    double marker = place_marker(markers, x, y);
     page_printf(
         svg,
-        "<g><title>%s</title><path d=\"M%.1f %.1fH%.1f\" stroke=\"%s\" stroke-width=\"2\"/>"
-        "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"9\" fill=\"%s\" stroke=\"var(--card)\"/>"
+        "<g><title>%s</title><path d=\"M%.1f %.1fH%.1fM%.1f %.1fV%.1f\" stroke=\"%s\" "
+        "stroke-width=\"2\"/>"
+        "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" fill=\"%s\" stroke=\"var(--card)\"/>"
         "<text x=\"%.1f\" y=\"%.1f\" fill=\"var(--card)\" font-weight=\"700\">%c</text></g>",
-        point->timers, LEFT + down->min * unit, y, LEFT + down->max * unit, colour, x, y, colour, x,
-        y + 4, letter);
+        point->timers, LEFT + down->min * unit, y, LEFT + down->max * unit, x, marker,
+        y + copysign(MIN(RADIUS, fabs(marker - y)), marker - y), colour, x, marker, RADIUS, colour,
+        x, marker + 4, letter);
 }
 
 static const char *draw(const GArray *points, Arena *arena) {
@@ -67,9 +98,10 @@ static const char *draw(const GArray *points, Arena *arena) {
                 WIDTH, HEIGHT);
     draw_axes(svg, longest);
     char letter = 'A';
+    GArray *markers = arena_array(arena, sizeof(Marker));
     ARRAY_EACH(const TimerPoint, point, points) {
         if (is_known(point))
-            draw_point(svg, point, letter, longest);
+            draw_point(svg, point, letter, longest, markers);
         letter++;
     }
     return arena_text(arena, g_string_append(svg, "</svg>\n")->str);

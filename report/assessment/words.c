@@ -41,8 +41,8 @@ static Phrase never(const CaseRuns *runs, Harm harm, const char *text, Arena *ar
         return unknown;
     return (Phrase){.text = arena_printf(arena, "%s in %d", text, (int)of),
                     .link = page_of(runs->downtime_s.typical),
-                    .note = arena_printf(arena, "rules out %s %.0f%%",
-                                         harm == HARM_NO_RECOVERY ? "failing" : "a rate of",
+                    .note = arena_printf(arena, "rules out %s above %.0f%%",
+                                         harm == HARM_NO_RECOVERY ? "a failure rate" : "a rate",
                                          rate_ruled_out(of)),
                     .tone = "good"};
 }
@@ -65,7 +65,8 @@ static Phrase words_of_loss(const CaseRuns *runs, Arena *arena) {
 static const char *what_ended_it(const CaseRuns *runs, Arena *arena) {
     static const char *const words[ENDED_BY_COUNT] = {[ENDED_BY_NONE] = "none",
                                                       [ENDED_BY_FAILOVER] = "a failover",
-                                                      [ENDED_BY_ITSELF] = "the primary's return",
+                                                      [ENDED_BY_ITSELF] =
+                                                          "the same primary went on",
                                                       [ENDED_BY_HEAL] = "the fault's end",
                                                       [ENDED_BY_NEVER] = "the run's end"};
     const CellTally *tally = &runs->cell->tally;

@@ -401,6 +401,20 @@ static void test_seeds_cover_the_loop(void) {
     }
 }
 
+static void test_seeds_cover_a_drawn_wait(void) {
+    const char *text = "{between: [5s, 30s]}";
+    g_autoptr(Yaml) wait = yaml_parse("steps", text, strlen(text), NULL);
+    for (guint32 first = 1; first < 100; first++) {
+        guint thirds = 0;
+        for (guint32 seed = first; seed < first + 5; seed++) {
+            Micros length =
+                script_wait(wait, STRV("takeover"), 0, &(ScriptDraws){.seed = seed}).length;
+            thirds |= 1U << (length - SECONDS(5)) * 3 / SECONDS(25);
+        }
+        g_assert_cmpuint(thirds, ==, 7);
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/runner/settles", test_settles);
@@ -408,6 +422,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/runner/no-fault-no-wait", test_no_fault_no_wait);
     g_test_add_func("/runner/steps-keep-their-time", test_steps_keep_their_time);
     g_test_add_func("/runner/seeds-cover-the-loop", test_seeds_cover_the_loop);
+    g_test_add_func("/runner/seeds-cover-a-drawn-wait", test_seeds_cover_a_drawn_wait);
     g_test_add_func("/runner/drawn-waits", test_drawn_waits);
     g_test_add_func("/runner/demotion-restarts-the-count", test_demotion_restarts_the_count);
     g_test_add_func("/runner/another-primary", test_another_primary_restarts_the_count);
