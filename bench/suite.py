@@ -43,7 +43,7 @@ def stock_server(bindir: Path, folder: Path) -> Iterator[None]:
 def upstream_command(bindir: Path, version: str, output: Path) -> Argv:
     pgxs = Path(run_once([bindir / "pg_config", "--pgxs"]).output.strip()).parent.parent
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "pglab"
-    specs = Path(os.environ.get("PGLAB_CACHE", cache)) / "corpus" / version / "src/test/isolation"
+    specs = Path(os.environ.get("PGLAB_CACHE", cache)) / "source" / version / "src/test/isolation"
     return [
         pgxs / "test/isolation/pg_isolation_regress",
         f"--bindir={bindir}",

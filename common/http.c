@@ -6,7 +6,7 @@
 #include "common/error.h"
 #include "common/loop.h"
 
-enum { MAX_BODY = 64 << 20, CONNECT_SECONDS = 5 };
+enum { MAX_BODY = 64 << 20, CONNECT_SECONDS = 5, STALL_SECONDS = 60 };
 
 struct Http {
     GQueue idle; /* of CURL, each with its open connection */
@@ -20,6 +20,8 @@ struct HttpTransfer {
     CURL *curl;
     struct curl_slist *headers;
     GString *body;
+    int lines_left;
+    gboolean has_enough;
     CURLcode code;
     char detail[CURL_ERROR_SIZE];
 };
@@ -53,11 +55,13 @@ static void transfer_free(gpointer data) {
 }
 
 static size_t on_data(char *bytes, size_t size G_GNUC_UNUSED, size_t count, void *data) {
-    GString *body = data;
-    if (body->len + count > MAX_BODY)
+    HttpTransfer *transfer = data;
+    if (transfer->body->len + count > MAX_BODY)
         return 0;
-    g_string_append_len(body, bytes, count);
-    return count;
+    g_string_append_len(transfer->body, bytes, count);
+    for (size_t i = 0; transfer->lines_left && i < count; i++)
+        transfer->has_enough = bytes[i] == '\n' && --transfer->lines_left == 0;
+    return transfer->has_enough ? 0 : count;
 }
 
 static void add_header(HttpTransfer *transfer, const char *start, const char *value) {
@@ -82,11 +86,20 @@ static void set_credentials(HttpTransfer *transfer, const HttpCredentials *crede
     add_header(transfer, "Authorization: Bearer ", credentials->token);
 }
 
+static void set_public(CURL *curl) {
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 5L);
+    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "https");
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+}
+
 static HttpTransfer *transfer_new(Http *http, const HttpRequest *request) {
     HttpTransfer *transfer = g_new0(HttpTransfer, 1);
     CURL *curl = http->idle.length ? g_queue_pop_head(&http->idle) : curl_easy_init();
     transfer->curl = curl;
     transfer->body = g_string_new(NULL);
+    transfer->lines_left = request->lines;
     curl_easy_setopt(curl, CURLOPT_URL, request->url);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
@@ -96,14 +109,14 @@ static HttpTransfer *transfer_new(Http *http, const HttpRequest *request) {
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MAX(request->timeout / 1000, 1));
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->detail);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer->body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     if (request->body)
         curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, request->body);
     add_header(transfer, "Content-Type: ", request->content_type);
     if (request->credentials)
         set_credentials(transfer, request->credentials);
     else
-        curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+        set_public(curl);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
     return transfer;
 }
@@ -132,13 +145,13 @@ static void on_end(GObject *source G_GNUC_UNUSED, GAsyncResult *task G_GNUC_UNUS
     HttpTransfer *transfer = data;
     if (!transfer->done)
         return;
-    if (transfer->code != CURLE_OK) {
+    if (transfer->code != CURLE_OK && !transfer->has_enough) {
         g_autoptr(GError) error = NULL;
         fail(transfer, &error);
         transfer->done(NULL, error, transfer->data);
         return;
     }
-    HttpReply reply = {.body = transfer->body->str};
+    HttpReply reply = {.body = transfer->body->str, .length = transfer->body->len};
     curl_off_t pause = 0;
     curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &reply.status);
     curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &pause);
@@ -173,7 +186,8 @@ static void keep_reply(const HttpReply *reply, const GError *error, gpointer dat
     Awaited *awaited = data;
     awaited->ended = TRUE;
     if (reply)
-        *awaited->reply = (HttpReply){reply->status, g_strdup(reply->body), reply->retry_after};
+        *awaited->reply = (HttpReply){reply->status, g_memdup2(reply->body, reply->length + 1),
+                                      reply->retry_after, reply->length};
     else
         awaited->error = g_error_copy(error);
 }

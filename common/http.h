@@ -18,12 +18,14 @@ typedef struct {
     /* With these, no proxy is used and no redirect followed. NULL for a public download. */
     const HttpCredentials *credentials;
     Micros timeout;
+    int lines; /* if not 0, the answer is a stream, and ends for us after so many lines */
 } HttpRequest;
 
 typedef struct {
     long status;
     char *body;
     Micros retry_after; /* 0 unless the server asked for a pause */
+    size_t length;      /* of the body */
 } HttpReply;
 
 void http_reply_clear(HttpReply *reply);

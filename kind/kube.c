@@ -59,7 +59,8 @@ static gboolean refused(const HttpReply *reply, GError **error) {
 static gboolean exchange(Kube *kube, const ApiCall *call, HttpReply *reply, GError **error) {
     g_autofree char *url = g_strconcat(kube->config->server, call->path, NULL);
     g_autofree char *body = call->body ? json_line(call->body) : NULL;
-    HttpRequest request = {call->method, url, call->content_type, body, &kube->credentials, 0};
+    HttpRequest request = {call->method, url, call->content_type, body,
+                           .credentials = &kube->credentials};
     Micros deadline = clock_now() + call->timeout;
     gboolean renewed = FALSE;
     for (Micros pause = MILLIS(100);; pause = MIN(2 * pause, SECONDS(2))) {

@@ -20,15 +20,13 @@ typedef struct {
 
 static void call_clear(Call *call) {
     OracleOptions *o = &call->options;
-    char *texts[] = {o->url,        o->target_bindir,
-                     o->oracle_url, o->bindir,
-                     o->schema,     o->lists,
-                     o->corpus,     o->format,
-                     o->out,        o->judge,
-                     o->ratchet,    call->timeout,
-                     call->report,  call->restart_command};
+    char *texts[] = {o->url,       o->target_bindir, o->oracle_url, o->bindir,
+                     o->schema,    o->lists,         o->corpus,     o->format,
+                     o->out,       o->judge,         o->ratchet,    o->icu_locale,
+                     o->time_zone, call->timeout,    call->report,  call->restart_command};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
+    g_strfreev(o->parts);
     g_strfreev(call->restart_argv);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_clear)
@@ -57,19 +55,33 @@ static gboolean parse(const Command *self, Call *call, int *argc, char ***argv, 
         TEXT("oracle", &o->oracle_url, "The real PostgreSQL (default: start one)", "URL"),
         NUMBER("compat-version", &o->major, "Its major (default: the target's)"),
         TEXT("pg-bindir", &o->bindir, "Where its programs are", "DIR"),
-        TEXT("corpus", &o->corpus, "Its tests: debian, postgresql.org, a tree or a tarball",
+        TEXT("corpus", &o->corpus, "Its source: debian, postgresql.org, a tree or a tarball",
              "FROM"),
-        TEXT("timeout", &call->timeout, "The deadline of one answer (default: 30s)", "TIME"),
+        TEXT("icu-locale", &o->icu_locale, "Of both servers' databases, such as en-US (default: C)",
+             "NAME"),
+        TEXT("time-zone", &o->time_zone, "Of both servers' sessions (default: UTC)", "NAME"),
+        TEXT("timeout", &call->timeout,
+             "Of one answer (default: 30s); a program gets 4 times that, a driver's suite 60",
+             "TIME"),
         TEXT("restart-command", &call->restart_command,
              "Restarts the target when it stops answering", "COMMAND"),
         TEXT("schema", &o->schema, "Load this first: gate, or a script", "FILE"),
         TEXT("format", &o->format, "Only text, or only binary", "FORMAT"),
-        TEXT("lists", &o->lists, "Has NAME/oracle-fail.txt and NAME/expected-fail.txt", "DIR"),
+        TEXT("lists", &o->lists,
+             "Has NAME/oracle-fail.txt, NAME/expected-fail.txt and MAJOR/divergences.txt", "DIR"),
         NUMBER("seed", &o->seed, "Of gen (default: 0)"),
         NUMBER("queries", &o->queries, "How many gen makes (default: 2000)"),
-        TEXT("judge", &o->judge, "Only differential, tlp, norec or pqs", "NAME"),
-        TEXT("out", &o->out, "record's trace, reduce's script, or gen's folder of cases", "PATH"),
+        TEXT("judge", &o->judge, "Only differential, tlp, norec, pqs or layout", "NAME"),
+        TEXT("out", &o->out,
+             "record's trace, reduce's script, or the folder of gen (default: results/oracle) or "
+             "reference (default: shim)",
+             "PATH"),
         NUMBER("port", &o->port, "Where record listens (default: any)"),
+        {"part", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &o->parts,
+         "Only this file, package or label of a driver's suite; may be repeated", "NAME"},
+        FLAG("all", &o->all,
+             "Also tap, the layout judge, and the clients that are fetched on request"),
+        FLAG("check", &o->check, "Compare the oracle with its reference, and write nothing"),
         TEXT("ratchet", &o->ratchet, "Fail only if a number falls below this file's", "FILE"),
         TEXT("report", &call->report, "Write the report as YAML, JSON, JUnit and HTML", "FILE"),
         FLAG("disposable", &o->disposable,
@@ -85,19 +97,30 @@ static gboolean parse(const Command *self, Call *call, int *argc, char ***argv, 
     return command_parse(&described, entries, 1, G_MAXINT, argc, argv, error);
 }
 
-static gboolean check_options(Call *call, GError **error) {
+static gboolean check_options(Call *call, const VerbRow *verb, GError **error) {
     OracleOptions *o = &call->options;
     /* As rupg-compat spells it: gen --oracle tlp. */
     if (o->oracle_url && !o->judge && g_strv_contains(judge_names, o->oracle_url))
         o->judge = g_steal_pointer(&o->oracle_url);
-    if (!o->url && !o->target_bindir)
+    gboolean needs_target = verb->kind != VERB_NO_TARGET;
+    if (!o->url && !o->target_bindir && needs_target)
         o->url = g_strdup(g_getenv("PGURL"));
-    if (!o->url == !o->target_bindir || (o->url && !*o->url))
+    if (o->url ? o->target_bindir || !*o->url : !o->target_bindir && needs_target)
         return error_set(error, ERROR_INPUT,
                          "name the server under test with either --url or "
                          "--target-bindir");
     if (o->format && !g_strv_contains(STRV("text", "binary"), o->format))
         return error_unknown(error, "format", o->format, STRV("text", "binary"));
+    if (o->check && verb->run != verb_reference)
+        return error_set(error, ERROR_INPUT, "--check is for reference");
+    if (o->parts && verb->run != verb_client)
+        return error_set(error, ERROR_INPUT, "--part is for client");
+    if (o->oracle_url && verb->run == verb_up)
+        return error_set(error, ERROR_INPUT, "up starts the oracle, so it takes no --oracle");
+    if (o->time_zone && !g_regex_match_simple("^[\\w/+:-]+\\z", o->time_zone, G_REGEX_RAW, 0))
+        return error_set(error, ERROR_INPUT, "--time-zone is a name such as Asia/Kathmandu");
+    if (o->icu_locale && !text_is_name(o->icu_locale))
+        return error_set(error, ERROR_INPUT, "--icu-locale is a name such as en-US");
     if (o->lists && !g_file_test(o->lists, G_FILE_TEST_IS_DIR))
         return error_set(error, ERROR_INPUT, "--lists: %s is not a folder", o->lists);
     if (o->queries < 0 || o->major < 0 || o->port < 0 || o->port > G_MAXUINT16)
@@ -136,6 +159,13 @@ static void print_results(const Call *call, const Results *results) {
     fputs(text, stdout);
 }
 
+static void print_tables(const Call *call, const Results *results) {
+    g_autofree char *text = call->json ? json_pretty(results->tables) : results_tables(results);
+    progress_clear();
+    if (json_object_size(results->tables))
+        printf("%s\n", g_strstrip(text));
+}
+
 static ExitStatus run_verb(const Call *call, const VerbRow *verb, const char *const *arguments,
                            gboolean *unreachable, GError **error) {
     g_autofree char *title = g_strconcat("pglab oracle ", verb->name, NULL);
@@ -151,9 +181,11 @@ static ExitStatus run_verb(const Call *call, const VerbRow *verb, const char *co
         return STATUS_BAD_INPUT;
     if (interrupted && call->bisect)
         error_set(error, ERROR_INTERRUPTED, "interrupted");
-    /* A recording judges nothing, and its standard output is its client's. */
-    if (verb->run == verb_record && !results->tests->len)
+    /* These judge nothing, and a recording's standard output is its client's. */
+    if ((verb->run == verb_record || verb->kind == VERB_NO_TARGET) && !results->tests->len) {
+        print_tables(call, results);
         return results->not_run->len ? STATUS_INCONCLUSIVE : STATUS_OK;
+    }
     print_results(call, results);
     if (call->report && !interrupted)
         results_write(results, call->report, error);
@@ -168,7 +200,7 @@ static ExitStatus run_call(const Command *self, Call *call, int argc, char **arg
                            gboolean *unreachable, GError **error) {
     target_hide_arguments(argc, argv);
     const VerbRow *verb = parse(self, call, &argc, &argv, error) ? verb_find(argv[1], error) : NULL;
-    if (!verb || !check_options(call, error))
+    if (!verb || !check_options(call, verb, error))
         return STATUS_BAD_INPUT;
     int first = 2 + (argc > 2 && g_str_equal(argv[2], "--"));
     if (argc - first < verb->least || argc - first > verb->most) {

@@ -70,7 +70,8 @@ static gboolean parse(const Command *self, int argc, char **argv, Invocation *ca
                       GError **error) {
     const GOptionEntry own[] = {
         TEXT("url", url, "The target (default: $PGURL, or else a scratch server)", "URL"),
-        TEXT("primary-url", primary_url, "Where to write, if the target is a replica", "URL"),
+        TEXT("primary-url", primary_url,
+             "Where to write, if the target is a replica (default: $PG_PRIMARY_URL)", "URL"),
         TEXT("out", out, "The report (default: report.yaml); .json, .xml and .html go beside it",
              "FILE"),
         NUMBER("pg-version", major, "The major to be compatible with (default: the target's)"),
@@ -167,7 +168,7 @@ static gboolean run_on_cluster(Invocation *call, GError **error) {
 }
 
 static gboolean run_on_scratch(Invocation *call, GError **error) {
-    g_autoptr(Postgres) postgres = postgres_find(call->bindir, call->options.major, error);
+    g_autoptr(Postgres) postgres = release_find(call->bindir, call->options.major, TRUE, error);
     if (!postgres)
         return FALSE;
     progress_say("no --url or $PGURL, so starting a scratch PostgreSQL %s", postgres->version);
@@ -230,7 +231,8 @@ const Command command_suite = {
     .arguments = "",
     .summary = "Score a server with PostgreSQL's regression and isolation tests, and with probes",
     .details =
-        "Options take one dash or two, as postgres-compat's do.\n\n"
+        "Options take one dash or two, as postgres-compat's do. 'make suite' passes on PGURL and "
+        "ARGS.\n\n"
         "  pglab suite\n"
         "  pglab suite --url postgres://me@db.example.com/empty --pg-version 18\n"
         "  pglab suite --stack patroni --category indexing\n\n"

@@ -35,7 +35,8 @@ void client_folder_free(ClientFolder *client) {
     g_free(client);
 }
 
-/* Named after its contents, so that nothing built by another release is used. */
+/* Named after its contents, so that nothing built by another release is used. Nothing is built from
+ * its Python. */
 static char *unpack(const char *name, GError **error) {
     g_autofree char *shipped = g_build_filename(CLIENTS, name, NULL);
     g_auto(GStrv) files = shipped_list(shipped, "");
@@ -43,11 +44,15 @@ static char *unpack(const char *name, GError **error) {
     for (char **file = files; *file; file++) {
         g_autofree char *path = g_build_filename("clients", name, *file, NULL);
         g_autofree char *text = input_shipped(path);
-        g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
+        if (!g_str_has_suffix(*file, ".py"))
+            g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
     }
     g_autofree char *place = g_strdup_printf("clients/%s-%.12s", name, g_checksum_get_string(sum));
     g_autofree char *folder = file_cache_path(place, error);
-    return folder && shipped_extract(shipped, folder, error) ? g_steal_pointer(&folder) : NULL;
+    return folder && shipped_extract(ORACLE_DATA "runners", folder, error) &&
+                   shipped_extract(shipped, folder, error)
+               ? g_steal_pointer(&folder)
+               : NULL;
 }
 
 static char *find_folder(const char *name, const char *part, GError **error) {
@@ -75,7 +80,10 @@ static gboolean check_pair(const Yaml *map, const char *first, const char *secon
 static gboolean read_part(ClientFolder *client, const Yaml *part, GError **error) {
     const Yaml *build = yaml_get(part, "build"), *source = yaml_get(part, "source");
     return part &&
-           yaml_check_keys(part, STRV("check", "install", "source", "build", "run"), error) &&
+           yaml_check_keys(part,
+                           STRV("release", "on_request", "disposable", "check", "install", "source",
+                                "build", "run"),
+                           error) &&
            yaml_require(part, "run", error) && check_pair(build, "run", "makes", error) &&
            check_pair(source, "package", "release", error) &&
            read_command(yaml_get(part, "run"), &client->run, error) &&
@@ -84,8 +92,11 @@ static gboolean read_part(ClientFolder *client, const Yaml *part, GError **error
            yaml_text(yaml_get(build, "makes"), &client->makes, error) &&
            yaml_text(yaml_get(part, "install"), &client->install, error) &&
            yaml_text(yaml_get(source, "package"), &client->package, error) &&
-           yaml_text(yaml_get(source, "release"), &client->release, error) &&
-           (!source || (text_is_name(client->package) && text_is_name(client->release)) ||
+           yaml_text(yaml_get(source, "release"), &client->debian, error) &&
+           yaml_text(yaml_get(part, "release"), &client->release, error) &&
+           yaml_bool(yaml_get(part, "on_request"), &client->on_request, error) &&
+           yaml_bool(yaml_get(part, "disposable"), &client->disposable, error) &&
+           (!source || (text_is_name(client->package) && text_is_name(client->debian)) ||
             yaml_error(source, error, "a package and a release are plain names"));
 }
 
@@ -109,6 +120,19 @@ static gboolean run_in(const ClientFolder *client, const char *const *argv, GErr
     return said != NULL;
 }
 
+static gboolean build(const ClientFolder *client, GError **error) {
+    progress_say("Fetching and building %s.", client->name);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char **word = client->build; *word; word++) {
+        g_autoptr(GString) filled = g_string_new(*word);
+        if (client->release)
+            g_string_replace(filled, "{release}", client->release, 0);
+        g_strv_builder_add(builder, filled->str);
+    }
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    return run_in(client, (const char *const *)argv, error);
+}
+
 static gboolean has(const ClientFolder *client, const char *name) {
     g_autofree char *path = g_build_filename(client->folder, name, NULL);
     return g_file_test(path, G_FILE_TEST_EXISTS);
@@ -118,7 +142,7 @@ static gboolean fetch_source(const ClientFolder *client, GError **error) {
     progress_say("Fetching Debian's source package %s.", client->package);
     g_autoptr(TempDir) dir = tempdir_new(error);
     g_autofree char *tarball =
-        dir ? download_debian_source(client->package, client->release, dir->path, error) : NULL;
+        dir ? download_debian_source(client->package, client->debian, dir->path, error) : NULL;
     return tarball &&
            run_in(client,
                   STRV("tar", "--extract", "--no-same-owner", "--strip-components=1",
@@ -136,10 +160,8 @@ gboolean client_folder_prepare(const ClientFolder *client, GError **error) {
     if (lock < 0)
         return FALSE;
     gboolean ready = !client->package || has(client, "source") || fetch_source(client, error);
-    if (ready && client->build && !has(client, client->makes)) {
-        progress_say("Building the program of %s.", client->name);
-        ready = run_in(client, (const char *const *)client->build, error);
-    }
+    if (ready && client->build && !has(client, client->makes))
+        ready = build(client, error);
     close(lock);
     return ready;
 }

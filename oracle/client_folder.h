@@ -8,7 +8,10 @@ typedef struct {
     char *folder; /* the user's own, or a copy of the shipped one in the cache */
     char **check, **build, **run;
     const char *install, *makes;
-    const char *package, *release; /* Debian's source package that is unpacked into source/ */
+    const char *release; /* its pin, or NULL */
+    gboolean on_request, disposable;
+    const char *package,
+        *debian; /* the source package that is unpacked into source/, and of which Debian */
     Yaml *file;
 } ClientFolder;
 

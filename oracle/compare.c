@@ -37,6 +37,8 @@ static Answers *take_turn(Oracle *oracle, const Suite *suite, Side *side, GHashT
         error_set(error, ERROR_FAILED, "the %s: %s", side->title, cause->message);
         return NULL;
     }
+    if (suite->whole_server)
+        footprint_take_server(side->footprint);
     if (schema)
         load_schema(&turn, schema);
     /* Answers that Ctrl-C cut short are no evidence. */
@@ -76,6 +78,13 @@ Answers *oracle_ask(Oracle *oracle, const Suite *suite, Side *side, GHashTable *
     return answers;
 }
 
+Answers *oracle_ask_all(Oracle *oracle, const Suite *suite, Side *side, GError **error) {
+    usage_begin(side->usage);
+    Answers *answers = oracle_ask(oracle, suite, side, NULL, error);
+    usage_end(side->usage, oracle_effort(oracle, suite->level, suite->name), side->title);
+    return answers;
+}
+
 /* A target that gives no database ends no verb: the rest is still listed, and it may come back. */
 static gboolean give_up(Oracle *oracle, const Suite *suite, const Answers *known, GError **error) {
     judge_unreached(oracle, suite, known, *error);
@@ -86,11 +95,16 @@ static gboolean give_up(Oracle *oracle, const Suite *suite, const Answers *known
     return TRUE;
 }
 
+json_t *oracle_effort(Oracle *oracle, const char *level, const char *name) {
+    g_autofree char *key = g_strconcat(level, " ", name, NULL);
+    if (!json_object_get(oracle->efforts, key))
+        json_object_set_new(oracle->efforts, key, json_pack("{sf}", "seconds", 0.0));
+    return json_object_get(oracle->efforts, key);
+}
+
 void oracle_spent(Oracle *oracle, const Suite *suite, Micros start) {
-    g_autofree char *key = g_strconcat(suite->level, " ", suite->name, NULL);
-    json_object_set_new(oracle->seconds, key,
-                        json_real(json_real_value(json_object_get(oracle->seconds, key)) +
-                                  IN_SECONDS(clock_now() - start)));
+    json_t *seconds = json_at(oracle_effort(oracle, suite->level, suite->name), "seconds");
+    json_real_set(seconds, json_real_value(seconds) + IN_SECONDS(clock_now() - start));
 }
 
 gboolean oracle_compare(Oracle *oracle, const Suite *suite, GError **error) {
@@ -99,8 +113,8 @@ gboolean oracle_compare(Oracle *oracle, const Suite *suite, GError **error) {
         return FALSE;
     Micros start = clock_now();
     /* With the target between them, whatever depends on the time differs between these two. */
-    g_autoptr(Answers) first = oracle_ask(oracle, suite, oracle->real, NULL, error);
-    g_autoptr(Answers) got = first ? oracle_ask(oracle, suite, oracle->target, NULL, error) : NULL;
+    g_autoptr(Answers) first = oracle_ask_all(oracle, suite, oracle->real, error);
+    g_autoptr(Answers) got = first ? oracle_ask_all(oracle, suite, oracle->target, error) : NULL;
     g_autoptr(Answers) second = got ? oracle_ask(oracle, suite, oracle->real, NULL, error) : NULL;
     if (!second)
         return give_up(oracle, suite, first, error);
@@ -171,7 +185,7 @@ gboolean oracle_confirm(Oracle *oracle, const Suite *suite, GError **error) {
     if (!lists || !oracle_open(oracle, error))
         return FALSE;
     Micros start = clock_now();
-    g_autoptr(Answers) got = oracle_ask(oracle, suite, oracle->target, NULL, error);
+    g_autoptr(Answers) got = oracle_ask_all(oracle, suite, oracle->target, error);
     if (!got)
         return FALSE;
     g_autoptr(GHashTable) doubted = g_hash_table_new(g_str_hash, g_str_equal);

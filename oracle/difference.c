@@ -42,12 +42,26 @@ static const char *from_rows(const Answer *answer) {
     return rows ? rows + 1 : answer->text;
 }
 
+/* What a test that judges itself says of its failure; NULL for other answers. */
+static char *own_verdict(const Answer *wanted, const Answer *got) {
+    const char *text = got->text;
+    for (const char *const *word = STRV("failure: ", "error: ", "not ok: "); *word; word++)
+        text += g_str_has_prefix(text, *word) && text[strlen(*word)] != '\n' ? strlen(*word) : 0;
+    g_autofree char *line = g_strndup(text, strcspn(text, "\n"));
+    return g_str_equal(wanted->text, ANSWER_PASSED) ? sql_brief(line, 2 * QUOTED_WIDTH) : NULL;
+}
+
 char *difference_describe(const Answer *wanted, const Answer *got) {
-    if (!wanted || !got)
+    if (!got || (!wanted && !*got->sqlstate))
         return g_strdup(got ? "the oracle has no such answer" : "the target never got this far");
     if (got->broken)
         return difference_why_broken(got);
-    g_autofree char *message = *wanted->sqlstate ? NULL : answer_error(got);
+    char *verdict = wanted ? own_verdict(wanted, got) : NULL;
+    if (verdict)
+        return verdict;
+    g_autofree char *message = wanted && *wanted->sqlstate ? NULL : answer_error(got);
+    if (!wanted && !message)
+        message = g_strdup("no message");
     if (message) {
         g_autofree char *line = sql_brief(message, QUOTED_WIDTH);
         return g_strdup_printf("the target fails with %s %s", got->sqlstate, line);
@@ -100,6 +114,9 @@ char *difference_kind(const Answer *wanted, const Answer *got) {
     g_autofree char *error = got->broken ? difference_why_broken(got) : answer_error(got);
     if (got->broken || (error && !*wanted->sqlstate))
         return cause_of_error(got->sqlstate, error);
+    g_autofree char *verdict = own_verdict(wanted, got);
+    if (verdict)
+        return cause_of_error(NULL, verdict);
     if (!wanted->transcribed || !got->transcribed)
         return g_strdup("other output");
     if (!g_str_equal(wanted->sqlstate, got->sqlstate))

@@ -2,10 +2,11 @@
 
 #include "common/text.h"
 #include "oracle/grammar.h"
+#include "oracle/input.h"
 
 enum { TABLES = 4, COLUMNS = 5, MOST_ROWS = 8, MOST_JOINED = 3, DEPTH = 3 };
 
-const char *const judge_names[] = {"differential", "tlp", "norec", "pqs", NULL};
+const char *const judge_names[] = {"differential", "tlp", "norec", "pqs", "layout", NULL};
 
 typedef struct {
     const Type *types[COLUMNS]; /* of c0, c1, ...; every table also has an integer id */
@@ -138,16 +139,20 @@ static void add_setup(Generator *generator, GString *sql) {
     g_string_truncate(sql, 0);
 }
 
+static void add_columns(GString *sql, const Table *table) {
+    for (int i = 0; i < COLUMNS; i++)
+        g_string_append_printf(sql, ", c%d %s", i, table->types[i]->name);
+}
+
 static void make_table(Generator *generator, int number) {
     Table *table = &generator->tables[number];
     g_autofree char *name = g_strdup_printf("t%u_%d", generator->round, number);
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql, "CREATE TABLE %s (id int%s", name,
                     pick(generator, STRV("", " PRIMARY KEY")));
-    for (int i = 0; i < COLUMNS; i++) {
+    for (int i = 0; i < COLUMNS; i++)
         table->types[i] = i ? any_type(generator) : type_of('i');
-        g_string_append_printf(sql, ", c%d %s", i, table->types[i]->name);
-    }
+    add_columns(sql, table);
     add_setup(generator, g_string_append_c(sql, ')'));
     table->rows = 1 + below(generator, MOST_ROWS);
     g_string_printf(sql, "INSERT INTO %s VALUES ", name);
@@ -186,6 +191,31 @@ void generator_free(Generator *generator) {
 
 const Script *generator_setup(const Generator *generator) {
     return generator->setup;
+}
+
+Script *generator_layout(const Generator *generator, const char *layout) {
+    g_autofree char *path = g_strdup_printf("layouts/%s.sql", layout);
+    g_autofree char *form = input_shipped(path);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; i < TABLES; i++) {
+        g_autofree char *source = g_strdup_printf("t%u_%d", generator->round, i);
+        g_autofree char *table = g_strconcat(layout, "_", source, NULL);
+        g_autoptr(GString) columns = g_string_new("id int");
+        add_columns(columns, &generator->tables[i]);
+        g_string_append(text, form);
+        g_string_replace(text, "{source}", source, 0);
+        g_string_replace(text, "{table}", table, 0);
+        g_string_replace(text, "{columns}", columns->str, 0);
+    }
+    return script_parse(layout, text->str, NULL);
+}
+
+char *generator_in_layout(const Generator *generator, const char *sql, const char *layout) {
+    g_autofree char *own = g_strdup_printf(" t%u_", generator->round);
+    g_autofree char *other = g_strdup_printf(" %s_t%u_", layout, generator->round);
+    GString *out = g_string_new(sql);
+    g_string_replace(out, own, other, 0);
+    return g_string_free(out, FALSE);
 }
 
 /* Puts one to three tables in scope. */
@@ -266,8 +296,9 @@ Check *generator_next(Generator *generator, Judge judge) {
     generator->output[0] = any_type(generator);
     generator->output[1] = any_type(generator);
     g_autofree char *from = make_from(generator, judge == JUDGE_PQS);
-    g_autofree char *predicate = judge == JUDGE_DIFFERENTIAL ? NULL : make(generator, "({b})");
-    if (judge == JUDGE_DIFFERENTIAL) {
+    gboolean whole = judge == JUDGE_DIFFERENTIAL || judge == JUDGE_LAYOUT;
+    g_autofree char *predicate = whole ? NULL : make(generator, "({b})");
+    if (whole) {
         check->first = make_query(generator, from);
     } else if (judge == JUDGE_TLP) {
         make_tlp(generator, check, from, predicate);

@@ -3,12 +3,13 @@
 
 #include "oracle/script.h"
 
-/* How a query is judged. The last three are Rigger and Su's, from SQLancer. */
+/* How a query is judged. TLP, NoREC and PQS are Rigger and Su's, from SQLancer. */
 typedef enum {
     JUDGE_DIFFERENTIAL, /* the oracle gives the same answer */
     JUDGE_TLP,          /* a query equals its parts where a predicate is true, false and null */
     JUDGE_NOREC,        /* a filter keeps as many rows as its predicate is true for */
     JUDGE_PQS,          /* a filter that the oracle finds true for a row keeps that row */
+    JUDGE_LAYOUT,       /* the same rows, stored in other ways, give the same answer */
     JUDGE_COUNT,
 } Judge;
 
@@ -34,5 +35,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Generator, generator_free)
 
 /* Makes and fills this round's tables. Borrowed. */
 const Script *generator_setup(const Generator *generator);
+
+/* Copies the tables into those of a layout, which is a script in data/layouts. */
+Script *generator_layout(const Generator *generator, const char *layout);
+
+/* The query, on that layout's tables. */
+char *generator_in_layout(const Generator *generator, const char *sql, const char *layout);
 
 Check *generator_next(Generator *generator, Judge judge);

@@ -143,6 +143,15 @@ static gboolean skip_refused(Oracle *oracle, const Suite *suite, const Answer *f
     return TRUE;
 }
 
+/* The lent database has another name in each run. */
+static void note_digest(Oracle *oracle, const Suite *suite, const Answer *answer) {
+    g_autoptr(GString) text = g_string_new(answer->text);
+    g_string_replace(text, oracle->real->door.database, "", 0);
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    g_autofree char *key = g_strconcat(suite->name, "/", answer->name, NULL);
+    json_object_set_new(oracle->digests, key, json_string(sum));
+}
+
 void judge_answer(Oracle *oracle, const Suite *suite, const Lists *lists, const Answer *first,
                   const Answer *got, const Answer *second) {
     const char *name = (first ? first : got ? got : second)->name;
@@ -156,6 +165,8 @@ void judge_answer(Oracle *oracle, const Suite *suite, const Lists *lists, const 
         return;
     for (int i = 0; first && i < EXCLUSION_END; i++)
         oracle->exclusions[i] += (int)(first->used >> i & 1);
+    if (oracle->digests && first)
+        note_digest(oracle, suite, first);
     gboolean same = answer_equal(first, got);
     oracle->same_errors += same && first && *first->sqlstate;
     gboolean expected_to_fail = is_listed(lists->expected_fails, name);

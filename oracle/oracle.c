@@ -4,9 +4,11 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "oracle/input.h"
-#include "suite/suite.h"
+#include "suite/release.h"
+#include "suite/server.h"
 
 #define DEFAULT_TIMEOUT SECONDS(30)
+enum { FIRST_WITH_ICU_DATABASES = 15 };
 
 static const Suite connecting = {.level = "L1", .name = "connect"};
 
@@ -14,7 +16,7 @@ Oracle *oracle_new(const OracleOptions *options, Results *results) {
     Oracle *oracle = g_new(Oracle, 1);
     *oracle = (Oracle){.options = options,
                        .results = results,
-                       .seconds = json_object(),
+                       .efforts = json_object(),
                        .kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return oracle;
 }
@@ -24,7 +26,8 @@ void oracle_free(Oracle *oracle) {
     g_clear_pointer(&oracle->real, side_free);
     g_clear_pointer(&oracle->programs, postgres_free);
     g_clear_pointer(&oracle->schema, script_free);
-    json_decref(oracle->seconds);
+    json_decref(oracle->efforts);
+    json_decref(oracle->digests);
     g_hash_table_unref(oracle->kinds);
     g_free(oracle);
 }
@@ -35,7 +38,7 @@ Script *oracle_read_schema(const char *name, GError **error) {
 
 const Postgres *oracle_programs(Oracle *oracle, GError **error) {
     if (!oracle->programs)
-        oracle->programs = postgres_find(oracle->options->bindir, oracle->real->major, error);
+        oracle->programs = release_find(oracle->options->bindir, oracle->real->major, TRUE, error);
     return oracle->programs;
 }
 
@@ -56,23 +59,29 @@ static gboolean is_misbehaviour(const GError *cause) {
                                 cause->message, G_REGEX_RAW, 0);
 }
 
+static SideSetup setup_of(const OracleOptions *options) {
+    return (SideSetup){options->timeout ?: DEFAULT_TIMEOUT, options->time_zone ?: "UTC",
+                       options->icu_locale};
+}
+
 Side *oracle_reach_target(Oracle *oracle, GError **error) {
     const OracleOptions *options = oracle->options;
-    Micros timeout = options->timeout ? options->timeout : DEFAULT_TIMEOUT;
     g_autoptr(GError) cause = NULL;
     Side *side = NULL;
-    if (options->target_bindir) {
-        g_autoptr(Postgres) postgres = postgres_find(options->target_bindir, 0, &cause);
-        side = postgres ? side_start("target", postgres, NULL, timeout, &cause) : NULL;
+    if (!options->url) {
+        g_autoptr(Postgres) postgres =
+            options->target_bindir ? postgres_find(options->target_bindir, 0, &cause)
+                                   : release_find(options->bindir, options->major, TRUE, &cause);
+        side = postgres ? side_start("target", postgres, NULL, setup_of(options), &cause) : NULL;
     } else {
         g_autoptr(Target) target = target_parse(options->url, error);
         if (!target)
             return NULL;
-        side = side_reach("target", target, timeout, &cause);
+        side = side_reach("target", target, setup_of(options), &cause);
     }
     if (side)
         return side;
-    if (!options->target_bindir && is_misbehaviour(cause))
+    if (options->url && is_misbehaviour(cause))
         oracle_blame(oracle, &connecting, "the first connection", cause);
     else if (cause->code != ERROR_INTERRUPTED)
         oracle->unreachable = TRUE;
@@ -80,32 +89,32 @@ Side *oracle_reach_target(Oracle *oracle, GError **error) {
     return NULL;
 }
 
-static Side *start_real(Oracle *oracle, const Side *target, GError **error) {
+Side *oracle_start_real(Oracle *oracle, const Side *target, GError **error) {
     const OracleOptions *options = oracle->options;
-    gboolean chosen = options->major || options->bindir;
+    gboolean chosen = options->major || options->bindir || !target;
     int major = chosen ? options->major : target->major;
     /* Servers that are not PostgreSQL give versions such as 8.2, which nobody is to install. */
-    if (!chosen && (major < SUITE_OLDEST_MAJOR || major > SUITE_NEWEST_MAJOR)) {
+    if (!chosen && !release_is_known(major)) {
         g_autoptr(Postgres) same = postgres_find(NULL, major, NULL);
         major = same ? major : 0;
     }
-    oracle->programs = postgres_find(options->bindir, major, error);
+    oracle->programs = release_find(options->bindir, major, TRUE, error);
     if (!oracle->programs && !chosen)
         error_hint(error, "or choose another version with --compat-version, or give --oracle URL");
     if (!oracle->programs)
         return NULL;
     if (!chosen && !major)
         results_note(oracle->results,
-                     "The target says that it is version %s, so the oracle is the newest installed "
-                     "PostgreSQL; --compat-version chooses another.",
-                     target->version);
+                     "The target says that it is version %s, so the oracle is PostgreSQL %d; "
+                     "--compat-version chooses another.",
+                     target->version, oracle->programs->major);
     progress_live("starting PostgreSQL %s", oracle->programs->version);
-    return side_start("oracle", oracle->programs, target, target->door.timeout, error);
+    return side_start("oracle", oracle->programs, target, setup_of(options), error);
 }
 
 static Side *reach_real(const Oracle *oracle, const Side *target, GError **error) {
     g_autoptr(Target) given = target_parse(oracle->options->oracle_url, error);
-    g_autoptr(Side) side = given ? side_reach("oracle", given, target->door.timeout, error) : NULL;
+    g_autoptr(Side) side = given ? side_reach("oracle", given, target->setup, error) : NULL;
     int major = oracle->options->major;
     if (side && (!major || major == side->major))
         return g_steal_pointer(&side);
@@ -125,7 +134,7 @@ static gboolean tell_version(Side **target, int major, GError **error) {
         g_strdup_printf("%s -c rupg.compat_version=%d", given ? given : "", major);
     g_autoptr(Target) told = target_with((*target)->home, "options", options);
     g_autoptr(Side) before = *target;
-    *target = side_reach(before->title, told, before->door.timeout, error);
+    *target = side_reach(before->title, told, before->setup, error);
     return *target != NULL;
 }
 
@@ -150,6 +159,37 @@ static gboolean choose_database(Oracle *oracle, Side *target, Side *real, GError
     return TRUE;
 }
 
+/* With a mistyped name both would refuse every session alike. */
+static gboolean check_setup(Oracle *oracle, const Side *real, GError **error) {
+    const OracleOptions *options = oracle->options;
+    if (!options->time_zone && !options->icu_locale)
+        return TRUE;
+    g_autoptr(Pq) pq = target_open(real->home, error);
+    if (!pq)
+        return FALSE;
+    g_autofree char *zone =
+        server_value(pq, "SELECT set_config('TimeZone', $1, true)", STRV(real->setup.time_zone));
+    g_autofree char *locale =
+        options->icu_locale && real->major >= FIRST_WITH_ICU_DATABASES
+            ? server_value(pq, "SELECT 1 FROM pg_collation WHERE collname = $1 || '-x-icu'",
+                           STRV(options->icu_locale))
+            : NULL;
+    if (!zone)
+        return error_set(error, ERROR_INPUT,
+                         "the oracle has no time zone '%s'; one is Asia/Kathmandu",
+                         options->time_zone);
+    if (options->icu_locale && !locale)
+        return error_set(
+            error, ERROR_INPUT,
+            "the oracle has no ICU locale '%s' for databases; from %d on, one is en-US",
+            options->icu_locale, FIRST_WITH_ICU_DATABASES);
+    results_note(oracle->results, "Both servers have the time zone %s and the locale %s.", zone,
+                 options->icu_locale ?: "C");
+    json_put(oracle->results->facts, "time_zone", json_text(zone));
+    json_put(oracle->results->facts, "icu_locale", json_text(options->icu_locale));
+    return TRUE;
+}
+
 static void describe(Oracle *oracle, const Side *side) {
     const char *label = side->scratch ? "started by pglab" : target_label(side->home);
     if (!json_object_get(oracle->results->tables, "Servers"))
@@ -170,9 +210,9 @@ gboolean oracle_connect(Oracle *oracle, GError **error) {
     g_autoptr(Side) target = oracle_reach_target(oracle, error);
     if (!target)
         return FALSE;
-    g_autoptr(Side) real =
-        options->oracle_url ? reach_real(oracle, target, error) : start_real(oracle, target, error);
-    if (!real)
+    g_autoptr(Side) real = options->oracle_url ? reach_real(oracle, target, error)
+                                               : oracle_start_real(oracle, target, error);
+    if (!real || !check_setup(oracle, real, error))
         return FALSE;
     if (!tell_version(&target, real->major, error))
         return FALSE;
@@ -193,4 +233,11 @@ gboolean oracle_open(Oracle *oracle, GError **error) {
         oracle->lending || (oracle_connect(oracle, error) &&
                             choose_database(oracle, oracle->target, oracle->real, error));
     return oracle->lending;
+}
+
+gboolean oracle_check_disposable(const Oracle *oracle, GError **error) {
+    return (oracle->target->disposable && oracle->real->disposable) ||
+           error_set(error, ERROR_FAILED,
+                     "it makes and drops roles and databases, or ends other sessions, so it needs "
+                     "--disposable");
 }

@@ -8,7 +8,14 @@
 
 enum { RATCHET_MAX_BYTES = 1 << 20 };
 
-static const char *const level_names[] = {"Connect", "Introspect", "Query", "Behave", "Drop-in"};
+const Level score_levels[LEVELS] = {
+    {"Connect", "the protocol's messages", "replay, pipeline"},
+    {"Introspect", "catalogs, and what tools make of them", "catalog, dump, gate"},
+    {"Query", "the answers to statements", "diff, sqllogictest, gen, contrib, regress"},
+    {"Behave", "errors, settings, isolation and client programs",
+     "diff, hermitage, isolation, tap"},
+    {"Drop-in", "each driver's own tests, never summed", "client"},
+};
 
 /* Rounded down, so that 100 means all. */
 static double percent(int passed, int total) {
@@ -31,13 +38,30 @@ static json_t *row_of(json_t *levels, const char *level, const char *suite) {
     if (!json_object_get(levels, key))
         json_object_set_new(levels, key,
                             json_pack("{ss si si si si sf sf s{} s[]}", "name",
-                                      level_names[level[1] - '1'], "passed", 0, "rows_passed", 0,
-                                      "total", 0, "not_scored", 0, "percent", 0.0, "seconds", 0.0,
-                                      "suites", "failing"));
+                                      score_levels[level[1] - '1'].name, "passed", 0, "rows_passed",
+                                      0, "total", 0, "not_scored", 0, "percent", 0.0, "seconds",
+                                      0.0, "suites", "failing"));
     return json_object_get(levels, key);
 }
 
-static void count_test(const Oracle *oracle, json_t *row, const TestResult *test) {
+static char *usage_text(const json_t *usage) {
+    return usage ? g_strdup_printf("%.2f s, %d MiB (%s)", json_real_value(json_at(usage, "cpu_s")),
+                                   count_in(usage, "peak_mib"), json_text_at(usage, "process"))
+                 : g_strdup("");
+}
+
+static void add_usage(Oracle *oracle, const char *suite, const json_t *effort) {
+    static const char title[] = "CPU and peak memory";
+    g_autofree char *target = usage_text(json_at(effort, "target"));
+    g_autofree char *real = usage_text(json_at(effort, "oracle"));
+    if (!*target && !*real)
+        return;
+    if (!json_object_get(oracle->results->tables, title))
+        results_row(oracle->results, title, STRV("", "target", "oracle"));
+    results_row(oracle->results, title, STRV(suite, target, real));
+}
+
+static void count_test(Oracle *oracle, json_t *row, const TestResult *test) {
     add_to(row, test->status == TEST_SKIPPED ? "not_scored" : "total", 1);
     add_to(row, "passed", test->status == TEST_PASSED);
     add_to(row, "rows_passed", test->status == TEST_PASSED || test->rows_right);
@@ -47,9 +71,11 @@ static void count_test(const Oracle *oracle, json_t *row, const TestResult *test
     json_t *suites = json_object_get(row, "suites");
     if (json_object_get(suites, test->topic))
         return;
-    g_autofree char *key = g_strconcat(test->domain, " ", test->topic, NULL);
-    double seconds = round(100 * json_real_value(json_object_get(oracle->seconds, key))) / 100;
-    json_object_set_new(suites, test->topic, json_pack("{sf}", "seconds", seconds));
+    json_t *effort = oracle_effort(oracle, test->domain, test->topic);
+    double seconds = round(100 * json_real_value(json_at(effort, "seconds"))) / 100;
+    json_real_set(json_at(effort, "seconds"), seconds);
+    json_object_set(suites, test->topic, effort);
+    add_usage(oracle, test->topic, effort);
     json_t *sum = json_object_get(row, "seconds");
     json_real_set(sum, json_real_value(sum) + seconds);
 }

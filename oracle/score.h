@@ -3,6 +3,14 @@
 
 #include "oracle/oracle.h"
 
+enum { LEVELS = 5 };
+
+typedef struct {
+    const char *name, *about, *verbs;
+} Level;
+
+extern const Level score_levels[LEVELS];
+
 /* Adds the levels and the exclusions that were used to the results, as tables and as facts. */
 void score_summarise(Oracle *oracle);
 

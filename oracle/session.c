@@ -79,9 +79,9 @@ static void note_ending(Session *session) {
 }
 
 /* initdb takes their defaults from its machine. The client's own come later, and so win. */
-static json_t *pin_settings(json_t *startup) {
+static json_t *pin_settings(const Door *door, json_t *startup) {
     json_t *parameters = json_pack("{ssssss}", "client_encoding", "UTF8", "DateStyle", "ISO, MDY",
-                                   "TimeZone", "UTC");
+                                   "TimeZone", door->time_zone);
     json_object_update(parameters, json_array_get(startup, 2));
     json_array_set_new(startup, 2, parameters);
     return startup;
@@ -99,7 +99,8 @@ void session_start(Session *session, const json_t *startup) {
     }
     Micros deadline = clock_now() + door->timeout;
     session->channel = endpoint_dial(door->endpoint, deadline, &session->ending);
-    send_new(session, pin_settings(endpoint_startup(door->endpoint, startup, door->database)));
+    send_new(session,
+             pin_settings(door, endpoint_startup(door->endpoint, startup, door->database)));
     Message next;
     while (!session->ending &&
            endpoint_login(door->endpoint, session->channel, &next, deadline, &session->ending)) {

@@ -13,9 +13,10 @@ enum { MOST_SILENCES = 3 };
 typedef struct {
     Endpoint *endpoint;
     char *database;
-    Footprint *footprint; /* is told of each statement that succeeds; may be NULL */
-    Micros timeout;       /* for one answer */
-    int silences;         /* deadlines missed in a row; after a few, nothing more is tried */
+    Footprint *footprint;  /* is told of each statement that succeeds; may be NULL */
+    Micros timeout;        /* for one answer */
+    const char *time_zone; /* that sessions start with */
+    int silences;          /* deadlines missed in a row; after a few, nothing more is tried */
     GHashTable *fatal; /* statements that have brought the server down, and fail unsent; or NULL */
     char *last_sent;   /* kept only with `fatal` */
 } Door;

@@ -8,13 +8,17 @@
 
 enum { REASON_BYTES = 180, LAST_WORDS_BYTES = 2000 };
 
-static gboolean introduce(Side *side, Micros timeout, GError **error) {
+static gboolean introduce(Side *side, GError **error) {
+    Micros timeout = side->setup.timeout;
     g_autoptr(Pq) pq = pq_open(target_conninfo(side->home), timeout, error);
     if (!pq)
         return error_context(error, "cannot connect to the %s, %s", side->title,
                              target_label(side->home));
     PGconn *conn = pq_raw(pq);
-    side->door = (Door){.endpoint = endpoint_like(conn), .timeout = timeout};
+    side->door = (Door){
+        .endpoint = endpoint_like(conn), .timeout = timeout, .time_zone = side->setup.time_zone};
+    side->host = g_strdup(PQhost(conn));
+    side->usage = usage_new(conn);
     const char *version = PQparameterStatus(conn, "server_version");
     side->version = g_strdup(version ? version : "unknown");
     side->major = PQserverVersion(conn) / 10000;
@@ -30,11 +34,12 @@ static gboolean introduce(Side *side, Micros timeout, GError **error) {
             error_set(error, ERROR_TIMEOUT, "the %s gave no answer to a first query", side->title));
 }
 
-Side *side_reach(const char *title, const Target *target, Micros timeout, GError **error) {
+Side *side_reach(const char *title, const Target *target, SideSetup setup, GError **error) {
     g_autoptr(Side) side = g_new(Side, 1);
-    *side =
-        (Side){.title = title, .home = target_with(target, "dbname", target_get(target, "dbname"))};
-    return introduce(side, timeout, error) ? g_steal_pointer(&side) : NULL;
+    *side = (Side){.title = title,
+                   .setup = setup,
+                   .home = target_with(target, "dbname", target_get(target, "dbname"))};
+    return introduce(side, error) ? g_steal_pointer(&side) : NULL;
 }
 
 /* Owners' names and refusals are part of the answers, so the roles must be the target's. */
@@ -55,18 +60,21 @@ static gboolean imitate_roles(const Target *own, const Side *like, GError **erro
     return g_str_equal(user, like->founder) || server_run(pq, create, STRV(user, user), error);
 }
 
-Side *side_start(const char *title, const Postgres *postgres, const Side *like, Micros timeout,
+Side *side_start(const char *title, const Postgres *postgres, const Side *like, SideSetup setup,
                  GError **error) {
-    g_autoptr(Scratch) scratch = scratch_start(
-        &(ScratchSpec){.postgres = postgres,
-                       .settings = STRV("TimeZone=UTC", "DateStyle=ISO, MDY", "lc_messages=C"),
-                       .tls = TRUE},
-        error);
+    g_autofree char *zone = g_strconcat("TimeZone=", setup.time_zone, NULL);
+    const char *const *icu = STRV("--locale-provider=icu", "--icu-locale", setup.icu_locale);
+    g_autoptr(Scratch) scratch =
+        scratch_start(&(ScratchSpec){.postgres = postgres,
+                                     .settings = STRV(zone, "DateStyle=ISO, MDY", "lc_messages=C"),
+                                     .initdb = setup.icu_locale ? icu : NULL,
+                                     .tls = TRUE},
+                      error);
     if (!scratch || (like && !imitate_roles(scratch_target(scratch), like, error)))
         return NULL;
     g_autoptr(Target) target = target_with(scratch_target(scratch), "user",
                                            like ? target_get(like->home, "user") : "postgres");
-    Side *side = side_reach(title, target, timeout, error);
+    Side *side = side_reach(title, target, setup, error);
     if (!side)
         return NULL;
     side->scratch = g_steal_pointer(&scratch);
@@ -80,6 +88,8 @@ void side_free(Side *side) {
     g_clear_pointer(&side->footprint, footprint_free);
     g_clear_pointer(&side->scratch, scratch_free);
     g_clear_pointer(&side->door.endpoint, endpoint_free);
+    g_clear_pointer(&side->usage, usage_free);
+    g_free(side->host);
     g_free(side->door.database);
     g_free(side->door.last_sent);
     target_free(side->home);
@@ -128,6 +138,7 @@ gboolean side_enter(Side *side, GError **error) {
         return FALSE;
     if (!side_survey(side, error))
         return FALSE;
+    footprint_use_icu(side->footprint, side->setup.icu_locale);
     side->door.silences = 0;
     side->dirty = TRUE;
     return lend(side, error);
@@ -163,11 +174,21 @@ static Answer *failure_of(const char *path, ProcessResult *result, const GError 
     return answer;
 }
 
+/* Other drivers have other default hosts than libpq, and may read no password file. */
+static char **client_env(const Side *side) {
+    g_autoptr(Target) placed =
+        target_with(side->lent, "host", target_get(side->lent, "host") ?: side->host);
+    g_autoptr(Target) whole =
+        target_with(placed, "password", endpoint_password(side->door.endpoint));
+    return target_env(whole);
+}
+
 Answer *side_run(const Side *side, const ProcessSpec *spec, Micros timeout, GError **error) {
-    g_auto(GStrv) libpq = target_env(side->lent);
+    g_auto(GStrv) libpq = client_env(side);
+    g_autofree char *zone = g_strconcat("PGTZ=", side->setup.time_zone, NULL);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)libpq);
-    g_strv_builder_add_many(builder, "PGTZ=UTC", "PGDATESTYLE=ISO, MDY", "PGCLIENTENCODING=UTF8",
+    g_strv_builder_add_many(builder, zone, "PGDATESTYLE=ISO, MDY", "PGCLIENTENCODING=UTF8",
                             "LC_ALL=C.UTF-8", "LANGUAGE", "TZ=UTC", NULL);
     if (spec->env)
         g_strv_builder_addv(builder, (const char **)spec->env);

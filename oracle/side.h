@@ -3,14 +3,25 @@
 
 #include "common/process.h"
 #include "oracle/session.h"
+#include "oracle/usage.h"
 #include "suite/footprint.h"
 #include "suite/restart.h"
 #include "suite/scratch.h"
+
+/* What both servers are set up with. The strings are borrowed. */
+typedef struct {
+    Micros timeout; /* for one answer */
+    const char *time_zone;
+    const char *icu_locale; /* of their databases; NULL for C */
+} SideSetup;
 
 typedef struct {
     const char *title; /* "target" or "oracle" */
     Scratch *scratch;  /* if pglab started it */
     Target *home;      /* as it was given */
+    SideSetup setup;
+    char *host; /* that libpq reached */
+    Usage *usage;
     char *version;
     int major;
     gboolean superuser, is_rupg;
@@ -25,9 +36,9 @@ typedef struct {
 } Side;
 
 /* In the oracle's fixed configuration. With `like`, its role is like that one's. */
-Side *side_start(const char *title, const Postgres *postgres, const Side *like, Micros timeout,
+Side *side_start(const char *title, const Postgres *postgres, const Side *like, SideSetup setup,
                  GError **error);
-Side *side_reach(const char *title, const Target *target, Micros timeout, GError **error);
+Side *side_reach(const char *title, const Target *target, SideSetup setup, GError **error);
 void side_free(Side *side);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Side, side_free)
 

@@ -1,15 +1,13 @@
 /* The agent's operations on files, SQL and HTTP. */
-#include <curl/curl.h>
 #include <fcntl.h>
 #include <gio/gio.h>
 #include <sys/stat.h>
 
 #include "common/error.h"
+#include "common/http.h"
 #include "common/pq.h"
 #include "site/agent.h"
 #include "site/user.h"
-
-enum { LONGEST_HTTP_REPLY = 16 << 20 };
 
 static void make_parents(const char *path) {
     g_autofree char *parent = g_path_get_dirname(path);
@@ -125,67 +123,38 @@ static void op_sql(Request *request, json_t *args) {
 }
 
 typedef struct {
-    GString *text;
-    json_int_t lines_left; /* of a stream; otherwise 0 */
-    gboolean complete;
-} Body;
+    Request *request;
+    char *url;
+    Http *http; /* its own, since a kept connection may have been cut meanwhile */
+} Fetch;
 
-static size_t collect(const char *bytes, size_t size, size_t count, Body *body) {
-    g_string_append_len(body->text, bytes, (gssize)(size * count));
-    for (size_t i = 0; body->lines_left && i < size * count; i++)
-        body->complete = bytes[i] == '\n' && --body->lines_left == 0;
-    return body->complete || body->text->len > LONGEST_HTTP_REPLY ? 0 : size * count;
-}
-
-static void fetch(GTask *task, gpointer source G_GNUC_UNUSED, gpointer args,
-                  GCancellable *cancel G_GNUC_UNUSED) {
-    g_autoptr(GString) body = g_string_new(NULL);
-    Body received = {body, json_integer_value(json_at(args, "lines")), FALSE};
-    g_autofree char *sent = json_at(args, "body") ? json_line(json_at(args, "body")) : NULL;
-    struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
-    CURL *curl = curl_easy_init();
-    curl_easy_setopt(curl, CURLOPT_URL, json_text_at(args, "url"));
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, json_text_at(args, "method"));
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
-                     (long)json_integer_value(json_at(args, "timeout")) / 1000);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &received);
-    if (sent)
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, sent);
-    CURLcode code = curl_easy_perform(curl);
-    long status = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_cleanup(curl);
-    curl_slist_free_all(headers);
-
-    if (code != CURLE_OK && !received.complete) {
-        g_task_return_new_error(task, PGLAB_ERROR,
-                                code == CURLE_OPERATION_TIMEDOUT ? ERROR_TIMEOUT : ERROR_FAILED,
-                                "%s: %s", json_text_at(args, "url"), curl_easy_strerror(code));
-    } else if (status >= 400) {
-        g_task_return_new_error(task, PGLAB_ERROR, ERROR_FAILED, "%s answered %ld: %.300s",
-                                json_text_at(args, "url"), status, body->str);
+static void on_fetched(const HttpReply *reply, const GError *failure, gpointer data) {
+    g_autofree Fetch *fetch = data;
+    g_autofree char *url = fetch->url;
+    http_free(fetch->http);
+    if (!reply) {
+        agent_fail(fetch->request,
+                   g_error_new(PGLAB_ERROR,
+                               failure->code == ERROR_TIMEOUT ? ERROR_TIMEOUT : ERROR_FAILED,
+                               "%s: %s", url, failure->message));
+    } else if (reply->status >= 400) {
+        agent_fail(fetch->request, g_error_new(PGLAB_ERROR, ERROR_FAILED, "%s answered %ld: %.300s",
+                                               url, reply->status, reply->body));
     } else {
-        json_t *parsed = json_loads(body->str, 0, NULL);
-        g_task_return_pointer(task, parsed ? parsed : json_text(body->str), NULL);
+        json_t *parsed = json_loads(reply->body, 0, NULL);
+        agent_reply(fetch->request, parsed ? parsed : json_text(reply->body));
     }
 }
 
-static void on_fetched(GObject *source G_GNUC_UNUSED, GAsyncResult *result, gpointer request) {
-    GError *error = NULL;
-    json_t *body = g_task_propagate_pointer(G_TASK(result), &error);
-    if (body)
-        agent_reply(request, body);
-    else
-        agent_fail(request, error);
-}
-
 static void op_http(Request *request, json_t *args) {
-    g_autoptr(GTask) task = g_task_new(NULL, NULL, on_fetched, request);
-    g_task_set_task_data(task, json_incref(args), (GDestroyNotify)json_decref);
-    g_task_run_in_thread(task, fetch);
+    g_autofree char *body = json_at(args, "body") ? json_line(json_at(args, "body")) : NULL;
+    Fetch *fetch = g_new(Fetch, 1);
+    *fetch = (Fetch){request, g_strdup(json_text_at(args, "url")), http_new()};
+    http_begin(fetch->http,
+               &(HttpRequest){json_text_at(args, "method"), fetch->url, "application/json", body,
+                              &(HttpCredentials){0}, json_integer_value(json_at(args, "timeout")),
+                              (int)json_integer_value(json_at(args, "lines"))},
+               on_fetched, fetch);
 }
 
 const AgentOp agent_io_ops[] = {

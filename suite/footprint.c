@@ -23,6 +23,9 @@ static const char creation[] =
     "|\\bprepare\\s+(transaction)\\s+')"
     "((?:\"[^\"]+\"|[\\w.])+)";
 
+#define CREATE_DATABASE \
+    "CREATE DATABASE %s TEMPLATE template0 ENCODING 'UTF8' LC_COLLATE 'C' LC_CTYPE 'C'"
+
 struct Footprint {
     Inventory *inventory;
     const Target *target; /* the inventory's */
@@ -32,7 +35,8 @@ struct Footprint {
     GPtrArray *databases;      /* Target: those made */
     GHashTable *claims;        /* a name to the words for its kinds */
     GHashTable *shared_claims; /* the same from other databases, so only for what is shared */
-    gboolean disposable, owns_database, uses_public;
+    const char *icu_locale;
+    gboolean disposable, owns_database, owns_server, uses_public;
 };
 
 static GHashTable *claims_new(void) {
@@ -157,8 +161,9 @@ const Target *footprint_database(Footprint *footprint, const char *name) {
         return NULL;
     g_autoptr(GError) error = NULL;
     server_run(pq,
-               "CREATE DATABASE %s TEMPLATE template0 ENCODING 'UTF8' LC_COLLATE 'C' LC_CTYPE 'C'",
-               STRV(name), &error);
+               footprint->icu_locale ? CREATE_DATABASE " LOCALE_PROVIDER icu ICU_LOCALE %s"
+                                     : CREATE_DATABASE,
+               STRV(name, footprint->icu_locale), &error);
     /* Unless it was refused, it may come to exist even if the wait was cut short. */
     if (g_error_matches(error, PGLAB_ERROR, ERROR_FAILED))
         return NULL;
@@ -183,6 +188,14 @@ const Target *footprint_take_database(Footprint *footprint, GError **error) {
               "be told from other clients'; give a role with CREATEDB, or pass --disposable",
               target_get(footprint->target, "dbname"));
     return NULL;
+}
+
+void footprint_take_server(Footprint *footprint) {
+    footprint->owns_server = footprint->disposable;
+}
+
+void footprint_use_icu(Footprint *footprint, const char *locale) {
+    footprint->icu_locale = locale;
 }
 
 void footprint_use_public(Footprint *footprint) {
@@ -211,7 +224,7 @@ static gboolean is_ours(const Footprint *footprint, const Kind *kind, const char
         return TRUE;
     if (!kind->shared)
         return footprint->owns_database;
-    return is_claimed(footprint->shared_claims, kind, name) ||
+    return footprint->owns_server || is_claimed(footprint->shared_claims, kind, name) ||
            (footprint->disposable && g_str_has_prefix(name, UPSTREAM_PREFIX "_"));
 }
 
@@ -282,7 +295,7 @@ static void forget(Footprint *footprint) {
     g_ptr_array_set_size(footprint->databases, 0);
     g_hash_table_remove_all(footprint->claims);
     g_hash_table_remove_all(footprint->shared_claims);
-    footprint->owns_database = footprint->uses_public = FALSE;
+    footprint->owns_database = footprint->owns_server = footprint->uses_public = FALSE;
 }
 
 /* For a server that cannot list its tables. Views go first, since not every server has CASCADE. */

@@ -43,6 +43,13 @@ const Target *footprint_database(Footprint *footprint, const char *name);
  * footprint_clean, all that is new in it counts as the tests'. */
 const Target *footprint_take_database(Footprint *footprint, GError **error);
 
+/* Until the next footprint_clean, every new role, database and the like counts as the tests', if
+ * the server is disposable. */
+void footprint_take_server(Footprint *footprint);
+
+/* From now on new databases have this ICU locale, which is borrowed; NULL is for C. */
+void footprint_use_icu(Footprint *footprint, const char *locale);
+
 /* The tests have no schema of their own, so until the next footprint_clean what they make by a bare
  * name is in the server's default one. */
 void footprint_use_public(Footprint *footprint);

@@ -76,6 +76,7 @@ ExitStatus results_status(const Results *results);
 /* One line: the verdict and the scores. */
 char *results_summary(const Results *results);
 
+char *results_tables(const Results *results);
 char *results_text(const Results *results);
 json_t *results_json(const Results *results);
 char *results_junit(const Results *results);

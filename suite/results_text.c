@@ -97,13 +97,19 @@ static void append_list(GString *out, const char *title, const GPtrArray *lines)
         g_string_append_printf(out, "  %s\n", (char *)lines->pdata[i]);
 }
 
-char *results_text(const Results *results) {
+char *results_tables(const Results *results) {
     GString *out = g_string_new(NULL);
-    g_string_append_printf(out, "%s\n", results->title);
     const char *title = NULL;
     json_t *rows = NULL;
     json_object_foreach (results->tables, title, rows)
         append_table(out, title, rows);
+    return g_string_free(out, FALSE);
+}
+
+char *results_text(const Results *results) {
+    GString *out = g_string_new(NULL);
+    g_autofree char *tables = results_tables(results);
+    g_string_append_printf(out, "%s\n%s", results->title, tables);
     append_scores(out, results);
     append_causes(out, results, "Not scored", TEST_SKIPPED);
     append_failures(out, results, "Optional failures", TRUE);

@@ -3,12 +3,15 @@
 #include <fcntl.h>
 #include <openssl/pem.h>
 #include <openssl/rand.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include "common/error.h"
 #include "common/file.h"
 #include "common/loop.h"
+#include "common/mounts.h"
 #include "common/process.h"
 #include "common/tempdir.h"
 #include "common/text.h"
@@ -19,6 +22,7 @@ enum { LOG_TAIL = 600 };
 struct Scratch {
     TempDir *dir;
     char *program, *home, *log;
+    char *hidden; /* the programs' prefix, if the server's user cannot get there */
     Target *target;
     GSubprocess *server;
 };
@@ -59,12 +63,38 @@ static gboolean write_certificate(const Scratch *scratch, GError **error) {
     return ok;
 }
 
+static gboolean show_programs(const char *prefix) {
+    if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
+        return FALSE;
+    umask(022);
+    int fd = open(prefix, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return mounts_open_the_way(prefix, NULL) && mounts_put_back(prefix, fd, NULL);
+}
+
+static void become_server(gpointer data) {
+    const Scratch *scratch = data;
+    if (scratch->hidden && !show_programs(scratch->hidden)) {
+        dprintf(STDERR_FILENO,
+                "the user nobody cannot reach %s: put it, or $PGLAB_CACHE, where all may enter\n",
+                scratch->hidden);
+        _exit(126);
+    }
+    postgres_drop_root(NULL);
+}
+
+static char *hidden_prefix(const Postgres *postgres) {
+    g_autofree char *prefix = g_path_get_dirname(postgres->bindir);
+    g_autofree char *barrier = geteuid() == 0 ? mounts_barrier(prefix) : NULL;
+    return barrier ? g_steal_pointer(&prefix) : NULL;
+}
+
 static gboolean run_as_server(const Scratch *scratch, const char *const *argv, const char *input,
                               GError **error) {
     g_autofree char *said = process_output(&(ProcessSpec){.argv = argv,
                                                           .input = input,
                                                           .directory = scratch->dir->path,
-                                                          .in_child = postgres_drop_root},
+                                                          .in_child = become_server,
+                                                          .in_child_data = (gpointer)scratch},
                                            START_TIMEOUT, error);
     return said != NULL;
 }
@@ -105,10 +135,10 @@ static gboolean initialise(Scratch *scratch, const ScratchSpec *spec, const char
 }
 
 /* SIGQUIT, unlike SIGKILL, lets the server give back its shared memory. */
-static void set_up_server(gpointer unused G_GNUC_UNUSED) {
+static void set_up_server(gpointer scratch) {
     setsid();
     signal(SIGPIPE, SIG_DFL);
-    postgres_drop_root(NULL);
+    become_server(scratch);
     prctl(PR_SET_PDEATHSIG, SIGQUIT);
 }
 
@@ -129,7 +159,7 @@ static gboolean launch(Scratch *scratch, GError **error) {
     g_subprocess_launcher_set_cwd(launcher, scratch->dir->path);
     /* The server reads PGDATESTYLE and the like, and hands its environment to postgres_fdw. */
     g_subprocess_launcher_set_environ(launcher, (char *[]){"PATH=/usr/bin:/bin", NULL});
-    g_subprocess_launcher_set_child_setup(launcher, set_up_server, NULL, NULL);
+    g_subprocess_launcher_set_child_setup(launcher, set_up_server, scratch, NULL);
     g_clear_object(&scratch->server);
     scratch->server = g_subprocess_launcher_spawnv(
         launcher,
@@ -172,7 +202,8 @@ Scratch *scratch_start(const ScratchSpec *spec, GError **error) {
     *scratch = (Scratch){.dir = dir,
                          .program = g_build_filename(spec->postgres->bindir, "postgres", NULL),
                          .home = g_build_filename(dir->path, "data", NULL),
-                         .log = g_build_filename(dir->path, "log", NULL)};
+                         .log = g_build_filename(dir->path, "log", NULL),
+                         .hidden = hidden_prefix(spec->postgres)};
     guchar random[20];
     RAND_bytes(random, sizeof random);
     g_autofree char *password = g_compute_checksum_for_data(G_CHECKSUM_SHA1, random, sizeof random);
@@ -192,6 +223,7 @@ void scratch_free(Scratch *scratch) {
     g_free(scratch->program);
     g_free(scratch->home);
     g_free(scratch->log);
+    g_free(scratch->hidden);
     g_free(scratch);
 }
 

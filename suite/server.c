@@ -120,7 +120,10 @@ Server *server_inspect(const Target *target, GError **error) {
     server->version = value_or(pq, "SHOW server_version", announced ? announced : "unknown");
     server->version_num = number(pq, "SHOW server_version_num", PQserverVersion(pq_raw(pq)));
     server->major = server->version_num / 10000;
-    server->release = g_strdup_printf("%d.%d", server->major, server->version_num % 10000);
+    server->release =
+        g_regex_match_simple("^\\d+(beta|rc)\\d+( |$)", server->version, G_REGEX_RAW, 0)
+            ? g_strndup(server->version, strcspn(server->version, " "))
+            : g_strdup_printf("%d.%d", server->major, server->version_num % 10000);
     server->user = value_or(pq, "SELECT current_user", target_get(target, "user"));
     server->database = value_or(pq, "SELECT current_database()", target_get(target, "dbname"));
     server->superuser = gives(pq, "SHOW is_superuser", "on");

@@ -7,7 +7,7 @@
 
 typedef struct {
     char *version; /* as it is shown: "15.18 (Debian 15.18-0+deb12u1)" */
-    char *release; /* "15.18" */
+    char *release; /* "15.18" or "19beta2" */
     int version_num, major;
     char *user, *database;
     gboolean superuser, read_only, session_checked;

@@ -21,7 +21,7 @@ static const char *skip_blanks(const char *at) {
         if (g_ascii_isspace(*at))
             at++;
         else if (at[0] == '-' && at[1] == '-')
-            at = strchrnul(at, '\n');
+            at += strcspn(at, "\r\n");
         else if (at[0] == '/' && at[1] == '*')
             at = skip_block_comment(at);
         else
@@ -132,7 +132,7 @@ char *sql_take_statement(const char **at, const char **start) {
     return end ? g_strndup(*start, end - *start) : NULL;
 }
 
-static gboolean is_one_of(const Token *token, const char *const *words) {
+gboolean token_is_one_of(const Token *token, const char *const *words) {
     while (*words && !token_is(token, *words))
         words++;
     return *words != NULL;
@@ -145,9 +145,11 @@ static char *take_key(const char **at, Token *token, gboolean *more) {
     *more = FALSE;
     while (sql_next(at, token)) {
         *more = !token->depth && token_is(token, ",");
-        if (*more || (!token->depth && is_one_of(token, STRV("limit", "offset", "fetch", "for"))))
+        if (*more ||
+            (!token->depth && token_is_one_of(token, STRV("limit", "offset", "fetch", "for"))))
             break;
-        in_direction |= !token->depth && is_one_of(token, STRV("asc", "desc", "nulls", "using"));
+        in_direction |=
+            !token->depth && token_is_one_of(token, STRV("asc", "desc", "nulls", "using"));
         if (in_direction)
             continue;
         plain &= wants_name ? token->kind != TOKEN_SYMBOL && token->kind != TOKEN_STRING

@@ -20,6 +20,7 @@ GArray *sql_tokens(const char *sql);
 
 /* Whether it is this keyword or symbol, in any case. */
 gboolean token_is(const Token *token, const char *text);
+gboolean token_is_one_of(const Token *token, const char *const *words);
 
 /* A name as the server reads it: folded to lower case, or without its quotes. */
 char *token_name(const Token *token);

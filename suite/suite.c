@@ -1,7 +1,6 @@
 #include "suite/suite.h"
 
 #include "common/loop.h"
-#include "common/postgres.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "suite/left_out.h"
@@ -40,11 +39,10 @@ gboolean suite_may_select(const SuiteOptions *options, const TestResult *place,
 }
 
 static GPtrArray *choose_probes(const SuiteOptions *options, GError **error) {
-    if (options->major &&
-        (options->major < SUITE_OLDEST_MAJOR || options->major > SUITE_NEWEST_MAJOR)) {
+    if (options->major && !release_is_known(options->major)) {
         error_set(error, ERROR_INPUT,
-                  "the version to be compatible with is one of %d to %d, not %d",
-                  SUITE_OLDEST_MAJOR, SUITE_NEWEST_MAJOR, options->major);
+                  "the version to be compatible with is one of %d to %d, not %d", RELEASE_OLDEST,
+                  RELEASE_NEWEST, options->major);
         return NULL;
     }
     g_autoptr(GPtrArray) probes = probes_load(options->probes, error);
@@ -119,18 +117,16 @@ static void explain_failures(const SuiteRun *run, const Server *target) {
 }
 
 /* Debian's client package has psql and pg_regress without a server. */
-static char *find_programs(const SuiteOptions *options, int major, char **version, GError **error) {
-    g_autoptr(Postgres) postgres = postgres_find(options->bindir, major, NULL);
-    *version = g_strdup(postgres ? postgres->version : NULL);
-    if (postgres)
-        return g_strdup(postgres->bindir);
+static char *find_programs(const SuiteOptions *options, int major, gboolean fetch, char **version,
+                           GError **error) {
     g_autofree char *psql = g_strdup_printf("/usr/lib/postgresql/%d/bin/psql", major);
-    if (!options->bindir && g_file_test(psql, G_FILE_TEST_IS_EXECUTABLE))
-        return g_path_get_dirname(psql);
-    error_set(error, ERROR_FAILED,
-              "PostgreSQL %d's psql and pg_regress were not found; install them, or give their "
-              "folder with --pg-bindir",
-              major);
+    gboolean has_client = !options->bindir && g_file_test(psql, G_FILE_TEST_IS_EXECUTABLE);
+    g_autoptr(Postgres) postgres =
+        release_find(options->bindir, major, fetch && !has_client, has_client ? NULL : error);
+    *version = g_strdup(postgres ? postgres->version : NULL);
+    if (postgres || has_client)
+        return postgres ? g_strdup(postgres->bindir) : g_path_get_dirname(psql);
+    error_context(error, "they need psql and pg_regress");
     return NULL;
 }
 
@@ -145,14 +141,13 @@ static const char *find_obstacle(const SuiteRun *run) {
 static gboolean prepare_upstream(SuiteRun *run, GError **error) {
     g_autofree char *installed = NULL;
     g_autoptr(GError) lack = NULL;
-    run->bindir = find_programs(run->options, run->major, &installed, &lack);
     const char *obstacle = find_obstacle(run);
+    run->bindir = find_programs(run->options, run->major, !obstacle, &installed, &lack);
     if (obstacle || lack)
         run->obstacle = g_intern_string(obstacle ? obstacle : lack->message);
-    g_autofree char *first = g_strdup_printf("%d.0", run->major);
     const char *wanted = run->server->major == run->major ? run->server->release
                          : installed                      ? installed
-                                                          : first;
+                                                          : release_pin(run->major, NULL);
     run->corpus = corpus_find(wanted, run->options->corpus, error);
     if (!run->corpus)
         return run->obstacle ? error_context(error, "%s; nor can they be listed", run->obstacle)
@@ -275,15 +270,13 @@ gboolean suite_run(const SuiteOptions *options, const Target *target, Results *r
         results_not_run(results, "any test", unreached->message);
         return TRUE;
     }
-    gboolean claims_known =
-        server->major >= SUITE_OLDEST_MAJOR && server->major <= SUITE_NEWEST_MAJOR;
     SuiteRun run = {.options = options,
                     .target = target,
                     .writer = writer,
                     .server = primary ? primary : server,
-                    .major = options->major ? options->major
-                             : claims_known ? server->major
-                                            : SUITE_NEWEST_MAJOR,
+                    .major = options->major                    ? options->major
+                             : release_is_known(server->major) ? server->major
+                                                               : RELEASE_USUAL,
                     .footprint = footprint,
                     .results = results,
                     .restart = options->primary ? (Restarter){0} : options->restart};

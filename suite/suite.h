@@ -2,11 +2,10 @@
  * and the probes. The server is left as it was found. */
 #pragma once
 
+#include "suite/release.h"
 #include "suite/restart.h"
 #include "suite/results.h"
 #include "suite/target.h"
-
-enum { SUITE_OLDEST_MAJOR = 14, SUITE_NEWEST_MAJOR = 18 };
 
 /* Zero is the default of each. */
 typedef struct {

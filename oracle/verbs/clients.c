@@ -50,7 +50,12 @@ static gboolean ask_suite(Turn *turn, gpointer data, GError **error) {
     gboolean some = turn->only && !g_hash_table_contains(turn->only, WHOLE_SUITE);
     if (some && !write_wanted(turn->only, strchr(wanted, '=') + 1, error))
         return FALSE;
-    ProcessSpec spec = {.argv = (const char *const *)client->run,
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)client->run);
+    if (turn->oracle->options->parts)
+        g_strv_builder_addv(builder, (const char **)turn->oracle->options->parts);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    ProcessSpec spec = {.argv = (const char *const *)argv,
                         .env = STRV(report, some ? wanted : "PGLAB_ONLY"),
                         .directory = client->folder};
     g_autoptr(Answer) run =
@@ -76,15 +81,26 @@ typedef gboolean (*Run)(Oracle *oracle, ClientFolder *client, GError **error);
 
 static gboolean run_gate(Oracle *oracle, ClientFolder *client, GError **error) {
     g_autoptr(Script) gate = oracle_read_schema("gate", error);
-    return oracle_compare(
-        oracle, &(Suite){"L2", "gate", ask_gate, client, gate, client->folder, client->name},
-        error);
+    return oracle_compare(oracle,
+                          &(Suite){"L2", "gate", ask_gate, client, gate, client->folder,
+                                   client->name, client->disposable},
+                          error);
 }
 
 static gboolean run_suite(Oracle *oracle, ClientFolder *client, GError **error) {
-    return oracle_confirm(
-        oracle, &(Suite){"L5", client->name, ask_suite, client, NULL, client->folder, client->name},
-        error);
+    g_autofree char *path = g_build_filename(client->folder, "setup.sql", NULL);
+    gboolean has_setup = g_file_test(path, G_FILE_TEST_EXISTS);
+    g_autofree char *text = has_setup ? input_text(path, error) : NULL;
+    g_autoptr(Script) setup = text ? script_parse("setup.sql", text, error) : NULL;
+    if (has_setup && !setup)
+        return FALSE;
+    if (oracle->options->parts)
+        results_note(oracle->results, "Only a part of the suite of %s was asked for.",
+                     client->name);
+    return oracle_confirm(oracle,
+                          &(Suite){"L5", client->name, ask_suite, client, setup, client->folder,
+                                   client->name, client->disposable},
+                          error);
 }
 
 static gboolean run_each(Oracle *oracle, const char *const *given, const char *part, Run run,
@@ -92,17 +108,29 @@ static gboolean run_each(Oracle *oracle, const char *const *given, const char *p
     g_auto(GStrv) shipped = client_folder_names(part);
     g_autoptr(GPtrArray) clients =
         g_ptr_array_new_with_free_func((GDestroyNotify)client_folder_free);
+    g_autoptr(GString) unasked = g_string_new(NULL);
     for (const char *const *name = *given ? given : (const char *const *)shipped; *name; name++) {
         ClientFolder *client = client_folder_load(*name, part, error);
         if (!client)
             return FALSE;
-        g_ptr_array_add(clients, client);
+        if (!*given && client->on_request && !oracle->options->all) {
+            g_string_append_printf(unasked, "%s%s", unasked->len ? ", " : "", *name);
+            client_folder_free(client);
+        } else {
+            g_ptr_array_add(clients, client);
+        }
     }
+    if (unasked->len)
+        results_note(oracle->results, "The %s of these runs by name, or with --all: %s.", part,
+                     unasked->str);
     for (guint i = 0; i < clients->len; i++) {
         ClientFolder *client = clients->pdata[i];
         g_autoptr(GError) lack = NULL;
         g_autofree char *what = g_strdup_printf("the %s of %s", part, client->name);
-        gboolean ready = client_folder_prepare(client, &lack);
+        if (client->disposable && !oracle_connect(oracle, error))
+            return FALSE;
+        gboolean ready = (!client->disposable || oracle_check_disposable(oracle, &lack)) &&
+                         client_folder_prepare(client, &lack);
         if (!loop_sleep(0, error) || (ready && !run(oracle, client, error)))
             return FALSE;
         if (!ready)
@@ -116,5 +144,7 @@ gboolean verb_gate(Oracle *oracle, const char *const *arguments, GError **error)
 }
 
 gboolean verb_client(Oracle *oracle, const char *const *arguments, GError **error) {
+    if (oracle->options->parts && g_strv_length((char **)arguments) != 1)
+        return error_set(error, ERROR_INPUT, "--part is of one client's suite: name that client");
     return run_each(oracle, arguments, "suite", run_suite, error);
 }

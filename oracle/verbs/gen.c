@@ -1,9 +1,10 @@
-/* gen: generated queries, each put to one of four judges. */
+/* gen: generated queries, each put to one of five judges. */
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "oracle/generator.h"
+#include "oracle/input.h"
 #include "oracle/judge.h"
 #include "oracle/verbs/verbs.h"
 #include "suite/causes.h"
@@ -12,12 +13,13 @@
 /* A round has tables of its own, and a batch of rounds shares a database. */
 enum { ROUND = 250, BATCH = 20 * ROUND, DEFAULT_QUERIES = 2000, MOST_CASES = 10 };
 
-#define CONSISTENT "consistent\n"
-
 typedef struct {
     guint32 seed;
-    int only_judge; /* or JUDGE_COUNT */
-    int start, end; /* the batch's queries */
+    int only_judge;   /* or JUDGE_COUNT */
+    int judges;       /* that take turns otherwise */
+    char **layouts;   /* empty unless that judge has a turn */
+    GPtrArray *built; /* those that the server could make of this round's tables */
+    int start, end;   /* the batch's queries */
     int total;
     GPtrArray *rounds, *checks;
     const char *endings[BATCH]; /* for PQS: what makes the predicate true of the pivot */
@@ -34,19 +36,43 @@ static gboolean has_failed(const Answer *answer) {
     return answer->broken || *answer->sqlstate;
 }
 
-static Answer *ask_pair(Session *session, const Check *check) {
-    g_autoptr(Answer) first = session_ask_sql(session, check->first);
-    if (has_failed(first))
-        return g_steal_pointer(&first);
-    g_autoptr(Answer) second = session_ask_sql(session, check->second);
+/* NULL if `sql` has the rows of `first`. */
+static Answer *disagreement(Session *session, const Answer *first, const char *sql,
+                            const char *what) {
+    g_autoptr(Answer) second = session_ask_sql(session, sql);
     if (has_failed(second))
         return g_steal_pointer(&second);
     g_autofree char *these = rows_of(first);
     g_autofree char *those = rows_of(second);
+    return g_str_equal(these, those)
+               ? NULL
+               : answer_new(g_strdup_printf("%s\nfirst:\n%ssecond:\n%s", what, these, those));
+}
+
+static Answer *ask_pair(Session *session, const Check *check) {
+    g_autoptr(Answer) first = session_ask_sql(session, check->first);
+    if (has_failed(first))
+        return g_steal_pointer(&first);
+    return disagreement(session, first, check->second, "the two queries disagree")
+               ?: answer_new(g_strdup(ANSWER_PASSED));
+}
+
+static Answer *ask_layouts(Session *session, const Batch *batch, int index) {
+    const Check *check = batch->checks->pdata[index];
+    g_autoptr(Answer) first = session_ask_sql(session, check->first);
+    if (has_failed(first))
+        return g_steal_pointer(&first);
+    for (guint i = 0; i < batch->built->len; i++) {
+        const char *layout = batch->built->pdata[i];
+        g_autofree char *sql =
+            generator_in_layout(batch->rounds->pdata[index / ROUND], check->first, layout);
+        g_autofree char *what = g_strdup_printf("the %s layout has other rows", layout);
+        Answer *other = disagreement(session, first, sql, what);
+        if (other)
+            return other;
+    }
     return answer_new(
-        g_str_equal(these, those)
-            ? g_strdup(CONSISTENT)
-            : g_strdup_printf("the two queries disagree\nfirst:\n%ssecond:\n%s", these, those));
+        g_strdup(batch->built->len ? ANSWER_PASSED : "no second layout could be made\n"));
 }
 
 static Answer *find_ending(Session *session, const Check *check, const char **ending) {
@@ -54,7 +80,7 @@ static Answer *find_ending(Session *session, const Check *check, const char **en
     *ending = strstr(answer->text, "\nrow \"t\"")   ? ""
               : strstr(answer->text, "\nrow \"f\"") ? " IS FALSE"
                                                     : " IS NULL";
-    return has_failed(answer) ? g_steal_pointer(&answer) : answer_new(g_strdup(CONSISTENT));
+    return has_failed(answer) ? g_steal_pointer(&answer) : answer_new(g_strdup(ANSWER_PASSED));
 }
 
 static Answer *ask_pivot(Session *session, const Check *check, const char *ending) {
@@ -63,24 +89,31 @@ static Answer *ask_pivot(Session *session, const Check *check, const char *endin
     if (has_failed(answer))
         return g_steal_pointer(&answer);
     return answer_new(strstr(answer->text, check->pivot)
-                          ? g_strdup(CONSISTENT)
+                          ? g_strdup(ANSWER_PASSED)
                           : g_strconcat("the pivot is missing: ", check->pivot, NULL));
 }
 
 /* On its first turn the oracle only does what needs it; it is tested itself if the target fails. */
+static gboolean is_preparing(const Turn *turn) {
+    return turn->side == turn->oracle->real && !turn->only;
+}
+
 static Answer *ask_check(const Turn *turn, Session *session, Batch *batch, int index) {
     const Check *check = batch->checks->pdata[index];
-    gboolean preparing = turn->side == turn->oracle->real && !turn->only;
+    gboolean preparing = is_preparing(turn);
     if (check->judge == JUDGE_DIFFERENTIAL)
         return session_ask_sql(session, check->first);
     if (check->judge == JUDGE_PQS)
         return preparing ? find_ending(session, check, &batch->endings[index])
                          : ask_pivot(session, check, batch->endings[index]);
-    return preparing ? answer_new(g_strdup(CONSISTENT)) : ask_pair(session, check);
+    if (preparing)
+        return answer_new(g_strdup(ANSWER_PASSED));
+    return check->judge == JUDGE_LAYOUT ? ask_layouts(session, batch, index)
+                                        : ask_pair(session, check);
 }
 
 static Judge judge_of(const Batch *batch, int number) {
-    return batch->only_judge < JUDGE_COUNT ? batch->only_judge : number % JUDGE_COUNT;
+    return batch->only_judge < JUDGE_COUNT ? batch->only_judge : number % batch->judges;
 }
 
 static char *name_of(const Batch *batch, int index) {
@@ -100,6 +133,34 @@ static void set_up(const Turn *turn, Session *session, const Statement *statemen
                  turn->side->title, cause);
 }
 
+/* A missing feature is not to hide the wrong answers in the other layouts. */
+static gboolean make_layout(const Turn *turn, Session *session, const Generator *round,
+                            const char *layout) {
+    g_autoptr(Script) script = generator_layout(round, layout);
+    for (guint i = 0; i < script->statements->len; i++) {
+        g_autoptr(Answer) answer = session_ask(session, script->statements->pdata[i], FALSE);
+        if (!has_failed(answer))
+            continue;
+        g_autofree char *message = answer_error(answer);
+        g_autofree char *cause = cause_of_error(answer->sqlstate, message ? message : "no answer");
+        results_note(turn->oracle->results,
+                     "The %s cannot make the %s layout, which is left out: %s.", turn->side->title,
+                     layout, cause);
+        return FALSE;
+    }
+    return TRUE;
+}
+
+static void make_round(const Turn *turn, Session *session, Batch *batch, const Generator *round) {
+    const GPtrArray *setup = generator_setup(round)->statements;
+    for (guint i = 0; i < setup->len; i++)
+        set_up(turn, session, setup->pdata[i]);
+    g_ptr_array_set_size(batch->built, 0);
+    for (char **layout = batch->layouts; *layout && !is_preparing(turn); layout++)
+        if (make_layout(turn, session, round, *layout))
+            g_ptr_array_add(batch->built, *layout);
+}
+
 static gboolean ask_batch(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
     Batch *batch = data;
     g_autoptr(Session) session = session_new(&turn->side->door);
@@ -109,9 +170,7 @@ static gboolean ask_batch(Turn *turn, gpointer data, GError **error G_GNUC_UNUSE
             continue;
         if (made < i / ROUND) {
             made = i / ROUND;
-            const GPtrArray *setup = generator_setup(batch->rounds->pdata[made])->statements;
-            for (guint j = 0; j < setup->len; j++)
-                set_up(turn, session, setup->pdata[j]);
+            make_round(turn, session, batch, batch->rounds->pdata[made]);
             progress_live("gen: %d of %d on the %s", batch->start + i, batch->total,
                           turn->side->title);
         }
@@ -131,8 +190,32 @@ static void make_batch(Batch *batch) {
     }
 }
 
+static char *print_in_layouts(const Batch *batch, const Generator *round, const char *sql) {
+    GString *out = g_string_append_c(g_string_new(sql), ';');
+    for (char **layout = batch->layouts; *layout; layout++) {
+        g_autofree char *query = generator_in_layout(round, sql, *layout);
+        g_string_append_printf(out, "\n%s;", query);
+    }
+    return g_string_free(out, FALSE);
+}
+
+static char *print_setup(const Batch *batch, int index) {
+    const Generator *round = batch->rounds->pdata[index / ROUND];
+    g_autofree char *tables = script_print(generator_setup(round));
+    GString *out = g_string_new(tables);
+    for (char **layout = batch->layouts;
+         *layout && judge_of(batch, batch->start + index) == JUDGE_LAYOUT; layout++) {
+        g_autoptr(Script) script = generator_layout(round, *layout);
+        g_autofree char *text = script_print(script);
+        g_string_append(out, text);
+    }
+    return g_string_free(out, FALSE);
+}
+
 static char *print_queries(const Batch *batch, int index) {
     const Check *check = batch->checks->pdata[index];
+    if (check->judge == JUDGE_LAYOUT)
+        return print_in_layouts(batch, batch->rounds->pdata[index / ROUND], check->first);
     return g_strconcat(check->first, check->judge == JUDGE_PQS ? batch->endings[index] : "", ";",
                        check->second ? "\n" : NULL, check->second, ";", NULL);
 }
@@ -141,7 +224,7 @@ static gboolean save_case(Oracle *oracle, const Batch *batch, int index, const A
                           GError **error) {
     const char *folder = oracle->options->out ? oracle->options->out : "results/oracle";
     g_autofree char *path = g_strdup_printf("%s/%s.sql", folder, wanted->name);
-    g_autofree char *setup = script_print(generator_setup(batch->rounds->pdata[index / ROUND]));
+    g_autofree char *setup = print_setup(batch, index);
     g_autofree char *text = g_strconcat(setup, wanted->question, "\n", NULL);
     if (!file_make_dir(folder, error) || !file_write(path, text, -1, error))
         return FALSE;
@@ -153,7 +236,7 @@ static gboolean run_batch(Oracle *oracle, const Suite *suite, const Lists *lists
     Batch *batch = suite->data;
     make_batch(batch);
     g_autoptr(Answers) first = oracle_ask(oracle, suite, oracle->real, NULL, error);
-    g_autoptr(Answers) got = first ? oracle_ask(oracle, suite, oracle->target, NULL, error) : NULL;
+    g_autoptr(Answers) got = first ? oracle_ask_all(oracle, suite, oracle->target, error) : NULL;
     if (!got)
         return FALSE;
     g_autoptr(GHashTable) doubted = g_hash_table_new(g_str_hash, g_str_equal);
@@ -199,9 +282,12 @@ gboolean verb_gen(Oracle *oracle, const char *const *arguments G_GNUC_UNUSED, GE
     const OracleOptions *options = oracle->options;
     g_autoptr(GPtrArray) rounds = g_ptr_array_new_with_free_func((GDestroyNotify)generator_free);
     g_autoptr(GPtrArray) checks = g_ptr_array_new_with_free_func((GDestroyNotify)check_free);
+    g_autoptr(GPtrArray) built = g_ptr_array_new();
     g_autofree Batch *batch = g_new(Batch, 1);
     *batch = (Batch){.seed = options->seed,
                      .total = options->queries ? options->queries : DEFAULT_QUERIES,
+                     .judges = options->all ? JUDGE_COUNT : JUDGE_LAYOUT,
+                     .built = built,
                      .rounds = rounds,
                      .checks = checks};
     while (batch->only_judge < JUDGE_COUNT &&
@@ -209,6 +295,10 @@ gboolean verb_gen(Oracle *oracle, const char *const *arguments G_GNUC_UNUSED, GE
         batch->only_judge++;
     if (options->judge && batch->only_judge == JUDGE_COUNT)
         return error_unknown(error, "judge", options->judge, judge_names);
+    g_auto(GStrv) layouts = judge_of(batch, JUDGE_LAYOUT) == JUDGE_LAYOUT
+                                ? shipped_list(ORACLE_DATA "layouts", ".sql")
+                                : g_new0(char *, 1);
+    batch->layouts = layouts;
     Suite suite = {.level = "L3", .name = "gen", ask_batch, batch};
     g_autoptr(Lists) lists = lists_load(oracle, &suite, error);
     if (!lists || !oracle_open(oracle, error))

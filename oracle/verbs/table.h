@@ -3,11 +3,18 @@
 
 #include "oracle/verbs/verbs.h"
 
+typedef enum {
+    VERB_APART, /* `report` does not run it */
+    VERB_REPORTED,
+    VERB_ON_REQUEST, /* `report` runs it by name, or with --all */
+    VERB_NO_TARGET,  /* it is about the oracle, and needs no server under test */
+} VerbKind;
+
 typedef struct {
     const char *name, *arguments, *summary;
     int least, most;
     Verb *run;
-    gboolean in_report;
+    VerbKind kind;
 } VerbRow;
 
 /* Ends with a row of zeros. */

@@ -8,7 +8,6 @@
 #include "oracle/verbs/verbs.h"
 #include "suite/left_out.h"
 #include "suite/suite.h"
-#include "suite/upstream/corpus.h"
 #include "suite/upstream/driver.h"
 
 enum { PATIENCE = 4 }; /* times the deadline of one answer, for a whole test */
@@ -34,15 +33,23 @@ static gboolean lacks(GError **error) {
     return FALSE;
 }
 
-static gboolean find_upstream(Oracle *oracle, Upstream *upstream, GError **error) {
+Corpus *find_source(Oracle *oracle, GError **error) {
     if (!oracle_open(oracle, error))
-        return FALSE;
-    upstream->programs = oracle_programs(oracle, error);
-    if (upstream->programs)
-        upstream->corpus = corpus_find(upstream->programs->version, oracle->options->corpus, error);
-    if (upstream->corpus)
-        json_put(oracle->results->facts, "corpus", json_text(upstream->corpus->version));
-    return upstream->corpus || lacks(error);
+        return NULL;
+    const Postgres *programs = oracle_programs(oracle, error);
+    Corpus *corpus =
+        programs ? corpus_find(programs->version, oracle->options->corpus, error) : NULL;
+    if (corpus)
+        json_put(oracle->results->facts, "corpus", json_text(corpus->version));
+    else
+        lacks(error);
+    return corpus;
+}
+
+static gboolean find_upstream(Oracle *oracle, Upstream *upstream, GError **error) {
+    upstream->corpus = find_source(oracle, error);
+    upstream->programs = oracle->programs;
+    return upstream->corpus != NULL;
 }
 
 static char *configured(const Upstream *upstream, const char *option, GError **error) {
@@ -282,7 +289,10 @@ static gboolean run_standard(Oracle *oracle, Suite suite, SuiteOptions options,
     /* Its facts have the names of ours, so they go under the suite's. */
     json_t *facts = oracle->results->facts;
     json_put(facts, suite.name, oracle->results->facts = json_object());
+    usage_begin(oracle->target->usage);
     gboolean ran = suite_run(&options, oracle->target->home, oracle->results, error);
+    usage_end(oracle->target->usage, oracle_effort(oracle, suite.level, suite.name),
+              oracle->target->title);
     oracle->results->facts = facts;
     json_object_del(oracle->results->tables, "Run");
     if (!ran)

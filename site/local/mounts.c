@@ -6,38 +6,9 @@
 
 #include "common/error.h"
 #include "common/file.h"
+#include "common/mounts.h"
 #include "site/local/local.h"
 #include "site/user.h"
-
-static gboolean mount_tmpfs(const char *path, const char *options, GError **error) {
-    g_mkdir_with_parents(path, 0755);
-    return mount("tmpfs", path, "tmpfs", MS_NOSUID | MS_NODEV, options) == 0 ||
-           error_from_errno(error, "cannot mount a tmpfs on %s", path);
-}
-
-/* The unprivileged user cannot pass through a 0700 home, so an empty folder takes its place. */
-static gboolean open_the_way(const char *folder, GError **error) {
-    for (const char *slash = folder; (slash = strchr(slash + 1, '/'));) {
-        g_autofree char *above = g_strndup(folder, slash - folder);
-        struct stat status;
-        if (stat(above, &status) == 0 && !(status.st_mode & S_IXOTH))
-            return mount_tmpfs(above, "mode=755", error);
-    }
-    return TRUE;
-}
-
-/* Brings a folder back to its own path, since scripts and libraries name it by that. */
-static gboolean put_back(const char *folder, int fd, GError **error) {
-    struct stat wanted;
-    struct stat there;
-    if (fstat(fd, &wanted) == 0 && stat(folder, &there) == 0 && wanted.st_dev == there.st_dev &&
-        wanted.st_ino == there.st_ino)
-        return TRUE;
-    g_autofree char *source = g_strdup_printf("/proc/self/fd/%d", fd);
-    return file_make_dir(folder, error) &&
-           (mount(source, folder, NULL, MS_BIND | MS_REC, NULL) == 0 ||
-            error_from_errno(error, "cannot show %s to the nodes", folder));
-}
 
 static gboolean seal(GError **error) {
     struct mount_attr read_only = {.attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE};
@@ -51,10 +22,10 @@ static gboolean seal(GError **error) {
 }
 
 static gboolean make_scratch(GError **error) {
-    if (!mount_tmpfs("/tmp", "mode=1777", error) || !mount_tmpfs("/dev/shm", "mode=1777", error) ||
-        !mount_tmpfs("/run", "mode=755", error) ||
-        !mount_tmpfs("/run/postgresql", "mode=1777", error) ||
-        !mount_tmpfs(LOCAL_NODE_DIR, "mode=755", error))
+    if (!mounts_tmpfs("/tmp", "mode=1777", error) ||
+        !mounts_tmpfs("/dev/shm", "mode=1777", error) || !mounts_tmpfs("/run", "mode=755", error) ||
+        !mounts_tmpfs("/run/postgresql", "mode=1777", error) ||
+        !mounts_tmpfs(LOCAL_NODE_DIR, "mode=755", error))
         return FALSE;
     user_own(LOCAL_NODE_DIR);
     return TRUE;
@@ -69,7 +40,7 @@ static gboolean cover_the_rest(const char *const *exposed, GError **error) {
         if (!g_regex_match_simple("\\A(usr|s?bin|lib\\w*|etc|dev|proc|sys|run|tmp)\\z", *name, 0,
                                   0) &&
             !g_strv_contains(exposed, path) && lstat(path, &status) == 0 &&
-            S_ISDIR(status.st_mode) && !mount_tmpfs(path, "mode=755", error))
+            S_ISDIR(status.st_mode) && !mounts_tmpfs(path, "mode=755", error))
             return FALSE;
     }
     return g_strv_contains(exposed, "/var") || symlink("/run", "/var/run") == 0 ||
@@ -84,9 +55,9 @@ gboolean local_make_mounts(const char *const *exposed, gboolean sealed, GError *
         fds[i] = open(exposed[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
     gboolean ok = seal(error) && make_scratch(error) && (!sealed || cover_the_rest(exposed, error));
     for (guint i = 0; ok && i < count; i++)
-        ok = open_the_way(exposed[i], error);
+        ok = mounts_open_the_way(exposed[i], error);
     for (guint i = 0; i < count; i++) {
-        ok = ok && put_back(exposed[i], fds[i], error);
+        ok = ok && mounts_put_back(exposed[i], fds[i], error);
         close(fds[i]);
     }
     return ok && (chdir("/") == 0 || error_from_errno(error, "cannot enter /"));

@@ -33,7 +33,7 @@ tests:
     description: A publication can filter rows and choose columns.
     core: true
     alter: true
-    supported_versions: [15, 16, 17, 18]
+    supported_versions: [15, 16, 17, 18, 19]
     setup:
       - CREATE TABLE r_filtered (i int PRIMARY KEY, secret text)
     probe:

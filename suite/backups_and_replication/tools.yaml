@@ -67,7 +67,7 @@ tests:
     core: false
     alter: true
     serial: true
-    supported_versions: [15, 16, 17, 18]
+    supported_versions: [15, 16, 17, 18, 19]
     probe:
       - SELECT pg_backup_start('{runid}', true)
     validate:

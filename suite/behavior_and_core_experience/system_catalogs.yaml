@@ -212,7 +212,7 @@ tests:
   - id: catalog-stat-io
     description: pg_stat_io has rows for client backends.
     core: true
-    supported_versions: [16, 17, 18]
+    supported_versions: [16, 17, 18, 19]
     validate:
       returns_value:
         sql: SELECT count(*) > 0 FROM pg_stat_io WHERE backend_type = 'client backend'

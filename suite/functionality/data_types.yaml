@@ -61,7 +61,7 @@ tests:
   - id: type-uuid-v7
     description: uuidv7 makes version 7.
     core: true
-    supported_versions: [18]
+    supported_versions: [18, 19]
     validate:
       returns_value:
         sql: SELECT uuid_extract_version(uuidv7())
@@ -86,7 +86,7 @@ tests:
   - id: type-json-table
     description: JSON_TABLE turns a document into rows.
     core: true
-    supported_versions: [17, 18]
+    supported_versions: [17, 18, 19]
     validate:
       returns_value:
         sql: SELECT sum(n) FROM JSON_TABLE('[1, 2, 3]', '$[*]' COLUMNS (n int PATH '$'))

@@ -41,7 +41,7 @@ tests:
   - id: plan-generic
     description: EXPLAIN plans a statement with parameters.
     core: true
-    supported_versions: [16, 17, 18]
+    supported_versions: [16, 17, 18, 19]
     validate:
       explain_contains:
         sql: EXPLAIN (GENERIC_PLAN) SELECT * FROM generate_series(1, 9) i WHERE i = $1

@@ -82,7 +82,7 @@ tests:
     description: MERGE deletes and inserts in one statement.
     core: true
     alter: true
-    supported_versions: [15, 16, 17, 18]
+    supported_versions: [15, 16, 17, 18, 19]
     setup:
       - CREATE TABLE f_merged AS SELECT i FROM generate_series(1, 2) i
     probe:

@@ -347,7 +347,7 @@ tests:
     description: A unique index can count NULLs as equal.
     core: true
     alter: true
-    supported_versions: [15, 16, 17, 18]
+    supported_versions: [15, 16, 17, 18, 19]
     setup:
       - CREATE TABLE i_nulls (i int UNIQUE NULLS NOT DISTINCT)
     probe:

@@ -1,6 +1,7 @@
 #include "suite/probe/expand.h"
 
 #include "common/error.h"
+#include "suite/sql.h"
 
 #define PLAIN G_CSET_a_2_z G_CSET_DIGITS "_"
 enum { MOST_NESTED = 16 };
@@ -8,7 +9,7 @@ enum { MOST_NESTED = 16 };
 typedef struct {
     const Placeholders *values;
     GString *out;
-    const char *at, *end;
+    const char *at;
 } Lexer;
 
 /* The value of the placeholder that starts here, which is then passed; or NULL. */
@@ -33,34 +34,20 @@ static void append_doubling(GString *out, const char *value, const char *doubled
     }
 }
 
-static void copy(Lexer *lexer, size_t length) {
-    length = MIN(length, (size_t)(lexer->end - lexer->at));
-    g_string_append_len(lexer->out, lexer->at, (gssize)length);
-    lexer->at += length;
+static void copy_up_to(Lexer *lexer, const char *end) {
+    g_string_append_len(lexer->out, lexer->at, end - lexer->at);
+    lexer->at = end;
 }
 
-/* `special` is the quote, and then a backslash if that escapes too. */
-static void copy_quoted(Lexer *lexer, const char *special) {
-    copy(lexer, 1);
-    while (lexer->at < lexer->end) {
+/* In a value, each character of `doubled` is written twice. */
+static void copy_filling(Lexer *lexer, const char *end, const char *doubled) {
+    while (lexer->at < end) {
         const char *value = take_value(lexer);
         if (value)
-            append_doubling(lexer->out, value, special);
-        else if (*lexer->at == special[0] && lexer->at[1] != special[0])
-            break;
+            append_doubling(lexer->out, value, doubled);
         else
-            copy(lexer, strchr(special, *lexer->at) ? 2 : 1);
+            copy_up_to(lexer, lexer->at + 1);
     }
-    copy(lexer, 1);
-}
-
-static void copy_comment(Lexer *lexer) {
-    int depth = 0;
-    do {
-        int step = strncmp(lexer->at, "/*", 2) == 0 ? 1 : -(strncmp(lexer->at, "*/", 2) == 0);
-        depth += step;
-        copy(lexer, step ? 2 : 1);
-    } while (depth > 0 && lexer->at < lexer->end);
 }
 
 static gboolean is_word_byte(char c) {
@@ -74,7 +61,7 @@ static void copy_word(Lexer *lexer, gboolean in_dollars) {
     g_autoptr(GString) word = g_string_new(NULL);
     gboolean needs_quotes = FALSE;
     const char *value = NULL;
-    while (lexer->at < lexer->end) {
+    while (*lexer->at) {
         const char *next = take_value(lexer);
         if (next) {
             value = next;
@@ -88,73 +75,59 @@ static void copy_word(Lexer *lexer, gboolean in_dollars) {
     }
     if (!value) {
         g_string_append_len(lexer->out, start, lexer->at - start);
-        if (g_str_equal(word->str, "e") && *lexer->at == '\'')
-            copy_quoted(lexer, "'\\");
         return;
     }
     needs_quotes |= !in_dollars && value != lexer->values->runid && g_str_equal(word->str, value);
     g_string_append_printf(lexer->out, needs_quotes ? "\"%s\"" : "%s", word->str);
 }
 
-static size_t dollar_tag_length(const Lexer *lexer) {
-    const char *c = lexer->at + 1;
-    while (c < lexer->end && is_word_byte(*c) && !g_ascii_isdigit(lexer->at[1]))
-        c++;
-    return c < lexer->end && *c == '$' ? (size_t)(c + 1 - lexer->at) : 0;
-}
-
 static gboolean copy_code(Lexer *lexer, int depth, GError **error);
 
-static gboolean copy_dollar_quoted(Lexer *lexer, int depth, GError **error) {
-    g_autofree char *tag = g_strndup(lexer->at, dollar_tag_length(lexer));
-    copy(lexer, strlen(tag));
-    const char *close = memmem(lexer->at, lexer->end - lexer->at, tag, strlen(tag));
-    Lexer body = {lexer->values, lexer->out, lexer->at, close ? close : lexer->end};
+static gboolean copy_dollar_quoted(Lexer *lexer, const char *end, int depth, GError **error) {
+    g_autofree char *tag = g_strndup(lexer->at, strchr(lexer->at + 1, '$') + 1 - lexer->at);
+    copy_up_to(lexer, lexer->at + strlen(tag));
+    const char *close = strstr(lexer->at, tag);
+    g_autofree char *body = g_strndup(lexer->at, (close ? close : end) - lexer->at);
     size_t start = lexer->out->len;
     if (depth == MOST_NESTED)
         return error_set(error, ERROR_INPUT, "dollar quotes are nested too deeply");
-    if (!copy_code(&body, depth + 1, error))
+    if (!copy_code(&(Lexer){lexer->values, lexer->out, body}, depth + 1, error))
         return FALSE;
-    lexer->at = body.end;
+    lexer->at += strlen(body);
     size_t length = lexer->out->len - start;
-    copy(lexer, strlen(tag));
+    copy_up_to(lexer, end);
     const char *first = strstr(lexer->out->str + start, tag);
     return !first || first == lexer->out->str + start + length ||
            error_set(error, ERROR_INPUT, "a placeholder's value would end the %s string", tag);
 }
 
 static gboolean copy_code(Lexer *lexer, int depth, GError **error) {
-    while (lexer->at < lexer->end) {
+    const char *end = lexer->at;
+    for (Token token = {0}; sql_next(&end, &token); end = lexer->at) {
+        copy_up_to(lexer, token.start);
         Lexer ahead = *lexer;
-        if (*lexer->at == '\'' || *lexer->at == '"')
-            copy_quoted(lexer, *lexer->at == '"' ? "\"" : "'");
-        else if (strncmp(lexer->at, "--", 2) == 0)
-            copy(lexer, strcspn(lexer->at, "\r\n"));
-        else if (strncmp(lexer->at, "/*", 2) == 0)
-            copy_comment(lexer);
-        else if (is_word_byte(*lexer->at) || take_value(&ahead))
+        if (token.kind == TOKEN_QUOTED)
+            copy_filling(lexer, end, "\"");
+        else if (token.kind == TOKEN_SYMBOL && !take_value(&ahead))
+            copy_up_to(lexer, end);
+        else if (token.kind != TOKEN_STRING)
             copy_word(lexer, depth > 0);
-        else if (*lexer->at != '$' || !dollar_tag_length(lexer))
-            copy(lexer, 1);
-        else if (!copy_dollar_quoted(lexer, depth, error))
+        else if (*token.start != '$')
+            copy_filling(lexer, end, g_ascii_tolower(*token.start) == 'e' ? "'\\" : "'");
+        else if (!copy_dollar_quoted(lexer, end, depth, error))
             return FALSE;
     }
+    copy_up_to(lexer, end);
     return TRUE;
 }
 
 char *expand_sql(const char *sql, const Placeholders *values, GError **error) {
-    Lexer lexer = {values, g_string_new(NULL), sql, sql + strlen(sql)};
+    Lexer lexer = {values, g_string_new(NULL), sql};
     return g_string_free(lexer.out, !copy_code(&lexer, 0, error));
 }
 
 char *expand_text(const char *text, const Placeholders *values) {
-    Lexer lexer = {values, g_string_new(NULL), text, text + strlen(text)};
-    while (lexer.at < lexer.end) {
-        const char *value = take_value(&lexer);
-        if (value)
-            g_string_append(lexer.out, value);
-        else
-            copy(&lexer, 1);
-    }
+    Lexer lexer = {values, g_string_new(NULL), text};
+    copy_filling(&lexer, text + strlen(text), "");
     return g_string_free(lexer.out, FALSE);
 }

@@ -47,13 +47,11 @@ static Corpus *unpack(const char *tarball, const char *cache, const char *name, 
     file_remove_tree(partial);
     if (!file_make_dir(partial, error))
         return NULL;
-    g_autofree char *said =
-        process_output(&(ProcessSpec){.argv = STRV("tar", "--force-local", "-xf", tarball, "-C",
-                                                   partial, "--no-same-owner",
-                                                   "--no-same-permissions", "--strip-components=1",
-                                                   "--wildcards", "--no-wildcards-match-slash",
-                                                   "*/configure.ac", "*/src/test", "*/contrib")},
-                       SECONDS(600), error);
+    g_autofree char *said = process_output(
+        &(ProcessSpec){.argv = STRV("tar", "--force-local", "-xf", tarball, "-C", partial,
+                                    "--no-same-owner", "--no-same-permissions",
+                                    "--strip-components=1")},
+        SECONDS(600), error);
     g_autoptr(Corpus) corpus = said ? open_tree(partial, origin, error) : NULL;
     if (!corpus)
         return NULL;
@@ -90,7 +88,7 @@ static Corpus *download(gboolean debian, const char *version, gboolean exact, co
     const char *origin = debian ? "Debian's source package" : "postgresql.org";
     if (loop_interrupted())
         return NULL;
-    progress_say("looking for the tests of PostgreSQL %s%s in %s", version,
+    progress_say("looking for the source of PostgreSQL %s%s in %s", version,
                  exact ? "" : " or a release near it", origin);
     g_autoptr(GError) error = NULL;
     g_autoptr(TempDir) dir = tempdir_new(&error);
@@ -116,7 +114,7 @@ static Corpus *fetch(const char *version, const char *source, const char *cache,
     if (!corpus && debian)
         corpus = download(TRUE, version, FALSE, cache, why);
     if (!corpus && loop_sleep(0, error)) {
-        error_set(error, ERROR_FAILED, "no tests of PostgreSQL %s could be had%s", version,
+        error_set(error, ERROR_FAILED, "no source of PostgreSQL %s could be had%s", version,
                   why->str);
         error_hint(error, "give its source tree or tarball with --corpus");
     }
@@ -124,7 +122,7 @@ static Corpus *fetch(const char *version, const char *source, const char *cache,
 }
 
 static Corpus *through_cache(const char *version, const char *source, GError **error) {
-    g_autofree char *cache = file_cache_path("corpus", error);
+    g_autofree char *cache = file_cache_path("source", error);
     int lock = cache ? file_cache_lock("corpus", error) : -1;
     if (lock < 0)
         return NULL;

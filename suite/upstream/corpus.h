@@ -1,10 +1,9 @@
-/* PostgreSQL's own tests: the part of a release's source that holds them, fetched and cached. */
+/* A release's source, which holds PostgreSQL's own tests, fetched and cached. */
 #pragma once
 
 #include <glib.h>
 
 typedef struct {
-    /* Has src/test/regress, src/test/isolation, src/test/modules/libpq_pipeline and contrib. */
     char *root;
     char *version;      /* "15.18" */
     const char *origin; /* for the report */

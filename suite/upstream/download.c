@@ -1,12 +1,10 @@
 #include "suite/upstream/download.h"
 
-#include <curl/curl.h>
-
 #include "common/error.h"
 #include "common/file.h"
+#include "common/http.h"
 #include "common/loop.h"
 #include "common/process.h"
-#include "common/progress.h"
 #include "common/text.h"
 
 #define KEYRING "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -18,42 +16,12 @@ char *download_sha256(const char *path, GError **error) {
     return bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
 }
 
-static size_t on_bytes(char *bytes, size_t size, size_t count, void *data) {
-    GString *body = g_string_append_len(data, bytes, size * count);
-    progress_live("downloading the corpus: %zu MiB", body->len >> 20);
-    return body->len > MOST_TARBALL_BYTES ? 0 : size * count;
-}
-
-static int keep_loop_running(void *data G_GNUC_UNUSED, curl_off_t a G_GNUC_UNUSED,
-                             curl_off_t b G_GNUC_UNUSED, curl_off_t c G_GNUC_UNUSED,
-                             curl_off_t d G_GNUC_UNUSED) {
-    g_main_context_iteration(NULL, FALSE);
-    return loop_interrupted();
-}
-
-static GString *http_get(const char *url, GError **error) {
-    g_autoptr(GString) body = g_string_new(NULL);
-    CURL *curl = curl_easy_init();
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 5L);
-    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "https");
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 20L);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)IN_SECONDS(PATIENCE));
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 60L);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_bytes);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, keep_loop_running);
-    CURLcode code = curl_easy_perform(curl);
-    curl_easy_cleanup(curl);
-    if (code == CURLE_OK)
-        return g_steal_pointer(&body);
-    error_set(error, loop_interrupted() ? ERROR_INTERRUPTED : ERROR_FAILED, "%s: %s", url,
-              curl_easy_strerror(code));
-    return NULL;
+static gboolean get(const char *url, HttpReply *reply, GError **error) {
+    g_autoptr(Http) http = http_new();
+    return (http_send(http, &(HttpRequest){"GET", url, .timeout = PATIENCE}, reply, error) &&
+            (reply->status == 200 ||
+             error_set(error, ERROR_FAILED, "HTTP status %ld", reply->status))) ||
+           error_context(error, "%s", url);
 }
 
 char *download_release(const char *version, const char *folder, GError **error) {
@@ -62,18 +30,19 @@ char *download_release(const char *version, const char *folder, GError **error) 
         g_strdup_printf("%s/v%s/postgresql-%s.tar.bz2",
                         base ? base : "https://ftp.postgresql.org/pub/source", version, version);
     g_autofree char *sum_url = g_strconcat(url, ".sha256", NULL);
-    g_autoptr(GString) published = http_get(sum_url, error);
-    g_autoptr(GString) tarball = published ? http_get(url, error) : NULL;
-    if (!tarball)
+    g_auto(HttpReply) published = {0};
+    g_auto(HttpReply) tarball = {0};
+    if (!get(sum_url, &published, error) || !get(url, &tarball, error))
         return NULL;
     g_autofree char *sum =
-        g_compute_checksum_for_string(G_CHECKSUM_SHA256, tarball->str, (gssize)tarball->len);
-    if (g_ascii_strncasecmp(sum, published->str, SHA256_DIGITS) != 0) {
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, tarball.body, (gssize)tarball.length);
+    if (g_ascii_strncasecmp(sum, published.body, SHA256_DIGITS) != 0) {
         error_set(error, ERROR_FAILED, "%s does not match its published checksum", url);
         return NULL;
     }
     g_autofree char *path = g_build_filename(folder, "release.tar.bz2", NULL);
-    return file_write(path, tarball->str, tarball->len, error) ? g_steal_pointer(&path) : NULL;
+    return file_write(path, tarball.body, (gssize)tarball.length, error) ? g_steal_pointer(&path)
+                                                                         : NULL;
 }
 
 static char *apt(const char *folder, const char *const *argv, GError **error) {
@@ -91,8 +60,8 @@ static char *source_lines(const char *release, GError **error) {
     g_auto(GStrv) mirrors = g_strsplit(listed, "\n", -1);
     g_autoptr(GString) lines = g_string_new(NULL);
     for (char **mirror = mirrors; *mirror; mirror++) {
-        gboolean security =
-            g_str_has_suffix(*mirror, "/debian-security/") && !g_str_equal(release, "sid");
+        gboolean security = g_str_has_suffix(*mirror, "/debian-security/") &&
+                            !g_strv_contains(STRV("sid", "experimental"), release);
         if ((security || g_str_has_suffix(*mirror, "/debian/")) && !strstr(lines->str, *mirror))
             g_string_append_printf(lines, "deb-src [signed-by=" KEYRING "] %s %s%s main\n", *mirror,
                                    release, security ? "-security" : "");
@@ -144,13 +113,17 @@ char *download_debian_source(const char *package, const char *release, const cha
 /* "postgresql-15=15.18-0+deb12u1" */
 static char *choose_package(const char *version, gboolean exact, const char *folder,
                             GError **error) {
-    g_autofree char *name = g_strdup_printf("postgresql-%.*s", (int)strcspn(version, "."), version);
+    g_autofree char *name =
+        g_strdup_printf("postgresql-%.*s", (int)strspn(version, G_CSET_DIGITS), version);
     g_autofree char *shown =
         apt(folder, STRV("apt-cache", "-c", "apt.conf", "showsrc", "--only-source", name), error);
     if (!shown)
         return NULL;
-    g_autofree char *line = g_strdup_printf("\nVersion: %s-", version);
-    const char *found = strstr(shown, line);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "\nVersion: %s-", version);
+    g_string_replace(line, "beta", "~beta", 1);
+    g_string_replace(line, "rc", "~rc", 1);
+    const char *found = strstr(shown, line->str);
     if (!found && !exact)
         found = g_strrstr(shown, "\nVersion: ");
     if (!found) {
@@ -162,11 +135,12 @@ static char *choose_package(const char *version, gboolean exact, const char *fol
 }
 
 char *download_debian(const char *version, gboolean exact, const char *folder, GError **error) {
-    /* Each of Debian's releases has one major; the newest is in sid. */
+    /* Each of Debian's releases has one major; the newest is in sid, and its betas are apart. */
     gint64 major = g_ascii_strtoll(version, NULL, 10);
-    if (!update_private_apt(major == 15   ? "bookworm"
-                            : major == 17 ? "trixie"
-                                          : "sid",
+    if (!update_private_apt(major == 15             ? "bookworm"
+                            : major == 17           ? "trixie"
+                            : !strchr(version, '.') ? "experimental"
+                                                    : "sid",
                             folder, error))
         return NULL;
     g_autofree char *package = choose_package(version, exact, folder, error);

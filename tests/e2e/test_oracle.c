@@ -160,7 +160,7 @@ static void test_in_place(void) {
     const char *const *call = STRV(
         "diff", "--oracle", real, "--format=text", "--disposable", "CREATE TABLE t ()",
         "CREATE TRANSFORM FOR int LANGUAGE sql (FROM SQL WITH FUNCTION prsd_lextype(internal))");
-    assert_exit(url, 2, "pass --disposable", STRV("diff", "SELECT FROM pg_am"));
+    assert_exit(url, 2, "pass --disposable", STRV("diff", "SELECT FROM pg_am", "SELECT 1"));
     run(url, 0, STRV("diff", "SELECT 1.0 / 3"));
     g_assert_cmpint(number(run(url, 0, call), "levels.L3.passed"), ==, 2);
     g_autoptr(Pq) pq = target_open(only, NULL);

@@ -155,7 +155,7 @@ static void test_refusals(void) {
     const char *before = state_of("postgres");
     assert_refused(STRV("suite", url_with(""), out_flag()), "is not fresh: it has public.precious");
     assert_refused(STRV("suite", url_with(""), out_flag(), "-category=nothing"), "select no test");
-    assert_refused(STRV("suite", url_with(""), out_flag(), "-pg-version=9"), "14 to 18");
+    assert_refused(STRV("suite", url_with(""), out_flag(), "-pg-version=9"), "14 to 19");
     assert_refused(STRV("suite", url_with(""), out_flag(), "-allow-dirty", "-corpus=absent"),
                    "absent");
     assert_refused(STRV("suite", out_flag(), "-url="), "--url is empty");

@@ -1,0 +1,3 @@
+CREATE EXTENSION hstore;
+CREATE EXTENSION ltree;
+CREATE DOMAIN uint64 AS numeric(20, 0);
