@@ -36,6 +36,11 @@ static const char *wait_missed(const Judge *judge) {
                    : "");
 }
 
+static const char *role_recalled(const Judge *judge) {
+    const Event *event = events_last(judge->run->events, EVENT_ROLE_RECALLED);
+    return event && event->text ? SAY("%.200s", event->text) : NULL;
+}
+
 static gboolean has_switchover(const Evidence *run) {
     ARRAY_EACH(const TimedFault, fault, run->faults) {
         if (fault_is(fault, TRAIT_SWITCHES) && !fault_is(fault, TRAIT_FORCES))
@@ -181,6 +186,7 @@ static const char *ended_early(const Judge *judge) {
 static const char *(*const finders[CAVEAT_COUNT])(const Judge *judge) = {
     [CAVEAT_NO_FAILOVER] = no_failover,
     [CAVEAT_WAIT_MISSED] = wait_missed,
+    [CAVEAT_ROLE_RECALLED] = role_recalled,
     [CAVEAT_NO_LAG] = no_lag,
     [CAVEAT_ERASED_READS] = erased_reads,
     [CAVEAT_TWO_PRIMARIES] = two_primaries,

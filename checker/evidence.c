@@ -219,6 +219,15 @@ gboolean evidence_same_node(const Evidence *run, guint16 a, guint16 b) {
     return g_str_equal(evidence_server_name(run, a), evidence_server_name(run, b));
 }
 
+const ClaimEvent *evidence_claim_at(const Evidence *run, Micros time) {
+    const ClaimEvent *claim = NULL;
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (event->kind == EVENT_CLAIM && event->time <= time)
+            claim = &event->claim;
+    }
+    return claim;
+}
+
 const InstanceState *evidence_state_at(const Evidence *run, const char *node, Micros time) {
     const InstanceState *state = NULL;
     ARRAY_EACH(const Event, event, run->events->list) {

@@ -55,6 +55,9 @@ gboolean evidence_dump_is_whole(const Dump *dump, const Event *dumped);
 /* What the node's instance last said of itself up to `time`; NULL if nothing. */
 const InstanceState *evidence_state_at(const Evidence *run, const char *node, Micros time);
 
+/* The same for what the stack said. */
+const ClaimEvent *evidence_claim_at(const Evidence *run, Micros time);
+
 /* Whether the fault lasted until every timer of the stack had run. */
 gboolean evidence_outlasts_timers(const Evidence *run, const TimedFault *fault);
 

@@ -53,6 +53,8 @@ gboolean judge_convergence(Judge *judge, GError **error);
 gboolean judge_isolation(Judge *judge, GError **error);
 gboolean judge_archive(Judge *judge, GError **error);
 
+/* After the invariants. */
+void judge_incidents(Judge *judge);
 void judge_caveats(Judge *judge);
 
 /* The summary, and the advice. */

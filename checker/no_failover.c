@@ -1,15 +1,5 @@
 #include "checker/no_failover.h"
 
-/* What the stack last said before `time`, or NULL. */
-static const ClaimEvent *claim_before(const Evidence *run, Micros time) {
-    const ClaimEvent *claim = NULL;
-    ARRAY_EACH(const Event, event, run->events->list) {
-        if (event->kind == EVENT_CLAIM && event->time <= time)
-            claim = &event->claim;
-    }
-    return claim;
-}
-
 static gboolean strikes(const TimedFault *fault, const char *node) {
     if (fault_is(fault, TRAIT_STAGING))
         return FALSE;
@@ -70,7 +60,7 @@ static NoFailover explain_by_standbys(const Judge *judge, const char *primary,
     const Evidence *run = judge->run;
     Micros end = MIN(fault->lifting, run->end);
     Micros time = MAX(end - SECONDS(1), fault->began / 2 + end / 2);
-    const ClaimEvent *claim = claim_before(run, fault->began);
+    const ClaimEvent *claim = evidence_claim_at(run, fault->began);
     gboolean synchronous = evidence_began_synchronous(run) && claim && *claim->synchronous;
     g_autoptr(GString) left = g_string_new(NULL);
     guint running = 0, synchronous_left = 0, count = 0;

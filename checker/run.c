@@ -114,6 +114,7 @@ Verdict *checker_judge_run(const char *run_dir, GError **error) {
     if (!judge_invariants(&judge, error))
         return NULL;
     decide(verdict);
+    judge_incidents(&judge);
     judge_caveats(&judge);
     judge_summarize(&judge);
     expect_judge(run, verdict);

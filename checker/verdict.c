@@ -31,6 +31,7 @@ const char *const caveat_names[] = {
     [CAVEAT_LEFT_BEHIND] = "left_behind",
     [CAVEAT_ERASED_CHANGES] = "erased_changes",
     [CAVEAT_LOAD_STUCK] = "load_stuck",
+    [CAVEAT_ROLE_RECALLED] = "role_recalled",
     [CAVEAT_COUNT] = NULL,
 };
 static const char *const doubt_names[] = {
@@ -87,6 +88,16 @@ static const Field fault_fields[] = {
     FIELD(FaultSummary, text, "text", TEXT),
     FIELD(FaultSummary, start_s, "start_s", NUMBER),
     FIELD(FaultSummary, seconds, "seconds", NUMBER),
+    {0},
+};
+
+static const Field incident_fields[] = {
+    FIELD(Incident, kind, "kind", CHOICE, .names = incident_names),
+    FIELD(Incident, node, "node", TEXT),
+    FIELD(Incident, at_s, "at_s", NUMBER),
+    FIELD(Incident, text, "text", TEXT),
+    FIELD(Incident, cause, "cause", TEXT),
+    FIELD(Incident, design, "design", TEXT),
     {0},
 };
 
@@ -236,6 +247,12 @@ static const Field figure_fields[] = {
     OF_VERDICT(downtime, "downtime", STRUCT, .fields = outage_fields),
     OF_VERDICT(caveats, "caveats", LIST_OF(Caveat, caveat_fields)),
     OF_VERDICT(doubts, "doubts", LIST_OF(Doubt, doubt_fields)),
+    OF_VERDICT(incidents, "incidents", LIST_OF(Incident, incident_fields)),
+    OF_VERDICT(findings[INCIDENT_NO_FAILOVER], "findings.no_failover", INT),
+    OF_VERDICT(findings[INCIDENT_NEEDLESS_DEMOTION], "findings.needless_demotion", INT),
+    OF_VERDICT(findings[INCIDENT_REFUSED_OPERATION], "findings.refused_operation", INT),
+    OF_VERDICT(findings[INCIDENT_AGENT_CRASH], "findings.agent_crash", INT),
+    OF_VERDICT(findings[INCIDENT_NEVER_REJOINED], "findings.never_rejoined", INT),
     OF_VERDICT(differences, "differences", LIST_OF(Difference, difference_fields),
                .optional = TRUE),
     OF_VERDICT(scenario, "scenario", TEXT, .optional = TRUE),

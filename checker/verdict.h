@@ -79,6 +79,7 @@ typedef enum {
     CAVEAT_LEFT_BEHIND,
     CAVEAT_ERASED_CHANGES,
     CAVEAT_LOAD_STUCK,
+    CAVEAT_ROLE_RECALLED,
     CAVEAT_COUNT,
 } CaveatCode;
 extern const char *const caveat_names[];
@@ -125,6 +126,15 @@ typedef struct {
     const char *kind, *text;
     double start_s, seconds; /* NAN seconds: it was never healed */
 } FaultSummary;
+
+typedef struct {
+    IncidentKind kind;
+    const char *node;
+    double at_s;
+    const char *text;
+    const char *cause;  /* the same in every run in which it came about in the same way */
+    const char *design; /* how the stack's documentation explains it; NULL if it is a finding */
+} Incident;
 
 /* A node's watchdog reset it. */
 typedef struct {
@@ -235,6 +245,8 @@ typedef struct {
     Judgement invariants[INVARIANT_COUNT];
     GArray *doubts, *caveats;
     GPtrArray *advice; /* sentences */
+    GArray *incidents;
+    gint64 findings[INCIDENT_KINDS]; /* how many of them the design does not explain */
 
     /* Against the scenario's expectations; unknown if the run records none. */
     Maybe expected;

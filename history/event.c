@@ -4,8 +4,8 @@
 
 const char *const instance_role_names[] = {"down", "standby", "primary", NULL};
 static const char *const phase_names[] = {"apply", "heal", NULL};
-static const char *const trait_names[] = {"staging", "switches", "parts",  "freezes",
-                                          "ends",    "runs_sql", "forces", NULL};
+static const char *const trait_names[] = {"staging",  "switches", "parts",    "freezes", "ends",
+                                          "runs_sql", "forces",   "on_store", NULL};
 
 #define OF_EVENT(...) FIELD(Event, __VA_ARGS__)
 
@@ -111,6 +111,12 @@ static const Form forms[] = {
     {"wait_missed", EVENT_WAIT_MISSED,
      FIELDS(OF_EVENT(missed.until, "until", TEXT), OF_EVENT(missed.waited, "waited_s", SECONDS)),
      NULL},
+    {"trigger", EVENT_TRIGGER,
+     FIELDS(OF_EVENT(trigger.text, "text", TEXT), OF_EVENT(trigger.seen, "seen", TEXT),
+            OF_EVENT(trigger.delay_ms, "delay_ms", NUMBER),
+            OF_EVENT(trigger.held_ms, "held_ms", NUMBER)),
+     NULL},
+    {"role_recalled", EVENT_ROLE_RECALLED, FIELDS(OF_EVENT(text, "text", TEXT)), NULL},
     {"suite", EVENT_SUITE,
      FIELDS(OF_EVENT(suite.passed, "passed", BOOL), OF_EVENT(suite.summary, "summary", TEXT)),
      NULL},

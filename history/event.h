@@ -11,6 +11,8 @@ typedef enum {
     EVENT_CLIENTS_STARTED, /* .clients */
     EVENT_STEP,            /* .text */
     EVENT_WAIT_MISSED,     /* .missed */
+    EVENT_TRIGGER,         /* .node, .trigger */
+    EVENT_ROLE_RECALLED,   /* .text: a step named a role that the stack gave nobody */
     EVENT_SUITE,           /* .suite */
     EVENT_FAULT_APPLY,     /* .fault */
     EVENT_FAULT_HEAL,      /* .fault */
@@ -44,6 +46,7 @@ typedef enum {
     TRAIT_ENDS = 1 << 4,     /* ends processes */
     TRAIT_RUNS_SQL = 1 << 5, /* the scenario's own statements */
     TRAIT_FORCES = 1 << 6,   /* its switch does not wait for the standby to have all */
+    TRAIT_ON_STORE = 1 << 7, /* of its nodes' programs it hits only the control store */
 } FaultTrait;
 
 typedef struct {
@@ -103,6 +106,13 @@ typedef struct {
     Micros waited;
 } MissedWait;
 
+/* A `when` fired. The event's time is the moment. */
+typedef struct {
+    const char *text, *seen; /* what was waited for; the line, answer or value that came */
+    double delay_ms;         /* from the moment until the node's programs stood still */
+    double held_ms;          /* from then until the next step was in force */
+} TriggerEvent;
+
 typedef struct {
     gboolean passed;
     const char *summary;
@@ -146,6 +156,7 @@ typedef struct {
         ClaimEvent claim;
         ServiceEvent service;
         MissedWait missed;
+        TriggerEvent trigger;
         SuiteEvent suite;
         RecoveryWait wait;
         RestoreEvent restore;

@@ -13,6 +13,19 @@ const Field difference_fields[] = {
 static const char *const aim_names[] = {"loss",        "downtime", "recovery",
                                         "split_brain", "timers",   NULL};
 
+const char *const incident_names[] = {"no_failover", "needless_demotion", "refused_operation",
+                                      "agent_crash", "never_rejoined",    NULL};
+static const char *const circumstance_names[] = {"no_store",     "no_peer",        "still_named",
+                                                 "primary_runs", "former_primary", NULL};
+
+static const Field design_fields[] = {
+    FIELD(DesignRule, incident, "incident", CHOICE, .names = incident_names),
+    FIELD(DesignRule, given, "given", FLAGS, .names = circumstance_names, .optional = TRUE),
+    FIELD(DesignRule, sign, "sign", TEXT, .optional = TRUE),
+    FIELD(DesignRule, why, "why", TEXT),
+    {0},
+};
+
 const Field setting_change_fields[] = {
     FIELD(SettingChange, aim, "aim", CHOICE, .names = aim_names),
     FIELD(SettingChange, title, "title", TEXT),
@@ -100,6 +113,9 @@ static const Field info_fields[] = {
           .size = sizeof(SettingChange), .optional = TRUE),
     FIELD(RunInfo, never_fails_over, "never_fails_over", TEXT, .optional = TRUE),
     FIELD(RunInfo, log_words, "log_words", TEXT, .optional = TRUE),
+    FIELD(RunInfo, crash_words, "crash_words", TEXT, .optional = TRUE),
+    FIELD(RunInfo, design, "design", LIST, .fields = design_fields, .size = sizeof(DesignRule),
+          .optional = TRUE),
     FIELD(RunInfo, phase, "phase_s", SECONDS, .optional = TRUE),
     FIELD(RunInfo, timing, "timing", STRUCT, .fields = timing_fields, .optional = TRUE),
     {0},

@@ -27,6 +27,35 @@ typedef struct {
     const char *slots;      /* so that a logical slot outlives its server */
 } Remedies;
 
+/* What a user would report although it breaks no invariant, or besides one. */
+typedef enum {
+    INCIDENT_NO_FAILOVER,
+    INCIDENT_NEEDLESS_DEMOTION,
+    INCIDENT_REFUSED_OPERATION,
+    INCIDENT_AGENT_CRASH,
+    INCIDENT_NEVER_REJOINED,
+    INCIDENT_KINDS,
+} IncidentKind;
+extern const char *const incident_names[];
+
+typedef enum {
+    GIVEN_NO_STORE = 1 << 0,       /* the node may have lacked the control store's majority */
+    GIVEN_NO_PEER = 1 << 1,        /* or some other database node */
+    GIVEN_STILL_NAMED = 1 << 2,    /* the stack went on naming the old primary */
+    GIVEN_PRIMARY_RUNS = 1 << 3,   /* the one that it named answered as a primary */
+    GIVEN_FORMER_PRIMARY = 1 << 4, /* the node was a primary before */
+} Circumstance;
+
+/* An incident that the stack documents as its design. */
+typedef struct {
+    IncidentKind incident;
+    unsigned given; /* each of these Circumstances */
+    /* If not NULL, a regular expression that a log line of that time, the operation's error or the
+     * text of an earlier change of settings must match. */
+    const char *sign;
+    const char *why;
+} DesignRule;
+
 /* What a change of the settings is tried for. */
 typedef enum { AIM_LOSS, AIM_DOWNTIME, AIM_RECOVERY, AIM_SPLIT_BRAIN, AIM_TIMERS } ChangeAim;
 
@@ -90,7 +119,9 @@ typedef struct {
     Remedies remedies;
     GArray *changes;              /* SettingChange, or NULL */
     const char *never_fails_over; /* why, if its design or its settings rule a failover out */
-    const char *log_words; /* a regular expression for the log lines that are worth showing */
+    const char *log_words;   /* a regular expression for the log lines that are worth showing */
+    const char *crash_words; /* the same for those that show a fault in the HA agent's own code */
+    GArray *design;          /* DesignRule; NULL if the stack declares none */
 
     Micros phase; /* the seeded wait before the first fault */
     Timing timing;

@@ -1,6 +1,5 @@
 #include <stdio.h>
 
-#include "checker/invariants.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "lab/command.h"
@@ -14,7 +13,7 @@
 enum { MOST_REPEATS = 1000 };
 
 typedef struct {
-    char *budget, *faults, *stop_at, *results;
+    char *budget, *faults, *stop_at, *results, *against, *corpus;
     char **accept;
     int seed, repeat;
     gboolean json;
@@ -27,14 +26,16 @@ static void arguments_clear(Arguments *arguments) {
     g_free(arguments->faults);
     g_free(arguments->stop_at);
     g_free(arguments->results);
+    g_free(arguments->against);
+    g_free(arguments->corpus);
     g_strfreev(arguments->accept);
     pool_limits_clear(&arguments->limits);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
-static gboolean check_invariant(const char *name, GError **error) {
-    return g_strv_contains(invariant_names(), name) ||
-           error_unknown(error, "invariant", name, invariant_names());
+static gboolean check_symptom(const char *name, GError **error) {
+    return g_strv_contains(symptom_names(), name) ||
+           error_unknown(error, "invariant or incident", name, symptom_names());
 }
 
 static gboolean check(Arguments *given, GError **error) {
@@ -46,7 +47,7 @@ static gboolean check(Arguments *given, GError **error) {
         return error_set(error, ERROR_INPUT, "--seed must be 0 or more, and --repeat from 1 to %d",
                          MOST_REPEATS);
     return pool_limits_check(&given->limits, error) &&
-           (!given->stop_at || check_invariant(given->stop_at, error));
+           (!given->stop_at || check_symptom(given->stop_at, error));
 }
 
 static gboolean parse(const Command *self, Arguments *given, RunSpec *spec, int argc, char **argv,
@@ -55,9 +56,14 @@ static gboolean parse(const Command *self, Arguments *given, RunSpec *spec, int 
         {"budget", 0, 0, G_OPTION_ARG_FILENAME, &given->budget,
          "After this long, only confirm what was found (30m)", "DURATION"},
         {"accept", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given->accept,
-         "Pass over an invariant, or the violation that a scenario file shows", "NAME|FILE"},
+         "Pass over an invariant or an incident, or what a scenario file shows", "NAME|FILE"},
+        {"against", 0, 0, G_OPTION_ARG_FILENAME, &given->against,
+         "Report only what this release of Patroni, or this setting, does not do too",
+         "RELEASE|KEY=VALUE"},
+        {"corpus", 0, 0, G_OPTION_ARG_FILENAME, &given->corpus,
+         "Where coverage is kept between searches (a file for each cluster in --results)", "FILE"},
         {"stop-at", 0, 0, G_OPTION_ARG_FILENAME, &given->stop_at,
-         "End once a violation of this invariant is shrunk and confirmed", "NAME"},
+         "End once a finding of this name is shrunk and confirmed", "NAME"},
         {"faults", 0, 0, G_OPTION_ARG_FILENAME, &given->faults, "Draw from these faults only",
          "FILE"},
         {"repeat", 0, 0, G_OPTION_ARG_INT, &given->repeat, "Runs that measure a finding's rate (4)",
@@ -96,6 +102,15 @@ static gboolean accept_file(Search *search, const char *path, const CellName *su
             accepted++;
         }
     }
+    ARRAY_EACH(const FigureBounds, bounds, json_array_size(episodes) ? expect.figures : NULL) {
+        int symptom = g_str_has_prefix(bounds->path, FINDINGS_FIGURE) && bounds->at_least >= 0
+                          ? fields_choice(symptom_names(), bounds->path + strlen(FINDINGS_FIGURE))
+                          : -1;
+        if (symptom >= 0) {
+            search_accept(search, symptom, schedule);
+            accepted++;
+        }
+    }
     return accepted || yaml_error(file, error,
                                   "to be accepted, a scenario needs a fault, and a violation under "
                                   "'expect'");
@@ -105,10 +120,10 @@ static gboolean accept_all(Search *search, char **names, const CellName *subject
     g_autoptr(json_t) always = json_array();
     for (char **name = names; name && *name; name++) {
         gboolean is_file = strpbrk(*name, "/.") != NULL;
-        if (is_file ? !accept_file(search, *name, subject, error) : !check_invariant(*name, error))
+        if (is_file ? !accept_file(search, *name, subject, error) : !check_symptom(*name, error))
             return error_context(error, "--accept");
         if (!is_file)
-            search_accept(search, fields_choice(invariant_names(), *name), always);
+            search_accept(search, fields_choice(symptom_names(), *name), always);
     }
     return TRUE;
 }
@@ -117,6 +132,23 @@ static void print_record(const ExploreRecord *record, gboolean as_json) {
     g_autoptr(json_t) document = as_json ? explore_to_json(record) : NULL;
     g_autofree char *text = as_json ? json_pretty(document) : explore_text(record);
     printf(as_json ? "%s\n" : "\n%s", text);
+}
+
+static gboolean read_against(const Arguments *given, const RunSpec *spec, ExploreRecord *record,
+                             RunSpec *other, GError **error) {
+    if (!given->against)
+        return TRUE;
+    int key = (int)strcspn(given->against, "=");
+    record->against = text_is_secret(given->against)
+                          ? arena_printf(record->arena, "%.*s=***", key, given->against)
+                          : given->against;
+    return subject_against(spec, &record->subject, given->against, other, error) ||
+           error_context(error, "--against");
+}
+
+static const char *default_corpus(const Arguments *given, const CellName *subject, Arena *arena) {
+    return arena_printf(arena, "%s/corpus-%s-%s.json", given->results ?: "results", subject->stack,
+                        subject->config);
 }
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
@@ -134,12 +166,19 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
                             .runs = arena_array(arena, sizeof(ExploreRun)),
                             .findings = arena_array(arena, sizeof(FindingSummary)),
                             .unconfirmed = arena_array(arena, sizeof(FindingSummary)),
+                            .shared = arena_array(arena, sizeof(FindingSummary)),
                             .not_shrunk = arena_array(arena, sizeof(FindingSummary))};
     g_autoptr(Vocabulary) vocabulary =
         subject_vocabulary(&spec, given.faults, &record.subject, arena, error);
-    if (!vocabulary)
+    RunSpec other;
+    if (!vocabulary || !read_against(&given, &spec, &record, &other, error))
         return STATUS_BAD_INPUT;
-    g_autoptr(Search) search = search_new(vocabulary, given.seed, given.repeat, record.budget_s);
+    g_autoptr(SearchCorpus) corpus = search_corpus_new();
+    record.corpus = given.corpus ?: default_corpus(&given, &record.subject, arena);
+    if (!search_corpus_load(corpus, record.corpus, vocabulary_covers, vocabulary, error))
+        return STATUS_BAD_INPUT;
+    g_autoptr(Search) search = search_new((SearchSpec){vocabulary, corpus, given.seed, given.repeat,
+                                                       record.budget_s, given.against != NULL});
     if (!accept_all(search, given.accept, &record.subject, error))
         return STATUS_BAD_INPUT;
     record.left_out = vocabulary_left_out(vocabulary);
@@ -151,7 +190,9 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
                  "here.",
                  record.subject.config, record.subject.stack, given.seed, record.folder,
                  vocabulary_size(vocabulary), json_object_size(record.left_out));
-    explore_run(&(Exploration){search, &given.limits, &spec, given.stop_at, &record}, error);
+    explore_run(&(Exploration){search, &given.limits, &spec, given.against ? &other : NULL, corpus,
+                               given.stop_at, &record},
+                error);
     /* What was found stands, even if the search was cut short. */
     if (record.findings->len && g_error_matches(*error, PGLAB_ERROR, ERROR_INTERRUPTED))
         g_clear_error(error);
@@ -162,12 +203,14 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
 const Command command_explore = {
     .name = "explore",
     .arguments = "",
-    .summary = "Search random fault schedules for violations, and shrink what fails",
-    .details = "It skips idle time where the site can, and confirms each finding in real time.\n"
-               "Each finding becomes a scenario file for 'pglab run'.\n\n"
-               "  pglab explore --cluster sync-q-3 --budget 1h\n"
-               "  pglab explore --cluster patroni.yml --accept durability\n\n"
-               "Exit status: 0 nothing found, 1 a violation that is not accepted, 2 bad input, "
-               "3 inconclusive.",
+    .summary = "Search random fault schedules for violations and outages, and shrink what fails",
+    .details =
+        "It skips idle time where the site can, and confirms each finding in real time.\n"
+        "Each finding becomes a scenario file for 'pglab run', and a page that tells its story.\n\n"
+        "  pglab explore --cluster sync-q-3 --budget 1h\n"
+        "  pglab explore --cluster patroni.yml --accept durability\n"
+        "  pglab explore --cluster patroni.yml --patroni 4.1.6 --against 4.0.7\n\n"
+        "Exit status: 0 nothing found, 1 a finding, 2 bad input, "
+        "3 inconclusive.",
     .run = run,
 };

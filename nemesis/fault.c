@@ -71,7 +71,7 @@ static void record_change(const Fault *fault, EventKind kind) {
                              .nodes = nodes,
                              .cuts = fault->cuts,
                              .began = fault->strike_began,
-                             .traits = fault->kind->traits,
+                             .traits = fault->kind->traits | fault->traits,
                              .whole = fault->whole,
                              .statement = fault->statement,
                              .error = fault->refusal,

@@ -9,6 +9,7 @@
 typedef struct Fault Fault;
 typedef struct NetEffect NetEffect;
 typedef struct Victims Victims;
+typedef struct Firing Firing;
 
 typedef struct {
     const char *name, *summary;
@@ -18,6 +19,9 @@ typedef struct {
 
     /* The step takes `node`, `order` and `gap`, and makes one fault for each node. */
     gboolean each_node;
+
+    /* `apply` needs nothing of the stack's programs, so a trigger holds them until it is done. */
+    gboolean instant;
 
     /* Reads the step into the fault's state, text and nodes, changing nothing. It runs once with
      * guessed roles, as the check before deployment, and again when the step comes. */
@@ -62,6 +66,7 @@ struct Fault {
     /* For its events; see FaultEvent. */
     GArray *cuts;
     gboolean whole;
+    unsigned traits; /* besides its kind's */
     const char *statement;
     char *refusal, *mismatch;
     json_t *details;
@@ -90,7 +95,11 @@ struct Nemesis {
     json_t *installed;     /* by `install`, under keys of its own */
     GHashTable *done;      /* for nemesis_first_time */
     int faults, soundings; /* how many there were */
+    Firing *firing;        /* of the trigger that holds programs now, or NULL */
+    gboolean allows_misses;
 };
+
+void firing_free(Firing *firing);
 
 /* NULL-ended. */
 extern const FaultKind *const fault_table[];

@@ -3,6 +3,7 @@
 #include "common/loop.h"
 #include "nemesis/fault.h"
 #include "nemesis/processes.h"
+#include "nemesis/trigger.h"
 
 static gboolean is_called(const Fault *fault, const char *const *names) {
     return g_strv_contains(names, "all") || g_strv_contains(names, fault->kind->name) ||
@@ -14,7 +15,8 @@ static gboolean heal_called(Nemesis *nemesis, const char *const *names, GError *
     for (guint i = nemesis->active->len; i-- > 0;)
         if (is_called(nemesis->active->pdata[i], names))
             g_ptr_array_add(chosen, nemesis->active->pdata[i]);
-    return faults_heal(chosen, error);
+    gboolean released = trigger_release(nemesis, error);
+    return faults_heal(chosen, released ? error : NULL) && released;
 }
 
 gboolean nemesis_has_active(const Nemesis *nemesis) {
@@ -76,6 +78,8 @@ gboolean healing_start(Roles *roles, const Yaml *args, GError **error) {
             return yaml_error(args, error, "no earlier step kills or stops just this");
         return TRUE;
     }
+    if (!trigger_release(roles->nemesis, error))
+        return FALSE;
     for (guint i = 0; i < nodes->len; i++) {
         Node *node = nodes->pdata[i];
         g_autoptr(GPtrArray) chosen = having_ended(roles->nemesis->active, node, kinds);

@@ -5,6 +5,7 @@
 #include "nemesis/fault.h"
 #include "nemesis/healing.h"
 #include "nemesis/network.h"
+#include "nemesis/trigger.h"
 
 /* The steps that make no fault. */
 static const struct {
@@ -43,12 +44,17 @@ void nemesis_free(Nemesis *nemesis) {
     g_ptr_array_unref(nemesis->checked);
     g_hash_table_unref(nemesis->healable);
     g_hash_table_unref(nemesis->endings);
+    g_clear_pointer(&nemesis->firing, firing_free);
     g_rand_free(nemesis->random);
     json_decref(nemesis->labels);
     json_decref(nemesis->installed);
     json_decref(nemesis->guessed_labels);
     g_hash_table_unref(nemesis->done);
     g_free(nemesis);
+}
+
+void nemesis_allow_misses(Nemesis *nemesis) {
+    nemesis->allows_misses = TRUE;
 }
 
 char **nemesis_step_names(void) {
@@ -113,7 +119,9 @@ static gboolean carry_out(Nemesis *nemesis, GPtrArray *faults, Micros gap, GErro
     g_autoptr(GPtrArray) applied = g_ptr_array_new();
     g_autoptr(GPtrArray) operations = g_ptr_array_new_with_free_func((GDestroyNotify)fault_free);
     while (faults->len) {
-        if (applied->len && gap && !loop_sleep(gap, error))
+        gboolean pauses = applied->len && gap;
+        gboolean holds = !pauses && ((Fault *)faults->pdata[0])->kind->instant;
+        if ((!holds && !trigger_release(nemesis, error)) || (pauses && !loop_sleep(gap, error)))
             return FALSE;
         Fault *fault = g_ptr_array_steal_index(faults, 0);
         g_ptr_array_add(applied, fault);
@@ -121,6 +129,8 @@ static gboolean carry_out(Nemesis *nemesis, GPtrArray *faults, Micros gap, GErro
         if (!fault_apply(fault, error))
             return FALSE;
     }
+    if (!trigger_release(nemesis, error))
+        return FALSE;
     for (guint i = 0; i < applied->len; i++)
         if (!fault_probe(applied->pdata[i], TRUE, error))
             return FALSE;
@@ -164,7 +174,7 @@ gboolean nemesis_check(Nemesis *nemesis, const char *name, const Yaml *args, GEr
 }
 
 gboolean nemesis_step(Nemesis *nemesis, const char *name, const Yaml *args, GError **error) {
-    return step(&(Roles){.nemesis = nemesis}, name, args, error);
+    return step(&(Roles){.nemesis = nemesis, .records = TRUE}, name, args, error);
 }
 
 gboolean nemesis_install(Nemesis *nemesis, GError **error) {

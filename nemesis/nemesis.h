@@ -13,6 +13,9 @@ typedef void (*NemesisRecord)(const Event *event, gpointer data);
 Nemesis *nemesis_new(Deployment *deployment, guint32 seed, NemesisRecord record, gpointer data);
 void nemesis_free(Nemesis *nemesis);
 
+/* From now on a fault that finds no such process has measured nothing, and is no failure. */
+void nemesis_allow_misses(Nemesis *nemesis);
+
 /* The steps that it knows, `heal` among them, for g_strfreev; and a line about one. */
 char **nemesis_step_names(void);
 const char *nemesis_step_summary(const char *name);
@@ -34,8 +37,8 @@ gboolean nemesis_prepare(Nemesis *nemesis, GError **error);
 /* Called once after deployment, before the clients start. */
 gboolean nemesis_begin(Nemesis *nemesis, GError **error);
 
-/* Carries out a checked step. A failure, such as a role that nobody holds or a probe that shows no
- * effect, makes the run inconclusive. */
+/* Carries out a checked step. A failure, such as a role that nobody has held or a probe that shows
+ * no effect, makes the run inconclusive. */
 gboolean nemesis_step(Nemesis *nemesis, const char *name, const Yaml *args, GError **error);
 
 gboolean nemesis_has_active(const Nemesis *nemesis);

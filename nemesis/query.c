@@ -49,10 +49,18 @@ gboolean query_read(Deployment *deployment, const Yaml *args, Query *query, GErr
     return !query->superuser || allow_superuser(deployment->site, yaml_get(args, "as"), error);
 }
 
-json_t *query_run(Deployment *deployment, const Query *query, Node *node, GError **error) {
+char *query_account(const Deployment *deployment, const Query *query) {
     const char *account = query->superuser ? deployment->admin : deployment->login;
-    g_autofree char *conninfo =
-        query->database ? pq_conninfo_with(account, "dbname", query->database) : g_strdup(account);
+    return query->database ? pq_conninfo_with(account, "dbname", query->database)
+                           : g_strdup(account);
+}
+
+char *query_read_only(const Query *query) {
+    return g_strconcat("SET TRANSACTION READ ONLY; ", query->statement, NULL);
+}
+
+json_t *query_run(Deployment *deployment, const Query *query, Node *node, GError **error) {
+    g_autofree char *conninfo = query_account(deployment, query);
     return operation_sql(deployment, node, conninfo, query->statement, query->timeout, error);
 }
 
@@ -139,8 +147,7 @@ gboolean query_condition_holds(Nemesis *nemesis, const Yaml *args, GError **why_
         read_condition(&(Roles){.nemesis = nemesis}, args, &query, why_not);
     if (!nodes)
         return FALSE;
-    /* The checker learns of no wait's statement, and would blame the stack for what that did. */
-    g_autofree char *reading = g_strconcat("SET TRANSACTION READ ONLY; ", query.statement, NULL);
+    g_autofree char *reading = query_read_only(&query);
     query.statement = reading;
     for (guint i = 0; i < nodes->len; i++) {
         Node *node = nodes->pdata[i];

@@ -17,6 +17,13 @@ typedef struct {
 /* Reads QUERY_KEYS. For the superuser it seals the site. */
 gboolean query_read(Deployment *deployment, const Yaml *args, Query *query, GError **error);
 
+/* Its conninfo, without a host. */
+char *query_account(const Deployment *deployment, const Query *query);
+
+/* Its statement, for a condition. The checker learns of none of those, and would blame the stack
+ * for what one changed. */
+char *query_read_only(const Query *query);
+
 /* The rows, as node_sql gives them. */
 json_t *query_run(Deployment *deployment, const Query *query, Node *node, GError **error);
 

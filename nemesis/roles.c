@@ -6,6 +6,9 @@
 
 #define ZONE_PREFIX "zone:"
 
+/* A stack that failed to answer this recently is not asked again, which would hold the step up. */
+#define RECENT_FAILURE SECONDS(3)
+
 typedef enum {
     PRIMARY,
     STANDBY,
@@ -85,8 +88,14 @@ static gboolean ask_once(gpointer data, GError **why_not) {
 }
 
 gboolean roles_ask_stack(Deployment *deployment, Claims *claims, GError **error) {
-    return loop_until("the stack to say who holds which role", ask_once,
-                      &(Asking){deployment, claims}, MILLIS(200), SECONDS(10), error);
+    const ClaimsMemory *memory = claims_memory(deployment);
+    if (!memory)
+        return loop_until("the stack to say who holds which role", ask_once,
+                          &(Asking){deployment, claims}, MILLIS(200), SECONDS(10), error);
+    if (!memory->failed || clock_now() - memory->failed > RECENT_FAILURE)
+        claims_get(deployment, claims, NULL);
+    *claims = memory->claims;
+    return !loop_interrupted() || error_set(error, ERROR_INTERRUPTED, "interrupted");
 }
 
 static void guess_claims(Roles *roles) {
@@ -99,10 +108,18 @@ static void guess_claims(Roles *roles) {
 }
 
 static gboolean learn_claims(Roles *roles, GError **error) {
+    Deployment *deployment = roles->nemesis->deployment;
     if (roles->checking)
         guess_claims(roles);
-    else if (!roles->asked && !roles_ask_stack(roles->nemesis->deployment, &roles->claims, error))
+    if (roles->checking || roles->asked)
+        return roles->asked = TRUE;
+    /* While a trigger holds its programs, the stack may be unable to answer. */
+    if (!(roles->nemesis->firing && claims_memory(deployment)) &&
+        !roles_ask_stack(deployment, &roles->claims, error))
         return FALSE;
+    const ClaimsMemory *memory = claims_memory(deployment);
+    roles->claims = memory->claims;
+    roles->claims.primary = memory->primary;
     return roles->asked = TRUE;
 }
 
@@ -112,20 +129,46 @@ static gboolean is_up(const Roles *roles, const Instance *instance) {
 }
 
 /* The first, or for OTHER_STANDBY the second, standby that is up and fits the role. */
-static Node *pick_standby(const Roles *roles, Role role) {
+static Node *pick_standby(const Roles *roles, Role role, gboolean even_if_down) {
     g_assert(is_one_standby(role) && roles->asked);
     if (role == BEST_STANDBY)
-        return pick_standby(roles, SYNC_STANDBY) ?: pick_standby(roles, STANDBY);
+        return pick_standby(roles, SYNC_STANDBY, even_if_down)
+                   ?: pick_standby(roles, STANDBY, even_if_down);
     int skip = role == OTHER_STANDBY;
     for (int i = 0; i < roles->claims.count; i++) {
         const Instance *instance = &roles->claims.instances[i];
         gboolean fits = roles->checking || (role != SYNC_STANDBY && role != ASYNC_STANDBY) ||
                         instance->synchronous == (role == SYNC_STANDBY);
         if (fits && !instance->primary && instance->node != roles->claims.primary &&
-            is_up(roles, instance) && skip-- == 0)
+            (even_if_down || is_up(roles, instance)) && skip-- == 0)
             return instance->node;
     }
     return NULL;
+}
+
+/* Of a standby's role that nobody holds; NULL if nobody has. */
+static Node *last_holder(const Roles *roles, Role role) {
+    Node *down = pick_standby(roles, role, TRUE);
+    if (role == OTHER_STANDBY && down && down == pick_standby(roles, STANDBY, FALSE))
+        return pick_standby(roles, STANDBY, TRUE);
+    if (down || role != SYNC_STANDBY)
+        return down;
+    Node *last = claims_memory(roles->nemesis->deployment)->synchronous;
+    return last == roles->claims.primary ? pick_standby(roles, STANDBY, TRUE) : last;
+}
+
+/* Records that a role was not taken from what the stack says now. */
+static void note_recalled(const Roles *roles, Role role, const Node *node, gboolean vacant) {
+    Nemesis *nemesis = roles->nemesis;
+    const ClaimsMemory *memory = claims_memory(nemesis->deployment);
+    vacant |= role == PRIMARY && !memory->claims.primary;
+    if (!roles->records || !(vacant || memory->failed))
+        return;
+    g_autofree char *text = g_strdup_printf("%s '%s', so the step took its last holder, %s",
+                                            vacant ? "Nobody held the role"
+                                                   : "The stack could not say who held the role",
+                                            role_names[role], node->name);
+    nemesis->record(&(Event){.kind = EVENT_ROLE_RECALLED, .text = text}, nemesis->record_data);
 }
 
 static Node *draw(Roles *roles) {
@@ -160,7 +203,7 @@ static GPtrArray *holders(Roles *roles, Role role) {
     else if (role == RANDOM)
         add(nodes, draw(roles));
     else if (is_one_standby(role))
-        add(nodes, pick_standby(roles, role));
+        add(nodes, pick_standby(roles, role, FALSE));
     else
         for (guint i = 0; i < all->len; i++)
             if (is_in_group(roles, role, all->pdata[i], i))
@@ -173,6 +216,11 @@ static GPtrArray *resolve_role(Roles *roles, Role role, GError **error) {
         return NULL;
     roles->guessed |= roles->checking && (comes_from_claims(role) || role == RANDOM);
     g_autoptr(GPtrArray) nodes = holders(roles, role);
+    gboolean vacant = !nodes->len;
+    if (!roles->checking && vacant && is_one_standby(role))
+        add(nodes, last_holder(roles, role));
+    if (!roles->checking && nodes->len && (role == PRIMARY || is_one_standby(role)))
+        note_recalled(roles, role, nodes->pdata[0], vacant);
     if (nodes->len)
         return g_steal_pointer(&nodes);
     if (roles->checking)

@@ -1,5 +1,6 @@
 /* From the words that name nodes in a step to the nodes. The stack is asked once for a step, so a
- * role means the same node throughout it. */
+ * role means the same node throughout it. If it cannot say, or names nobody, the role means its
+ * last holder. */
 #pragma once
 
 #include "nemesis/nemesis.h"
@@ -8,6 +9,7 @@ typedef struct {
     Nemesis *nemesis;
     gboolean checking; /* nothing is deployed yet, so roles are guessed */
     gboolean guessed;  /* and one was: which nodes coincide is not known */
+    gboolean records;  /* taking a last holder is an event */
 
     gboolean asked;
     Claims claims;
@@ -27,7 +29,7 @@ Node *roles_resolve_one(Roles *roles, const Yaml *words, GError **error);
 /* The `label` step: gives names to today's holders of roles. */
 gboolean roles_label(Roles *roles, const Yaml *args, GError **error);
 
-/* The stack's claims, trying for a few seconds. */
+/* The stack's claims, or if it cannot answer, the last that it gave. */
 gboolean roles_ask_stack(Deployment *deployment, Claims *claims, GError **error);
 
 /* A node's place in the site's order. */

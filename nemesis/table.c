@@ -54,5 +54,5 @@ static void pass_to_kind(Request *request, json_t *args) {
 
 static const AgentOp kind_ops[] = {{"fault", pass_to_kind}, {0}};
 
-const AgentOp *const nemesis_agent_ops[] = {kind_ops,   firewall_ops, datagram_ops,
-                                            signal_ops, watchdog_ops, NULL};
+const AgentOp *const nemesis_agent_ops[] = {kind_ops,    firewall_ops, datagram_ops, signal_ops,
+                                            trigger_ops, watchdog_ops, NULL};

@@ -35,6 +35,8 @@ gboolean victims_plan(Fault *fault, Victims *victims, Roles *roles, const char *
         return fault_refuse(fault, error, "this %s cluster has no control store", stack->name);
     if ((kinds & PROCESS_STORE) && !node->control && !roles->guessed)
         return fault_refuse(fault, error, "%s has no control store; try 'control'", node->name);
+    if (kinds == PROCESS_STORE)
+        fault->traits |= TRAIT_ON_STORE;
     g_autofree char *what = process_kinds_text(kinds);
     g_string_printf(fault->text, "%s %s on %s", verb, what, node->name);
     json_object_set_new(fault->details, "process", json_string(what));
@@ -117,15 +119,18 @@ gboolean victims_gone(const Census *census) {
     return census->alive == 0;
 }
 
-gboolean victims_found(const Fault *fault, GError **error) {
+gboolean victims_found(Fault *fault, GString *seen, GError **error) {
     const Victims *victims = fault->victims;
     guint missing = victims->kinds;
     for (guint i = 0; i < fault->nemesis->active->len; i++) {
         const Fault *other = fault->nemesis->active->pdata[i];
         missing &= other != fault && other->node == fault->node ? ~other->ended : ~0U;
     }
-    return victims->hit.count || !missing ||
-           error_set(error, ERROR_FAILED, "no such process runs on %s", fault->node->name);
+    if (victims->hit.count || !missing)
+        return TRUE;
+    if (fault->nemesis->allows_misses)
+        return fault_unmeasured(fault, seen, "no such process was running");
+    return error_set(error, ERROR_FAILED, "no such process runs on %s", fault->node->name);
 }
 
 /* What it ended, and no other fault keeps down. */
@@ -203,7 +208,7 @@ gboolean victims_probe_ended(Fault *fault, gboolean applied, GString *seen, GErr
     if (!applied)
         return probe_revived(fault, seen, error);
     g_string_printf(seen, "%d processes ended", fault->victims->hit.count);
-    if ((!fault->off && !victims_found(fault, error)) ||
+    if ((!fault->off && !victims_found(fault, seen, error)) ||
         !victims_await(fault, "the processes to end", victims_gone, SECONDS(20), error))
         return FALSE;
     /* No postmaster can start until the children of the last one have noticed its death, and a heal

@@ -40,8 +40,9 @@ gboolean victims_await(Fault *fault, const char *what, gboolean (*settled)(const
 
 gboolean victims_gone(const Census *census);
 
-/* Fails if the fault found nothing to hit, unless another had ended it already. */
-gboolean victims_found(const Fault *fault, GError **error);
+/* Fails if the fault found nothing to hit, unless another had ended it already or the scenario
+ * allows that. */
+gboolean victims_found(Fault *fault, GString *seen, GError **error);
 
 /* The `heal` and `probe` of every fault that ends processes. */
 gboolean victims_revive(Fault *fault, GError **error);

@@ -37,6 +37,7 @@ typedef struct {
 static GSList *services;
 static json_t *active_faults, *held_parts;
 static gboolean halted;
+static void (*line_listener)(const char *line);
 
 static void start_those_due(void);
 
@@ -58,10 +59,16 @@ static void on_output(char *line, size_t length G_GNUC_UNUSED, gpointer data) {
     Output *output = data;
     if (line) {
         log_line(output->service, line);
+        if (line_listener)
+            line_listener(line);
     } else {
         wire_close(output->wire);
         g_free(output);
     }
+}
+
+void services_listen(void (*listener)(const char *line)) {
+    line_listener = listener;
 }
 
 /* systemd counts these signals as a clean end. */

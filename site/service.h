@@ -33,5 +33,8 @@ enum { SERVICES_RESET = G_MAXINT };
  * Whatever was waiting for others starts now, in its first order. */
 void services_hold(json_t *faults, json_t *parts);
 
+/* From now on `listener` gets each line that a service writes; NULL ends that. */
+void services_listen(void (*listener)(const char *line));
+
 /* Whether a service has ended by itself since a heal started it, and is down. */
 gboolean services_relapsed(void);

@@ -17,13 +17,14 @@ struct ClaimsQueue {
     guint timer;
     Claims last;
     Micros answered; /* with `last`; 0 after an error, and while an answer is due */
+    ClaimsMemory memory;
 };
 
 static gboolean put_question(gpointer data) {
     Deployment *deployment = data;
     ClaimsQueue *queue = deployment->asking;
     g_assert(!queue->due && !queue->current.length);
-    *queue = (ClaimsQueue){.current = queue->next, .due = TRUE};
+    *queue = (ClaimsQueue){.current = queue->next, .due = TRUE, .memory = queue->memory};
     deployment->stack->claims(deployment);
     return G_SOURCE_REMOVE;
 }
@@ -79,11 +80,28 @@ static void assert_sound(const Deployment *deployment, const Claims *claims) {
     g_assert(claims->source_count >= 1 && claims->source_count <= STACK_MAX_INSTANCES);
 }
 
+static void remember(ClaimsMemory *memory, const Claims *claims) {
+    memory->failed = claims ? 0 : clock_now();
+    if (!claims)
+        return;
+    memory->claims = *claims;
+    memory->primary = claims->primary ?: memory->primary;
+    for (int i = claims->count; i-- > 0;)
+        if (claims->instances[i].synchronous)
+            memory->synchronous = claims->instances[i].node;
+}
+
+const ClaimsMemory *claims_memory(const Deployment *deployment) {
+    const ClaimsQueue *queue = deployment->asking;
+    return queue && queue->memory.claims.count ? &queue->memory : NULL;
+}
+
 void claims_answer(Deployment *deployment, const Claims *claims, const GError *error) {
     ClaimsQueue *queue = deployment->asking;
     g_assert(queue && queue->due && !claims != !error);
     if (claims)
         assert_sound(deployment, claims);
+    remember(&queue->memory, claims);
     queue->last = claims ? *claims : (Claims){0};
     queue->answered = claims ? clock_now() : 0;
     while (queue->current.length) {

@@ -52,6 +52,8 @@ typedef struct {
     Remedies remedies;
     GArray *changes;              /* SettingChange: see offer.h */
     const char *never_fails_over; /* why, if its design or its settings rule a failover out */
+    GArray *design;               /* DesignRule, or NULL */
+    const char *crash_words;      /* see RunInfo */
     Timers later_timers;          /* once a step has changed the settings that they come from */
 
     /* Filled in by the stack, at the latest in deploy. */
@@ -166,6 +168,11 @@ struct Stack {
      * is then asked for them only once in CLAIMS_SHELF_LIFE. */
     gboolean (*claims_unchanged)(const Deployment *deployment);
 
+    /* Optional: waits until a key of the control store changes, to a value that matches `wanted`
+     * unless that is NULL. Gives the value, which is "" for a key that is gone, and the moment. */
+    char *(*await_key)(Deployment *deployment, const char *key, const GRegex *wanted,
+                       Micros timeout, Micros *moment, GError **error);
+
     /* Optional: whether the stack calls itself whole, else why not. It changes nothing. */
     gboolean (*converged)(Deployment *deployment, GError **why_not);
 
@@ -223,6 +230,16 @@ gboolean claims_get(Deployment *deployment, Claims *claims, GError **error);
 
 /* The last claims, if the stack's `claims_unchanged` vouches for them; else NULL. */
 const Claims *claims_recent(const Deployment *deployment);
+
+/* What the stack has said so far, for when it cannot say or names nobody. */
+typedef struct {
+    Claims claims;               /* its last answer */
+    Node *primary, *synchronous; /* the last that it named as such, or NULL */
+    Micros failed;               /* when it last could not answer; 0 if it has since */
+} ClaimsMemory;
+
+/* NULL until it has answered. */
+const ClaimsMemory *claims_memory(const Deployment *deployment);
 
 /* As claims_get, but content with those. For who polls: they may lack a change just made. */
 gboolean claims_get_recent(Deployment *deployment, Claims *claims, GError **error);

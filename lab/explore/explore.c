@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "checker/invariants.h"
 #include "common/file.h"
 #include "common/progress.h"
+#include "lab/explore/bundle.h"
 #include "lab/explore/schedule.h"
 #include "lab/explore/subject.h"
 #include "report/matrix.h"
@@ -19,10 +19,11 @@ typedef struct {
     Micros began;
     GArray *loads;
     GHashTable *announced; /* the findings that are settled */
+    json_t *evidence;      /* for bundles, by run directory */
     GError *failure;
 } Progress;
 
-static const char *const purposes[PURPOSES] = {"search", "shrink", "measure", "confirm"};
+static const char *const purposes[PURPOSES] = {"search", "shrink", "measure", "confirm", "compare"};
 
 static double elapsed(const Progress *progress) {
     return IN_SECONDS(clock_now() - progress->began);
@@ -46,10 +47,13 @@ static gboolean next(PoolJob *job, PoolRoom room, gpointer data) {
                        search_next(exploration->search, now_s, &wanted)))
         return FALSE;
     const char *path = schedule_path(progress->record, wanted.trial);
-    *job = (PoolJob){.cell = subject_cell(confirms ? &progress->real : exploration->spec,
-                                          wanted.trial->schedule, path, arena, &progress->failure),
-                     .seed = wanted.seed,
-                     .tag = arena_take(arena, g_memdup2(&wanted, sizeof wanted), g_free)};
+    const RunSpec *spec = confirms                            ? &progress->real
+                          : wanted.purpose == PURPOSE_COMPARE ? exploration->against
+                                                              : exploration->spec;
+    *job = (PoolJob){
+        .cell = subject_cell(spec, wanted.trial->schedule, path, arena, &progress->failure),
+        .seed = wanted.seed,
+        .tag = arena_take(arena, g_memdup2(&wanted, sizeof wanted), g_free)};
     return job->cell != NULL;
 }
 
@@ -58,13 +62,23 @@ static gboolean write_finding(const Progress *progress, const ExploreFinding *fi
     g_autoptr(json_t) keys = subject_scenario_keys(&progress->real, &progress->record->subject);
     g_autofree char *command = subject_command(&progress->real, "THIS_FILE", summary->witness.seed);
     g_autofree char *text = finding_scenario(finding, keys, command);
-    return file_write(summary->file, text, -1, error);
+    const char *run_dir = summary->witness.run_dir ?: "";
+    if (!json_object_get(progress->evidence, run_dir)) {
+        g_autofree char *evidence = bundle_evidence(summary->witness.run_dir);
+        json_object_set_new_nocheck(progress->evidence, run_dir, json_text(evidence));
+    }
+    g_autofree char *bundle =
+        bundle_text(progress->record, summary, text,
+                    json_string_value(json_object_get(progress->evidence, run_dir)));
+    return file_write(summary->file, text, -1, error) &&
+           file_write(summary->bundle, bundle, -1, error);
 }
 
 /* Several failures may shrink to one schedule that real time does not show. */
 static gboolean is_listed(const GArray *summaries, const FindingSummary *summary) {
     ARRAY_EACH(const FindingSummary, other, summaries) {
-        if (other->steps == summary->steps && other->invariant == summary->invariant)
+        if (other->steps == summary->steps && other->invariant == summary->invariant &&
+            other->cause == summary->cause)
             return TRUE;
     }
     return FALSE;
@@ -74,8 +88,10 @@ static gboolean add_finding(Progress *progress, const ExploreFinding *finding, G
     ExploreRecord *record = progress->record;
     gboolean real = finding_is_real(finding), reported = finding->number && real;
     FindingSummary summary = finding_summary(finding, record->arena);
-    summary.file = reported ? arena_printf(record->arena, "%s/%s-%d.yaml", record->folder,
-                                           summary.invariant, finding->number)
+    g_autofree char *stem =
+        g_strdup_printf("%s/%s-%d", record->folder, summary.invariant, finding->number);
+    summary.bundle = reported ? arena_printf(record->arena, "%s.md", stem) : NULL;
+    summary.file = reported ? arena_printf(record->arena, "%s.yaml", stem)
                             : schedule_path(record, finding_trial(finding));
     summary.command =
         arena_take(record->arena,
@@ -83,14 +99,17 @@ static gboolean add_finding(Progress *progress, const ExploreFinding *finding, G
                                    summary.file, summary.witness.seed),
                    g_free);
     GArray *list = reported          ? record->findings
+                   : finding->shared ? record->shared
                    : finding->number ? record->unconfirmed
                                      : record->not_shrunk;
     if (list != record->unconfirmed || !is_listed(list, &summary))
         g_array_append_val(list, summary);
     if (finding->settled && g_hash_table_add(progress->announced, (gpointer)finding))
-        progress_say(real ? "A violation of %s shows in real time: %s"
-                          : "A violation of %s did not show in real time: %s",
-                     summary.invariant, summary.file);
+        progress_say("%s (%s) %s: %s", summary.invariant, summary.cause,
+                     real              ? "shows in real time"
+                     : finding->shared ? "shows on the other side too"
+                                       : "was not confirmed",
+                     summary.file);
     return !reported || write_finding(progress, finding, &summary, error);
 }
 
@@ -104,13 +123,15 @@ static gboolean save(gpointer data, GError **error) {
     record->totals = *search_totals(search);
     g_array_set_size(record->findings, 0);
     g_array_set_size(record->unconfirmed, 0);
+    g_array_set_size(record->shared, 0);
     g_array_set_size(record->not_shrunk, 0);
     for (guint i = 0; i < findings->len; i++)
         if (!add_finding(progress, findings->pdata[i], error))
             return FALSE;
     g_autofree char *path = g_build_filename(record->folder, "explore.json", NULL);
     g_autoptr(json_t) document = explore_to_json(record);
-    return json_write_file(path, document, error);
+    return json_write_file(path, document, error) &&
+           search_corpus_save(progress->exploration->corpus, record->corpus, error);
 }
 
 static gboolean has_arrived(const Exploration *exploration) {
@@ -118,25 +139,31 @@ static gboolean has_arrived(const Exploration *exploration) {
     for (guint i = 0; i < findings->len; i++) {
         const ExploreFinding *finding = findings->pdata[i];
         if (finding->shrunk && finding->settled && finding_is_real(finding) &&
-            g_strcmp0(invariant_table[finding->invariant].name, exploration->stop_at) == 0)
+            g_strcmp0(symptom_names()[finding->failure.symptom], exploration->stop_at) == 0)
             return TRUE;
     }
     return FALSE;
 }
 
 static void record_run(Progress *progress, const SearchJob *job, const MatrixRun *run,
-                       gboolean novel) {
+                       CoverageCounts news) {
     ExploreRecord *record = progress->record;
     const char *steps =
         arena_take(record->arena, schedule_text(job->trial->schedule, "; "), g_free);
     ARRAY_ADD(ExploreRun, record->runs, .schedule = job->trial->number,
               .purpose = purposes[job->purpose], .steps = steps,
-              .ended_s = round(elapsed(progress)), .new_sequence = novel, .attempts = run->attempts,
+              .ended_s = round(elapsed(progress)), .new_sequence = news.sequences > 0,
+              .new_messages = news.messages, .new_orders = news.orders, .attempts = run->attempts,
               .load = run->load, .verdict = run->verdict);
     g_array_append_val(progress->loads, run->load);
     g_autofree char *summary = matrix_run_summary(run->verdict);
+    g_autofree char *novel = g_strdup_printf(", %d new kinds of message", (int)news.messages);
     progress_say("%s %d%s: %s\n    %s", purposes[job->purpose], job->trial->number,
-                 novel ? ", a new sequence" : "", summary, steps);
+                 news.messages ? novel : "", summary, steps);
+    ARRAY_EACH(const Incident, incident, run->verdict->incidents) {
+        if (!incident->design)
+            progress_say("    %s", incident->text);
+    }
 }
 
 static gboolean done(const PoolJob *job, const MatrixRun *run, gpointer data, GError **error) {
@@ -144,8 +171,11 @@ static gboolean done(const PoolJob *job, const MatrixRun *run, gpointer data, GE
     Search *search = progress->exploration->search;
     const Verdict *verdict = run->verdict;
     search_note_stall(search, job->tag, verdict);
-    gboolean novel = !job->again && search_observe(search, elapsed(progress), job->tag, verdict);
-    record_run(progress, job->tag, run, novel);
+    g_auto(Coverage) coverage = coverage_read(verdict->run_dir);
+    record_run(progress, job->tag, run,
+               job->again
+                   ? (CoverageCounts){0}
+                   : search_observe(search, elapsed(progress), job->tag, verdict, &coverage));
     const SearchTotals *totals = search_totals(search);
     if (totals->runs == HOPELESS_RUNS && totals->inconclusive == totals->runs)
         return error_set(error, verdict->status == STATUS_BAD_INPUT ? ERROR_INPUT : ERROR_FAILED,
@@ -172,7 +202,8 @@ gboolean explore_run(const Exploration *exploration, GError **error) {
                          .record = record,
                          .began = clock_now(),
                          .loads = arena_array(record->arena, sizeof(double)),
-                         .announced = announced};
+                         .announced = announced,
+                         .evidence = arena_json(record->arena, json_object())};
     progress.real.time = NULL;
     g_autofree char *runs = g_build_filename(record->folder, "runs", NULL);
     g_autofree char *schedules = g_build_filename(record->folder, "schedules", NULL);

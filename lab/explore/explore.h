@@ -8,9 +8,10 @@
 typedef struct {
     Search *search;
     const PoolLimits *limits;
-    const RunSpec *spec; /* with no scenario */
-    const char
-        *stop_at; /* an invariant whose first shrunk and confirmed finding ends it, or NULL */
+    const RunSpec *spec;    /* with no scenario */
+    const RunSpec *against; /* the other side, or NULL */
+    const SearchCorpus *corpus;
+    const char *stop_at;   /* a symptom whose first shrunk and confirmed finding ends it, or NULL */
     ExploreRecord *record; /* to which the runs and findings are added */
 } Exploration;
 

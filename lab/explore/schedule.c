@@ -2,9 +2,27 @@
 
 #include "common/text.h"
 #include "common/yaml.h"
+#include "nemesis/trigger.h"
+
+#define SHORTEST_HALVED SECONDS(4)
 
 gboolean schedule_is_fault(const json_t *step) {
-    return !json_object_get(step, "wait") && !json_object_get(step, "heal");
+    return !json_object_get(step, "wait") && !json_object_get(step, "when") &&
+           !json_object_get(step, "heal");
+}
+
+json_t *schedule_retarget(const json_t *fault, const char *const *from, const char *to) {
+    json_t *copy = json_deep_copy(fault);
+    json_t *args = json_object_iter_value(json_object_iter(copy));
+    for (const char *const *key = STRV("node", "isolate"); *key; key++)
+        if (g_strv_contains(from, json_text_at(args, *key) ?: ""))
+            json_put(args, *key, json_string(to));
+    return copy;
+}
+
+json_t *schedule_trigger(const json_t *cue) {
+    return json_pack("{s:{s:o, s:b}}", "when", "log", json_text(json_text_at(cue, "log")),
+                     "optional", TRUE);
 }
 
 json_t *schedule_split(const json_t *schedule) {
@@ -27,6 +45,12 @@ json_t *schedule_join(const json_t *episodes) {
     json_t *episode = NULL;
     json_array_foreach (episodes, index, episode)
         json_array_extend(schedule, episode);
+    /* A fault that has lost its trigger has no node that it fired on. */
+    for (size_t i = 0;
+         i < json_array_size(schedule) && !json_at(json_array_get(schedule, i), "when"); i++)
+        json_array_set_new(
+            schedule, i,
+            schedule_retarget(json_array_get(schedule, i), STRV(TRIGGER_NODE), "primary"));
     while (json_object_get(json_array_get(schedule, json_array_size(schedule) - 1), "heal"))
         json_array_remove(schedule, json_array_size(schedule) - 1);
     return schedule;
@@ -53,25 +77,63 @@ static json_t *without(const json_t *array, size_t index) {
     return rest;
 }
 
-/* The episodes of one smaller schedule. */
-static json_t *cut_at(const json_t *schedule, const json_t *episodes, int cut, size_t index) {
-    if (cut == 0)
+/* The episodes of one shorter schedule. */
+static json_t *cut_at(const json_t *schedule, const json_t *episodes, ScheduleCut cut,
+                      size_t index) {
+    if (cut == CUT_TO_ONE_FAULT)
         return json_pack("[[O, {s:s}]]", json_array_get(json_array_get(episodes, index), 0), "wait",
                          "horizon");
-    if (cut == 1)
+    if (cut == CUT_EPISODE)
         return without(episodes, index);
     g_autoptr(json_t) rest = without(schedule, index);
     return schedule_split(rest);
 }
 
-json_t *schedule_smaller(const json_t *schedule, int cut) {
+static void add_shorter(json_t *smaller, const json_t *schedule, ScheduleCut cut) {
     g_autoptr(json_t) episodes = schedule_split(schedule);
-    json_t *smaller = json_array();
-    for (size_t i = 0; i < json_array_size(cut < 2 ? episodes : schedule); i++) {
+    for (size_t i = 0; i < json_array_size(cut == CUT_STEP ? schedule : episodes); i++) {
         g_autoptr(json_t) kept = cut_at(schedule, episodes, cut, i);
         g_autoptr(json_t) candidate = schedule_join(kept);
         if (json_array_size(candidate) && json_array_size(candidate) < json_array_size(schedule))
             json_array_append(smaller, candidate);
+    }
+}
+
+/* The step's last message, or its last key message if it has any. */
+static json_t *trigger_for(const json_t *cues, size_t step) {
+    const json_t *last = NULL;
+    for (size_t i = 0; i < json_array_size(cues); i++) {
+        const json_t *cue = json_array_get(cues, i);
+        if (json_integer_value(json_at(cue, "step")) == (json_int_t)step &&
+            (json_is_true(json_at(cue, "key")) || !json_is_true(json_at(last, "key"))))
+            last = cue;
+    }
+    return last ? schedule_trigger(last) : NULL;
+}
+
+static json_t *half_of(const char *wait) {
+    Micros length = 0;
+    if (!duration_parse(wait, &length, NULL) || length < SHORTEST_HALVED)
+        return NULL;
+    return json_pack("{s:o}", "wait", json_sprintf("%ds", (int)(length / SECONDS(2))));
+}
+
+json_t *schedule_smaller(const json_t *schedule, ScheduleCut cut, const json_t *cues) {
+    json_t *smaller = json_array();
+    size_t count = json_array_size(schedule);
+    if (cut < CUT_TO_TRIGGER)
+        add_shorter(smaller, schedule, cut);
+    for (size_t i = 0; cut >= CUT_TO_TRIGGER && i < count; i++) {
+        const char *wait = json_text_at(json_array_get(schedule, i), "wait");
+        json_t *step = !wait                ? NULL
+                       : cut == CUT_IN_HALF ? half_of(wait)
+                       : i + 1 < count      ? trigger_for(cues, i)
+                                            : NULL;
+        if (!step)
+            continue;
+        json_t *candidate = json_copy((json_t *)schedule);
+        json_array_set_new(candidate, i, step);
+        json_array_append_new(smaller, candidate);
     }
     return smaller;
 }
@@ -128,5 +190,6 @@ char *schedule_scenario(const json_t *schedule, const json_t *head, const json_t
     g_autofree char *steps = schedule_text(schedule, "\n  - ");
     g_autoptr(json_t) tail = json_pack("{s:O*}", "expect", expect);
     g_autofree char *end = expect ? yaml_from_json(tail) : NULL;
-    return g_strconcat(start, "steps:\n  - ", steps, "\n  - heal: all\n", end, NULL);
+    return g_strconcat(start, "allow_misses: true\nsteps:\n  - ", steps, "\n  - heal: all\n", end,
+                       NULL);
 }

@@ -1,5 +1,5 @@
 /* A schedule is a scenario's steps as a JSON array, without the final heal. An episode is one fault
- * with the waits and heals that follow it. */
+ * with the waits, triggers and heals that follow it. */
 #pragma once
 
 #include "common/json.h"
@@ -13,10 +13,22 @@ json_t *schedule_join(const json_t *episodes);
 /* Whether the schedule has all of the other's faults, in their order. */
 gboolean schedule_includes(const json_t *schedule, const json_t *other);
 
-/* Smaller schedules, in SCHEDULE_CUTS ever finer cuts: each fault alone, then without one episode,
- * then without one step. */
-enum { SCHEDULE_CUTS = 3 };
-json_t *schedule_smaller(const json_t *schedule, int cut);
+/* Smaller schedules, in ever finer cuts. `cues` are those of a run of this one; see coverage.h. */
+typedef enum {
+    CUT_TO_ONE_FAULT,
+    CUT_EPISODE,
+    CUT_STEP,
+    CUT_TO_TRIGGER, /* a wait before a further step ends with the last message that came in it */
+    CUT_IN_HALF,    /* a wait */
+    SCHEDULE_CUTS,
+} ScheduleCut;
+json_t *schedule_smaller(const json_t *schedule, ScheduleCut cut, const json_t *cues);
+
+/* The step that waits for a cue's message. */
+json_t *schedule_trigger(const json_t *cue);
+
+/* A copy of a fault in which the one node that it names is `to`, if that was one of `from`. */
+json_t *schedule_retarget(const json_t *fault, const char *const *from, const char *to);
 
 /* The steps as flow-style YAML, with `separator` between them. */
 char *schedule_text(const json_t *schedule, const char *separator);

@@ -1,110 +1,110 @@
 #include "lab/explore/search.h"
 
-#include "lab/explore/novelty.h"
 #include "lab/explore/schedule.h"
 
 enum { DRAWS_FOR_A_NEW_SCHEDULE = 20, MOST_SEED = 1000000000, MOST_TAKEN_UP_LATE = 3 };
 
+/* With so many schedules in the corpus, the most draws are variations of them. */
+enum { RIPE_CORPUS = 30 };
+#define MOST_VARIED (2.0 / 3)
+
+/* A cause that the other side has shown on so many schedules is compared no more. */
+enum { SHARED_FOR_GOOD = 2, MOST_ALSO = 10 };
+
 struct Search {
-    Vocabulary *vocabulary;
+    SearchSpec spec;
     GRand *rand;
-    int repeat;
-    double budget_s;
     Trials *trials;
-    Novelty *novelty;
     GPtrArray *findings;
-    json_t *explained[INVARIANT_COUNT]; /* the schedules that are accepted, or shrunk findings */
-    json_t *accepted[INVARIANT_COUNT];  /* the former alone */
-    json_t *unreal[INVARIANT_COUNT];    /* the findings that real time did not show */
-    int taken_up[INVARIANT_COUNT];      /* how many findings */
-    int taken_up_late[INVARIANT_COUNT]; /* of those, after the budget */
-    int running;                        /* but for those that confirm */
+    json_t *accepted[SYMPTOM_COUNT];  /* schedules */
+    int taken_up[SYMPTOM_COUNT];      /* how many findings */
+    int taken_up_late[SYMPTOM_COUNT]; /* of those, after the budget */
+    int running;                      /* of the runs that search, shrink or measure */
     SearchTotals totals;
 };
 
-Search *search_new(Vocabulary *vocabulary, guint32 seed, int repeat, double budget_s) {
+Search *search_new(SearchSpec spec) {
     Search *search = g_new(Search, 1);
     *search = (Search){
-        .vocabulary = vocabulary,
-        .rand = g_rand_new_with_seed(seed),
-        .repeat = repeat,
-        .budget_s = budget_s,
+        .spec = spec,
+        .rand = g_rand_new_with_seed(spec.seed),
         .trials = trials_new(),
-        .novelty = novelty_new(),
-        .findings = g_ptr_array_new_with_free_func(g_free),
+        .findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free),
+        .totals.known = search_corpus_counts(spec.corpus),
     };
-    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
-        search->explained[id] = json_array();
-        search->accepted[id] = json_array();
-        search->unreal[id] = json_array();
-    }
+    for (Symptom symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
+        search->accepted[symptom] = json_array();
     return search;
 }
 
 void search_free(Search *search) {
     g_rand_free(search->rand);
     g_ptr_array_unref(search->findings);
-    novelty_free(search->novelty);
     trials_free(search->trials);
-    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
-        json_decref(search->explained[id]);
-        json_decref(search->accepted[id]);
-        json_decref(search->unreal[id]);
-    }
+    for (Symptom symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
+        json_decref(search->accepted[symptom]);
     g_free(search);
 }
 
-static gboolean has_cause(json_t *const *causes, InvariantId invariant,
-                          const ScheduleTrial *trial) {
+static gboolean is_accepted(const Search *search, Symptom symptom, const ScheduleTrial *trial) {
     size_t index = 0;
-    json_t *cause = NULL;
-    json_array_foreach (causes[invariant], index, cause)
-        if (schedule_includes(trial->schedule, cause))
+    json_t *faults = NULL;
+    json_array_foreach (search->accepted[symptom], index, faults)
+        if (schedule_includes(trial->schedule, faults))
             return TRUE;
     return FALSE;
 }
 
-void search_accept(Search *search, InvariantId invariant, json_t *schedule) {
-    json_array_append(search->accepted[invariant], schedule);
-    json_array_append(search->explained[invariant], schedule);
+void search_accept(Search *search, Symptom symptom, json_t *schedule) {
+    json_array_append(search->accepted[symptom], schedule);
 }
 
-/* Each invariant's failures are shrunk one at a time, since the first often explains the rest. The
- * rest wait for the second half of the budget, so that one easy violation cannot use it all. */
+/* Each symptom's causes are shrunk one at a time. After the first they wait for the second half of
+ * the budget, so that one easy symptom cannot use it all. */
 static gboolean may_take_up(const Search *search, const ExploreFinding *finding, double now_s) {
-    for (guint i = 0; i < search->findings->len; i++) {
-        const ExploreFinding *other = search->findings->pdata[i];
-        if (other->number && other->invariant == finding->invariant &&
-            (!other->settled ||
-             (finding_is_real(other) && (!other->shrunk || now_s < search->budget_s / 2))))
+    Symptom symptom = finding->failure.symptom;
+    MATRIX_EACH(const ExploreFinding, other, search->findings) {
+        if (other->number && other->failure.symptom == symptom &&
+            (!other->settled || (finding_is_real(other) && now_s < search->spec.budget_s / 2)))
             return FALSE;
     }
-    return search->taken_up_late[finding->invariant] < MOST_TAKEN_UP_LATE;
+    return search->taken_up_late[symptom] < MOST_TAKEN_UP_LATE;
 }
 
-/* What real time did not show explains others only once there is no time left to try them. */
-static gboolean is_explained(const Search *search, const ExploreFinding *finding, double now_s) {
-    return has_cause(search->explained, finding->invariant, finding->best) ||
-           (now_s >= search->budget_s && !finding_is_real(finding) &&
-            has_cause(search->unreal, finding->invariant, finding->best));
-}
-
-static void drop_explained(Search *search, double now_s) {
-    for (guint i = search->findings->len; i-- > 0;) {
-        const ExploreFinding *finding = search->findings->pdata[i];
-        if (!finding->number && is_explained(search, finding, now_s))
-            g_ptr_array_remove_index(search->findings, i);
+static void note_also(ExploreFinding *finding, const ScheduleTrial *trial) {
+    if (trial->started[PURPOSE_SEARCH] && json_array_size(finding->also) < MOST_ALSO) {
+        g_autofree char *text = schedule_text(trial->schedule, "; ");
+        json_array_append_new(finding->also, json_text(text));
     }
 }
 
-/* Each invariant's first finding comes before its others, and the rarer violation before the more
+/* Whether a settled finding speaks for this one. What real time did not show explains others only
+ * once there is no time left to try them. */
+static gboolean put_down_to_other(Search *search, const ExploreFinding *finding, double now_s) {
+    int shared = 0;
+    MATRIX_EACH(ExploreFinding, other, search->findings) {
+        if (!other->settled || !failure_equal(other->failure, finding->failure))
+            continue;
+        if (finding_is_real(other)) {
+            note_also(other, finding->first);
+            return TRUE;
+        }
+        shared += other->shared != NULL;
+        if ((other->shared || (now_s >= search->spec.budget_s && !finding_is_real(finding))) &&
+            schedule_includes(finding->first->schedule, finding_trial(other)->schedule))
+            return TRUE;
+    }
+    return shared >= SHARED_FOR_GOOD;
+}
+
+/* Each symptom's first finding comes before its others, and the rarer symptom before the more
  * common, which is the less likely to be news. */
 static gboolean is_more_urgent(const Search *search, const ExploreFinding *finding,
                                const ExploreFinding *other) {
     if (!other || finding->number != other->number)
         return !other || finding->number < other->number;
     const gint64 *counts = search->totals.violations;
-    return counts[finding->invariant] < counts[other->invariant];
+    return counts[finding->failure.symptom] < counts[other->failure.symptom];
 }
 
 /* The most urgent run that some finding wants. */
@@ -114,7 +114,7 @@ typedef struct {
 } Wish;
 
 typedef struct {
-    Wish shrinking, confirming;
+    Wish shrinking, comparing, confirming;
 } Wishes;
 
 static void wish_for(const Search *search, Wish *wish, const ExploreFinding *finding,
@@ -123,62 +123,88 @@ static void wish_for(const Search *search, Wish *wish, const ExploreFinding *fin
         *wish = (Wish){finding, job};
 }
 
+/* Whether the other side has had its tries at this schedule, and not shown the symptom. */
+static gboolean differs(const Search *search, ExploreFinding *finding, ScheduleTrial *trial,
+                        int tries, Wishes *wishes) {
+    if (!search->spec.compares)
+        return TRUE;
+    SearchJob job;
+    Comparison comparison = finding_compare(finding, trial, tries, &job);
+    if (comparison == COMPARISON_WANTS_RUN)
+        wish_for(search, &wishes->comparing, finding, job);
+    /* With no verdict from the other side, it stays unconfirmed. */
+    finding->settled |= comparison == COMPARISON_IS_OVER && !trial->other_judged;
+    return comparison == COMPARISON_IS_OVER && !finding->settled;
+}
+
+/* One run on the other side comes first, since most failures are shared and need no shrinking. */
 static void advance_finding(Search *search, ExploreFinding *finding, double now_s, Wishes *wishes) {
     SearchJob job;
+    int repeat = search->spec.repeat;
+    if (!differs(search, finding, finding->first, 1, wishes))
+        return;
     if (!finding->shrunk) {
-        if (finding_advance(finding, search->trials, search->repeat, &job))
+        if (finding_advance(finding, search->trials, repeat, &job))
             wish_for(search, &wishes->shrinking, finding, job);
         finding->shrunk_s = now_s;
     }
-    if (!finding->shrunk && (now_s < search->budget_s || search->running))
+    if ((!finding->shrunk && (now_s < search->spec.budget_s || search->running)) ||
+        !differs(search, finding, finding->best, finding_tries_to_compare(finding, repeat), wishes))
         return;
+    finding->pending = FALSE;
     if (finding_confirm(finding, &job))
         wish_for(search, &wishes->confirming, finding, job);
-    json_t *schedule = finding_trial(finding)->schedule;
-    if (finding->settled && !finding_is_real(finding))
-        json_array_append(search->unreal[finding->invariant], schedule);
-    else if (finding->settled && finding->shrunk)
-        json_array_append(search->explained[finding->invariant], schedule);
 }
 
-/* Brings every finding up to date. */
+static void take_up(Search *search, ExploreFinding *finding, double now_s) {
+    Symptom symptom = finding->failure.symptom;
+    finding->number = ++search->taken_up[symptom];
+    search->taken_up_late[symptom] += now_s >= search->spec.budget_s;
+}
+
+/* Brings every finding up to date. One is always after those that could explain it. */
 static Wishes advance(Search *search, double now_s) {
     Wishes wishes = {0};
     for (guint i = 0; i < search->findings->len; i++) {
         ExploreFinding *finding = search->findings->pdata[i];
-        if (!finding->number && may_take_up(search, finding, now_s) &&
-            !is_explained(search, finding, now_s)) {
-            finding->number = ++search->taken_up[finding->invariant];
-            search->taken_up_late[finding->invariant] += now_s >= search->budget_s;
+        if (!finding->number && put_down_to_other(search, finding, now_s)) {
+            g_ptr_array_remove_index(search->findings, i--);
+            continue;
         }
+        if (!finding->number && may_take_up(search, finding, now_s))
+            take_up(search, finding, now_s);
         if (finding->number && !finding->settled)
             advance_finding(search, finding, now_s, &wishes);
     }
-    drop_explained(search, now_s);
     return wishes;
 }
 
-static ScheduleTrial *draw(Search *search, double now_s) {
+static ScheduleTrial *draw(Search *search) {
     ScheduleTrial *trial = NULL;
+    SearchCorpus *corpus = search->spec.corpus;
+    Vocabulary *vocabulary = search->spec.vocabulary;
+    double varied = MOST_VARIED * MIN(search_corpus_size(corpus), RIPE_CORPUS) / RIPE_CORPUS;
     for (int i = 0; i < DRAWS_FOR_A_NEW_SCHEDULE && (!trial || trial_runs(trial)); i++) {
-        /* Breadth first: variations grow from none to two thirds of the draws. */
-        gboolean vary = g_rand_double(search->rand) < MIN(now_s / search->budget_s, 2.0 / 3);
-        const json_t *parent = vary ? novelty_pick(search->novelty, search->rand) : NULL;
+        const json_t *cues = NULL;
+        const json_t *parent = g_rand_double(search->rand) < varied
+                                   ? search_corpus_pick(corpus, search->rand, &cues)
+                                   : NULL;
         g_autoptr(json_t) schedule = parent
-                                         ? vocabulary_vary(search->vocabulary, parent, search->rand)
-                                         : vocabulary_draw(search->vocabulary, search->rand);
+                                         ? vocabulary_vary(vocabulary, parent, cues, search->rand)
+                                         : vocabulary_draw(vocabulary, search->rand);
         trial = trials_get(search->trials, schedule);
     }
     return trial;
 }
 
 gboolean search_next(Search *search, double now_s, SearchJob *job) {
-    if (now_s >= search->budget_s)
+    Wishes wishes = advance(search, now_s);
+    Wish wish = wishes.comparing.finding ? wishes.comparing : wishes.shrinking;
+    if (now_s >= search->spec.budget_s && !wishes.comparing.finding)
         return FALSE;
-    Wish wish = advance(search, now_s).shrinking;
-    *job = wish.finding ? wish.job : (SearchJob){draw(search, now_s), PURPOSE_SEARCH, 0};
-    search->running++;
-    if (job->purpose != PURPOSE_SHRINK)
+    *job = wish.finding ? wish.job : (SearchJob){draw(search), PURPOSE_SEARCH, 0};
+    search->running += job->purpose != PURPOSE_COMPARE;
+    if (job->purpose == PURPOSE_SEARCH || job->purpose == PURPOSE_MEASURE)
         job->seed = g_rand_int_range(search->rand, 1, MOST_SEED);
     trials_start(search->trials, job->trial, job->purpose);
     return TRUE;
@@ -193,43 +219,58 @@ gboolean search_next_confirmation(Search *search, double now_s, SearchJob *job) 
     return TRUE;
 }
 
-static void note_violation(Search *search, double now_s, ScheduleTrial *trial,
-                           InvariantId invariant) {
-    search->totals.violations[invariant]++;
-    search->totals.accepted[invariant] += has_cause(search->accepted, invariant, trial);
-    if (trial->witnesses[invariant].seen)
-        return;
-    ExploreFinding *finding = g_new(ExploreFinding, 1);
-    *finding = (ExploreFinding){invariant, trial, trial, .found_s = now_s};
-    g_ptr_array_add(search->findings, finding);
+static void note_failures(Search *search, double now_s, ScheduleTrial *trial,
+                          const Verdict *verdict) {
+    g_autoptr(GArray) failures = trial_failures(verdict);
+    ARRAY_EACH(const RunFailure, failure, failures) {
+        gboolean accepted = is_accepted(search, failure->symptom, trial);
+        search->totals.violations[failure->symptom]++;
+        search->totals.accepted[failure->symptom] += accepted;
+        if (accepted || trial_showing(trial, *failure)->witness.seen)
+            continue;
+        ExploreFinding *finding = finding_new(*failure, trial, now_s);
+        finding->pending = search->spec.compares;
+        g_ptr_array_add(search->findings, finding);
+    }
 }
 
-gboolean search_observe(Search *search, double now_s, const SearchJob *job,
-                        const Verdict *verdict) {
-    SearchTotals *totals = &search->totals;
+static void count_run(SearchTotals *totals, const Verdict *verdict) {
     Ruling ruling = trial_ruling(verdict);
     totals->runs++;
     totals->skipped += verdict->time == LAB_TIME_SKIP;
     totals->holds += ruling == RULING_HOLDS;
     totals->violated += ruling == RULING_VIOLATED;
     totals->inconclusive += ruling == RULING_INCONCLUSIVE;
-    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
-        if (trial_violates(verdict, id))
-            note_violation(search, now_s, job->trial, id);
-    trial_finish(job->trial, job->purpose, verdict);
-    search->running -= job->purpose != PURPOSE_CONFIRM;
+    ARRAY_EACH(const Incident, incident, verdict->incidents) {
+        totals->by_design += incident->design != NULL;
+    }
+}
+
+CoverageCounts search_observe(Search *search, double now_s, const SearchJob *job,
+                              const Verdict *verdict, const Coverage *coverage) {
+    SearchTotals *totals = &search->totals;
+    gboolean own = job->purpose != PURPOSE_COMPARE;
+    count_run(totals, verdict);
+    if (own)
+        note_failures(search, now_s, job->trial, verdict);
+    trial_finish(job->trial, job->purpose, verdict, coverage->cues);
+    search->running -= own && job->purpose != PURPOSE_CONFIRM;
     advance(search, now_s);
-    gboolean novel = ruling != RULING_INCONCLUSIVE &&
-                     novelty_add(search->novelty, job->trial->schedule, verdict->sequence);
-    totals->sequences += novel;
-    return novel;
+    if (!own || trial_ruling(verdict) == RULING_INCONCLUSIVE)
+        return (CoverageCounts){0};
+    CoverageCounts news =
+        search_corpus_add(search->spec.corpus, job->trial->schedule, verdict->sequence, coverage);
+    totals->covered.messages += news.messages;
+    totals->covered.orders += news.orders;
+    totals->covered.sequences += news.sequences;
+    return news;
 }
 
 void search_note_stall(Search *search, const SearchJob *job, const Verdict *verdict) {
     gboolean unaccepted = FALSE;
-    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
+    for (InvariantId id = 0; job->purpose != PURPOSE_COMPARE && id < INVARIANT_COUNT; id++)
         unaccepted |= verdict->invariants[id].ruling == RULING_VIOLATED &&
-                      !has_cause(search->accepted, id, job->trial);
+                      !is_accepted(search, id, job->trial);
     search->totals.violated_during_stall += unaccepted && run_stalled(verdict);
 }
 

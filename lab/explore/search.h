@@ -2,28 +2,38 @@
  */
 #pragma once
 
+#include "lab/explore/corpus.h"
 #include "lab/explore/finding.h"
 #include "lab/explore/vocabulary.h"
 
 typedef struct Search Search;
 
-/* `repeat` runs measure each finding's rate. */
-Search *search_new(Vocabulary *vocabulary, guint32 seed, int repeat, double budget_s);
+typedef struct {
+    Vocabulary *vocabulary;
+    SearchCorpus *corpus;
+    guint32 seed;
+    int repeat; /* how many runs measure each finding's rate */
+    double budget_s;
+    gboolean compares; /* a failure that the other side has too is no finding */
+} SearchSpec;
+
+Search *search_new(SearchSpec spec);
 void search_free(Search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)
 
-/* Violations of `invariant` are no findings in schedules that include the faults of `schedule`. An
- * empty one accepts them all. */
-void search_accept(Search *search, InvariantId invariant, json_t *schedule);
+/* The symptom is no finding in schedules that include the faults of `schedule`. An empty one
+ * accepts it in all. */
+void search_accept(Search *search, Symptom symptom, json_t *schedule);
 
-/* FALSE once the budget is spent. */
+/* Once the budget is spent, there are only the comparisons that findings wait for. */
 gboolean search_next(Search *search, double now_s, SearchJob *job);
 
 /* A run in real time that a finding waits for. These go on after the budget is spent. */
 gboolean search_next_confirmation(Search *search, double now_s, SearchJob *job);
 
-/* Returns whether the run went through a new sequence of roles and timelines. */
-gboolean search_observe(Search *search, double now_s, const SearchJob *job, const Verdict *verdict);
+/* Returns what the run was first to cover. */
+CoverageCounts search_observe(Search *search, double now_s, const SearchJob *job,
+                              const Verdict *verdict, const Coverage *coverage);
 
 /* Counts a run that violated, during a stall, what is not accepted. Any other run is passed over.
  */

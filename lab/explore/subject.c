@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "lab/explore/schedule.h"
+#include "lab/run/plan.h"
 
 static char *scenario_of(const json_t *schedule) {
     g_autoptr(json_t) head = json_pack("{s:s}", "description", "Drawn by pglab explore.");
@@ -52,6 +53,25 @@ Vocabulary *subject_vocabulary(const RunSpec *spec, const char *faults, CellName
         return NULL;
     *name = idle->name;
     return vocabulary_new(file, check, (gpointer)spec, error);
+}
+
+gboolean subject_against(const RunSpec *spec, const CellName *name, const char *against,
+                         RunSpec *other, GError **error) {
+    *other = *spec;
+    gboolean is_setting = strchr(against, '=') != NULL;
+    if (!is_setting && !g_str_equal(name->stack, "patroni")) {
+        error_set(error, ERROR_INPUT, "only Patroni's releases can be named");
+        return error_hint(error, "give a setting, as KEY=VALUE");
+    }
+    const char *option = is_setting ? "set" : "patroni";
+    if (!is_setting && !g_str_equal(name->site, "local")) {
+        option = "set";
+        against = arena_printf(spec->arena, "version=%s", against);
+    }
+    g_autoptr(Plan) plan =
+        run_spec_set(other, option, against, error) ? plan_create(other, error) : NULL;
+    const Stack *stack = plan ? plan->deployment.stack : NULL;
+    return stack && (!stack->examine || stack->examine(&plan->deployment, error));
 }
 
 static json_t *settings_of(const RunSpec *spec) {

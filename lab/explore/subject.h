@@ -10,6 +10,10 @@
 Vocabulary *subject_vocabulary(const RunSpec *spec, const char *faults, CellName *name,
                                Arena *arena, GError **error);
 
+/* The spec with what --against gives: a release of Patroni, or one KEY=VALUE of --set. */
+gboolean subject_against(const RunSpec *spec, const CellName *name, const char *against,
+                         RunSpec *other, GError **error);
+
 /* Writes the schedule to `path`, and returns the cell that runs it, which the arena owns. */
 Cell *subject_cell(const RunSpec *spec, const json_t *schedule, const char *path, Arena *arena,
                    GError **error);

@@ -2,31 +2,39 @@
  */
 #pragma once
 
-#include "report/explore.h"
+#include "lab/explore/failure.h"
 
 typedef enum {
     PURPOSE_SEARCH,
     PURPOSE_SHRINK,
     PURPOSE_MEASURE, /* with a fresh seed, after the schedule was chosen: an unbiased rate */
     PURPOSE_CONFIRM, /* in real time, for what was seen only while skipping */
+    PURPOSE_COMPARE, /* on the release or configuration of --against */
     PURPOSES,
 } Purpose;
+
+/* How a schedule's runs have shown one failure. */
+typedef struct {
+    RunFailure failure;
+    int hits; /* among the measuring runs */
+    ViolatingRun witness;
+    json_t *cues;    /* of the witness; see coverage.h */
+    gboolean missed; /* in it, something that a step waited for did not come */
+    int real_hits;   /* among those in real time, for whatever purpose */
+    ViolatingRun real_witness;
+} Showing;
 
 typedef struct {
     json_t *schedule;
     int number; /* from 1, in the order of first runs; 0 until then */
-    int started[PURPOSES];
-    int running;
-    int measured, unclear;     /* measuring runs that have ended, and the inconclusive among them */
-    int hits[INVARIANT_COUNT]; /* the measuring runs that violated it */
-    ViolatingRun witnesses[INVARIANT_COUNT];
+    int started[PURPOSES], running[PURPOSES];
+    int measured, unclear; /* measuring runs that have ended, and the inconclusive among them */
+    int real_judged;       /* runs in real time that have a verdict */
+    GArray *showings;
 
-    /* Its runs in real time, for whatever purpose. */
-    struct {
-        int judged, hits[INVARIANT_COUNT];
-        ViolatingRun witnesses[INVARIANT_COUNT];
-    } real;
-    int confirming; /* of `running` */
+    /* Of the runs that compare. Releases word their logs differently, so causes are not compared.
+     */
+    int other_judged, other_hits[SYMPTOM_COUNT];
 } ScheduleTrial;
 
 typedef struct Trials Trials;
@@ -38,12 +46,16 @@ void trials_free(Trials *trials);
 ScheduleTrial *trials_get(Trials *trials, json_t *schedule);
 
 void trials_start(Trials *trials, ScheduleTrial *trial, Purpose purpose);
-void trial_finish(ScheduleTrial *trial, Purpose purpose, const Verdict *verdict);
+void trial_finish(ScheduleTrial *trial, Purpose purpose, const Verdict *verdict, json_t *cues);
 
-/* But for those that confirm. */
+/* Never NULL: its witness is unseen if no run has shown the failure. */
+const Showing *trial_showing(const ScheduleTrial *trial, RunFailure failure);
+
+/* Those that search, shrink or measure: how many were started, and how many have not ended. */
 int trial_runs(const ScheduleTrial *trial);
+int trial_running(const ScheduleTrial *trial);
 
 /* What a search may go by. A stalled machine can make a healthy stack miss its timers, so such a
  * run says nothing of its schedule. */
 Ruling trial_ruling(const Verdict *verdict);
-gboolean trial_violates(const Verdict *verdict, InvariantId id);
+GArray *trial_failures(const Verdict *verdict);

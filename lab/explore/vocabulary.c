@@ -3,17 +3,22 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "lab/explore/schedule.h"
+#include "nemesis/trigger.h"
 
 enum { MOST_FAULTS = 4, MOST_VARIANTS = 1000 };
+
+/* The roles in whose place a fault may strike the node on which a trigger fired. */
+#define AIMABLE STRV("primary", "standby")
 
 /* Each part is an array of rows, and a row an array of its variants. */
 struct Vocabulary {
     json_t *faults, *moments, *endings;
-    json_t *deck;     /* the rows of faults that have yet to be dealt */
-    json_t *usable;   /* by text */
-    json_t *left_out; /* text to reason */
+    json_t *openings, *deck; /* the rows of faults that have yet to come first, and later */
+    json_t *usable;          /* by text */
+    json_t *left_out;        /* text to reason */
     VocabularyCheck check;
     gpointer data;
+    gboolean shipped; /* the list that is being read is: it may name what this cluster lacks */
 };
 
 static json_t *expand(const json_t *template);
@@ -76,7 +81,7 @@ static gboolean add_variant(Vocabulary *vocabulary, json_t *part, json_t *row, j
         json_array_append(row, variant);
         if (fault)
             json_object_set_new(vocabulary->usable, text, json_true());
-    } else if (g_error_matches(refusal, PGLAB_ERROR, ERROR_UNSUPPORTED)) {
+    } else if (vocabulary->shipped || g_error_matches(refusal, PGLAB_ERROR, ERROR_UNSUPPORTED)) {
         json_object_set_new(vocabulary->left_out, text, json_text(refusal->message));
     } else {
         g_propagate_error(error, g_steal_pointer(&refusal));
@@ -110,11 +115,19 @@ Vocabulary *vocabulary_new(const Yaml *file, VocabularyCheck check, gpointer dat
     if (!shipped || (file && !yaml_check_keys(file, keys, error)))
         return NULL;
     g_autoptr(Vocabulary) vocabulary = g_new(Vocabulary, 1);
-    *vocabulary = (Vocabulary){json_array(),  json_array(),  json_array(), json_array(),
-                               json_object(), json_object(), check,        data};
+    *vocabulary = (Vocabulary){.faults = json_array(),
+                               .moments = json_array(),
+                               .endings = json_array(),
+                               .openings = json_array(),
+                               .deck = json_array(),
+                               .usable = json_object(),
+                               .left_out = json_object(),
+                               .check = check,
+                               .data = data};
     json_t *parts[] = {vocabulary->faults, vocabulary->moments, vocabulary->endings};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        const Yaml *list = yaml_get(yaml_get(file, keys[i]) ? file : shipped, keys[i]);
+        vocabulary->shipped = !yaml_get(file, keys[i]);
+        const Yaml *list = yaml_get(vocabulary->shipped ? shipped : file, keys[i]);
         if (!read_part(vocabulary, parts[i], list, error))
             return NULL;
     }
@@ -125,6 +138,7 @@ void vocabulary_free(Vocabulary *vocabulary) {
     json_decref(vocabulary->faults);
     json_decref(vocabulary->moments);
     json_decref(vocabulary->endings);
+    json_decref(vocabulary->openings);
     json_decref(vocabulary->deck);
     json_decref(vocabulary->usable);
     json_decref(vocabulary->left_out);
@@ -148,13 +162,23 @@ static json_t *pick(const json_t *array, GRand *rand) {
 }
 
 /* An episode so far: only its fault. */
-static json_t *deal(Vocabulary *vocabulary, GRand *rand) {
-    if (json_array_size(vocabulary->deck) == 0)
-        json_array_extend(vocabulary->deck, vocabulary->faults);
-    size_t card = pick_index(vocabulary->deck, rand);
-    json_t *episode = json_pack("[O]", pick(json_array_get(vocabulary->deck, card), rand));
-    json_array_remove(vocabulary->deck, card);
+static json_t *deal(const Vocabulary *vocabulary, json_t *deck, GRand *rand) {
+    if (json_array_size(deck) == 0)
+        json_array_extend(deck, vocabulary->faults);
+    size_t card = pick_index(deck, rand);
+    json_t *episode = json_pack("[O]", pick(json_array_get(deck, card), rand));
+    json_array_remove(deck, card);
     return episode;
+}
+
+/* Half of the faults that follow a trigger strike where it fired. Operations need their roles. */
+static void aim(json_t *episodes, size_t index, GRand *rand) {
+    json_t *episode = json_array_get(episodes, index), *fault = json_array_get(episode, 0);
+    const json_t *before = index ? json_array_get(episodes, index - 1) : NULL;
+    const json_t *args = json_object_iter_value(json_object_iter(fault));
+    if (fault && json_at(json_array_get(before, json_array_size(before) - 1), "when") &&
+        !json_at(args, "may_fail") && g_rand_boolean(rand))
+        json_array_set_new(episode, 0, schedule_retarget(fault, AIMABLE, TRIGGER_NODE));
 }
 
 /* Draws anew what follows the fault of an episode. */
@@ -169,21 +193,52 @@ static void draw_moment(const Vocabulary *vocabulary, json_t *episodes, size_t i
 
 json_t *vocabulary_draw(Vocabulary *vocabulary, GRand *rand) {
     static const int lengths[] = {1, 2, 2, 2, 3, 3};
-    g_autoptr(json_t) episodes = json_array();
-    for (int left = lengths[g_rand_int_range(rand, 0, G_N_ELEMENTS(lengths))]; left; left--)
-        json_array_append_new(episodes, deal(vocabulary, rand));
-    for (size_t i = 0; i < json_array_size(episodes); i++)
+    g_autoptr(json_t) episodes = json_pack("[o]", deal(vocabulary, vocabulary->openings, rand));
+    for (int left = lengths[g_rand_int_range(rand, 0, G_N_ELEMENTS(lengths))]; left > 1; left--)
+        json_array_append_new(episodes, deal(vocabulary, vocabulary->deck, rand));
+    for (size_t i = 0; i < json_array_size(episodes); i++) {
         draw_moment(vocabulary, episodes, i, rand);
+        aim(episodes, i, rand);
+    }
     return schedule_join(episodes);
 }
 
-json_t *vocabulary_vary(Vocabulary *vocabulary, const json_t *schedule, GRand *rand) {
+/* The schedule up to the wait in which a message came, and then a new fault at that message. Of two
+ * cues, a key message wins. NULL if that would be too many faults. */
+static json_t *aim_at_cue(Vocabulary *vocabulary, const json_t *schedule, const json_t *cues,
+                          GRand *rand) {
+    const json_t *cue = pick(cues, rand);
+    if (!json_is_true(json_at(cue, "key")))
+        cue = pick(cues, rand);
+    size_t step = json_integer_value(json_at(cue, "step"));
+    g_autoptr(json_t) start = json_copy((json_t *)schedule);
+    if (step >= json_array_size(start))
+        json_array_append_new(start, json_pack("{s:s}", "heal", "all"));
+    while (json_array_size(start) > step + (step >= json_array_size(schedule)))
+        json_array_remove(start, json_array_size(start) - 1);
+    json_array_append_new(start, schedule_trigger(cue));
+    g_autoptr(json_t) episodes = schedule_split(start);
+    size_t count = json_array_size(episodes);
+    if (!count || count >= MOST_FAULTS)
+        return NULL;
+    json_array_append_new(episodes, deal(vocabulary, vocabulary->deck, rand));
+    aim(episodes, count, rand);
+    draw_moment(vocabulary, episodes, count, rand);
+    json_t *aimed = schedule_join(episodes);
+    /* Not every site has triggers. */
+    if (!vocabulary->check(aimed, vocabulary->data, NULL))
+        g_clear_pointer(&aimed, json_decref);
+    return aimed;
+}
+
+static json_t *change_one(Vocabulary *vocabulary, const json_t *schedule, GRand *rand) {
     enum { NEW_MOMENT, NEW_FAULT, ONE_BEFORE, ONE_AFTER, CHANGES };
     g_autoptr(json_t) episodes = schedule_split(schedule);
     size_t count = json_array_size(episodes);
     size_t at = pick_index(episodes, rand);
     int change = g_rand_int_range(rand, 0, count < MOST_FAULTS ? CHANGES : ONE_BEFORE);
-    g_autoptr(json_t) fresh = change == NEW_MOMENT ? NULL : deal(vocabulary, rand);
+    g_autoptr(json_t) fresh =
+        change == NEW_MOMENT ? NULL : deal(vocabulary, vocabulary->deck, rand);
     if (change == NEW_FAULT)
         json_array_set(json_array_get(episodes, at), 0, json_array_get(fresh, 0));
     else if (fresh)
@@ -192,5 +247,36 @@ json_t *vocabulary_vary(Vocabulary *vocabulary, const json_t *schedule, GRand *r
         draw_moment(vocabulary, episodes, at, rand);
     if (change == ONE_AFTER)
         draw_moment(vocabulary, episodes, at + 1, rand);
+    aim(episodes, at + (change != NEW_FAULT), rand);
     return schedule_join(episodes);
+}
+
+json_t *vocabulary_vary(Vocabulary *vocabulary, const json_t *schedule, const json_t *cues,
+                        GRand *rand) {
+    json_t *aimed = json_array_size(cues) && g_rand_boolean(rand)
+                        ? aim_at_cue(vocabulary, schedule, cues, rand)
+                        : NULL;
+    return aimed ?: change_one(vocabulary, schedule, rand);
+}
+
+static gboolean has_fault(const Vocabulary *vocabulary, const json_t *fault) {
+    for (const char *const *role = AIMABLE; *role; role++) {
+        g_autoptr(json_t) alone =
+            json_pack("[o]", schedule_retarget(fault, STRV(TRIGGER_NODE), *role));
+        g_autofree char *text = schedule_text(alone, "");
+        if (json_object_get(vocabulary->usable, text))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean vocabulary_covers(const json_t *schedule, gpointer data) {
+    const Vocabulary *vocabulary = data;
+    const json_t *first = json_array_get(schedule, 0);
+    for (size_t i = 0; i < json_array_size(schedule); i++) {
+        const json_t *step = json_array_get(schedule, i);
+        if (schedule_is_fault(step) && !has_fault(vocabulary, step))
+            return FALSE;
+    }
+    return first && schedule_is_fault(first) && vocabulary->check(schedule, vocabulary->data, NULL);
 }

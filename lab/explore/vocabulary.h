@@ -18,9 +18,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Vocabulary, vocabulary_free)
 int vocabulary_size(const Vocabulary *vocabulary);
 json_t *vocabulary_left_out(const Vocabulary *vocabulary);
 
-/* A new schedule. Faults are dealt like cards, so that each kind has its turn before any repeats.
- */
+/* A new schedule. Faults are dealt like cards, so that each kind opens a schedule, and follows
+ * another, before any repeats. */
 json_t *vocabulary_draw(Vocabulary *vocabulary, GRand *rand);
 
-/* The schedule with one fault or moment changed or added. */
-json_t *vocabulary_vary(Vocabulary *vocabulary, const json_t *schedule, GRand *rand);
+/* The schedule with one fault or moment changed or added, or with a fault aimed at one of the
+ * `cues` of its run, which may be NULL. */
+json_t *vocabulary_vary(Vocabulary *vocabulary, const json_t *schedule, const json_t *cues,
+                        GRand *rand);
+
+/* Whether a schedule of an earlier search has only this vocabulary's faults, and can be run. */
+gboolean vocabulary_covers(const json_t *schedule, gpointer vocabulary);

@@ -25,10 +25,33 @@ faults:
   - one_of:
       - disk_full: {node: *database}
       - disk_hang: {node: *database, calls: {one_of: [all, syncs]}}
+  # The control store's members, zones and the WAL archive, where the cluster has them.
   - one_of:
-      - switchover: {to: standby, may_fail: true}
+      - {kill: {node: {one_of: [control1, control3]}}}
+      - {pause: {node: {one_of: [control1, control3]}}}
+      - {partition: {isolate: [control1], ports: 2380}}
+      - {stop: {node: control, process: store, gap: 15s}}
+  - one_of: [{kill: {node: "zone:primary"}}, {partition: {isolate: "zone:primary"}}]
+  - one_of: [{partition: {between: [primary, archive]}}, {disk_hang: {node: archive}}]
+  # What an administrator does.
+  - switchover: {to: best-standby, may_fail: true}
+  - one_of:
+      - restart: {node: *database, may_fail: true}
       - recreate: {node: standby, may_fail: true}
       - delete_pod: {node: primary, may_fail: true}
+  - configure:
+      one_of:
+        - {node: best-standby, set: {tags.nosync: true}, may_fail: true}
+        - {node: best-standby, set: {tags.nofailover: true}, may_fail: true}
+        - {node: *database, set: {tags.failover_priority: 2}, may_fail: true}
+        - {set: {slots.spare.type: physical}, may_fail: true}
+  - one_of:
+      - synchronous: {standbys: {one_of: [1, 2]}, may_fail: true}
+      # A burst of load: three segments of WAL.
+      - sql:
+          node: primary
+          run: SELECT pg_logical_emit_message(true, 'load', repeat('x', 16000000)) FROM generate_series(1, 3)
+          may_fail: true
 
 # What comes between one fault and the next.
 moments:
@@ -36,6 +59,11 @@ moments:
   - - wait: {one_of: [3s, 8s, 15s]}
   # Just after a promotion.
   - - wait: &takeover {until: takeover, at_most: horizon, optional: true}
+  # The instant of a promotion, or of a change in the control store.
+  - - when:
+        one_of:
+          - {role: primary, optional: true}
+          - {key: {one_of: [leader, sync]}, optional: true}
   # The old primary has stepped down, and there may be no new one yet.
   - - wait: {until: demotion, at_most: horizon, optional: true}
   # The old primary is coming back.

@@ -73,6 +73,8 @@ RunInfo plan_describe(Plan *plan, Arena *arena) {
         .remedies = deployment->remedies,
         .changes = deployment->changes,
         .never_fails_over = deployment->never_fails_over,
+        .design = deployment->design,
+        .crash_words = deployment->crash_words,
         .log_words = deployment_log_words(deployment),
     };
 }

@@ -77,7 +77,7 @@ static gboolean read_scenario(Plan *plan, GError **error) {
         return TRUE;
     return yaml_check_keys(plan->scenario,
                            STRV("description", "report", "stacks", "cluster", "route", "set",
-                                "workload", "steps", "expect"),
+                                "workload", "allow_misses", "steps", "expect"),
                            error) &&
            yaml_text(yaml_get(plan->scenario, "description"), &plan->description, error) &&
            yaml_text(yaml_get(plan->scenario, "report"), &url, error) &&
@@ -435,6 +435,11 @@ static gboolean read_zones(Plan *plan, GError **error) {
 
 static gboolean read_steps(Plan *plan, GError **error) {
     plan->nemesis = nemesis_new(&plan->deployment, plan->request.seed, pass_on, plan);
+    gboolean allows_misses = FALSE;
+    if (!yaml_bool(yaml_get(plan->scenario, "allow_misses"), &allows_misses, error))
+        return FALSE;
+    if (allows_misses)
+        nemesis_allow_misses(plan->nemesis);
     return !has_nodes(plan) || !plan->steps || steps_check(plan, plan->steps, error);
 }
 

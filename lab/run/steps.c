@@ -8,6 +8,7 @@
 #include "lab/run/recovery.h"
 #include "lab/run/script.h"
 #include "nemesis/query.h"
+#include "nemesis/trigger.h"
 #include "suite/step.h"
 
 /* What conditions are measured from: the cluster just before the latest fault. */
@@ -61,6 +62,8 @@ static const LoopCondition conditions[] = {has_taken_over, is_demoted, has_rewou
 static gboolean check_step(const char *name, const Yaml *args, gpointer plan, GError **error) {
     if (g_str_equal(name, "suite"))
         return suite_step_check(args, error);
+    if (g_str_equal(name, "when"))
+        return trigger_check(((Plan *)plan)->nemesis, args, error);
     return nemesis_check(((Plan *)plan)->nemesis, name, args, error);
 }
 
@@ -71,7 +74,7 @@ static gboolean check_query(const Yaml *query, gpointer plan, GError **error) {
 gboolean steps_check(Plan *plan, const Yaml *steps, GError **error) {
     g_auto(GStrv) faults = nemesis_step_names();
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, "suite");
+    g_strv_builder_add_many(builder, "suite", "when", NULL);
     g_strv_builder_addv(builder, (const char **)faults);
     g_auto(GStrv) names = g_strv_builder_end(builder);
     return script_check(
@@ -180,16 +183,20 @@ static void follow_timers(Run *run) {
 static gboolean run_step(const char *name, const Yaml *args, gpointer data, GError **error) {
     Progress *progress = data;
     gboolean harms = nemesis_step_harms(name);
-    if (harms && !shift_phase(progress, error))
+    gboolean aims = g_str_equal(name, "when");
+    if ((harms || aims) && !shift_phase(progress, error))
         return FALSE;
     if (harms)
         mark(progress);
     announce(progress, name, args);
+    Nemesis *nemesis = progress->run->plan->nemesis;
+    if (aims)
+        return trigger_await(nemesis, args, run_horizon(progress->run), error);
     if (g_str_equal(name, "wait"))
-        return run_wait_step(progress, args, error);
+        return trigger_release(nemesis, error) && run_wait_step(progress, args, error);
     if (g_str_equal(name, "suite"))
-        return run_suite_step(progress, args, error);
-    gboolean ok = nemesis_step(progress->run->plan->nemesis, name, args, error);
+        return trigger_release(nemesis, error) && run_suite_step(progress, args, error);
+    gboolean ok = nemesis_step(nemesis, name, args, error);
     follow_timers(progress->run);
     return ok;
 }

@@ -7,7 +7,12 @@
 #include "common/error.h"
 #include "site/agent.h"
 
-extern const AgentOp firewall_ops[], datagram_ops[], signal_ops[];
+extern const AgentOp firewall_ops[], datagram_ops[], signal_ops[], trigger_ops[];
+
+/* Stops all of the node's programs for a trigger, and gives the time by which it had; and lets
+ * those go on that no fault has frozen since. */
+Micros signals_hold_node(void);
+void signals_release_node(void);
 
 /* Whether the node is a set of namespaces made for this agent, as on the local site. */
 gboolean agent_owns_node(void);

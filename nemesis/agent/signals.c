@@ -185,6 +185,24 @@ void signals_boot_node(void) {
     services_boot();
 }
 
+static json_t *hold_args(void) {
+    enum { NO_FAULTS_NUMBER = -1 };
+    return json_pack("{s:i, s:i}", "fault", NO_FAULTS_NUMBER, "kinds", PROCESS_ALL);
+}
+
+Micros signals_hold_node(void) {
+    g_autoptr(json_t) args = hold_args();
+    freeze(victims_of(args), args);
+    return clock_now();
+}
+
+void signals_release_node(void) {
+    g_autoptr(json_t) args = hold_args();
+    Victims *victims = victims_of(args);
+    thaw(NULL, victims, NULL);
+    g_array_set_size(victims->processes, 0);
+}
+
 static void handle_signal(Request *request, json_t *args) {
     const char *action = json_text_at(args, "action");
     g_autofree char *self = g_file_read_link("/proc/self", NULL);

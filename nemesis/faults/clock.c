@@ -103,6 +103,7 @@ static void on_node(Request *request, json_t *args) {
 
 const FaultKind fault_clock = {
     .name = "clock",
+    .instant = TRUE,
     .summary = "step a node's wall clock, or make it drift",
     .keys = STRV("step", "drift"),
     .state_size = sizeof(ClockShift),

@@ -188,6 +188,7 @@ static void on_node(Request *request, json_t *args) {
 
 const FaultKind fault_disk_hang = {
     .name = "disk_hang",
+    .instant = TRUE,
     .summary = "make calls on a node's disk wait until the heal",
     .keys = STRV("calls"),
     DISK_FAULT,
@@ -195,6 +196,7 @@ const FaultKind fault_disk_hang = {
 
 const FaultKind fault_disk_slow = {
     .name = "disk_slow",
+    .instant = TRUE,
     .summary = "delay each sync, or each call, on a node's disk",
     .keys = STRV("delay", "calls"),
     DISK_FAULT,
@@ -202,6 +204,7 @@ const FaultKind fault_disk_slow = {
 
 const FaultKind fault_disk_error = {
     .name = "disk_error",
+    .instant = TRUE,
     .summary = "make calls on a node's disk fail with an I/O error",
     .keys = STRV("calls"),
     DISK_FAULT,

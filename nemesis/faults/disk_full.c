@@ -98,6 +98,7 @@ static void on_node(Request *request, json_t *args) {
 
 const FaultKind fault_disk_full = {
     .name = "disk_full",
+    .instant = TRUE,
     .summary = "leave no room on a node's disk",
     .each_node = TRUE,
     .plan = plan,

@@ -66,6 +66,7 @@ static gboolean apply_stop(Fault *fault, GError **error) {
 
 const FaultKind fault_kill = {
     .name = "kill",
+    .instant = TRUE,
     .summary = "kill a node, or some of its processes, with SIGKILL",
     .traits = TRAIT_ENDS,
     .keys = STRV("process"),

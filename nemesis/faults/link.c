@@ -84,6 +84,7 @@ static gboolean prepare(Fault *fault, GError **error) {
 
 const FaultKind fault_link = {
     .name = "link",
+    .instant = TRUE,
     .summary = "delay, lose, duplicate, reorder or slow the packets on some links",
     .keys = STRV("between", "from", "to", "isolate", "delay", "jitter", "loss", "duplicate",
                  "reorder", "rate", "method"),

@@ -102,6 +102,7 @@ static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **er
 
 const FaultKind fault_partition = {
     .name = "partition",
+    .instant = TRUE,
     .summary = "cut links: around nodes, between groups, one way, as a bridge or a ring",
     .traits = TRAIT_PARTS,
     .keys = STRV("isolate", "groups", "between", "from", "to", "bridge", "ring", "ports", "reject",

@@ -49,13 +49,14 @@ static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **er
         return TRUE;
     }
     g_string_printf(seen, "%d processes %s", victims->hit.count, applied ? "frozen" : "released");
-    return (!applied || victims_found(fault, error)) &&
+    return (!applied || victims_found(fault, seen, error)) &&
            victims_await(fault, applied ? "the processes to freeze" : "the processes to thaw",
                          applied ? all_frozen : all_thawed, SECONDS(20), error);
 }
 
 const FaultKind fault_pause = {
     .name = "pause",
+    .instant = TRUE,
     .summary = "freeze a node, or some of its processes",
     .traits = TRAIT_FREEZES,
     .keys = STRV("process"),

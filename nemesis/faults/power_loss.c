@@ -192,6 +192,7 @@ static void on_node(Request *request, json_t *args) {
 
 const FaultKind fault_power_loss = {
     .name = "power_loss",
+    .instant = TRUE,
     .summary = "cut a node's power: it falls silent, and unsynced writes are lost",
     .traits = TRAIT_ENDS | TRAIT_PARTS,
     .state_size = sizeof(PowerLoss),

@@ -6,6 +6,7 @@
 #include "checker/invariants.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "report/run/story.h"
 
 enum { LONGEST_TEXT = 600 };
 
@@ -61,6 +62,11 @@ static void add_banner(const Sheet *sheet) {
     ARRAY_EACH(const Doubt, doubt, verdict->doubts) {
         add_paragraph(sheet, &headline, &lead, doubt->text);
     }
+    lead = "Found:";
+    ARRAY_EACH(const Incident, incident, verdict->incidents) {
+        if (!incident->design && incident->text)
+            add_paragraph(sheet, &headline, &lead, incident->text);
+    }
     lead = "Keep in mind:";
     ARRAY_EACH(const Caveat, caveat, verdict->caveats) {
         add_paragraph(sheet, &headline, &lead, caveat->text);
@@ -112,6 +118,24 @@ static void add_tiles(const Sheet *sheet) {
     if (!isnan(verdict->takeover_s))
         add_tile(sheet, TONE_PLAIN, verdict->takeover_s, "", "until another node took writes");
     page_printf(sheet->page, "</div>\n");
+}
+
+static void add_story(const Sheet *sheet) {
+    g_autoptr(Arena) arena = arena_new();
+    const GArray *story = story_tell(sheet->run, sheet->verdict, arena);
+    if (!story->len)
+        return;
+    page_printf(sheet->page, "<h2>What happened</h2>\n<div class=\"scroll\"><table>\n");
+    ARRAY_EACH(const StoryEntry, entry, story) {
+        page_printf(sheet->page, "<tr><td class=\"num fit\">%+.1f s</td><td><span class=\"%s\">",
+                    entry->at_s, entry->harm ? "bad" : "");
+        sheet_text(sheet, entry->text);
+        page_printf(sheet->page, "</span>");
+        for (const char *const *line = entry->lines; *line; line++)
+            page_printf(sheet->page, "<br><code class=\"muted\">%s</code>", *line);
+        page_printf(sheet->page, "</td></tr>\n");
+    }
+    page_printf(sheet->page, "</table></div>\n");
 }
 
 static void add_invariants(const Sheet *sheet) {
@@ -204,6 +228,7 @@ char *sheet_render(const Evidence *run, const Verdict *verdict) {
     add_banner(&sheet);
     add_tiles(&sheet);
     sheet_timeline(&sheet);
+    add_story(&sheet);
     add_invariants(&sheet);
     sheet_anomalies(&sheet);
     page_printf(sheet.page, "<div class=\"beside\">\n");

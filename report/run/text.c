@@ -116,6 +116,12 @@ static void add_warnings(const Screen *screen, const Verdict *verdict) {
     ARRAY_EACH(const Doubt, doubt, verdict->doubts) {
         add_item(screen, &label, TONE_WARN, doubt->text);
     }
+    label = "Findings";
+    ARRAY_EACH(const Incident, incident, verdict->incidents) {
+        /* `convergence` has said that a node never rejoined. */
+        if (!incident->design && incident->text && incident->kind != INCIDENT_NEVER_REJOINED)
+            add_item(screen, &label, TONE_WARN, incident->text);
+    }
     label = "Caveats";
     ARRAY_EACH(const Caveat, caveat, verdict->caveats) {
         add_item(screen, &label, TONE_WARN, caveat->text);

@@ -81,6 +81,7 @@ gboolean patroni_read_settings(Deployment *deployment, json_t *settings, Timers 
     json_put(settings, "parameters", json_object());
     *timers = patroni_timers(live);
     patroni_find_remedies(deployment, config, live);
+    patroni_declare_design(deployment, live);
     return check_mode(deployment, &primary, error) &&
            remedies_read_postgres(deployment, &primary, "postgresql.parameters", error) &&
            instance_check_parameters(deployment, &primary,

@@ -15,9 +15,10 @@ enum { PATRONI_API_PORT = 8008 };
             .when = RESTART_ON_FAILURE                                                      \
         }                                                                                   \
     }
-#define PATRONI_LOG_WORDS                                                       \
-    "demot|fail ?over|switch ?over|watchdog|new leader|communicating with DCS|" \
-    "(acquired|lost|released?|update) (session|leader) lock|synchronous privilege"
+#define PATRONI_LOG_WORDS                                                           \
+    "demot|fail ?over|switch ?over|watchdog|new leader|communicating with DCS|"     \
+    "(acquired|lost|released?|update) (session|leader) lock|synchronous privilege|" \
+    "because failsafe|is behind last known|is still alive"
 
 gboolean patroni_converged(Deployment *deployment, GError **why_not);
 gboolean patroni_read_settings(Deployment *deployment, json_t *settings, Timers *timers,

@@ -70,3 +70,6 @@ Timers patroni_timers(const json_t *dynamic);
 
 /* Sets the deployment's remedies that are Patroni's own settings, from the `live` ones. */
 void patroni_find_remedies(Deployment *deployment, const PatroniConfig *config, const json_t *live);
+
+/* design.c: from the live dynamic configuration. */
+void patroni_declare_design(Deployment *deployment, const json_t *live);

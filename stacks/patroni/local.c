@@ -145,6 +145,7 @@ const Stack stack_patroni_local = {
     .read_settings = patroni_read_settings,
     .claims = patroni_claims,
     .claims_unchanged = patroni_claims_unchanged,
+    .await_key = patroni_await_key,
     .converged = patroni_converged,
     .collect = collect,
     .destroy = destroy,

@@ -28,3 +28,7 @@ gboolean patroni_boot(Deployment *deployment, GError **error);
 /* local_claims.c: its `claims` and `claims_unchanged`. */
 void patroni_claims(Deployment *deployment);
 gboolean patroni_claims_unchanged(const Deployment *deployment);
+
+/* keys.c */
+char *patroni_await_key(Deployment *deployment, const char *key, const GRegex *wanted,
+                        Micros timeout, Micros *moment, GError **error);

@@ -1,5 +1,6 @@
 /* The stack `repmgr`: repmgrd beside each instance, with automatic failover, and optionally a
  * witness on the control node. */
+#include "common/array.h"
 #include "common/error.h"
 #include "common/loop.h"
 #include "common/text.h"
@@ -240,6 +241,11 @@ static void find_remedies(Deployment *deployment, const json_t *live) {
     remedies->fencing = "Set child_nodes_connected_min_count = 1 in repmgr.conf, with a "
                         "child_nodes_disconnect_command that stops PostgreSQL";
     remedies->rejoin = "Run 'repmgr node rejoin --force-rewind' on a former primary";
+    deployment->design = arena_array(deployment_arena(deployment), sizeof(DesignRule));
+    ARRAY_ADD(DesignRule, deployment->design, INCIDENT_NEVER_REJOINED, GIVEN_FORMER_PRIMARY, NULL,
+              "repmgr leaves a former primary to 'repmgr node rejoin'");
+    ARRAY_ADD(DesignRule, deployment->design, INCIDENT_NO_FAILOVER, GIVEN_PRIMARY_RUNS, NULL,
+              "repmgrd fails over only from a primary that it cannot connect to");
     if (g_strcmp0(json_text_at(live, "failover"), "manual") == 0) {
         remedies->failover = "Set failover = 'automatic' in repmgr.conf";
         deployment->never_fails_over = "repmgr.conf has failover = 'manual'";

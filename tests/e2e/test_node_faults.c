@@ -82,6 +82,9 @@ static void test_stop_outstayed(void) {
 
     g_assert_false(rig_try(rig, "pause: {node: n1, process: agent}", &error));
     assert_contains(error->message, "did not take effect: no such process runs on n1");
+    nemesis_allow_misses(rig->nemesis);
+    rig_step(rig, "kill: {node: n1, process: walsender}");
+    g_assert_true(json_is_null(json_at(rig_last_event(rig, "fault_probe"), "ok")));
 }
 
 /* The services' events so far, such as "agent:137 agent+ store:0?": an end and its status, with a

@@ -1,5 +1,4 @@
 /* The search, against made-up systems whose failures are known. */
-#include "lab/explore/novelty.h"
 #include "lab/explore/schedule.h"
 #include "lab/explore/search.h"
 #include "lab/explore/subject.h"
@@ -8,6 +7,7 @@
 #include "tests/support/testing.h"
 
 #define FROZEN "{pause: {node: primary, process: agent}}"
+#define KILLED "{kill: {node: primary}}"
 #define CLOCK_THEN_KILL "{clock: {node: primary, step: -120s}}, {kill: {node: primary}}"
 
 enum { LANES = 4, REPEAT = 4, RUN_S = 20 };
@@ -23,7 +23,9 @@ static gboolean allow(const json_t *schedule G_GNUC_UNUSED, gpointer data G_GNUC
     return TRUE;
 }
 
-/* It fails when a schedule has the cause's faults and does not heal at once after its last. */
+/* It fails when a schedule has the cause's faults and does not heal at once after its last. One
+ * that needs the primary killed goes back a timeline, and the other side of --against has it too.
+ */
 typedef struct {
     InvariantId invariant;
     const char *cause;
@@ -42,9 +44,14 @@ static Verdict *simulate(const Bug *bugs, const SearchJob *job) {
         if (job->purpose == PURPOSE_CONFIRM && bugs->in_real_time && !bugs->in_real_time(job))
             continue;
         g_autoptr(json_t) cause = from_yaml(bugs->cause);
-        if (schedule_includes(schedule, cause) && job->seed % bugs->one_in == 0 &&
-            !schedule_is_fault(json_array_get(schedule, json_array_size(schedule) - 1)))
-            verdict->ruling = verdict->invariants[bugs->invariant].ruling = RULING_VIOLATED;
+        gboolean of_kill = strstr(bugs->cause, KILLED) != NULL;
+        if (!schedule_includes(schedule, cause) || job->seed % bugs->one_in ||
+            schedule_is_fault(json_array_get(schedule, json_array_size(schedule) - 1)) ||
+            (job->purpose == PURPOSE_COMPARE && !of_kill))
+            continue;
+        verdict->ruling = verdict->invariants[bugs->invariant].ruling = RULING_VIOLATED;
+        if (of_kill)
+            ARRAY_ADD(TimelineRegression, verdict->timeline_regressions, .from = 2, .to = 1);
     }
     verdict->seed = job->seed;
     g_autofree char *change = g_strdup_printf("n1 primary t%zu", json_array_size(schedule));
@@ -66,23 +73,31 @@ static guint drive(Search *search, const Bug *bugs) {
         g_autoptr(Verdict) verdict = simulate(bugs, ended);
         g_autofree char *text = schedule_text(ended->trial->schedule, ";");
         digest = digest * 31 + g_str_hash(text) + ended->seed;
-        search_observe(search, tick * RUN_S, ended, verdict);
+        search_observe(search, tick * RUN_S, ended, verdict, &(Coverage){0});
         *ended = lanes[--busy];
     }
 }
 
 typedef struct {
     Vocabulary *vocabulary;
+    SearchCorpus *corpus;
     Search *search;
 } Trip;
 
+static Trip trip_of(guint32 seed, int runs, gboolean compares) {
+    Trip trip = {vocabulary_new(NULL, allow, NULL, NULL), search_corpus_new(), NULL};
+    trip.search = search_new(
+        (SearchSpec){trip.vocabulary, trip.corpus, seed, REPEAT, runs * RUN_S, compares});
+    return trip;
+}
+
 static Trip trip_new(guint32 seed, int runs) {
-    Vocabulary *vocabulary = vocabulary_new(NULL, allow, NULL, NULL);
-    return (Trip){vocabulary, search_new(vocabulary, seed, REPEAT, runs * RUN_S)};
+    return trip_of(seed, runs, FALSE);
 }
 
 static void trip_clear(Trip *trip) {
     search_free(trip->search);
+    search_corpus_free(trip->corpus);
     vocabulary_free(trip->vocabulary);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trip, trip_clear)
@@ -106,7 +121,7 @@ static void test_finds_and_shrinks(void) {
         drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1, NULL}, {0}});
         const ExploreFinding *finding = only_finding(&trip);
         assert_shrunk_to(finding, "[" FROZEN "]");
-        g_assert_cmpint(finding->best->hits[INVARIANT_SINGLE_ACKER], ==, REPEAT);
+        g_assert_cmpint(trial_showing(finding->best, finding->failure)->hits, ==, REPEAT);
     }
 }
 
@@ -133,7 +148,7 @@ static void test_flaky_rate(void) {
         drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 2, NULL}, {0}});
         const ExploreFinding *finding = only_finding(&trip);
         assert_shrunk_to(finding, "[" FROZEN "]");
-        int own = finding->best->hits[INVARIANT_SINGLE_ACKER];
+        int own = trial_showing(finding->best, finding->failure)->hits;
         g_autoptr(json_t) head = json_object();
         g_autofree char *file = finding_scenario(finding, head, "");
         assert_contains(file, own == REPEAT ? "single_acker: violated" : "single_acker: any");
@@ -181,7 +196,7 @@ static void test_confirms(void) {
         g_assert_true(finding_is_real(only_finding(&chancy)));
         g_assert_cmpint(finding_summary(only_finding(&chancy), arena).witness.seed % 2, ==, 1);
         g_autofree char *text = finding_scenario(only_finding(&chancy), head, "");
-        RealTimeRate rate = finding_summary(only_finding(&chancy), arena).real_time;
+        FailureRate rate = finding_summary(only_finding(&chancy), arena).real_time;
         missed += rate.reproduced < rate.of;
         assert_contains(text,
                         rate.reproduced < rate.of ? "single_acker: any" : "single_acker: violated");
@@ -283,7 +298,7 @@ static void test_stall(void) {
         verdict->ruling = verdict->invariants[id].ruling = RULING_VIOLATED;
         verdict_add_doubt(verdict, DOUBT_STALL, "all stood still");
         search_note_stall(trip.search, &job, verdict);
-        search_observe(trip.search, 0, &job, verdict);
+        search_observe(trip.search, 0, &job, verdict, &(Coverage){0});
     }
     g_assert_cmpuint(search_findings(trip.search)->len, ==, 0);
     g_assert_cmpint(search_totals(trip.search)->violated_during_stall, ==, 1);
@@ -327,23 +342,152 @@ static void test_seeded(void) {
     g_assert_cmpuint(digests[0], !=, digests[2]);
 }
 
-static void test_novelty(void) {
-    Novelty *novelty = novelty_new();
+static Coverage saying(const char *message) {
+    return (Coverage){.messages = json_pack("{sb}", message, TRUE)};
+}
+
+static gboolean is_not_frozen(const json_t *schedule, gpointer unused G_GNUC_UNUSED) {
+    return !json_at(json_array_get(schedule, 0), "pause");
+}
+
+static void test_corpus(void) {
+    g_autoptr(SearchCorpus) corpus = search_corpus_new();
     g_autoptr(json_t) common = from_yaml("[{kill: {node: standby}}]");
     g_autoptr(json_t) rare = from_yaml("[" FROZEN "]");
+    g_auto(Coverage) usual = saying("no action"), odd = saying("my timeline is behind");
     const char *const *failover = STRV("n1 primary t1", "n2 primary t2", "n1 standby");
     const char *const *renamed = STRV("n1 primary t1", "n3 primary t2", "n1 standby");
-    const char *const *back = STRV("n1 primary t1", "n1 primary t2", "n1 standby");
-    g_assert_true(novelty_add(novelty, common, failover));
-    for (int i = 0; i < 100; i++)
-        g_assert_false(novelty_add(novelty, common, renamed));
-    g_assert_true(novelty_add(novelty, rare, back));
+    g_assert_cmpint(search_corpus_add(corpus, common, failover, &usual).sequences, ==, 1);
+    for (int i = 0; i < 20; i++)
+        g_assert_cmpint(search_corpus_add(corpus, common, renamed, &usual).sequences, ==, 0);
+    g_assert_cmpint(search_corpus_add(corpus, rare, failover, &odd).messages, ==, 1);
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    const json_t *cues = NULL;
     int picks = 0;
     for (int i = 0; i < 20; i++)
-        picks += novelty_pick(novelty, rand) == rare;
+        picks += search_corpus_pick(corpus, rand, &cues) == rare;
     g_assert_cmpint(picks, >=, 15);
-    novelty_free(novelty);
+
+    /* A later search knows it all, and keeps what it cannot use for the one after. */
+    g_autofree char *path = g_build_filename(testing_dir(), "corpus.json", NULL);
+    g_autoptr(SearchCorpus) next = search_corpus_new(), last = search_corpus_new();
+    g_assert_true(search_corpus_save(corpus, path, NULL));
+    g_assert_true(search_corpus_load(next, path, is_not_frozen, NULL, NULL));
+    g_assert_cmpint(search_corpus_add(next, rare, failover, &odd).messages, ==, 0);
+    g_assert_true(json_equal(search_corpus_pick(next, rand, &cues), common));
+    g_assert_true(search_corpus_save(next, path, NULL));
+    Vocabulary *vocabulary = vocabulary_new(NULL, allow, NULL, NULL);
+    g_assert_true(search_corpus_load(last, path, vocabulary_covers, vocabulary, NULL));
+    g_assert_cmpuint(search_corpus_size(last), ==, 2);
+    g_autoptr(json_t) foreign = from_yaml("[{kill: {node: n7}}]");
+    g_assert_false(vocabulary_covers(foreign, vocabulary));
+    vocabulary_free(vocabulary);
+}
+
+/* A system that says something rare after a frozen agent, and fails if any fault comes just then.
+ */
+static Verdict *simulate_window(const SearchJob *job, Coverage *coverage) {
+    const json_t *steps = job->trial->schedule;
+    g_autoptr(json_t) frozen = from_yaml(FROZEN);
+    Verdict *verdict = simulate((Bug[]){{0}}, job);
+    *coverage = (Coverage){json_object(), NULL, json_array()};
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *next = json_array_get(steps, i + 1), *after = json_array_get(steps, i + 2);
+        if (!json_equal(json_array_get(steps, i), frozen) || !next)
+            continue;
+        json_put(coverage->messages, "rare", json_true());
+        json_array_append_new(coverage->cues, json_pack("{si ss}", "step", i + 1, "log", "rare"));
+        if (after && schedule_is_fault(after) &&
+            g_strcmp0(json_text_at(next, "when.log"), "rare") == 0)
+            verdict->ruling = verdict->invariants[INVARIANT_DURABILITY].ruling = RULING_VIOLATED;
+    }
+    return verdict;
+}
+
+static void test_aims_at_what_it_has_seen(void) {
+    for (guint32 seed = 1; seed <= 5; seed++) {
+        g_auto(Trip) trip = trip_new(seed, 1000);
+        SearchJob job;
+        for (int i = 0; !search_findings(trip.search)->len; i++) {
+            g_assert_true(search_next(trip.search, i * RUN_S, &job));
+            g_auto(Coverage) coverage = {0};
+            g_autoptr(Verdict) verdict = simulate_window(&job, &coverage);
+            search_observe(trip.search, i * RUN_S, &job, verdict, &coverage);
+        }
+    }
+}
+
+static void assert_smaller(const char *steps, ScheduleCut cut, const char *expected) {
+    g_autoptr(json_t) schedule = from_yaml(steps);
+    g_autoptr(json_t) cues = from_yaml("[{step: 1, log: first, key: true}, {step: 1, log: demoted, "
+                                       "key: true}, {step: 1, log: idle}, {step: 3, log: late}]");
+    g_autoptr(json_t) smaller = schedule_smaller(schedule, cut, cues);
+    g_autoptr(json_t) wanted = from_yaml(expected);
+    g_autofree char *found = json_line(smaller), *line = json_line(wanted);
+    g_assert_cmpstr(found, ==, line);
+}
+
+static void test_cuts(void) {
+    const char *steps = "[" FROZEN ", {wait: 15s}, " KILLED ", {wait: 3s}]";
+    assert_smaller(steps, CUT_TO_TRIGGER,
+                   "[[" FROZEN ", {when: {log: demoted, optional: true}}, " KILLED
+                   ", {wait: 3s}]]");
+    assert_smaller(steps, CUT_IN_HALF, "[[" FROZEN ", {wait: 7s}, " KILLED ", {wait: 3s}]]");
+    assert_smaller("[" FROZEN ", {when: {role: primary}}, {kill: {node: that-node}}]", CUT_EPISODE,
+                   "[[" KILLED "], [" FROZEN ", {when: {role: primary}}]]");
+}
+
+static void test_against(void) {
+    for (int runs = 40; runs <= 280; runs += 80) {
+        g_autoptr(Arena) arena = arena_new();
+        g_auto(Trip) trip = trip_of(3, runs, TRUE);
+        drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1, NULL},
+                                   {INVARIANT_DURABILITY, "[" KILLED "]", 1, NULL},
+                                   {0}});
+        int real = 0, shared = 0;
+        MATRIX_EACH(const ExploreFinding, finding, search_findings(trip.search)) {
+            FailureRate against = finding_summary(finding, arena).against;
+            real += finding_is_real(finding);
+            shared += finding->shared != NULL;
+            g_assert_true(!finding_is_real(finding) ||
+                          (finding->failure.symptom == INVARIANT_SINGLE_ACKER &&
+                           against.reproduced == 0 && against.of >= REPEAT));
+        }
+        g_assert_true(runs < 280 || (real >= 1 && shared >= 1));
+    }
+}
+
+static void test_incident_is_a_finding(void) {
+    g_auto(Trip) trip = trip_new(1, 60);
+    SearchJob job;
+    for (int i = 0; search_next(trip.search, i * RUN_S, &job); i++) {
+        g_autoptr(Verdict) verdict = simulate((Bug[]){{0}}, &job);
+        ARRAY_ADD(Incident, verdict->incidents, INCIDENT_NO_FAILOVER, .cause = "x", .design = "so");
+        if (json_at(json_array_get(job.trial->schedule, 0), "switchover"))
+            ARRAY_ADD(Incident, verdict->incidents, INCIDENT_REFUSED_OPERATION, .cause = "412");
+        search_observe(trip.search, i * RUN_S, &job, verdict, &(Coverage){0});
+    }
+    g_autoptr(json_t) head = json_object();
+    g_autofree char *text = finding_scenario(only_finding(&trip), head, "");
+    g_autoptr(Plan) plan =
+        plan_create(&(RunSpec){.scenario = testing_file(testing_dir(), "found.yaml", text)}, NULL);
+    g_autofree char *figures = json_line(json_at(plan->expect, "figures"));
+    assert_contains(figures, "{\"findings.refused_operation\":{\"at_least\":1");
+}
+
+/* A mistake in the shipped vocabulary would only leave a fault out. */
+static void test_whole_vocabulary(void) {
+    g_autoptr(Arena) arena = arena_new();
+    RunSpec spec = {.cluster = "sync-q-3",
+                    .sets = STRV("etcd.members=3", "archive=on", "nodes.n1.zone=a",
+                                 "nodes.n2.zone=b", "nodes.n3.zone=c")};
+    CellName name;
+    g_autoptr(Vocabulary) vocabulary = subject_vocabulary(&spec, NULL, &name, arena, NULL);
+    const char *fault = NULL;
+    json_t *why = NULL;
+    json_object_foreach (vocabulary_left_out(vocabulary), fault, why)
+        if (!g_regex_match_simple("^(delete_pod|power_loss)|archive", fault, 0, 0))
+            g_error("%s: %s", fault, json_string_value(why));
 }
 
 static void test_file_reads_back(void) {
@@ -360,6 +504,7 @@ static void test_file_reads_back(void) {
 static void test_every_stack(void) {
     g_autofree char *path = g_build_filename(testing_dir(), "drawn.yaml", NULL);
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    g_autoptr(json_t) cues = from_yaml("[{step: 1, log: promoted}, {step: 9, log: rewind}]");
     for (const Stack *const *stack = stack_table; *stack; stack++) {
         g_autoptr(Arena) arena = arena_new();
         RunSpec spec = {.stack = (*stack)->name, .site = (*stack)->site};
@@ -370,7 +515,7 @@ static void test_every_stack(void) {
         g_assert_cmpint(vocabulary_size(vocabulary), >=, 5);
         for (int i = 0; i < 10; i++) {
             g_autoptr(json_t) drawn = vocabulary_draw(vocabulary, rand);
-            g_autoptr(json_t) varied = vocabulary_vary(vocabulary, drawn, rand);
+            g_autoptr(json_t) varied = vocabulary_vary(vocabulary, drawn, cues, rand);
             subject_cell(&spec, varied, path, arena, &error);
             g_assert_no_error(error);
         }
@@ -391,6 +536,8 @@ static void test_bad_input(void) {
         {"--stop-at", "acker", "unknown invariant"},
         {"--budget", "soon", "--budget"},
         {"--jobs", "0", "--jobs"},
+        {"--against", "instances=99", "--against"},
+        {"--corpus", calm, "name another file with --corpus"},
         {"--faults", typo, "typo.yaml:3: unknown node or role 'primry'"},
     };
     g_autofree char *results = g_build_filename(dir, "results", NULL);
@@ -418,7 +565,12 @@ int main(int argc, char **argv) {
     g_test_add_func("/explore/stall", test_stall);
     g_test_add_func("/explore/finding-on-users-file", test_finding_on_users_file);
     g_test_add_func("/explore/seeded", test_seeded);
-    g_test_add_func("/explore/novelty", test_novelty);
+    g_test_add_func("/explore/corpus", test_corpus);
+    g_test_add_func("/explore/aims-at-what-it-has-seen", test_aims_at_what_it_has_seen);
+    g_test_add_func("/explore/cuts", test_cuts);
+    g_test_add_func("/explore/against", test_against);
+    g_test_add_func("/explore/incident-is-a-finding", test_incident_is_a_finding);
+    g_test_add_func("/explore/whole-vocabulary", test_whole_vocabulary);
     g_test_add_func("/explore/file-reads-back", test_file_reads_back);
     g_test_add_func("/explore/every-stack", test_every_stack);
     g_test_add_func("/explore/bad-input", test_bad_input);

@@ -415,6 +415,21 @@ static void test_seeds_cover_a_drawn_wait(void) {
     }
 }
 
+SCRIPT(store_goes_after_failover) {
+    world->primary = fault >= 1;
+    world->timeline = 1 + world->primary;
+    world->store_hangs = fault >= 3 && heal < 0;
+}
+
+static void test_role_without_store(void) {
+    Played played = scripted_run("[" FAULT ", {wait: 8s}, {pause: {node: primary}}, {heal: all}]",
+                                 store_goes_after_failover);
+    g_assert_cmpstr(played_event(&played, EVENT_FAULT_APPLY, 1)->fault.text, ==, "pause n2");
+    assert_between(time_of(&played, EVENT_FAULT_APPLY, 1, played.fault), 8, 8.2);
+    assert_contains(played_event(&played, EVENT_ROLE_RECALLED, 0)->text, "could not say");
+    g_assert_null(played_event(&played, EVENT_HARNESS_ERROR, 0));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/runner/settles", test_settles);
@@ -439,5 +454,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/runner/stall", test_runner_stall);
     g_test_add_func("/runner/cut-short", test_cut_short);
     g_test_add_func("/runner/trace", test_trace);
+    g_test_add_func("/runner/role-without-store", test_role_without_store);
     return g_test_run();
 }

@@ -80,6 +80,18 @@ static void test_labels_and_heals(void) {
     g_assert_cmpstr(error->message, ==, "test.yaml:1: nobody holds the role 'sync-standby' now");
 }
 
+static void test_last_holders(void) {
+    Rig *rig = rig_new(&rig_bare_stack, &noting_site, 3, 1);
+    rig->primaries = 1 << 1;
+    rig->synchronous = 1 << 2;
+    rig_step(rig, "label: {old: primary}");
+    g_assert_cmpuint(json_array_size(rig->events), ==, 0);
+    rig->primaries = rig->synchronous = 0;
+    assert_notes(rig, "pause: {node: [primary, sync-standby, standby]}", "-n2 -n3 -n1");
+    g_assert_cmpstr(rig_last(rig, "role_recalled", "text"), ==,
+                    "Nobody held the role 'sync-standby', so the step took its last holder, n3");
+}
+
 static char *drawn_with(guint32 seed) {
     Rig *rig = rig_new(&rig_bare_stack, &noting_site, 9, seed);
     g_string_truncate(site_log, 0);
@@ -304,6 +316,7 @@ static void test_long_scenario(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     site_log = g_string_new(NULL);
+    g_test_add_func("/steps/last-holders", test_last_holders);
     g_test_add_func("/steps/roles", test_roles);
     g_test_add_func("/steps/zones", test_zones);
     g_test_add_func("/steps/labels-and-heals", test_labels_and_heals);
