@@ -125,7 +125,7 @@ static void add_story(const Sheet *sheet) {
     const GArray *story = story_tell(sheet->run, sheet->verdict, arena);
     if (!story->len)
         return;
-    page_printf(sheet->page, "<h2>What happened</h2>\n<div class=\"scroll\"><table>\n");
+    page_printf(sheet->page, "<h2>The story, in order</h2>\n<div class=\"scroll\"><table>\n");
     ARRAY_EACH(const StoryEntry, entry, story) {
         page_printf(sheet->page, "<tr><td class=\"num fit\">%+.1f s</td><td><span class=\"%s\">",
                     entry->at_s, entry->harm ? "bad" : "");

@@ -85,6 +85,16 @@ static void tell_role(Story *story, const Event *event) {
     quote(story, add_event(story, event, text), story->key_lines, event->node, STORY_MOST_LINES);
 }
 
+static void tell_trigger(Story *story, const Event *event) {
+    const TriggerEvent *trigger = &event->trigger;
+    g_autofree char *seen = facts_clip(trigger->seen ?: "", LONGEST_LINE);
+    add_event(story, event,
+              SAY("A trigger fires on %s, at %s. The stack is stopped %.1f ms later, for %.1f ms.",
+                  event->node ?: "a node", trigger->text ?: "", trigger->delay_ms,
+                  trigger->held_ms))
+        ->lines[0] = *seen ? arena_text(story->arena, seen) : NULL;
+}
+
 static void tell_step(Story *story, const Event *event) {
     const FaultEvent *fault = &event->fault;
     switch (event->kind) {
@@ -100,14 +110,7 @@ static void tell_step(Story *story, const Event *event) {
                 fault->error ?: ""));
         break;
     case EVENT_TRIGGER:
-        add_event(story, event,
-                  SAY("On %s comes %s. Its programs stand still %.1f ms later, for %.1f ms.",
-                      event->node ?: "a node", event->trigger.text ?: "", event->trigger.delay_ms,
-                      event->trigger.held_ms))
-            ->lines[0] =
-            event->trigger.seen
-                ? arena_take(story->arena, facts_clip(event->trigger.seen, LONGEST_LINE), g_free)
-                : NULL;
+        tell_trigger(story, event);
         break;
     case EVENT_WATCHDOG_RESET:
         add_event(story, event, SAY("Its watchdog resets %s.", event->node ?: "a node"));
