@@ -5,13 +5,19 @@ BUILD ?= build
 PGLAB := $(BUILD)/pglab
 FOLDERS := common history checker report site kind stacks nemesis workload suite oracle lab
 LIBRARIES := gio-unix-2.0 jansson yaml-0.1 libpq libcurl libnl-route-3.0 libnetfilter_queue zlib openssl
+# Those of RHEL 9 and Ubuntu 22.04; see common/older.h.
+LEAST := 'gio-unix-2.0 >= 2.68' 'jansson >= 2.13' 'libpq >= 13' 'libcurl >= 7.76' 'openssl >= 3.0'
 
-CFLAGS ?= -O2 -g
+# A later compiler's new warning must not stop a user's build. STRICT= turns this off for tests too.
+STRICT ?= $(filter test% lint tidy/% $(BUILD)/tests/%,$(MAKECMDGOALS))
+export STRICT := $(if $(STRICT),1)
+WARNINGS := -Wall -Wextra $(if $(STRICT),-Werror)
+CFLAGS ?= -O2 -g $(if $(STRICT),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3)
 # Expanded on first use, after the packages that pkg-config describes are installed.
 LIB_CFLAGS = $(eval LIB_CFLAGS := $$(patsubst -I%,-isystem %,$$(shell pkg-config --cflags $(LIBRARIES))))$(LIB_CFLAGS)
 LIBS = $(eval LIBS := $$(shell pkg-config --libs $(LIBRARIES)) -lm)$(LIBS)
 COMPILE_FLAGS = -std=c11 -D_GNU_SOURCE -DPGLAB_VERSION='"$(VERSION)"' -I. $(LIB_CFLAGS) \
-	-Wall -Wextra -Werror $(CPPFLAGS)
+	-include common/older.h $(WARNINGS) $(CPPFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
@@ -34,7 +40,7 @@ BUILT_DATA :=
 all: $(PGLAB)
 
 build-packages:
-	@scripts/install-packages scripts/packages/build.txt
+	@scripts/check-libraries $(LIBRARIES) $(LEAST)
 
 $(BUILD)/%.o: %.c | build-packages
 	@$(if $(ANNOUNCED),,$(eval ANNOUNCED := yes)echo "Building in $(BUILD)/" >&2;) mkdir -p $(@D)

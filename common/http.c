@@ -2,6 +2,8 @@
 
 #include <curl/curl.h>
 #include <gio/gio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "common/error.h"
 #include "common/loop.h"
@@ -75,12 +77,27 @@ static void set_pem(CURL *curl, CURLoption option, char *pem) {
         curl_easy_setopt(curl, option, (&(struct curl_blob){pem, strlen(pem), CURL_BLOB_COPY}));
 }
 
+/* Before 7.77, curl takes an authority only from a file. It reuses a connection if that file's name
+ * is the same, so each authority keeps its own for good. */
+static const char *file_of_authority(const char *pem) {
+    static GHashTable *files;
+    files = files ?: g_hash_table_new(g_str_hash, g_str_equal);
+    if (!g_hash_table_contains(files, pem)) {
+        int fd = memfd_create("authority", MFD_CLOEXEC);
+        if (write(fd, pem, strlen(pem)) < 0)
+            g_error("cannot keep a certificate: %s", g_strerror(errno));
+        g_hash_table_insert(files, g_strdup(pem), g_strdup_printf("/proc/self/fd/%d", fd));
+    }
+    return g_hash_table_lookup(files, pem);
+}
+
 static void set_credentials(HttpTransfer *transfer, const HttpCredentials *credentials) {
     CURL *curl = transfer->curl;
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    set_pem(curl, CURLOPT_CAINFO_BLOB, credentials->authority);
-    if (credentials->authority)
+    if (credentials->authority) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, file_of_authority(credentials->authority));
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    }
     set_pem(curl, CURLOPT_SSLCERT_BLOB, credentials->certificate);
     set_pem(curl, CURLOPT_SSLKEY_BLOB, credentials->key);
     add_header(transfer, "Authorization: Bearer ", credentials->token);
@@ -89,7 +106,7 @@ static void set_credentials(HttpTransfer *transfer, const HttpCredentials *crede
 static void set_public(CURL *curl) {
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 5L);
-    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "https");
+    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS, (long)CURLPROTO_HTTPS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
 }
@@ -101,7 +118,7 @@ static HttpTransfer *transfer_new(Http *http, const HttpRequest *request) {
     transfer->body = g_string_new(NULL);
     transfer->lines_left = request->lines;
     curl_easy_setopt(curl, CURLOPT_URL, request->url);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "pglab/" PGLAB_VERSION);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -180,10 +197,10 @@ typedef struct {
     HttpReply *reply;
     GError *error;
     gboolean ended;
-} Awaited;
+} AwaitedReply;
 
 static void keep_reply(const HttpReply *reply, const GError *error, gpointer data) {
-    Awaited *awaited = data;
+    AwaitedReply *awaited = data;
     awaited->ended = TRUE;
     if (reply)
         *awaited->reply = (HttpReply){reply->status, g_memdup2(reply->body, reply->length + 1),
@@ -193,7 +210,7 @@ static void keep_reply(const HttpReply *reply, const GError *error, gpointer dat
 }
 
 gboolean http_send(Http *http, const HttpRequest *request, HttpReply *reply, GError **error) {
-    Awaited awaited = {.reply = reply};
+    AwaitedReply awaited = {.reply = reply};
     HttpTransfer *transfer = http_begin(http, request, keep_reply, &awaited);
     if (!loop_wait(&awaited.ended, request->timeout + SECONDS(5), error)) {
         http_forget(transfer);

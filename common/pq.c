@@ -4,13 +4,13 @@
 #include "common/loop.h"
 #include "common/text.h"
 
-typedef enum { CONNECTING, IDLE, BUSY, REFUSED, BROKEN } State;
+typedef enum { CONNECTING, IDLE, BUSY, REFUSED, BROKEN } PqState;
 
 /* One source for the socket and the deadline, for the connection's whole life. */
 struct Pq {
     GSource source;
     PGconn *conn;
-    State state;
+    PqState state;
     gpointer tag;
     int fd;
     GIOCondition events;
@@ -211,8 +211,8 @@ static gboolean try_next_host(Pq *pq) {
     guint tried = 0;
     while (hosts[tried] && !g_str_equal(hosts[tried++], pq->host))
         ;
-    g_autoptr(GPtrArray) keywords = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-    g_autoptr(GPtrArray) values = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    g_autoptr(GPtrArray) keywords = g_ptr_array_new();
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
     for (const PQconninfoOption *option = options; option->keyword; option++) {
         char *value = option->val;
         gboolean listed =
@@ -223,8 +223,8 @@ static gboolean try_next_host(Pq *pq) {
         g_ptr_array_add(values, value);
     }
     if (hosts[tried])
-        start_connect(pq, PQconnectStartParams((const char *const *)keywords->pdata,
-                                               (const char *const *)values->pdata, FALSE));
+        start_connect(pq, PQconnectStartParams((const char *const *)text_strv(keywords),
+                                               (const char *const *)text_strv(values), FALSE));
     PQconninfoFree(options);
     return hosts[tried] != NULL;
 }
@@ -340,10 +340,10 @@ void pq_send_with(Pq *pq, PqSender send, gconstpointer request, Micros timeout, 
 typedef struct {
     const char *sql;
     const char *const *params;
-} Statement;
+} PqStatement;
 
 static int send_statement(PGconn *conn, gconstpointer request) {
-    const Statement *statement = request;
+    const PqStatement *statement = request;
     if (!statement->params)
         return PQsendQuery(conn, statement->sql);
     return PQsendQueryParams(conn, statement->sql, (int)g_strv_length((char **)statement->params),
@@ -352,7 +352,7 @@ static int send_statement(PGconn *conn, gconstpointer request) {
 
 void pq_send(Pq *pq, const char *sql, const char *const *params, Micros timeout, PqDone done,
              gpointer data) {
-    pq_send_with(pq, send_statement, &(Statement){sql, params}, timeout, done, data);
+    pq_send_with(pq, send_statement, &(PqStatement){sql, params}, timeout, done, data);
 }
 
 static int send_for_single_rows(PGconn *conn, gconstpointer sql) {

@@ -17,7 +17,7 @@ typedef struct {
     gboolean timed_out;
     ProcessDone done;
     gpointer data;
-} Job;
+} RunningProcess;
 
 void process_result_clear(ProcessResult *result) {
     g_clear_pointer(&result->out, g_free);
@@ -72,7 +72,7 @@ static char *take_text(GBytes *bytes) {
 }
 
 static void on_end(GObject *source G_GNUC_UNUSED, GAsyncResult *async, gpointer data) {
-    g_autofree Job *job = data;
+    g_autofree RunningProcess *job = data;
     GBytes *out = NULL;
     GBytes *err = NULL;
     gboolean ended = g_subprocess_communicate_finish(job->process, async, &out, &err, NULL);
@@ -90,14 +90,14 @@ static void on_end(GObject *source G_GNUC_UNUSED, GAsyncResult *async, gpointer 
 
 /* A child that left the group may hold the pipes open for ever. */
 static gboolean stop_reading(gpointer data) {
-    Job *job = data;
+    RunningProcess *job = data;
     job->timer = 0;
     g_cancellable_cancel(job->cancel);
     return G_SOURCE_REMOVE;
 }
 
 static gboolean on_deadline(gpointer data) {
-    Job *job = data;
+    RunningProcess *job = data;
     job->timed_out = TRUE;
     if (job->group > 1)
         kill(-job->group, SIGKILL);
@@ -105,8 +105,8 @@ static gboolean on_deadline(gpointer data) {
     return G_SOURCE_REMOVE;
 }
 
-static Job *start_job(const ProcessSpec *spec, Micros timeout, ProcessDone done, gpointer data,
-                      GError **error) {
+static RunningProcess *start_job(const ProcessSpec *spec, Micros timeout, ProcessDone done,
+                                 gpointer data, GError **error) {
     GSubprocessFlags flags =
         G_SUBPROCESS_FLAGS_STDOUT_PIPE |
         (spec->merge_err ? G_SUBPROCESS_FLAGS_STDERR_MERGE : G_SUBPROCESS_FLAGS_STDERR_PIPE);
@@ -114,14 +114,14 @@ static Job *start_job(const ProcessSpec *spec, Micros timeout, ProcessDone done,
     if (!process)
         return NULL;
     const char *id = g_subprocess_get_identifier(process);
-    Job *job = g_new(Job, 1);
-    *job = (Job){process,
-                 g_cancellable_new(),
-                 id ? (pid_t)g_ascii_strtoll(id, NULL, 10) : 0,
-                 loop_after(timeout, on_deadline, job),
-                 FALSE,
-                 done,
-                 data};
+    RunningProcess *job = g_new(RunningProcess, 1);
+    *job = (RunningProcess){process,
+                            g_cancellable_new(),
+                            id ? (pid_t)g_ascii_strtoll(id, NULL, 10) : 0,
+                            loop_after(timeout, on_deadline, job),
+                            FALSE,
+                            done,
+                            data};
     g_subprocess_communicate_async(process, NULL, job->cancel, on_end, job);
     return job;
 }
@@ -146,7 +146,7 @@ static void keep_result(ProcessResult *result, gpointer data) {
 gboolean process_run(const ProcessSpec *spec, Micros timeout, ProcessResult *result,
                      GError **error) {
     Waiter waiter = {result, FALSE};
-    Job *job = start_job(spec, timeout, keep_result, &waiter, error);
+    RunningProcess *job = start_job(spec, timeout, keep_result, &waiter, error);
     if (!job)
         return FALSE;
     if (!loop_wait(&waiter.ended, timeout + SECONDS(10), error)) {

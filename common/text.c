@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+char **text_strv(GPtrArray *strings) {
+    g_ptr_array_add(strings, NULL);
+    g_ptr_array_steal_index(strings, strings->len - 1);
+    return (char **)strings->pdata;
+}
+
 char *text_printable(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *out = g_string_new(NULL);

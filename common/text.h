@@ -6,6 +6,9 @@
 /* A NULL-ended argv or list of names, in place. */
 #define STRV(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* The array's strings, NULL-ended. They last until it is changed. */
+char **text_strv(GPtrArray *strings);
+
 /* Valid UTF-8 with no control characters but newline and tab: safe to print on a terminal. */
 char *text_printable(const char *text);
 

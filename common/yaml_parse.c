@@ -23,7 +23,7 @@ typedef struct {
     GHashTable *anchors;
     gboolean lenient;
     Weight total; /* its depth is the deepest reached below the open node */
-} Builder;
+} YamlBuilder;
 
 static void clear_node(gpointer data) {
     Yaml *node = data;
@@ -51,7 +51,7 @@ static void free_anchor(gpointer anchor) {
     g_free(anchor);
 }
 
-static Yaml *new_node(const Builder *builder, YamlKind kind) {
+static Yaml *new_node(const YamlBuilder *builder, YamlKind kind) {
     Yaml *node = g_rc_box_new0(Yaml);
     node->kind = kind;
     node->file = g_ref_string_acquire(builder->file);
@@ -71,7 +71,7 @@ static void append(Yaml *node, Yaml *key, Yaml *item) {
     node->items[node->count++] = item;
 }
 
-static gboolean advance(Builder *builder, GError **error) {
+static gboolean advance(YamlBuilder *builder, GError **error) {
     const yaml_parser_t *parser = &builder->parser;
     yaml_event_delete(&builder->event);
     if (yaml_parser_parse(&builder->parser, &builder->event))
@@ -88,7 +88,7 @@ static gboolean advance(Builder *builder, GError **error) {
                                    "text that has ': ' in it");
 }
 
-static gboolean weigh(Builder *builder, Weight more, GError **error) {
+static gboolean weigh(YamlBuilder *builder, Weight more, GError **error) {
     Weight *total = &builder->total;
     total->nodes += more.nodes;
     total->bytes += more.bytes;
@@ -103,9 +103,9 @@ static gboolean weigh(Builder *builder, Weight more, GError **error) {
                      YAML_MAX_NODES, YAML_MAX_BYTES >> 20);
 }
 
-static Yaml *build(Builder *builder, size_t depth, GError **error);
+static Yaml *build(YamlBuilder *builder, size_t depth, GError **error);
 
-static gboolean fill_list(Builder *builder, Yaml *list, size_t depth, GError **error) {
+static gboolean fill_list(YamlBuilder *builder, Yaml *list, size_t depth, GError **error) {
     while (advance(builder, error)) {
         if (builder->event.type == YAML_SEQUENCE_END_EVENT)
             return TRUE;
@@ -135,7 +135,7 @@ static void replace(Yaml *map, const char *key, Yaml *value) {
     map->items[i] = value;
 }
 
-static gboolean fill_map(Builder *builder, Yaml *map, size_t depth, GError **error) {
+static gboolean fill_map(YamlBuilder *builder, Yaml *map, size_t depth, GError **error) {
     g_autoptr(Yaml) lent = new_node(builder, YAML_LIST);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     while (advance(builder, error)) {
@@ -164,7 +164,7 @@ static gboolean fill_map(Builder *builder, Yaml *map, size_t depth, GError **err
     return FALSE;
 }
 
-static Yaml *follow_alias(Builder *builder, size_t depth, GError **error) {
+static Yaml *follow_alias(YamlBuilder *builder, size_t depth, GError **error) {
     const char *name = (const char *)builder->event.data.alias.anchor;
     const Anchor *anchor = g_hash_table_lookup(builder->anchors, name);
     if (!anchor) {
@@ -177,7 +177,7 @@ static Yaml *follow_alias(Builder *builder, size_t depth, GError **error) {
     return weigh(builder, weight, error) ? yaml_ref(anchor->node) : NULL;
 }
 
-static Yaml *build(Builder *builder, size_t depth, GError **error) {
+static Yaml *build(YamlBuilder *builder, size_t depth, GError **error) {
     const yaml_event_t *event = &builder->event;
     if (event->type == YAML_ALIAS_EVENT)
         return follow_alias(builder, depth, error);
@@ -208,7 +208,7 @@ static Yaml *build(Builder *builder, size_t depth, GError **error) {
     return g_steal_pointer(&node);
 }
 
-static gboolean fill_stream(Builder *builder, Yaml *documents, GError **error) {
+static gboolean fill_stream(YamlBuilder *builder, Yaml *documents, GError **error) {
     while (advance(builder, error)) {
         if (builder->event.type == YAML_STREAM_END_EVENT)
             return TRUE;
@@ -229,7 +229,7 @@ static Yaml *parse_all(const char *file, const char *text, size_t length, gboole
     g_autoptr(GRefString) name = g_ref_string_new(file);
     g_autoptr(GHashTable) anchors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_anchor);
-    Builder builder = {.file = name, .text = text, .anchors = anchors, .lenient = lenient};
+    YamlBuilder builder = {.file = name, .text = text, .anchors = anchors, .lenient = lenient};
     yaml_parser_initialize(&builder.parser);
     yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, length);
     g_autoptr(Yaml) documents = new_node(&builder, YAML_LIST);

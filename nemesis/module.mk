@@ -4,4 +4,4 @@ BUILT_DATA += nemesis/disk/library.so
 
 $(BUILD)/nemesis/disk/library.so: nemesis/disk/data/library.c nemesis/disk/state.h | build-packages
 	@mkdir -p $(@D)
-	@$(CC) -std=c11 -D_GNU_SOURCE -I. -Wall -Wextra -Werror -O2 -fPIC -shared -s -o $@ $<
+	@$(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -O2 -fPIC -shared -s -o $@ $<

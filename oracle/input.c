@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/file.h"
+#include "common/text.h"
 #include "oracle/sqllogictest.h"
 
 char *input_text(const char *path, GError **error) {
@@ -40,7 +41,7 @@ static void add_files(const char *folder, const char *const *suffixes, GPtrArray
 }
 
 char **input_expand(const char *const *paths, const char *const *suffixes, GError **error) {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     for (; *paths; paths++) {
         guint before = files->len;
         if (g_file_test(*paths, G_FILE_TEST_IS_DIR))
@@ -52,5 +53,5 @@ char **input_expand(const char *const *paths, const char *const *suffixes, GErro
             return NULL;
         }
     }
-    return g_strdupv((char **)files->pdata);
+    return g_strdupv(text_strv(files));
 }

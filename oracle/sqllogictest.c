@@ -386,12 +386,12 @@ static void read_lines(Reader *reader, const char *path, char **lines, int from,
 }
 
 static void read_text(Reader *reader, const char *path, const char *text) {
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     for (size_t length = 0; *text; text += length + (text[length] == '\n')) {
         length = strcspn(text, "\n");
         g_ptr_array_add(lines, g_strndup(text, length - (length && text[length - 1] == '\r')));
     }
-    read_lines(reader, path, (char **)lines->pdata, 0, (int)lines->len);
+    read_lines(reader, path, text_strv(lines), 0, (int)lines->len);
 }
 
 static GHashTable *table_new(GDestroyNotify free_value) {

@@ -41,7 +41,7 @@ typedef struct {
     Request *request;
     json_t *args;
     gboolean reused; /* its session was kept from an earlier query, and may have ended since */
-} Query;
+} AgentQuery;
 
 /* Idle sessions, by conninfo. */
 static GHashTable *kept;
@@ -65,10 +65,10 @@ static json_t *rows_of(const PGresult *result) {
     return rows;
 }
 
-static void open_session(Query *query);
+static void open_session(AgentQuery *query);
 
 static void end_query(Pq *pq, const PqReply *reply, gpointer data) {
-    Query *query = data;
+    AgentQuery *query = data;
     if (query->reused && (reply->status == PQ_NOT_SENT || reply->status == PQ_LOST)) {
         pq_close(pq);
         open_session(query);
@@ -89,7 +89,7 @@ static void end_query(Pq *pq, const PqReply *reply, gpointer data) {
     g_free(query);
 }
 
-static void send_query(Pq *pq, Query *query) {
+static void send_query(Pq *pq, AgentQuery *query) {
     pq_send(pq, json_text_at(query->args, "sql"), NULL,
             json_integer_value(json_at(query->args, "timeout")), end_query, query);
 }
@@ -101,7 +101,7 @@ static void on_session(Pq *pq, const PqReply *reply, gpointer query) {
         end_query(pq, reply, query);
 }
 
-static void open_session(Query *query) {
+static void open_session(AgentQuery *query) {
     query->reused = FALSE;
     pq_connect(json_text_at(query->args, "conninfo"),
                json_integer_value(json_at(query->args, "timeout")), on_session, query);
@@ -114,8 +114,8 @@ static void op_sql(Request *request, json_t *args) {
     gpointer session = NULL;
     if (json_is_true(json_at(args, "keep")))
         g_hash_table_steal_extended(kept, json_text_at(args, "conninfo"), &key, &session);
-    Query *query = g_new(Query, 1);
-    *query = (Query){request, json_incref(args), session != NULL};
+    AgentQuery *query = g_new(AgentQuery, 1);
+    *query = (AgentQuery){request, json_incref(args), session != NULL};
     if (session)
         send_query(session, query);
     else

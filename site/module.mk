@@ -5,6 +5,6 @@ BUILT_DATA += site/time/clock_library.so
 $(BUILD)/site/time/clock_library.so: site/time/data/clock_library.c site/time/data/clock_library.map \
 		site/time/clock_library.h | build-packages
 	@mkdir -p $(@D)
-	@$(CC) -std=c11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. -Wall -Wextra -Werror -O2 -fPIC -shared -s \
+	@$(CC) -std=c11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(WARNINGS) -O2 -fPIC -shared -s \
 		-nostdlib -fno-stack-protector -o $@ $< \
 		-Wl,--entry=base,--hash-style=both,--version-script=$(word 2,$^),-soname=pglab-clock.so

@@ -53,10 +53,10 @@ static void log_line(const Service *service, const char *line) {
 typedef struct {
     const Service *service;
     Wire *wire;
-} Output;
+} ServiceOutput;
 
 static void on_output(char *line, size_t length G_GNUC_UNUSED, gpointer data) {
-    Output *output = data;
+    ServiceOutput *output = data;
     if (line) {
         log_line(output->service, line);
         if (line_listener)
@@ -122,9 +122,9 @@ static gboolean start(Service *service, GError **error) {
         &launch.spec, G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_MERGE, error);
     if (!process)
         return FALSE;
-    Output *output = g_new(Output, 1);
-    *output = (Output){service, wire_new(protocol_dup(g_subprocess_get_stdout_pipe(process)), -1,
-                                         TRUE, on_output, output)};
+    ServiceOutput *output = g_new(ServiceOutput, 1);
+    *output = (ServiceOutput){service, wire_new(protocol_dup(g_subprocess_get_stdout_pipe(process)),
+                                                -1, TRUE, on_output, output)};
     service->state = SERVICE_RUNNING;
     service->pid = (pid_t)g_ascii_strtoll(g_subprocess_get_identifier(process) ?: "-1", NULL, 10);
     if (clock_now() - service->burst_began >= START_LIMIT_INTERVAL) {

@@ -9,7 +9,7 @@
 typedef struct {
     ClaimsDone done;
     gpointer data;
-} Asker;
+} ClaimsAsker;
 
 struct ClaimsQueue {
     GQueue current, next; /* of Asker: for the answer that is due, and for the one after */
@@ -49,13 +49,14 @@ void claims_ask(Deployment *deployment, ClaimsDone done, gpointer data) {
     if (!deployment->asking)
         deployment->asking =
             arena_take(deployment_arena(deployment), g_new0(ClaimsQueue, 1), free_queue);
-    g_queue_push_tail(&deployment->asking->next, g_memdup2(&(Asker){done, data}, sizeof(Asker)));
+    g_queue_push_tail(&deployment->asking->next,
+                      g_memdup2(&(ClaimsAsker){done, data}, sizeof(ClaimsAsker)));
     schedule(deployment);
 }
 
 static void remove_askers(GQueue *askers, gpointer data) {
     for (guint left = askers->length; left > 0; left--) {
-        Asker *asker = g_queue_pop_head(askers);
+        ClaimsAsker *asker = g_queue_pop_head(askers);
         if (asker->data == data)
             g_free(asker);
         else
@@ -105,7 +106,7 @@ void claims_answer(Deployment *deployment, const Claims *claims, const GError *e
     queue->last = claims ? *claims : (Claims){0};
     queue->answered = claims ? clock_now() : 0;
     while (queue->current.length) {
-        g_autofree Asker *asker = g_queue_pop_head(&queue->current);
+        g_autofree ClaimsAsker *asker = g_queue_pop_head(&queue->current);
         asker->done(claims, error, asker->data);
     }
     queue->due = FALSE;
@@ -116,10 +117,10 @@ typedef struct {
     Claims *claims;
     GError *error;
     gboolean done;
-} Awaited;
+} AwaitedClaims;
 
 static void keep_answer(const Claims *claims, const GError *error, gpointer data) {
-    Awaited *awaited = data;
+    AwaitedClaims *awaited = data;
     awaited->done = TRUE;
     if (claims)
         *awaited->claims = *claims;
@@ -128,7 +129,7 @@ static void keep_answer(const Claims *claims, const GError *error, gpointer data
 }
 
 gboolean claims_get(Deployment *deployment, Claims *claims, GError **error) {
-    Awaited awaited = {.claims = claims};
+    AwaitedClaims awaited = {.claims = claims};
     *claims = (Claims){0};
     claims_ask(deployment, keep_answer, &awaited);
     gboolean answered = loop_wait(&awaited.done, LONGEST_WAIT, error);

@@ -14,14 +14,14 @@ typedef struct {
     Micros heard;    /* when its last question ended */
     gboolean asked;  /* in this round, and it has not answered */
     gboolean needed; /* the same, and nothing recent is known of it */
-} Member;
+} PolledMember;
 
 struct Poll {
     GPtrArray *nodes;
     PollAsk ask;
     PollDone done;
     gpointer data;
-    Member members[STACK_MAX_INSTANCES];
+    PolledMember members[STACK_MAX_INSTANCES];
     json_t *answers;
     GError *error;
     gboolean open, grace_is_over;
@@ -67,9 +67,9 @@ static gboolean end_grace(gpointer data) {
 }
 
 static void on_answer(json_t *result, const GError *error, gpointer data) {
-    Member *member = data;
+    PolledMember *member = data;
     Poll *poll = member->poll;
-    *member = (Member){.poll = poll, .heard = clock_now()};
+    *member = (PolledMember){.poll = poll, .heard = clock_now()};
     json_array_set(poll->answers, member - poll->members, result ?: json_null());
     if (error) {
         g_clear_error(&poll->error);
@@ -87,7 +87,7 @@ void poll_begin(Poll *poll) {
     poll->open = TRUE;
     poll->grace_is_over = FALSE;
     for (guint i = 0; i < poll->nodes->len; i++) {
-        Member *member = &poll->members[i];
+        PolledMember *member = &poll->members[i];
         member->asked = !member->call;
         member->needed = !member->heard || clock_now() - member->heard > OUTDATED;
         if (!member->asked)

@@ -164,9 +164,10 @@ char **sql_order_keys(const char *sql) {
     Token token = {0}, last = {0};
     while (sql_next(&sql, &token)) {
         if (!token.depth && token_is(&token, "by") && token_is(&last, "order")) {
-            GPtrArray *keys = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+            GPtrArray *keys = g_ptr_array_new();
             for (gboolean more = TRUE; more;)
                 g_ptr_array_add(keys, take_key(&sql, &token, &more));
+            g_ptr_array_add(keys, NULL);
             return (char **)g_ptr_array_free(keys, FALSE);
         }
         last = token;

@@ -13,7 +13,7 @@ $(BUILD)/libsupport.a: $(SUPPORT)
 	@rm -f $@ && $(AR) rcsT $@ $^
 
 $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES)): %: %.o $(BUILD)/data.o $(BUILD)/libsupport.a $(BUILD)/libpglab.a
-	@$(LINK) -o $@ $^ $(LIBS)
+	@$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS)
 
 .PHONY: test test-more test-all test-unit test-sanitized test-packages format lint
 test-packages: build-packages
@@ -41,6 +41,12 @@ FUZZED := $(BUILD)/sanitized/fuzz
 
 $(BUILD)/tests/fuzz/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/data.o $(BUILD)/libpglab.a
 	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+# One test replays the seeds of all of them.
+$(BUILD)/tests/fuzz/fuzz_%.replay.o: $(BUILD)/tests/fuzz/fuzz_%.o
+	@objcopy --redefine-sym LLVMFuzzerTestOneInput=fuzz_$* $< $@
+$(BUILD)/tests/fuzz/test_replay: $(patsubst %.c,$(BUILD)/%.replay.o,$(wildcard tests/fuzz/fuzz_*.c))
+$(BUILD)/tests/fuzz/test_replay: private LDFLAGS += -rdynamic
 
 .PHONY: fuzz
 fuzz: build-packages

@@ -1,6 +1,7 @@
 /* `archive`: a restore from the WAL archive has every acknowledged write that the cluster kept, up
  * to the archive's end, and none that it erased. What the cluster lost is `durability`'s matter. */
 #include "checker/judge.h"
+#include "common/text.h"
 
 typedef struct {
     gint64 missing; /* the cluster kept them, and the archive should have them */
@@ -54,7 +55,7 @@ static gint64 final_timeline(const Evidence *run) {
 
 static Judgement describe(const Judge *judge, const RestoreEvent *restore, const Comparison *found,
                           gint64 timeline) {
-    g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(3, g_free, TRUE);
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     if (found->missing)
         g_ptr_array_add(parts, g_strconcat("lacks ",
                                            judge_count(judge, found->missing, "acknowledged write",
@@ -68,7 +69,7 @@ static Judgement describe(const Judge *judge, const RestoreEvent *restore, const
         g_ptr_array_add(parts, g_strdup_printf("ends on timeline %" G_GINT64_FORMAT
                                                ", not %" G_GINT64_FORMAT,
                                                restore->timeline, timeline));
-    g_autofree char *list = g_strjoinv(" and ", (char **)parts->pdata);
+    g_autofree char *list = g_strjoinv(" and ", text_strv(parts));
     Judgement violation = judge_violation(
         judge, arena_printf(judge->arena, "a restore from the archive %s", list),
         json_pack("{sI sI sI sI}", "missing", (json_int_t)found->missing, "erased",

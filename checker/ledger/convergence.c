@@ -1,5 +1,6 @@
 /* `convergence`: the cluster ends with one primary, its standbys, and the same rows on each. */
 #include "checker/judge.h"
+#include "common/text.h"
 
 /* The rows that `dump` has and `other` has not. */
 static gint64 rows_beyond(const Ledger *ledger, const Dump *dump, const Dump *other) {
@@ -138,7 +139,7 @@ static gboolean judge_from_outside(Judge *judge) {
     const Evidence *run = judge->run;
     const InvariantId id = INVARIANT_CONVERGENCE;
     g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) primaries = g_ptr_array_new_null_terminated(2, NULL, TRUE);
+    g_autoptr(GPtrArray) primaries = g_ptr_array_new();
     const char *doubt = NULL;
     add_primary(primaries, evidence_final_dump(run));
     for (guint i = 0; i < run->instances->len; i++) {
@@ -150,7 +151,7 @@ static gboolean judge_from_outside(Judge *judge) {
             g_ptr_array_add(problems, describe_rows(judge, instance));
     }
     if (primaries->len > 1) {
-        g_autofree char *names = g_strjoinv(" and ", (char **)primaries->pdata);
+        g_autofree char *names = g_strjoinv(" and ", text_strv(primaries));
         doubt = arena_printf(judge->arena, "%s are each a primary", names);
         /* The dumps alone could have had a switchover between them. */
         if (judge->verdict->two_primaries_s > 0)

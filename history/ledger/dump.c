@@ -88,11 +88,11 @@ static gboolean same_bytes(const char *one, const char *other) {
 typedef struct {
     const Ledger *ledger;
     const Dump *first;
-} Reading;
+} DumpReading;
 
 static void read_dump(gpointer item, gpointer data) {
     Dump *dump = item;
-    const Reading *reading = data;
+    const DumpReading *reading = data;
     const Dump *first = reading->first;
     /* Physical replicas give their rows in the same order, and comparing is far cheaper. */
     dump->like_first = dump != first && dump->present && first->present &&
@@ -117,7 +117,7 @@ static void read_dump(gpointer item, gpointer data) {
 }
 
 gboolean dumps_read(GPtrArray *dumps, const Ledger *ledger, GError **error) {
-    Reading reading = {ledger, dumps->pdata[0]};
+    DumpReading reading = {ledger, dumps->pdata[0]};
     int threads = (int)MIN(g_get_num_processors(), dumps->len);
     GThreadPool *pool = g_thread_pool_new(read_dump, &reading, threads, TRUE, error);
     if (!pool)

@@ -27,7 +27,7 @@ typedef struct {
     GCond turn_taken;
     guint turn;
     File *overflowed;
-} Reader;
+} LedgerReader;
 
 typedef struct {
     Record record;
@@ -41,7 +41,7 @@ typedef struct {
     Scanned *records;
     size_t count, capacity;
     GArray *entries;
-} Batch;
+} ScanBatch;
 
 /* A pipe or a device might never end. */
 static Source *open_file(const char *path, GError **error) {
@@ -51,7 +51,7 @@ static Source *open_file(const char *path, GError **error) {
     return NULL;
 }
 
-static gboolean take_block(Reader *reader, Batch *batch) {
+static gboolean take_block(LedgerReader *reader, ScanBatch *batch) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&reader->reading);
     while (!reader->read_error && reader->file < reader->files->len) {
         batch->file = &g_array_index(reader->files, File, reader->file);
@@ -69,7 +69,7 @@ static gboolean take_block(Reader *reader, Batch *batch) {
     return FALSE;
 }
 
-static void scan_block(Batch *batch) {
+static void scan_block(ScanBatch *batch) {
     batch->count = 0;
     g_array_set_size(batch->entries, 0);
     SourceLine line;
@@ -88,7 +88,7 @@ static void scan_block(Batch *batch) {
     }
 }
 
-static void add_batch(Reader *reader, const Batch *batch) {
+static void add_batch(LedgerReader *reader, const ScanBatch *batch) {
     File *file = batch->file;
     size_t entry = 0;
     for (size_t i = 0; i < batch->count && !reader->overflowed; i++) {
@@ -106,8 +106,8 @@ static void add_batch(Reader *reader, const Batch *batch) {
 }
 
 static gpointer work(gpointer data) {
-    Reader *reader = data;
-    Batch batch = {.entries = g_array_new(FALSE, FALSE, sizeof(RecordEntry))};
+    LedgerReader *reader = data;
+    ScanBatch batch = {.entries = g_array_new(FALSE, FALSE, sizeof(RecordEntry))};
     for (gboolean going = TRUE; going && take_block(reader, &batch);) {
         scan_block(&batch);
         G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&reader->adding);
@@ -144,7 +144,7 @@ static GArray *list_files(const char *run_dir, Skipped *totals) {
     return files;
 }
 
-static void read_files(Reader *reader) {
+static void read_files(LedgerReader *reader) {
     GThread *helpers[MOST_THREADS - 1];
     guint count = MIN(g_get_num_processors(), MOST_THREADS) - 1;
     for (guint i = 0; i < count; i++)
@@ -158,7 +158,7 @@ static void read_files(Reader *reader) {
 Ledger *ledger_read(const char *run_dir, GError **error) {
     g_autoptr(Ledger) ledger = ledger_new();
     g_autoptr(GArray) files = list_files(run_dir, &ledger->skipped);
-    Reader reader = {.run_dir = run_dir, .ledger = ledger, .files = files};
+    LedgerReader reader = {.run_dir = run_dir, .ledger = ledger, .files = files};
     read_files(&reader);
     if (reader.read_error) {
         g_propagate_error(error, reader.read_error);

@@ -29,7 +29,7 @@ typedef struct {
     GPtrArray *values; /* by key: its final value, or NULL */
     json_int_t nodes, started, rows;
     json_t *final; /* the mark that ends the final state */
-} Merge;
+} TxnMerge;
 
 void txn_folder_clear(TxnFolder *folder) {
     g_clear_pointer(&folder->model, g_free);
@@ -39,7 +39,7 @@ void txn_folder_clear(TxnFolder *folder) {
 
 #define DOUBT(merge, ...) g_ptr_array_add((merge)->folder->doubts, g_strdup_printf(__VA_ARGS__))
 
-static Id key_id(Merge *merge, Atom key) {
+static Id key_id(TxnMerge *merge, Atom key) {
     Id *id = id_map_at(&merge->key_ids, 0, key);
     if (*id == NO_ID) {
         *id = VECTOR_ADD(merge->keys, key);
@@ -48,7 +48,7 @@ static Id key_id(Merge *merge, Atom key) {
     return *id;
 }
 
-static void add_operation(Merge *merge, const SourceLine *line) {
+static void add_operation(TxnMerge *merge, const SourceLine *line) {
     const TxnRecord *record = &merge->record;
     const char *fields = (const char *)memchr(line->text, '{', line->length) + 1;
     VECTOR_ADD(merge->operations,
@@ -66,9 +66,9 @@ static void add_operation(Merge *merge, const SourceLine *line) {
 typedef struct {
     json_int_t records;
     json_int_t promised; /* by its stop mark; -1 without one */
-} Tally;
+} FileTally;
 
-static gboolean add_mark(Merge *merge, const SourceLine *line, Tally *tally) {
+static gboolean add_mark(TxnMerge *merge, const SourceLine *line, FileTally *tally) {
     g_autoptr(json_t) mark = json_loadb(line->text, line->length, 0, NULL);
     const char *kind = json_text_at(mark, "mark");
     json_int_t key = 0;
@@ -100,7 +100,7 @@ static gboolean add_mark(Merge *merge, const SourceLine *line, Tally *tally) {
     return TRUE;
 }
 
-static gboolean add_line(Merge *merge, const SourceLine *line, Tally *tally) {
+static gboolean add_line(TxnMerge *merge, const SourceLine *line, FileTally *tally) {
     Scan scan = scan_start(line->text, line->length);
     if (scan_peek(&scan) == 0 && scan.at == scan.end)
         return TRUE;
@@ -114,11 +114,11 @@ static gboolean add_line(Merge *merge, const SourceLine *line, Tally *tally) {
     return TRUE;
 }
 
-static void read_file(Merge *merge, const char *run_dir, const char *name) {
+static void read_file(TxnMerge *merge, const char *run_dir, const char *name) {
     g_autofree char *path = g_build_filename(run_dir, name, NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(Source) source = source_open(path, &error);
-    Tally tally = {0, -1};
+    FileTally tally = {0, -1};
     guint64 damaged = 0;
     for (SourceLine line; source && source_next_line(source, &line, &error);) {
         if (!add_line(merge, &line, &tally) && !damaged)
@@ -136,7 +136,7 @@ static void read_file(Merge *merge, const char *run_dir, const char *name) {
     merge->folder->partial |= of_node && tally.promised != tally.records;
 }
 
-static void read_folder(Merge *merge, const char *run_dir) {
+static void read_folder(TxnMerge *merge, const char *run_dir) {
     g_autofree char *path = g_build_filename(run_dir, TXN_FOLDER, NULL);
     g_auto(GStrv) names = file_list(path);
     for (char **name = names; *name; name++) {
@@ -153,7 +153,7 @@ static void read_folder(Merge *merge, const char *run_dir) {
     }
 }
 
-static gboolean final_state_is_whole(Merge *merge) {
+static gboolean final_state_is_whole(TxnMerge *merge) {
     const char *failure = json_text_at(merge->final, "err");
     json_t *rows = json_at(merge->final, "rows");
     if (failure)
@@ -174,7 +174,7 @@ static int compare_operations(gconstpointer a, gconstpointer b) {
     return first->completes - second->completes;
 }
 
-static void add_final_read(Merge *merge, Id first_key, gboolean completes) {
+static void add_final_read(TxnMerge *merge, Id first_key, gboolean completes) {
     gint64 time = json_integer_value(json_at(merge->final, "time"));
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text,
@@ -192,7 +192,7 @@ static void add_final_read(Merge *merge, Id first_key, gboolean completes) {
                (Operation){time, completes, g_string_chunk_insert(merge->texts, text->str)});
 }
 
-static void merge_clear(Merge *merge) {
+static void merge_clear(TxnMerge *merge) {
     g_string_chunk_free(merge->texts);
     g_free(merge->operations.at);
     atoms_clear(&merge->atoms);
@@ -202,14 +202,14 @@ static void merge_clear(Merge *merge) {
     g_ptr_array_unref(merge->values);
     json_decref(merge->final);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Merge, merge_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TxnMerge, merge_clear)
 
 gboolean txn_merge_lines(const char *run_dir, TxnFolder *folder, TxnLineFunc each, gpointer data,
                          GError **error) {
     *folder = (TxnFolder){.doubts = g_ptr_array_new_with_free_func(g_free)};
-    g_auto(Merge) merge = {.folder = folder,
-                           .texts = g_string_chunk_new(1 << 16),
-                           .values = g_ptr_array_new_with_free_func(g_free)};
+    g_auto(TxnMerge) merge = {.folder = folder,
+                              .texts = g_string_chunk_new(1 << 16),
+                              .values = g_ptr_array_new_with_free_func(g_free)};
     atoms_init(&merge.atoms);
     read_folder(&merge, run_dir);
     if (merge.operations.count)

@@ -61,9 +61,9 @@ typedef struct {
     guint64 line; /* of the window's `at` */
     TxnRecord record;
     guint64 record_line;
-} Reader;
+} TxnReader;
 
-static Found refuse(const Reader *reader, const char *problem, guint64 noticed, GError **error) {
+static Found refuse(const TxnReader *reader, const char *problem, guint64 noticed, GError **error) {
     g_autofree char *where = noticed == reader->record_line
                                  ? g_strdup("")
                                  : g_strdup_printf(", on line %" G_GUINT64_FORMAT, noticed);
@@ -72,12 +72,12 @@ static Found refuse(const Reader *reader, const char *problem, guint64 noticed, 
     return FOUND_PROBLEM;
 }
 
-static guint64 line_at(const Reader *reader, const char *at) {
+static guint64 line_at(const TxnReader *reader, const char *at) {
     const char *from = reader->window.data + reader->window.at;
     return reader->line + source_count_lines(from, (size_t)(at - from));
 }
 
-static gboolean extend(Reader *reader, GError **error) {
+static gboolean extend(TxnReader *reader, GError **error) {
     GError *failure = NULL;
     reader->ended = !source_extend(reader->source, &reader->window, &failure);
     if (failure)
@@ -85,7 +85,7 @@ static gboolean extend(Reader *reader, GError **error) {
     return !failure;
 }
 
-static Found next_record(Reader *reader, Atoms *atoms, GError **error) {
+static Found next_record(TxnReader *reader, Atoms *atoms, GError **error) {
     SourceBlock *window = &reader->window;
     for (;;) {
         Layout layout = reader->layout;
@@ -113,7 +113,7 @@ static Found next_record(Reader *reader, Atoms *atoms, GError **error) {
     }
 }
 
-static gboolean read_records(Reader *reader, TxnHistory *history, GError **error) {
+static gboolean read_records(TxnReader *reader, TxnHistory *history, GError **error) {
     Found found = extend(reader, error) ? FOUND_RECORD : FOUND_PROBLEM;
     while (found == FOUND_RECORD &&
            (found = next_record(reader, &history->atoms, error)) == FOUND_RECORD) {
@@ -132,7 +132,7 @@ TxnHistory *txn_history_read(const char *path, GError **error) {
     if (!source)
         return NULL;
     g_autoptr(TxnHistory) history = txn_history_new();
-    Reader reader = {.path = path, .source = source, .line = 1};
+    TxnReader reader = {.path = path, .source = source, .line = 1};
     gboolean whole = read_records(&reader, history, error);
     source_block_clear(&reader.window);
     txn_record_clear(&reader.record);

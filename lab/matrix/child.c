@@ -151,7 +151,7 @@ Child *child_start(const RunSpec *spec, Micros timeout, gboolean *news, GError *
                      .out = g_memory_output_stream_new_resizable(),
                      .err = g_data_input_stream_new(g_subprocess_get_stderr_pipe(process)),
                      .cancel = g_cancellable_new(),
-                     .last_words = g_ptr_array_new_null_terminated(LAST_LINES, g_free, TRUE),
+                     .last_words = g_ptr_array_new_with_free_func(g_free),
                      .stages = g_data_input_stream_new(stages),
                      .arena = arena_new(),
                      .pending = 4,
@@ -192,7 +192,7 @@ gboolean child_ended(const Child *child) {
 }
 
 static char *why_no_report(const Child *child) {
-    g_autofree char *said = g_strjoinv("\n", (char **)child->last_words->pdata);
+    g_autofree char *said = g_strjoinv("\n", text_strv(child->last_words));
     if (child->timed_out)
         return g_strdup("the run was stopped at --timeout");
     if (g_subprocess_get_if_signaled(child->process))

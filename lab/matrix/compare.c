@@ -17,7 +17,7 @@ typedef struct {
     Matrix *matrix;
     GHashTable *seen; /* real paths and run ids, so that nothing counts twice */
     gboolean titled;
-} Merge;
+} MatrixMerge;
 
 static gboolean has(const char *folder, const char *name) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -37,7 +37,7 @@ gboolean compare_wanted(const char *const *paths) {
     return paths[1] || !is_run(paths[0]);
 }
 
-static gboolean first_sight(Merge *merge, const char *path) {
+static gboolean first_sight(MatrixMerge *merge, const char *path) {
     char *real = realpath(path, NULL);
     return !real || g_hash_table_add(merge->seen, real);
 }
@@ -53,7 +53,7 @@ static void add_seeds(GArray *known, const GArray *seeds) {
     }
 }
 
-static gboolean add_cell(Merge *merge, const Cell *cell, GError **error) {
+static gboolean add_cell(MatrixMerge *merge, const Cell *cell, GError **error) {
     Cell *known = matrix_cell(merge->matrix, &cell->name);
     if (!cell_reads_the_same(cell, known)) {
         error_set(error, ERROR_INPUT, "its %s ran with other files or settings than an earlier one",
@@ -69,14 +69,14 @@ static gboolean add_cell(Merge *merge, const Cell *cell, GError **error) {
     return TRUE;
 }
 
-static void add_run(Merge *merge, const CellName *cell, const MatrixRun *run) {
+static void add_run(MatrixMerge *merge, const CellName *cell, const MatrixRun *run) {
     const char *run_dir = run->verdict->run_dir;
     gboolean fresh = !run->id || g_hash_table_add(merge->seen, g_strdup(run->id));
     if ((!run_dir || first_sight(merge, run_dir)) && fresh)
         matrix_add_run(merge->matrix, matrix_cell(merge->matrix, cell), run);
 }
 
-static gboolean add_matrix(Merge *merge, const char *path, gboolean named, GError **error) {
+static gboolean add_matrix(MatrixMerge *merge, const char *path, gboolean named, GError **error) {
     Matrix *matrix =
         arena_take(merge->matrix->arena, store_read(path, error), (GDestroyNotify)matrix_free);
     if (!matrix)
@@ -99,7 +99,7 @@ static gboolean add_matrix(Merge *merge, const char *path, gboolean named, GErro
 }
 
 /* Judged afresh, so that a comparison never disagrees with `pglab check`. */
-static gboolean add_run_dir(Merge *merge, const char *run_dir, GError **error) {
+static gboolean add_run_dir(MatrixMerge *merge, const char *run_dir, GError **error) {
     Arena *arena = merge->matrix->arena;
     Verdict *verdict =
         arena_take(arena, checker_judge_run(run_dir, error), (GDestroyNotify)verdict_free);
@@ -124,7 +124,8 @@ static gboolean add_run_dir(Merge *merge, const char *run_dir, GError **error) {
 }
 
 /* Counts in *found what it takes up. */
-static gboolean add_path(Merge *merge, const char *path, int depth, int *found, GError **error) {
+static gboolean add_path(MatrixMerge *merge, const char *path, int depth, int *found,
+                         GError **error) {
     g_autofree char *inner = g_build_filename(path, "matrix.json", NULL);
     gboolean is_file = depth == 0 && !g_file_test(path, G_FILE_TEST_IS_DIR);
     if (is_file || has(path, "matrix.json") || is_run(path)) {
@@ -145,7 +146,7 @@ static gboolean add_path(Merge *merge, const char *path, int depth, int *found, 
 Matrix *compare_merge(const char *const *paths, GError **error) {
     g_autoptr(Matrix) matrix = matrix_new("Runs side by side");
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Merge merge = {matrix, seen, FALSE};
+    MatrixMerge merge = {matrix, seen, FALSE};
     for (; *paths; paths++) {
         int found = 0;
         if (!add_path(&merge, *paths, 0, &found, error))

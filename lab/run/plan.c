@@ -98,13 +98,13 @@ static gboolean fail_at(const Yaml *place, GError **error) {
 }
 
 static const SiteKind *find_site(const char *name, GError **error) {
-    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(2, NULL, TRUE);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (const SiteKind *const *site = plan_sites; *site; site++) {
         if (g_str_equal((*site)->name, name))
             return *site;
         g_ptr_array_add(known, (gpointer)(*site)->name);
     }
-    error_unknown(error, "site", name, (const char *const *)known->pdata);
+    error_unknown(error, "site", name, (const char *const *)text_strv(known));
     return NULL;
 }
 
@@ -356,14 +356,14 @@ static gboolean choose_route(Plan *plan, GError **error) {
     const Yaml *place = NULL;
     if (!choose(plan, "route", plan->request.route, &name, &place, error))
         return FALSE;
-    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(4, NULL, TRUE);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (const Route *const *route = route_table; *route; route++) {
         g_ptr_array_add(known, (gpointer)(*route)->name);
         if (g_str_equal((*route)->name, name))
             plan->route = *route;
     }
     if (!plan->route) {
-        error_unknown(error, "route", name, (const char *const *)known->pdata);
+        error_unknown(error, "route", name, (const char *const *)text_strv(known));
         return fail_at(place, error);
     }
     return plan->route == route_table[0] || plan->deployment.site->kind == &site_local ||

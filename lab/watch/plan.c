@@ -114,15 +114,14 @@ gboolean watcher_plan(Watcher *watcher, GError **error) {
                                     "cluster keep a standby in synchronous_standby_names",
                      .commit = "Set synchronous_commit = on",
                      .fsync = "Set fsync = on"}};
-    GPtrArray *shown = arena_take(arena, g_ptr_array_new_null_terminated(8, NULL, TRUE),
-                                  (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *shown = arena_take(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     g_ptr_array_add(shown, "pglab");
     for (const char *const *word = request->argv; *word; word++)
         g_ptr_array_add(shown, (char *)*word);
     for (const char *const *url = request->urls; *url; url++)
         if (!add_url(watcher, *url, shown, error))
             return FALSE;
-    watcher->info.command = (const char *const *)shown->pdata;
+    watcher->info.command = (const char *const *)text_strv(shown);
     watcher->info.cluster = locator_label(watcher_url(watcher, 0)->locator);
     return !request->scenario || read_scenario(watcher, request->scenario, error);
 }

@@ -27,20 +27,20 @@ typedef struct {
     Micros began;    /* the present step */
     GArray *to_undo; /* UserCommand */
     ScriptDraws draws;
-} Progress;
+} WatchProgress;
 
 static gboolean has_taken_over(gpointer data, GError **why_not G_GNUC_UNUSED) {
-    const Progress *progress = data;
+    const WatchProgress *progress = data;
     return progress->watcher->takeovers > progress->takeovers;
 }
 
 static gboolean has_acked(gpointer data, GError **why_not G_GNUC_UNUSED) {
-    const Progress *progress = data;
+    const WatchProgress *progress = data;
     return progress->watcher->acked_call > progress->began;
 }
 
 static gboolean has_converged(gpointer data, GError **why_not) {
-    Watcher *watcher = ((Progress *)data)->watcher;
+    Watcher *watcher = ((WatchProgress *)data)->watcher;
     return watcher_is_steady(watcher, why_not) && watcher_is_whole(watcher, why_not);
 }
 
@@ -144,7 +144,7 @@ static Event event_of(EventKind kind, const UserCommand *command) {
             .number = command->number, .kind = "run", .text = command->text, .began = clock_now()}};
 }
 
-static gboolean run_command(Progress *progress, UserCommand *command, GError **error) {
+static gboolean run_command(WatchProgress *progress, UserCommand *command, GError **error) {
     Watcher *watcher = progress->watcher;
     command->number = ++progress->commands;
     progress->takeovers = watcher->takeovers;
@@ -164,7 +164,7 @@ static gboolean run_command(Progress *progress, UserCommand *command, GError **e
 
 /* The latest first. One that fails does not keep the others from being tried. One that Ctrl-C ends
  * stays on the list. */
-static gboolean undo_all(Progress *progress, GError **error) {
+static gboolean undo_all(WatchProgress *progress, GError **error) {
     gboolean ok = TRUE;
     for (guint i = progress->to_undo->len; i-- > 0 && !loop_interrupted();) {
         const UserCommand *command = &g_array_index(progress->to_undo, UserCommand, i);
@@ -184,7 +184,7 @@ static gboolean undo_all(Progress *progress, GError **error) {
     return ok && (!progress->to_undo->len || error_set(error, ERROR_INTERRUPTED, "interrupted"));
 }
 
-static gboolean run_wait(Progress *progress, const Yaml *args, GError **error) {
+static gboolean run_wait(WatchProgress *progress, const Yaml *args, GError **error) {
     Watcher *watcher = progress->watcher;
     ScriptWait wait =
         script_wait(args, condition_names, watcher->info.timers.horizon, &progress->draws);
@@ -206,7 +206,7 @@ static gboolean run_wait(Progress *progress, const Yaml *args, GError **error) {
 }
 
 static gboolean run_step(const char *name, const Yaml *args, gpointer data, GError **error) {
-    Progress *progress = data;
+    WatchProgress *progress = data;
     Watcher *watcher = progress->watcher;
     UserCommand command = {0};
     gboolean runs = g_str_equal(name, "run");
@@ -224,10 +224,10 @@ static gboolean run_step(const char *name, const Yaml *args, gpointer data, GErr
 
 gboolean watcher_run_steps(Watcher *watcher, GError **error) {
     g_autoptr(GArray) to_undo = g_array_new(FALSE, FALSE, sizeof(UserCommand));
-    Progress progress = {.watcher = watcher,
-                         .total = script_count(watcher->steps),
-                         .to_undo = to_undo,
-                         .draws = {.seed = g_random_int()}};
+    WatchProgress progress = {.watcher = watcher,
+                              .total = script_count(watcher->steps),
+                              .to_undo = to_undo,
+                              .draws = {.seed = g_random_int()}};
     gboolean ok = loop_sleep(WARM_UP, error) &&
                   loop_until("a sound cluster, before the first step", has_converged, &progress,
                              CLOCK_BEAT, FIRST_ACK_PATIENCE, error) &&

@@ -2,6 +2,7 @@
 
 #include "common/loop.h"
 #include "common/progress.h"
+#include "common/text.h"
 #include "oracle/divergences.h"
 #include "oracle/score.h"
 
@@ -70,11 +71,11 @@ static gboolean attempt(const VerbRow *verb, Oracle *oracle, const char *const *
 }
 
 gboolean verb_report(Oracle *oracle, const char *const *arguments, GError **error) {
-    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (const VerbRow *verb = verb_table; verb->name; verb++)
         if (verb->kind == VERB_REPORTED || verb->kind == VERB_ON_REQUEST)
             g_ptr_array_add(known, (char *)verb->name);
-    if (!check_chosen(arguments, "verb", (const char *const *)known->pdata, error) ||
+    if (!check_chosen(arguments, "verb", (const char *const *)text_strv(known), error) ||
         !oracle_open(oracle, error))
         return FALSE;
     for (const VerbRow *verb = verb_table; verb->name && !loop_interrupted(); verb++) {

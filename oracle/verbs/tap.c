@@ -118,7 +118,7 @@ static gboolean ask_tap(Turn *turn, gpointer data, GError **error) {
 static char **choose_files(const char *root, const char *const *chosen, GError **error) {
     g_autofree char *list = input_shipped("tap/files.txt");
     g_auto(GStrv) lines = g_strsplit(list, "\n", -1);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
     for (char **line = lines; *line; line++) {
         g_autofree char *path = g_build_filename(root, *line, NULL);
@@ -128,7 +128,7 @@ static char **choose_files(const char *root, const char *const *chosen, GError *
         if (is_chosen(chosen, names->pdata[names->len - 1]))
             g_strv_builder_add(files, *line);
     }
-    return check_chosen(chosen, "file", (const char *const *)names->pdata, error)
+    return check_chosen(chosen, "file", (const char *const *)text_strv(names), error)
                ? g_strv_builder_end(files)
                : NULL;
 }

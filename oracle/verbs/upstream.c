@@ -269,12 +269,12 @@ gboolean verb_contrib(Oracle *oracle, const char *const *arguments, GError **err
 /* pglab suite runs and judges these; here they are only counted at their level. */
 static gboolean run_standard(Oracle *oracle, Suite suite, SuiteOptions options,
                              const char *const *names, GError **error) {
-    g_autoptr(GPtrArray) ids = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *prefix = g_strconcat(suite.name, "-", NULL);
     for (; *names; names++)
         g_ptr_array_add(ids,
                         g_strconcat(g_str_has_prefix(*names, prefix) ? "" : prefix, *names, NULL));
-    options.only = ids->len ? (const char *const *)ids->pdata : NULL;
+    options.only = ids->len ? (const char *const *)text_strv(ids) : NULL;
     options.restart = oracle->options->restart;
     if (!oracle_open(oracle, error))
         return FALSE;

@@ -11,11 +11,11 @@ enum { STEPS_PER_DOUBLING = 4 };
 
 typedef struct {
     Activity *activity;
-    Lane **lanes; /* by server; the last is for answers that name none */
+    ActivityLane **lanes; /* by server; the last is for answers that name none */
     const Evidence *run;
 } Counter;
 
-static Lane *lane_named(Activity *activity, const char *name) {
+static ActivityLane *lane_named(Activity *activity, const char *name) {
     for (guint i = 0; i < activity->lane_count; i++)
         if (strcmp(activity->lanes[i].name, name) == 0)
             return &activity->lanes[i];
@@ -27,9 +27,9 @@ static Lane *lane_named(Activity *activity, const char *name) {
     return &activity->lanes[activity->lane_count++];
 }
 
-static Lane *lane_of(Counter *counter, guint16 server) {
+static ActivityLane *lane_of(Counter *counter, guint16 server) {
     const Evidence *run = counter->run;
-    Lane **lane = &counter->lanes[MIN(server, run->ledger->servers.count)];
+    ActivityLane **lane = &counter->lanes[MIN(server, run->ledger->servers.count)];
     if (!*lane) {
         *lane = lane_named(counter->activity, evidence_server_name(run, server));
         if (server != NAME_NONE && run->server_nodes[server] && !run->outside)
@@ -44,20 +44,20 @@ static guint slice_of(const Activity *activity, Micros time) {
     return (guint)CLAMP(slice, 0, SLICES - 1);
 }
 
-static Column *column_of(Activity *activity, guint slice) {
+static ActivityColumn *column_of(Activity *activity, guint slice) {
     return &activity->columns[slice / (SLICES / COLUMNS)];
 }
 
 static void count_write(Counter *counter, const Client *client, const Write *write) {
     guint slice = slice_of(counter->activity, write->replied);
-    Column *column = column_of(counter->activity, slice);
+    ActivityColumn *column = column_of(counter->activity, slice);
     if (write->result < RESULT_WARNING) {
         column->errors++;
         return;
     }
-    Deed deed = write_is_clean_ack(write) ? DEED_KEPT : DEED_WARNED;
-    deed += !evidence_kept(counter->run, client, write);
-    lane_of(counter, write->server)->deeds[deed][slice]++;
+    CallKind kind = write_is_clean_ack(write) ? CALL_KEPT : CALL_WARNED;
+    kind += !evidence_kept(counter->run, client, write);
+    lane_of(counter, write->server)->calls[kind][slice]++;
 
     Micros took = MAX(write->replied - write->called, 1);
     column->acks++;
@@ -67,17 +67,17 @@ static void count_write(Counter *counter, const Client *client, const Write *wri
 
 static void count_read(const Read *read, const ReadFlaws *flaws, gpointer data) {
     Counter *counter = data;
-    Deed deed = flaws->saw_erased                   ? DEED_ERASED_READ
-                : flaws->staleness >= VISIBLY_STALE ? DEED_STALE_READ
-                                                    : DEED_READ;
-    lane_of(counter, read->server)->deeds[deed][slice_of(counter->activity, read->replied)]++;
+    CallKind kind = flaws->saw_erased                   ? CALL_ERASED_READ
+                    : flaws->staleness >= VISIBLY_STALE ? CALL_STALE_READ
+                                                        : CALL_READ;
+    lane_of(counter, read->server)->calls[kind][slice_of(counter->activity, read->replied)]++;
 }
 
 Activity *activity_count(const Evidence *run) {
     const Ledger *ledger = run->ledger;
     Activity *activity = g_new0(Activity, 1);
     activity->span = (Span){run->start, MAX(run->end, run->start + SECONDS(1))};
-    g_autofree Lane **lanes = g_new0(Lane *, ledger->servers.count + 1);
+    g_autofree ActivityLane **lanes = g_new0(ActivityLane *, ledger->servers.count + 1);
     Counter counter = {activity, lanes, run};
     ARRAY_EACH(const DumpedNode, instance, run->instances) {
         lane_named(activity, instance->name);
@@ -104,7 +104,7 @@ Micros activity_slice_time(const Activity *activity, guint slice) {
     return span.start + (Micros)((double)(span.end - span.start) * slice / SLICES);
 }
 
-Micros column_median_latency(const Column *column) {
+Micros column_median_latency(const ActivityColumn *column) {
     int step = 0;
     for (guint64 seen = column->latencies[0]; 2 * seen < column->acks;)
         seen += column->latencies[++step];

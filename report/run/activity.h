@@ -7,33 +7,33 @@
 enum { SLICES = 960, MOST_LANES = 12, COLUMNS = 120, LATENCY_STEPS = 128 };
 
 typedef enum {
-    DEED_KEPT,
-    DEED_ERASED,
-    DEED_WARNED,
-    DEED_WARNED_ERASED,
-    DEED_READ,
-    DEED_STALE_READ,
-    DEED_ERASED_READ,
-    DEED_COUNT,
-} Deed;
+    CALL_KEPT,
+    CALL_ERASED,
+    CALL_WARNED,
+    CALL_WARNED_ERASED,
+    CALL_READ,
+    CALL_STALE_READ,
+    CALL_ERASED_READ,
+    CALL_COUNT,
+} CallKind;
 
 typedef struct {
     const char *name;
     const char *address; /* NULL if it is the name, or unknown */
-    guint32 deeds[DEED_COUNT][SLICES];
-} Lane;
+    guint32 calls[CALL_COUNT][SLICES];
+} ActivityLane;
 
 typedef struct {
     guint64 acks, errors;
     guint32 latencies[LATENCY_STEPS];
     Micros slowest;
-} Column;
+} ActivityColumn;
 
 typedef struct {
     Span span;
     guint lane_count;
-    Lane lanes[MOST_LANES];
-    Column columns[COLUMNS];
+    ActivityLane lanes[MOST_LANES];
+    ActivityColumn columns[COLUMNS];
 } Activity;
 
 /* For g_free. It borrows names from `run`. */
@@ -43,4 +43,4 @@ Activity *activity_count(const Evidence *run);
 Micros activity_slice_time(const Activity *activity, guint slice);
 
 /* To within a tenth. */
-Micros column_median_latency(const Column *column);
+Micros column_median_latency(const ActivityColumn *column);

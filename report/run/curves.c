@@ -94,7 +94,7 @@ static void add_decades(const Plot *plot, Decades range) {
 }
 
 void plot_latency(Plot *plot) {
-    const Column *columns = plot->sheet->activity->columns;
+    const ActivityColumn *columns = plot->sheet->activity->columns;
     Micros least = TIME_NEVER, most = 0;
     for (int i = 0; i < COLUMNS; i++)
         if (columns[i].acks) {

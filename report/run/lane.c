@@ -4,30 +4,30 @@
 
 enum { MOST_ROLES = 200, SYMBOL_SLICES = 8, LEAST_BREAK = 4 };
 
-void plot_symbol(GString *svg, Deed deed, double x, double y) {
-    static const char *const shapes[DEED_COUNT][2] = {
-        [DEED_KEPT] = {"kept", "m-10-6h20v12h-20z"},
-        [DEED_ERASED] = {"erased", "m-10-6h20v12h-20z"},
-        [DEED_WARNED] = {"warned", "m0-4l4 8h-8z"},
-        [DEED_WARNED_ERASED] = {"warned-erased", "m0 4l4-8h-8z"},
-        [DEED_READ] = {"read", "m0-3v6"},
-        [DEED_STALE_READ] = {"stale", "m-2.5 0a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0"},
-        [DEED_ERASED_READ] = {"read-erased", "m-2.7-2.7l5.4 5.4m0-5.4l-5.4 5.4"},
+void plot_symbol(GString *svg, CallKind kind, double x, double y) {
+    static const char *const shapes[CALL_COUNT][2] = {
+        [CALL_KEPT] = {"kept", "m-10-6h20v12h-20z"},
+        [CALL_ERASED] = {"erased", "m-10-6h20v12h-20z"},
+        [CALL_WARNED] = {"warned", "m0-4l4 8h-8z"},
+        [CALL_WARNED_ERASED] = {"warned-erased", "m0 4l4-8h-8z"},
+        [CALL_READ] = {"read", "m0-3v6"},
+        [CALL_STALE_READ] = {"stale", "m-2.5 0a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0"},
+        [CALL_ERASED_READ] = {"read-erased", "m-2.7-2.7l5.4 5.4m0-5.4l-5.4 5.4"},
     };
-    page_printf(svg, "<path class=\"%s\" d=\"M%.0f %.0f%s\"/>", shapes[deed][0], x, y,
-                shapes[deed][1]);
+    page_printf(svg, "<path class=\"%s\" d=\"M%.0f %.0f%s\"/>", shapes[kind][0], x, y,
+                shapes[kind][1]);
 }
 
-static guint64 count_of(const Lane *lane, Deed deed, guint first, guint end) {
+static guint64 count_of(const ActivityLane *lane, CallKind kind, guint first, guint end) {
     guint64 count = 0;
     for (guint slice = first; slice < end; slice++)
-        count += lane->deeds[deed][slice];
+        count += lane->calls[kind][slice];
     return count;
 }
 
-static gboolean has(const Lane *lane, Deed first, Deed last) {
-    for (Deed deed = first; deed <= last; deed++)
-        if (count_of(lane, deed, 0, SLICES))
+static gboolean has(const ActivityLane *lane, CallKind first, CallKind last) {
+    for (CallKind kind = first; kind <= last; kind++)
+        if (count_of(lane, kind, 0, SLICES))
             return TRUE;
     return FALSE;
 }
@@ -53,7 +53,7 @@ static gboolean same_role(const Plot *plot, const Event *a, const Event *b) {
            is_out_of_reach(plot, a) == is_out_of_reach(plot, b);
 }
 
-static void plot_roles(Plot *plot, const Lane *lane) {
+static void plot_roles(Plot *plot, const ActivityLane *lane) {
     const Evidence *run = plot->sheet->run;
     const Event *current = NULL;
     int count = 0;
@@ -71,58 +71,60 @@ static void plot_roles(Plot *plot, const Lane *lane) {
     plot->y += BAR_HEIGHT + 3;
 }
 
-static void plot_stretch(Plot *plot, const Lane *lane, Deed deed, guint first, guint end) {
+static void plot_stretch(Plot *plot, const ActivityLane *lane, CallKind kind, guint first,
+                         guint end) {
     const Activity *activity = plot->sheet->activity;
-    const char *fate = deed == DEED_ERASED ? "erased" : "kept";
-    const char *words = deed == DEED_ERASED             ? "acknowledged, then erased"
+    const char *fate = kind == CALL_ERASED ? "erased" : "kept";
+    const char *words = kind == CALL_ERASED             ? "acknowledged, then erased"
                         : plot->sheet->run->final_doubt ? "acknowledged"
                                                         : "acknowledged and kept";
-    guint64 count = count_of(lane, deed, first, end);
+    guint64 count = count_of(lane, kind, first, end);
     g_autofree char *label = text_count(count, words, words);
     const char *word = plot->sheet->run->final_doubt ? "" : fate;
     g_autofree char *brief = text_count(count, word, word);
     Span span = {activity_slice_time(activity, first), activity_slice_time(activity, end)};
     plot_bar(plot, fate, span, label, brief);
-    plot->drawn |= 1U << deed;
+    plot->drawn |= 1U << kind;
 }
 
 /* Acks less than an outage apart make one bar. */
-static void plot_acks(Plot *plot, const Lane *lane, Deed deed) {
+static void plot_acks(Plot *plot, const ActivityLane *lane, CallKind kind) {
     Span span = plot->sheet->activity->span;
     guint longest_break = MAX(LEAST_BREAK, (guint)(SECONDS(1) * SLICES / (span.end - span.start)));
     for (guint first = 0; first < SLICES; first++) {
-        if (!lane->deeds[deed][first])
+        if (!lane->calls[kind][first])
             continue;
         guint last = first;
         for (guint next = first + 1; next < SLICES && next - last <= longest_break; next++)
-            if (lane->deeds[deed][next])
+            if (lane->calls[kind][next])
                 last = next;
-        plot_stretch(plot, lane, deed, first, last + 1);
+        plot_stretch(plot, lane, kind, first, last + 1);
         first = last;
     }
 }
 
-/* One symbol for each few slices: that of the worst deed in them. */
-static void plot_symbols(Plot *plot, const Lane *lane, Deed mildest, Deed worst, int y) {
+/* One symbol for each few slices: that of the worst kind in them. */
+static void plot_symbols(Plot *plot, const ActivityLane *lane, CallKind mildest, CallKind worst,
+                         int y) {
     for (guint first = 0; first < SLICES; first += SYMBOL_SLICES) {
-        Deed deed = worst;
-        while (deed > mildest && !count_of(lane, deed, first, first + SYMBOL_SLICES))
-            deed--;
-        if (!count_of(lane, deed, first, first + SYMBOL_SLICES))
+        CallKind kind = worst;
+        while (kind > mildest && !count_of(lane, kind, first, first + SYMBOL_SLICES))
+            kind--;
+        if (!count_of(lane, kind, first, first + SYMBOL_SLICES))
             continue;
-        plot_symbol(plot->svg, deed, PLOT_LEFT + first + SYMBOL_SLICES / 2.0, y);
-        plot->drawn |= 1U << deed;
+        plot_symbol(plot->svg, kind, PLOT_LEFT + first + SYMBOL_SLICES / 2.0, y);
+        plot->drawn |= 1U << kind;
     }
 }
 
 /* A log is named NODE-PROGRAM. */
-static gboolean is_log_of(const LogLine *line, const Lane *lane) {
+static gboolean is_log_of(const LogLine *line, const ActivityLane *lane) {
     size_t length = strlen(lane->name);
     return strncmp(line->file, lane->name, length) == 0 &&
            (line->file[length] == '-' || !line->file[length]);
 }
 
-static void plot_log_lines(const Plot *plot, const Lane *lane, int y) {
+static void plot_log_lines(const Plot *plot, const ActivityLane *lane, int y) {
     const GArray *logs = plot->sheet->logs;
     double taken = 0;
     for (guint i = 0; i < logs->len; i++) {
@@ -138,20 +140,20 @@ static void plot_log_lines(const Plot *plot, const Lane *lane, int y) {
     }
 }
 
-void plot_lane(Plot *plot, const Lane *lane) {
+void plot_lane(Plot *plot, const ActivityLane *lane) {
     page_printf(plot->svg, "<path class=\"rule\" d=\"M0 %dH%d\"/>\n", plot->y, PLOT_RIGHT);
     plot->y += 10;
     int top = plot->y;
     plot_title(plot, lane->name, lane->address);
     plot_roles(plot, lane);
-    if (has(lane, DEED_KEPT, DEED_WARNED_ERASED)) {
-        plot_acks(plot, lane, DEED_KEPT);
-        plot_acks(plot, lane, DEED_ERASED);
-        plot_symbols(plot, lane, DEED_WARNED, DEED_WARNED_ERASED, plot->y + BAR_HEIGHT / 2);
+    if (has(lane, CALL_KEPT, CALL_WARNED_ERASED)) {
+        plot_acks(plot, lane, CALL_KEPT);
+        plot_acks(plot, lane, CALL_ERASED);
+        plot_symbols(plot, lane, CALL_WARNED, CALL_WARNED_ERASED, plot->y + BAR_HEIGHT / 2);
         plot->y += BAR_HEIGHT + 3;
     }
-    if (has(lane, DEED_READ, DEED_ERASED_READ)) {
-        plot_symbols(plot, lane, DEED_READ, DEED_ERASED_READ, plot->y + 6);
+    if (has(lane, CALL_READ, CALL_ERASED_READ)) {
+        plot_symbols(plot, lane, CALL_READ, CALL_ERASED_READ, plot->y + 6);
         plot->y += 12;
     }
     plot_log_lines(plot, lane, top - 2);

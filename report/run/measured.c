@@ -11,7 +11,7 @@ enum { MOST_TOLD = 4, LONGEST_ERROR = 120 };
 typedef struct {
     const char *label;
     Tone (*say)(GString *text, const Verdict *verdict);
-} Topic;
+} MeasuredTopic;
 
 static void add_count(GString *text, gint64 count, const char *one, const char *many) {
     g_autofree char *words = text_count(count, one, many);
@@ -266,10 +266,10 @@ static void fact_clear(gpointer fact) {
     g_free(((Fact *)fact)->text);
 }
 
-static GArray *tell(const Topic *topics, const Verdict *verdict) {
+static GArray *tell(const MeasuredTopic *topics, const Verdict *verdict) {
     GArray *facts = g_array_new(FALSE, FALSE, sizeof(Fact));
     g_array_set_clear_func(facts, fact_clear);
-    for (const Topic *topic = topics; topic->label; topic++) {
+    for (const MeasuredTopic *topic = topics; topic->label; topic++) {
         g_autoptr(GString) text = g_string_new(NULL);
         Tone tone = topic->say(text, verdict);
         if (text->len)
@@ -279,13 +279,13 @@ static GArray *tell(const Topic *topics, const Verdict *verdict) {
 }
 
 GArray *facts_answers(const Verdict *verdict) {
-    static const Topic topics[] = {
+    static const MeasuredTopic topics[] = {
         {"Lost", say_loss}, {"Two primaries", say_two_primaries}, {"Down", say_downtime}, {0}};
-    return tell(verdict->records ? topics : (const Topic[]){{0}}, verdict);
+    return tell(verdict->records ? topics : (const MeasuredTopic[]){{0}}, verdict);
 }
 
 GArray *facts_measured(const Verdict *verdict) {
-    static const Topic topics[] = {
+    static const MeasuredTopic topics[] = {
         {"Fault", say_faults},         {"Watchdog", say_resets},
         {"Failover", say_failovers},   {"Writes", say_writes},
         {"Errors", say_errors},        {"Reads", say_reads},

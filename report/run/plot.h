@@ -9,7 +9,7 @@ typedef struct {
     const Sheet *sheet;
     GString *svg;
     int y;       /* the top of the next row */
-    guint drawn; /* a bit for each Deed that the legend must explain */
+    guint drawn; /* a bit for each CallKind that the legend must explain */
 } Plot;
 
 double plot_x(const Plot *plot, Micros time);
@@ -26,9 +26,9 @@ void plot_served(const Plot *plot, const char *meaning);
 /* The current row's name, in the left margin. */
 void plot_title(const Plot *plot, const char *title, const char *subtitle);
 
-void plot_lane(Plot *plot, const Lane *lane);
+void plot_lane(Plot *plot, const ActivityLane *lane);
 void plot_throughput(Plot *plot);
 void plot_latency(Plot *plot);
 
 /* A small symbol, centred on a point. */
-void plot_symbol(GString *svg, Deed deed, double x, double y);
+void plot_symbol(GString *svg, CallKind kind, double x, double y);

@@ -10,9 +10,9 @@ typedef struct {
     GString *out;
     gboolean colour;
     Headline headline;
-} Screen;
+} TextReport;
 
-static void paint(const Screen *screen, Tone tone, gboolean bold, const char *text) {
+static void paint(const TextReport *screen, Tone tone, gboolean bold, const char *text) {
     static const char *const codes[] = {
         [TONE_PLAIN] = "39", [TONE_GOOD] = "32", [TONE_BAD] = "31",
         [TONE_WARN] = "33",  [TONE_MUTED] = "2",
@@ -25,7 +25,7 @@ static void paint(const Screen *screen, Tone tone, gboolean bold, const char *te
 }
 
 /* Writes the rest of a line that has reached `column`; further lines start there too. */
-static void flow(const Screen *screen, int column, Tone tone, gboolean bold, const char *text) {
+static void flow(const TextReport *screen, int column, Tone tone, gboolean bold, const char *text) {
     g_autofree char *safe = text_printable(text);
     g_autoptr(GString) out = g_string_new(NULL);
     glong at = column;
@@ -47,7 +47,7 @@ static void flow(const Screen *screen, int column, Tone tone, gboolean bold, con
     g_string_append_c(screen->out, '\n');
 }
 
-static void labelled(const Screen *screen, int column, const char *label, Tone tone,
+static void labelled(const TextReport *screen, int column, const char *label, Tone tone,
                      const char *text) {
     g_autofree char *padded = g_strdup_printf("  %-*s", column - 2, label);
     paint(screen, column == FACT_COLUMN ? TONE_MUTED : TONE_PLAIN, FALSE, padded);
@@ -55,28 +55,28 @@ static void labelled(const Screen *screen, int column, const char *label, Tone t
 }
 
 /* One of several lines under a label. What the headline has said is not said again. */
-static void add_item(const Screen *screen, const char **label, Tone tone, const char *text) {
+static void add_item(const TextReport *screen, const char **label, Tone tone, const char *text) {
     if (g_str_equal(text, screen->headline.sentence))
         return;
     labelled(screen, FACT_COLUMN, *label, tone, text);
     *label = "";
 }
 
-static void add_sentences(const Screen *screen, const char *label, Tone tone,
+static void add_sentences(const TextReport *screen, const char *label, Tone tone,
                           const GPtrArray *list) {
     for (guint i = 0; i < list->len; i++)
         add_item(screen, &label, tone, list->pdata[i]);
 }
 
 /* Takes `facts`. */
-static void add_facts(const Screen *screen, int column, GArray *facts) {
+static void add_facts(const TextReport *screen, int column, GArray *facts) {
     ARRAY_EACH(const Fact, fact, facts) {
         labelled(screen, column, fact->label, fact->tone, fact->text);
     }
     g_array_unref(facts);
 }
 
-static void add_headline(const Screen *screen, const Verdict *verdict) {
+static void add_headline(const TextReport *screen, const Verdict *verdict) {
     const Headline *headline = &screen->headline;
     paint(screen, headline->tone, TRUE, headline->word);
     g_string_append(screen->out, "  ");
@@ -95,7 +95,7 @@ static void add_headline(const Screen *screen, const Verdict *verdict) {
     }
 }
 
-static void add_invariants(const Screen *screen, const Verdict *verdict) {
+static void add_invariants(const TextReport *screen, const Verdict *verdict) {
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
         const Judgement *judgement = &verdict->invariants[id];
         if (!judgement->ruling)
@@ -110,7 +110,7 @@ static void add_invariants(const Screen *screen, const Verdict *verdict) {
     }
 }
 
-static void add_warnings(const Screen *screen, const Verdict *verdict) {
+static void add_warnings(const TextReport *screen, const Verdict *verdict) {
     add_sentences(screen, "Surprise", TONE_BAD, verdict->mismatches);
     const char *label = "Doubts";
     ARRAY_EACH(const Doubt, doubt, verdict->doubts) {
@@ -128,7 +128,7 @@ static void add_warnings(const Screen *screen, const Verdict *verdict) {
     }
 }
 
-static void add_footer(const Screen *screen, const Verdict *verdict) {
+static void add_footer(const TextReport *screen, const Verdict *verdict) {
     const Timing *timing = &verdict->timing;
     if (timing->total) {
         g_autoptr(GString) text = g_string_new(NULL);
@@ -158,7 +158,7 @@ static void add_footer(const Screen *screen, const Verdict *verdict) {
 }
 
 char *report_text(const Verdict *verdict, ExitStatus status, gboolean colour) {
-    Screen screen = {g_string_new(NULL), colour, facts_headline(verdict, status)};
+    TextReport screen = {g_string_new(NULL), colour, facts_headline(verdict, status)};
     add_headline(&screen, verdict);
     g_string_append_c(screen.out, '\n');
     add_facts(&screen, INVARIANT_COLUMN, facts_answers(verdict));

@@ -202,23 +202,23 @@ static void add_key(GString *page, const char *sample, const char *meaning) {
 }
 
 static void add_legend(const Plot *plot) {
-    const char *const meanings[DEED_COUNT] = {
-        [DEED_KEPT] =
+    const char *const meanings[CALL_COUNT] = {
+        [CALL_KEPT] =
             plot->sheet->run->final_doubt ? "acknowledged, fate unknown" : "acknowledged, kept",
-        [DEED_ERASED] = "acknowledged, erased",
-        [DEED_WARNED] = "commit with a warning",
-        [DEED_WARNED_ERASED] = "with a warning, then erased",
-        [DEED_READ] = "reads",
-        [DEED_STALE_READ] = "stale reads",
-        [DEED_ERASED_READ] = "reads of erased writes",
+        [CALL_ERASED] = "acknowledged, erased",
+        [CALL_WARNED] = "commit with a warning",
+        [CALL_WARNED_ERASED] = "with a warning, then erased",
+        [CALL_READ] = "reads",
+        [CALL_STALE_READ] = "stale reads",
+        [CALL_ERASED_READ] = "reads of erased writes",
     };
     GString *page = plot->sheet->page;
     page_printf(page, "<div class=\"legend%s\">\n", plot->sheet->run->final_doubt ? " unsure" : "");
-    for (Deed deed = 0; deed < DEED_COUNT; deed++) {
+    for (CallKind kind = 0; kind < CALL_COUNT; kind++) {
         g_autoptr(GString) sample = g_string_new(NULL);
-        plot_symbol(sample, deed, 11, 7);
-        if (plot->drawn & 1U << deed)
-            add_key(page, sample->str, meanings[deed]);
+        plot_symbol(sample, kind, 11, 7);
+        if (plot->drawn & 1U << kind)
+            add_key(page, sample->str, meanings[kind]);
     }
     if (plot->sheet->verdict->outages->len)
         add_key(page, "<g class=\"outage\"><rect y=\"1\" width=\"22\" height=\"12\"/></g>", "down");

@@ -10,15 +10,22 @@
 #include "site/local/local.h"
 #include "site/user.h"
 
+/* The C library has mount_setattr and its structure only from 2.36. */
+static gboolean set_read_only(const char *path, unsigned flags, gboolean read_only) {
+    enum { READ_ONLY = 1 };
+    const struct {
+        guint64 set, clear, propagation, user_namespace;
+    } change = {.set = read_only ? READ_ONLY : 0, .clear = read_only ? 0 : READ_ONLY};
+    return syscall(SYS_mount_setattr, AT_FDCWD, path, flags, &change, sizeof change) == 0;
+}
+
 static gboolean seal(GError **error) {
-    struct mount_attr read_only = {.attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE};
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
-        mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) != 0 ||
-        mount_setattr(AT_FDCWD, "/", AT_RECURSIVE, &read_only, sizeof read_only) != 0)
+        mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) != 0)
         return error_from_errno(error, "cannot make the node's mounts");
-    struct mount_attr writable = {.attr_clr = MOUNT_ATTR_RDONLY};
-    return mount_setattr(AT_FDCWD, "/proc", 0, &writable, sizeof writable) == 0 ||
-           error_from_errno(error, "cannot mount /proc");
+    return (set_read_only("/", AT_RECURSIVE, TRUE) && set_read_only("/proc", 0, FALSE)) ||
+           error_from_errno(error,
+                            "cannot make the node's files read-only, which needs Linux 5.12");
 }
 
 static gboolean make_scratch(GError **error) {

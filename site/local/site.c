@@ -1,7 +1,10 @@
 /* The runner's side of the local site. */
 #include "site/site.h"
 
+#include <unistd.h>
+
 #include "common/error.h"
+#include "common/file.h"
 #include "common/loop.h"
 #include "common/process.h"
 #include "common/text.h"
@@ -19,6 +22,18 @@ static char *agent_program(void) {
     return g_strdup(named ? named : "/proc/self/exe");
 }
 
+static const char *way_to_namespaces(void) {
+    if (geteuid() == 0)
+        return "in a container, start it with --privileged";
+    g_autofree char *restricted =
+        file_read_text("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", 16, NULL);
+    if (restricted && *restricted == '1')
+        return "AppArmor keeps them from ordinary users here. Run pglab with sudo, or first: "
+               "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0";
+    return "run pglab with sudo, or allow user namespaces (the sysctls user.max_user_namespaces "
+           "and kernel.unprivileged_userns_clone); a container must be privileged";
+}
+
 static gboolean local_check(Site *site G_GNUC_UNUSED, GError **error) {
     g_autofree char *iptables = process_find("iptables-restore");
     if (!iptables) {
@@ -34,10 +49,7 @@ static gboolean local_check(Site *site G_GNUC_UNUSED, GError **error) {
         return TRUE;
     error_set(error, ERROR_INPUT, "the local site needs Linux namespaces: %s",
               g_strchomp(result.err));
-    return error_hint(
-        error, "run as root, or allow user namespaces (sysctl kernel.unprivileged_userns_clone=1, "
-               "on Ubuntu kernel.apparmor_restrict_unprivileged_userns=0); a container must be "
-               "privileged");
+    return error_hint(error, "%s", way_to_namespaces());
 }
 
 static void on_switch_line(char *line G_GNUC_UNUSED, size_t length G_GNUC_UNUSED, gpointer flag) {

@@ -51,9 +51,7 @@ const Trap stray_traps[] = {
     USES(recvmmsg, TIMED(4)),
     USES(mq_timedsend, TIMED(4)),
     USES(mq_timedreceive, TIMED(4)),
-#ifdef SYS_futex_waitv
     USES(futex_waitv, TIMED(3)),
-#endif
     FUTEX(FUTEX_LOCK_PI),
     FUTEX(FUTEX_WAIT_REQUEUE_PI),
     FUTEX(FUTEX_LOCK_PI2),

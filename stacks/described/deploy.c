@@ -10,7 +10,7 @@ typedef struct {
     const Server *server;
     Node *node;
     json_t *values;
-} Member;
+} DescribedNode;
 
 static json_t *placeholder_values(const Server *server, const GPtrArray *nodes, guint index) {
     const Node *node = nodes->pdata[index];
@@ -24,7 +24,7 @@ static json_t *placeholder_values(const Server *server, const GPtrArray *nodes, 
                      ((Node *)nodes->pdata[0])->address, "addresses", addresses->str);
 }
 
-static char *run(const Member *member, const Yaml *command, GError **error) {
+static char *run(const DescribedNode *member, const Yaml *command, GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     description_add_words(builder, command, member->values);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
@@ -34,7 +34,7 @@ static char *run(const Member *member, const Yaml *command, GError **error) {
     return out;
 }
 
-static gboolean run_all(const Member *member, const Yaml *commands, GError **error) {
+static gboolean run_all(const DescribedNode *member, const Yaml *commands, GError **error) {
     for (guint i = 0; commands && i < commands->count; i++) {
         g_autofree char *out = run(member, commands->items[i], error);
         if (!out)
@@ -43,7 +43,7 @@ static gboolean run_all(const Member *member, const Yaml *commands, GError **err
     return TRUE;
 }
 
-static gboolean furnish(const Member *member, GError **error) {
+static gboolean furnish(const DescribedNode *member, GError **error) {
     const Yaml *described = member->server->description->files;
     g_autoptr(json_t) files = json_object();
     for (guint i = 0; described && i < described->count; i++) {
@@ -53,7 +53,7 @@ static gboolean furnish(const Member *member, GError **error) {
     return member->server->launcher->furnish(member->deployment, member->node, files, error);
 }
 
-static gboolean check_version(const Member *member, GError **error) {
+static gboolean check_version(const DescribedNode *member, GError **error) {
     const Description *description = member->server->description;
     g_autofree char *said =
         description->version ? run(member, description->version, error) : g_strdup("");
@@ -73,7 +73,7 @@ static gboolean check_version(const Member *member, GError **error) {
     return error_hint(error, "use --cluster single, or a later version");
 }
 
-static gboolean serve(const Member *member, const Yaml *start, GError **error) {
+static gboolean serve(const DescribedNode *member, const Yaml *start, GError **error) {
     const Server *server = member->server;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     description_add_words(builder, start, member->values);
@@ -100,7 +100,7 @@ static const char *first_value(json_t *rows) {
 }
 
 static gboolean is_ready(gpointer data, GError **why_not) {
-    const Member *member = data;
+    const DescribedNode *member = data;
     g_autoptr(json_t) rows = ask(member->deployment, member->node,
                                  member->server->description->ready, SECONDS(2), why_not);
     const char *answer = first_value(rows);
@@ -109,14 +109,14 @@ static gboolean is_ready(gpointer data, GError **why_not) {
                               member->node->name));
 }
 
-static gboolean await_ready(Member *member, GError **error) {
+static gboolean await_ready(DescribedNode *member, GError **error) {
     const Description *description = member->server->description;
     g_autofree char *what = g_strdup_printf("%s on %s", description->name, member->node->name);
     return loop_until(what, is_ready, member, MILLIS(100), description->recovery, error) ||
            error_hint(error, "its output is in %s/stack", member->deployment->run_dir);
 }
 
-static gboolean start_member(Member *member, gboolean first, GError **error) {
+static gboolean start_member(DescribedNode *member, gboolean first, GError **error) {
     const Description *description = member->server->description;
     const Yaml *before = first || !description->join ? description->init : description->join;
     const Yaml *start =
@@ -152,7 +152,7 @@ gboolean server_deploy(Deployment *deployment, GError **error) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     for (guint i = 0; i < nodes->len; i++) {
         g_autoptr(json_t) values = placeholder_values(deployment->state, nodes, i);
-        Member member = {deployment, deployment->state, nodes->pdata[i], values};
+        DescribedNode member = {deployment, deployment->state, nodes->pdata[i], values};
         if (!start_member(&member, i == 0, error))
             return FALSE;
     }
@@ -182,7 +182,8 @@ void server_claims(Deployment *deployment) {
 gboolean server_converged(Deployment *deployment, GError **why_not) {
     g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     for (guint i = 0; i < nodes->len; i++)
-        if (!is_ready(&(Member){deployment, deployment->state, nodes->pdata[i], NULL}, why_not))
+        if (!is_ready(&(DescribedNode){deployment, deployment->state, nodes->pdata[i], NULL},
+                      why_not))
             return FALSE;
     return TRUE;
 }

@@ -14,6 +14,9 @@ enum { ETCD_PORT = 2379, ETCD_PEER_PORT = 2380 };
         .restart = {.when = RESTART_ALWAYS, .delay = SECONDS(10)}, .bypasses_libc = TRUE         \
     }
 
+/* Of the JSON gateway. Ubuntu 22.04 has etcd 3.3, which knows it by another name. */
+static const char *gateway = "v3";
+
 static char *find(Deployment *deployment, GError **error) {
     g_autofree char *found = process_find("etcd");
     g_autofree char *program = found ? realpath(found, NULL) : NULL;
@@ -29,6 +32,7 @@ static char *find(Deployment *deployment, GError **error) {
     said[strcspn(said, "\n")] = '\0';
     json_object_set_new(deployment->versions, "etcd",
                         json_text(said + strcspn(said, G_CSET_DIGITS)));
+    gateway = strverscmp(json_text_at(deployment->versions, "etcd"), "3.4") < 0 ? "v3beta" : "v3";
     g_autofree char *folder = g_path_get_dirname(program);
     site_expose(deployment->site, folder);
     return g_steal_pointer(&program);
@@ -71,7 +75,7 @@ static json_t *encoded(const char *text) {
 }
 
 static char *url_of(const Node *member, const char *path) {
-    return g_strdup_printf("http://%s:%d/v3/%s", member->address, ETCD_PORT, path);
+    return g_strdup_printf("http://%s:%d/%s/%s", member->address, ETCD_PORT, gateway, path);
 }
 
 static Call *post(Node *member, const char *path, json_t *body) {

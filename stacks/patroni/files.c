@@ -18,9 +18,9 @@ typedef struct {
     json_t *shared; /* what the files give every node */
     gboolean has_dump;
     GError *problems;
-} Reading;
+} FilesReading;
 
-static void refuse(Reading *reading, const Yaml *place, const char *what, const char *hint) {
+static void refuse(FilesReading *reading, const Yaml *place, const char *what, const char *hint) {
     GError *problem = NULL;
     yaml_error(place, &problem, "%s", what);
     if (hint)
@@ -48,7 +48,7 @@ static gboolean is_dump(const Deployment *deployment, const Yaml *file) {
            (!cluster_file(deployment, 1) || yaml_get(file, "ttl") || yaml_get(file, "loop_wait"));
 }
 
-static void read_dump(Reading *reading, const Yaml *file, json_t *sealed) {
+static void read_dump(FilesReading *reading, const Yaml *file, json_t *sealed) {
     PatroniConfig *config = reading->config;
     if (reading->has_dump)
         refuse(reading, file, "this is a second dynamic configuration; give one", NULL);
@@ -65,7 +65,7 @@ static void read_dump(Reading *reading, const Yaml *file, json_t *sealed) {
     config->dynamic_source = file;
 }
 
-static void read_dcs(Reading *reading, const Yaml *file, json_t *sealed) {
+static void read_dcs(FilesReading *reading, const Yaml *file, json_t *sealed) {
     PatroniConfig *config = reading->config;
     const Yaml *source = yaml_get(yaml_get(file, "bootstrap"), "dcs");
     json_t *dcs = json_at(sealed, "bootstrap.dcs");
@@ -80,7 +80,7 @@ static void read_dcs(Reading *reading, const Yaml *file, json_t *sealed) {
     json_object_del(json_at(sealed, "bootstrap"), "dcs");
 }
 
-static void add_member(Reading *reading, const Yaml *file, json_t *sealed) {
+static void add_member(FilesReading *reading, const Yaml *file, json_t *sealed) {
     PatroniConfig *config = reading->config;
     size_t count = json_array_size(config->members);
     if (count == STACK_MAX_INSTANCES) {
@@ -94,7 +94,7 @@ static void add_member(Reading *reading, const Yaml *file, json_t *sealed) {
     json_array_append(config->members, sealed);
 }
 
-static void read_file(Reading *reading, const Yaml *file, gboolean some_are_named) {
+static void read_file(FilesReading *reading, const Yaml *file, gboolean some_are_named) {
     Deployment *deployment = reading->deployment;
     GError *problem = NULL;
     if (!yaml_expect(file, YAML_MAP, &problem)) {
@@ -118,7 +118,7 @@ static void read_file(Reading *reading, const Yaml *file, gboolean some_are_name
         merge(reading->shared, sealed);
 }
 
-static void read_files(Reading *reading) {
+static void read_files(FilesReading *reading) {
     Deployment *deployment = reading->deployment;
     PatroniConfig *config = reading->config;
     gboolean some_are_named = FALSE;
@@ -149,7 +149,7 @@ static void put(json_t *root, const char *key, json_t *value) {
     json_object_set_new(json_at(root, PARAMETERS), key + sizeof PARAMETERS, value);
 }
 
-static json_t *seal_override(Reading *reading, const char *key, const Yaml *place) {
+static json_t *seal_override(FilesReading *reading, const char *key, const Yaml *place) {
     g_autoptr(json_t) value = patroni_seal_override(key, place);
     if (!patroni_is_hidden(value))
         return g_steal_pointer(&value);
@@ -159,7 +159,7 @@ static json_t *seal_override(Reading *reading, const char *key, const Yaml *plac
     return NULL;
 }
 
-static void set_everywhere(Reading *reading, const char *key, const Yaml *place) {
+static void set_everywhere(FilesReading *reading, const char *key, const Yaml *place) {
     PatroniConfig *config = reading->config;
     if (patroni_lab_keys_set(config, key, place, &reading->problems))
         return;
@@ -178,7 +178,7 @@ static void set_everywhere(Reading *reading, const char *key, const Yaml *place)
         put(config->common_tags, key, json_incref(value));
 }
 
-static json_t *find_member(Reading *reading, const char *name, const Yaml *place) {
+static json_t *find_member(FilesReading *reading, const char *name, const Yaml *place) {
     int index = patroni_member_index(reading->config, name);
     if (index >= 0)
         return json_array_get(reading->config->members, index);
@@ -189,7 +189,7 @@ static json_t *find_member(Reading *reading, const char *name, const Yaml *place
     return NULL;
 }
 
-static void read_nodes(Reading *reading, const Yaml *file, const json_t *sealed) {
+static void read_nodes(FilesReading *reading, const Yaml *file, const json_t *sealed) {
     const Yaml *nodes = yaml_get(file, "nodes");
     GError *problem = NULL;
     if (nodes && !yaml_expect(nodes, YAML_MAP, &problem))
@@ -206,7 +206,7 @@ static void read_nodes(Reading *reading, const Yaml *file, const json_t *sealed)
     }
 }
 
-static void set_on_node(Reading *reading, const char *key, const Yaml *place) {
+static void set_on_node(FilesReading *reading, const char *key, const Yaml *place) {
     g_auto(GStrv) parts = g_regex_split_simple(OF_A_NODE, key, 0, 0);
     if (!parts[1]) {
         refuse(reading, place, "a node has no such setting",
@@ -221,7 +221,7 @@ static void set_on_node(Reading *reading, const char *key, const Yaml *place) {
         put(member, parts[2], value);
 }
 
-static void read_overrides(Reading *reading, gboolean of_nodes) {
+static void read_overrides(FilesReading *reading, gboolean of_nodes) {
     Deployment *deployment = reading->deployment;
     for (void *at = json_object_iter(deployment->overrides); at;
          at = json_object_iter_next(deployment->overrides, at)) {
@@ -238,7 +238,7 @@ static void read_overrides(Reading *reading, gboolean of_nodes) {
 }
 
 /* Each node's own file goes on top of the shared parts. */
-static void share(Reading *reading) {
+static void share(FilesReading *reading) {
     json_t *members = reading->config->members;
     if (!json_array_size(members))
         json_array_append_new(members, json_object());
@@ -251,7 +251,7 @@ static void share(Reading *reading) {
 
 gboolean patroni_files_read(Deployment *deployment, PatroniConfig *config, GError **error) {
     g_autoptr(json_t) shared = json_object();
-    Reading reading = {deployment, config, shared, FALSE, NULL};
+    FilesReading reading = {deployment, config, shared, FALSE, NULL};
     deployment->kept_files = json_array();
     config->members = json_array();
     config->common_tags = json_object();

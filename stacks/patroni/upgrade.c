@@ -48,10 +48,10 @@ static json_t *find(Deployment *deployment, const char *name, const char *releas
 typedef struct {
     Instance instance;
     const char *version; /* or NULL for any */
-} Member;
+} UpgradedMember;
 
 static gboolean answers(gpointer data, GError **why_not) {
-    const Member *member = data;
+    const UpgradedMember *member = data;
     g_autoptr(json_t) status = patroni_get(&member->instance, "/patroni", why_not);
     const char *version = json_text_at(status, "patroni.version");
     return status && (!member->version || g_strcmp0(version, member->version) == 0 ||
@@ -74,7 +74,8 @@ static gboolean start_again(Deployment *deployment, Node *node, const json_t *pa
 static gboolean apply(Deployment *deployment, Node *node, const json_t *found, GError **error) {
     json_t *bindir = json_at(found, "postgres.bindir");
     g_autoptr(json_t) settings = json_pack("{sO*}", "postgresql.bin_dir", bindir);
-    Member member = {.instance.node = node, .version = json_text_at(found, "patroni.version")};
+    UpgradedMember member = {.instance.node = node,
+                             .version = json_text_at(found, "patroni.version")};
     g_strlcpy(member.instance.address, node->address, sizeof member.instance.address);
     gboolean paused = json_is_true(json_at(patroni_config_of(deployment)->dynamic, "pause"));
     return (!bindir || patroni_edit_file(node, settings, error)) &&

@@ -10,15 +10,16 @@
 typedef struct {
     char **argv, **env;
     NodeCommand command;
-} Invocation;
+} KeeperCommand;
 
-static void invocation_clear(Invocation *invocation) {
+static void invocation_clear(KeeperCommand *invocation) {
     g_strfreev(invocation->argv);
     g_strfreev(invocation->env);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KeeperCommand, invocation_clear)
 
-static Invocation invoke(const Deployment *deployment, const Node *node, const char *const *args) {
+static KeeperCommand invoke(const Deployment *deployment, const Node *node,
+                            const char *const *args) {
     const Formation *formation = deployment->state;
     g_autofree char *data = instance_data_dir(node);
     g_autofree char *path =
@@ -29,13 +30,13 @@ static Invocation invoke(const Deployment *deployment, const Node *node, const c
     /* Its configuration and state belong on the node's disk. */
     env = g_environ_setenv(env, "HOME", node->dir, TRUE);
     char **argv = program_argv(STRV(formation->program), args);
-    return (Invocation){
+    return (KeeperCommand){
         argv, env, {.argv = (const char *const *)argv, .env = (const char *const *)env}};
 }
 
 char *keeper_run(const Deployment *deployment, Node *node, const char *const *args,
                  GError **error) {
-    g_auto(Invocation) invocation = invoke(deployment, node, args);
+    g_auto(KeeperCommand) invocation = invoke(deployment, node, args);
     return node_exec(node, &invocation.command, SECONDS(180), error);
 }
 
@@ -46,7 +47,7 @@ static gboolean command(const Deployment *deployment, Node *node, const char *co
 }
 
 static gboolean start(const Deployment *deployment, Node *node, GError **error) {
-    g_auto(Invocation) invocation = invoke(deployment, node, STRV("run"));
+    g_auto(KeeperCommand) invocation = invoke(deployment, node, STRV("run"));
     return deployment_start(deployment, node, "pg_autoctl",
                             node->database ? PART_AGENT : PART_STORE, invocation.command, error);
 }

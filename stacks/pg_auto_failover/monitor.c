@@ -80,10 +80,10 @@ typedef struct {
     Deployment *deployment;
     int nodes;
     const Node *primary; /* NULL for any */
-} Goal;
+} MonitorGoal;
 
 static gboolean reached(gpointer data, GError **why_not) {
-    const Goal *goal = data;
+    const MonitorGoal *goal = data;
     g_autoptr(json_t) rows = monitor_sql(goal->deployment, nodes_sql, why_not);
     if (!rows)
         return FALSE;
@@ -103,25 +103,25 @@ static gboolean reached(gpointer data, GError **why_not) {
 
 gboolean monitor_converged(Deployment *deployment, GError **why_not) {
     const Formation *formation = deployment->state;
-    return reached(&(Goal){deployment, formation->streaming.instances, NULL}, why_not) &&
+    return reached(&(MonitorGoal){deployment, formation->streaming.instances, NULL}, why_not) &&
            streaming_whole(deployment, &formation->streaming, why_not);
 }
 
 gboolean monitor_await(Deployment *deployment, int nodes, GError **error) {
-    return loop_until("the formation", reached, &(Goal){deployment, nodes, NULL}, MILLIS(200),
-                      PATIENCE, error);
+    return loop_until("the formation", reached, &(MonitorGoal){deployment, nodes, NULL},
+                      MILLIS(200), PATIENCE, error);
 }
 
 typedef struct {
     const Deployment *deployment;
     const char *sql;
     Micros patience;
-} Order;
+} MonitorOrder;
 
 /* An order may wait a second for a deadlock with a keeper's report to be broken. If we hung up, the
  * monitor would still carry it out, and refuse the next try. */
 static gboolean is_taken(gpointer data, GError **why_not) {
-    const Order *order = data;
+    const MonitorOrder *order = data;
     g_autoptr(json_t) rows = ask(order->deployment, order->sql, order->patience, why_not);
     return rows != NULL;
 }
@@ -134,8 +134,8 @@ static gboolean give_order(const Deployment *deployment, Micros patience, GError
     va_start(args, format);
     g_autofree char *sql = g_strdup_vprintf(format, args);
     va_end(args);
-    return loop_until("the monitor to take an order", is_taken, &(Order){deployment, sql, patience},
-                      MILLIS(500), patience, error);
+    return loop_until("the monitor to take an order", is_taken,
+                      &(MonitorOrder){deployment, sql, patience}, MILLIS(500), patience, error);
 }
 
 static gboolean set_number(const Deployment *deployment, int number, GError **error) {
@@ -171,7 +171,7 @@ gboolean monitor_switchover(Deployment *deployment, Node *to, GError **error) {
 gboolean monitor_await_switchover(Deployment *deployment, Node *to, GError **error) {
     const Formation *formation = deployment->state;
     return loop_until("the switchover", reached,
-                      &(Goal){deployment, formation->streaming.instances, to}, MILLIS(200),
+                      &(MonitorGoal){deployment, formation->streaming.instances, to}, MILLIS(200),
                       PATIENCE, error);
 }
 

@@ -7,8 +7,8 @@
 
 typedef struct {
     const Manager *manager;
-    Server server;
-    Order order;
+    PlantedServer server;
+    KeeperOrder order;
     Micros lease_from;
     Micros opens_at;      /* for writes, as the primary */
     Micros deposed_at;    /* when its primary lost the right to be one; 0 while it has it */
@@ -51,7 +51,7 @@ static gboolean must_fence(Keeper *keeper) {
 /* On a timer, so that it goes on while the keeper waits for its server. */
 static gboolean beat(gpointer data) {
     Keeper *keeper = data;
-    const Server *server = &keeper->server;
+    const PlantedServer *server = &keeper->server;
     gboolean fenced = must_fence(keeper) && server_signal(server, SIGQUIT);
     if (fenced && !keeper->fenced)
         manager_log("fencing");
@@ -70,7 +70,7 @@ static gboolean beat(gpointer data) {
 static gboolean on_order(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED,
                          gpointer data) {
     Keeper *keeper = data;
-    Order order;
+    KeeperOrder order;
     if (manager_receive(keeper->manager, &order, sizeof order) &&
         order.term >= keeper->order.term && order.report_sent > keeper->lease_from) {
         keeper->order = order;
@@ -94,13 +94,13 @@ static gboolean run_relapse_sql(Keeper *keeper, Flaw flaw, GError **error) {
 
 /* Runs the server, as whatever its data folder says, with no writes. */
 static gboolean run_read_only(Keeper *keeper, int upstream, GError **error) {
-    Server *server = &keeper->server;
+    PlantedServer *server = &keeper->server;
     return server_configure(server, &(ServerSettings){.upstream = upstream}, error) &&
            (server->role != SERVER_DOWN || server_start(server, error));
 }
 
 static gboolean demote(Keeper *keeper, GError **error) {
-    Server *server = &keeper->server;
+    PlantedServer *server = &keeper->server;
     if (!server_is_standby(server) &&
         !(server_stop(server, error) && server_make_standby(server, error)))
         return FALSE;
@@ -109,7 +109,7 @@ static gboolean demote(Keeper *keeper, GError **error) {
 
 static gboolean lead(Keeper *keeper, GError **error) {
     const Manager *manager = keeper->manager;
-    Server *server = &keeper->server;
+    PlantedServer *server = &keeper->server;
     keeper->led = keeper->order.term;
     if (keeper->order.step_down)
         return server_stop(server, error);
@@ -143,14 +143,14 @@ static gboolean usurp(Keeper *keeper, GError **error) {
 
 /* Makes a standby of a stopped server whose WAL may have parted from the primary's. */
 static gboolean rejoin(Keeper *keeper, int primary, GError **error) {
-    Server *server = &keeper->server;
+    PlantedServer *server = &keeper->server;
     return (has(keeper, FLAW_SKIPS_REWIND) || server_rewind(server, primary, error)) &&
            server_make_standby(server, error);
 }
 
 static gboolean follow(Keeper *keeper, GError **error) {
-    Server *server = &keeper->server;
-    const Order order = keeper->order;
+    PlantedServer *server = &keeper->server;
+    const KeeperOrder order = keeper->order;
     if (!server_is_standby(server)) {
         if (has(keeper, FLAW_RETURNS_AS_PRIMARY) && !keeper->usurps_until && !keeper->led)
             keeper->usurps_until = G_MAXINT64;

@@ -30,7 +30,8 @@ gboolean manager_has(const Manager *manager, Flaw flaw) {
     return manager->defect.kind->flaw == flaw;
 }
 
-gboolean manager_relapses(const Manager *manager, Flaw flaw, const Order *order, Micros spare) {
+gboolean manager_relapses(const Manager *manager, Flaw flaw, const KeeperOrder *order,
+                          Micros spare) {
     Micros into = order->since_return - manager->defect.after;
     return manager_has(manager, flaw) && into >= 0 && into + spare < manager->defect.lasts;
 }

@@ -47,7 +47,7 @@ typedef struct {
     gboolean step_down;  /* the primary is to shut down cleanly */
     Micros report_sent;  /* of the report that this answers: the lease counts from then */
     Micros since_return; /* of the last lost node; negative if none has returned */
-} Order;
+} KeeperOrder;
 
 typedef struct {
     int self; /* a keeper's instance */
@@ -71,7 +71,8 @@ gboolean manager_receive(const Manager *manager, void *message, size_t size);
 gboolean manager_has(const Manager *manager, Flaw flaw);
 
 /* Whether `flaw` is planted and its relapse is on, with `spare` time left of it. */
-gboolean manager_relapses(const Manager *manager, Flaw flaw, const Order *order, Micros spare);
+gboolean manager_relapses(const Manager *manager, Flaw flaw, const KeeperOrder *order,
+                          Micros spare);
 
 /* The superuser's conninfo for an instance. */
 char *manager_conninfo(const Manager *manager, int instance);

@@ -8,7 +8,7 @@
 
 typedef struct {
     const Manager *manager;
-    Order order;
+    KeeperOrder order;
     int former; /* the primary before the last vacancy */
     int wanted; /* by a switchover */
     Report reports[STACK_MAX_INSTANCES];
@@ -38,7 +38,7 @@ static void appoint(Monitor *monitor, int primary, gint64 fork) {
                                             term, primary, fork, former);
     if (!file_write(path, text, -1, NULL))
         return;
-    monitor->order = (Order){.term = term, .primary = primary, .fork = fork};
+    monitor->order = (KeeperOrder){.term = term, .primary = primary, .fork = fork};
     monitor->former = former;
     if (primary == NOBODY) {
         manager_log("n%d is lost", former + 1);
@@ -54,7 +54,8 @@ static void restore(Monitor *monitor) {
     g_autofree char *path = path_of(monitor, "order");
     gint64 saved[4];
     read_numbers(path, saved, G_N_ELEMENTS(saved));
-    monitor->order = (Order){.term = MAX(saved[0], 1), .primary = (int)saved[1], .fork = saved[2]};
+    monitor->order =
+        (KeeperOrder){.term = MAX(saved[0], 1), .primary = (int)saved[1], .fork = saved[2]};
     monitor->former = (int)saved[3];
 }
 
@@ -150,7 +151,7 @@ static void note(Monitor *monitor, const Report *report) {
     monitor->reports[from] = *report;
 }
 
-static Order order_for(Monitor *monitor, const Report *report) {
+static KeeperOrder order_for(Monitor *monitor, const Report *report) {
     monitor->order.since_return = monitor->returned ? clock_now() - monitor->returned : -1;
     monitor->order.report_sent = report->sent;
     return monitor->order;
@@ -166,7 +167,7 @@ static gboolean on_report(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UN
         return G_SOURCE_CONTINUE;
     note(monitor, &report);
     decide(monitor);
-    Order order = order_for(monitor, &report);
+    KeeperOrder order = order_for(monitor, &report);
     manager_send(manager, manager->addresses[report.instance], &order, sizeof order);
     return G_SOURCE_CONTINUE;
 }

@@ -10,11 +10,12 @@
 #define TIMEOUT SECONDS(30)
 #define POLL MILLIS(5)
 
-static char *path_of(const Server *server, const char *name) {
+static char *path_of(const PlantedServer *server, const char *name) {
     return g_build_filename(server->manager->dir, name, NULL);
 }
 
-static const PGresult *query(Server *server, const char *sql, Micros timeout, GError **error) {
+static const PGresult *query(PlantedServer *server, const char *sql, Micros timeout,
+                             GError **error) {
     if (!server->pq)
         server->pq =
             pq_open("host=/run/postgresql user=postgres dbname=app "
@@ -26,11 +27,11 @@ static const PGresult *query(Server *server, const char *sql, Micros timeout, GE
     return rows;
 }
 
-gboolean server_sql(Server *server, const char *sql, GError **error) {
+gboolean server_sql(PlantedServer *server, const char *sql, GError **error) {
     return query(server, sql, TIMEOUT, error) != NULL;
 }
 
-void server_look(Server *server) {
+void server_look(PlantedServer *server) {
     static const char sql[] =
         "SELECT pg_is_in_recovery(), current_setting('primary_conninfo') = '' AND "
         "(pg_stat_get_wal_receiver()).pid IS NULL, "
@@ -46,17 +47,17 @@ void server_look(Server *server) {
     server->position = g_ascii_strtoll(PQgetvalue(row, 0, 2), NULL, 10);
 }
 
-gboolean server_is_standby(const Server *server) {
+gboolean server_is_standby(const PlantedServer *server) {
     g_autofree char *path = path_of(server, "standby.signal");
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-gboolean server_make_standby(const Server *server, GError **error) {
+gboolean server_make_standby(const PlantedServer *server, GError **error) {
     g_autofree char *path = path_of(server, "standby.signal");
     return file_write(path, "", 0, error);
 }
 
-gboolean server_configure(Server *server, const ServerSettings *settings, GError **error) {
+gboolean server_configure(PlantedServer *server, const ServerSettings *settings, GError **error) {
     const Manager *manager = server->manager;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text,
@@ -80,7 +81,7 @@ gboolean server_configure(Server *server, const ServerSettings *settings, GError
     return TRUE;
 }
 
-gboolean server_signal(const Server *server, int signal) {
+gboolean server_signal(const PlantedServer *server, int signal) {
     g_autofree char *path = path_of(server, "postmaster.pid");
     g_autofree char *text = file_read_text(path, 4096, NULL);
     /* The single-user server that pg_rewind starts writes a negative number. */
@@ -96,7 +97,7 @@ static gboolean has_ended(gpointer server, GError **why_not G_GNUC_UNUSED) {
     return !server_signal(server, 0);
 }
 
-gboolean server_start(Server *server, GError **error) {
+gboolean server_start(PlantedServer *server, GError **error) {
     manager_log("starting as a %s", server_is_standby(server) ? "standby" : "primary");
     g_clear_pointer(&server->pq, pq_close);
     g_autofree char *pg_ctl = g_build_filename(server->manager->bindir, "pg_ctl", NULL);
@@ -106,7 +107,7 @@ gboolean server_start(Server *server, GError **error) {
     return process && loop_until("a postmaster", runs, server, POLL, MANAGER_PATIENCE, error);
 }
 
-gboolean server_stop(Server *server, GError **error) {
+gboolean server_stop(PlantedServer *server, GError **error) {
     if (server_signal(server, SIGINT))
         manager_log("shutting down");
     server->role = SERVER_DOWN;
@@ -114,20 +115,20 @@ gboolean server_stop(Server *server, GError **error) {
 }
 
 static gboolean is_promoted(gpointer data, GError **why_not G_GNUC_UNUSED) {
-    Server *server = data;
+    PlantedServer *server = data;
     server_look(server);
     return server->role == SERVER_PRIMARY || server->role == SERVER_DOWN;
 }
 
 /* pg_rewind learns a server's timeline from its last checkpoint. */
-gboolean server_promote(Server *server, GError **error) {
+gboolean server_promote(PlantedServer *server, GError **error) {
     manager_log("promoting");
     return server_sql(server, "SELECT pg_promote(wait => false)", error) &&
            loop_until("the promotion", is_promoted, server, MANAGER_BEAT, TIMEOUT, error) &&
            server_sql(server, "CHECKPOINT", error);
 }
 
-gboolean server_rewind(Server *server, int primary, GError **error) {
+gboolean server_rewind(PlantedServer *server, int primary, GError **error) {
     const Manager *manager = server->manager;
     g_autofree char *source = manager_conninfo(manager, primary);
     g_autoptr(Pq) pq = pq_open(source, MANAGER_PATIENCE, error);

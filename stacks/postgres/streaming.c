@@ -75,10 +75,10 @@ typedef struct {
     Deployment *deployment;
     const Streaming *streaming;
     Instance primary;
-} Goal;
+} StreamingGoal;
 
 static gboolean reached(gpointer data, GError **why_not) {
-    const Goal *goal = data;
+    const StreamingGoal *goal = data;
     return instance_replicating(goal->deployment, &goal->primary, goal->streaming->instances - 1,
                                 goal->streaming->synchronous, why_not);
 }
@@ -98,13 +98,13 @@ gboolean streaming_deploy(Deployment *deployment, Streaming *streaming, GError *
         if (!instance_clone(deployment, streaming->postgres, first, nodes->pdata[i], PART_POSTGRES,
                             error))
             return FALSE;
-    Goal goal = {deployment, streaming, {.node = first}};
+    StreamingGoal goal = {deployment, streaming, {.node = first}};
     g_strlcpy(goal.primary.address, first->address, sizeof goal.primary.address);
     return loop_until("the standbys", reached, &goal, MILLIS(100), SECONDS(120), error);
 }
 
 gboolean streaming_whole(Deployment *deployment, const Streaming *streaming, GError **why_not) {
-    Goal goal = {deployment, streaming, {0}};
+    StreamingGoal goal = {deployment, streaming, {0}};
     return claims_get_primary(deployment, &goal.primary, why_not) && reached(&goal, why_not);
 }
 

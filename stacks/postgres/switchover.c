@@ -11,10 +11,10 @@ typedef struct {
     const Deployment *deployment;
     Node *standby;
     char *sql;
-} Position;
+} WalPosition;
 
 static gboolean is_reached(gpointer data, GError **why_not) {
-    const Position *position = data;
+    const WalPosition *position = data;
     g_autoptr(json_t) rows =
         instance_sql(position->deployment, position->standby, position->sql, why_not);
     return json_array_size(rows) > 0;
@@ -26,8 +26,8 @@ static gboolean await_replay(const Deployment *deployment, Node *standby, const 
     g_autofree char *sql = g_strdup_printf(
         "SELECT WHERE pg_is_in_recovery() AND pg_last_wal_replay_lsn() %s '%s'", comparison, lsn);
     g_autofree char *what = g_strdup_printf("%s to have all of the primary's WAL", standby->name);
-    return loop_until(what, is_reached, &(Position){deployment, standby, sql}, MILLIS(20), PATIENCE,
-                      error);
+    return loop_until(what, is_reached, &(WalPosition){deployment, standby, sql}, MILLIS(20),
+                      PATIENCE, error);
 }
 
 /* What can be seen beforehand costs no outage. */

@@ -9,7 +9,7 @@ typedef struct {
     Node *node;
     const char *conninfo;
     guint instances;
-} Trial;
+} ProxyCheck;
 
 gboolean proxy_prepare(Deployment *deployment, const char *name, const char *version_flag,
                        GError **error) {
@@ -19,7 +19,7 @@ gboolean proxy_prepare(Deployment *deployment, const char *name, const char *ver
 
 /* A balancer that has not checked every instance yet still takes them in turn. */
 static gboolean leads_to_writers(gpointer data, GError **why_not) {
-    const Trial *trial = data;
+    const ProxyCheck *trial = data;
     g_autofree char *conninfo =
         g_strconcat(trial->conninfo, " target_session_attrs=read-write", NULL);
     for (guint i = 0; i < trial->instances; i++) {
@@ -46,7 +46,7 @@ char *proxy_await(Deployment *deployment, Node *node, const char *name, GError *
     g_autofree char *conninfo =
         g_strdup_printf("%s host=" PROXY_ADDRESS " port=%d", deployment->login, PROXY_PORT);
     g_autoptr(GPtrArray) databases = site_databases(deployment->site);
-    Trial trial = {node, conninfo, databases->len};
+    ProxyCheck trial = {node, conninfo, databases->len};
     return loop_until(name, leads_to_writers, &trial, MILLIS(100), SECONDS(60), error)
                ? g_steal_pointer(&conninfo)
                : NULL;

@@ -29,8 +29,9 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
         dir = g_dir_make_tmp("pglab-fuzz-XXXXXX", NULL);
         atexit(remove_dir);
     }
-    const char *const *names = STRV("history/a.jsonl", "events.jsonl", "final_ids.txt", "run.json",
-                                    "final/n1.txt", "stack/n1-a.log");
+    const char *const *names =
+        STRV("history/a.jsonl", "events.jsonl", "final_ids.txt", "run.json", "final/n1.txt",
+             "stack/n1-a.log", "load/cdc-n1.jsonl", "load/script-n1.jsonl");
     for (size_t at = 0; *names; names++) {
         const guint8 *end = at < size ? memchr(data + at, '\f', size - at) : NULL;
         size_t length = end ? (size_t)(end - data) - at : size - at;

@@ -1,16 +1,10 @@
 /* A transaction history in any of its syntaxes, read, judged and printed. */
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "checker/txn/check.h"
 #include "report/txn_text.h"
+#include "tests/fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
-    int file = memfd_create("history", 0);
-    g_assert_true(write(file, data, size) == (ssize_t)size);
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
-    g_autoptr(TxnHistory) history = txn_history_read(path, NULL);
-    close(file);
+    g_autoptr(TxnHistory) history = txn_history_read(input_file(data, size), NULL);
     if (!history)
         return 0;
     TxnQuestion question = {.model = txn_model_find("strict-serializable", NULL), .survey = TRUE};

@@ -12,9 +12,9 @@
 #define READ(plugin, bytes) message_read(plugin, bytes, sizeof(bytes) - 1)
 
 static void test_messages(void) {
-    Message rows[] = {READ(PLUGIN_PGOUTPUT, INSERT),
-                      READ(PLUGIN_TEST_DECODING,
-                           HEAD "table pglab.writes: INSERT: client[text]:'a-n1' seq[bigint]:17")};
+    StreamMessage rows[] = {READ(PLUGIN_PGOUTPUT, INSERT),
+                            READ(PLUGIN_TEST_DECODING, HEAD
+                                 "table pglab.writes: INSERT: client[text]:'a-n1' seq[bigint]:17")};
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_assert_cmpint(rows[i].kind, ==, MESSAGE_ROW);
         g_assert_cmpstr(rows[i].client, ==, "a-n1");
@@ -24,7 +24,7 @@ static void test_messages(void) {
         READ(PLUGIN_TEST_DECODING, HEAD "table public.t: INSERT: client[text]:'a' seq[bigint]:1")
             .kind,
         ==, MESSAGE_OTHER);
-    Message commit = READ(PLUGIN_PGOUTPUT, HEAD "C");
+    StreamMessage commit = READ(PLUGIN_PGOUTPUT, HEAD "C");
     g_assert_cmpint(commit.kind, ==, MESSAGE_COMMIT);
     g_assert_cmphex(commit.lsn, ==, 0x100000002);
     g_assert_true(READ(PLUGIN_PGOUTPUT, "k\0\0\0\0\0\0\0\1........\1").wants_reply);

@@ -30,14 +30,14 @@ static gboolean agree(const char *const *one, const char *const *other) {
 
 /* Rows of the columns a and b, written as "1x 2y". */
 static Answer *result(const char *sql, const char *rows) {
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(lines, g_strdup_printf(">['Query', '%s']", sql));
     g_ptr_array_add(lines,
                     g_strdup("<['RowDescription', [['a',0,0,23,4,-1,0], ['b',0,0,25,-1,-1,0]]]"));
     for (size_t at = 0; at < strlen(rows); at += 3)
         g_ptr_array_add(lines,
                         g_strdup_printf("<['DataRow', ['%c', '%c']]", rows[at], rows[at + 1]));
-    return transcribe((const char *const *)lines->pdata);
+    return transcribe((const char *const *)text_strv(lines));
 }
 
 static void test_row_order(void) {

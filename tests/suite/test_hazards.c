@@ -15,7 +15,7 @@ static void test_server(void) {
                   "SELECT '--'; DROP ROLE r", "DO $$ BEGIN EXECUTE 'DROP ROLE r'; END $$");
          *sql; sql++)
         if (!hazard_to_server(*sql, "run1"))
-            g_test_fail_printf("missed: %s", *sql);
+            g_error("missed: %s", *sql);
     for (const char *const *sql =
              STRV("CREATE ROLE r_run1 LOGIN", "DROP ROLE IF EXISTS a_run1, b_run1",
                   "GRANT r_run1 TO CURRENT_USER", "GRANT SELECT ON t TO PUBLIC",
@@ -35,7 +35,7 @@ static void test_database(void) {
                   "VACUUM FULL", "VACUUM (FREEZE);", "CLUSTER", "REINDEX DATABASE d");
          *sql; sql++)
         if (!hazard_to_database(*sql))
-            g_test_fail_printf("missed: %s", *sql);
+            g_error("missed: %s", *sql);
     for (const char *const *sql = STRV("GRANT USAGE ON SCHEMA s TO PUBLIC", "VACUUM (FREEZE) t",
                                        "ANALYZE t (a)", "VACUUM FULL t");
          *sql; sql++)

@@ -72,7 +72,8 @@ const char *testing_reference(const char *path) {
     g_test_queue_free(full);
     if (g_file_test(full, G_FILE_TEST_EXISTS))
         return full;
-    g_test_skip_printf("the reference data %s is absent", path);
+    g_autofree char *why = g_strdup_printf("the reference data %s is absent", path);
+    g_test_skip(why);
     return NULL;
 }
 

@@ -26,12 +26,12 @@ typedef struct {
     gboolean streaming, in_transaction;
     guint64 confirmed;
     Micros heard;
-} Session;
+} StreamSession;
 
 struct Consumer {
     ConsumerOrder order;
     LoadWriter *writer;
-    Session session;
+    StreamSession session;
     guint64 offset; /* the end of the last commit that had a row */
     gint64 mark;
     gboolean has_rows; /* the present transaction */
@@ -41,7 +41,7 @@ struct Consumer {
 
 static void end_session(Consumer *consumer) {
     g_clear_pointer(&consumer->session.pq, pq_close);
-    consumer->session = (Session){0};
+    consumer->session = (StreamSession){0};
 }
 
 static void fail(Consumer *consumer, const char *sqlstate, const char *message) {
@@ -53,13 +53,13 @@ static void fail(Consumer *consumer, const char *sqlstate, const char *message) 
     end_session(consumer);
 }
 
-static void confirm(const Session *session, gboolean wants_reply) {
+static void confirm(const StreamSession *session, gboolean wants_reply) {
     char bytes[MESSAGE_FEEDBACK_SIZE];
     message_feedback(session->confirmed, wants_reply, bytes);
     pq_copy_send(session->pq, bytes, sizeof bytes);
 }
 
-static void take_row(Consumer *consumer, const Message *message) {
+static void take_row(Consumer *consumer, const StreamMessage *message) {
     consumer->has_rows = TRUE;
     if (g_str_equal(message->client, CDC_MARK)) {
         consumer->mark = MAX(consumer->mark, message->seq);
@@ -71,8 +71,8 @@ static void take_row(Consumer *consumer, const Message *message) {
 
 static void on_data(const char *bytes, size_t length, gpointer data) {
     Consumer *consumer = data;
-    Session *session = &consumer->session;
-    Message message = message_read(consumer->order.plugin, bytes, length);
+    StreamSession *session = &consumer->session;
+    StreamMessage message = message_read(consumer->order.plugin, bytes, length);
     session->streaming = TRUE;
     session->heard = clock_now();
     if (message.kind == MESSAGE_ROW)
@@ -113,7 +113,7 @@ static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
 
 static gboolean on_beat(gpointer data) {
     Consumer *consumer = data;
-    Session *session = &consumer->session;
+    StreamSession *session = &consumer->session;
     if (!session->pq) {
         session->heard = clock_now();
         session->pq = pq_connect(consumer->order.conninfo, CONNECT_TIMEOUT, on_connected, consumer);

@@ -8,9 +8,9 @@ const char *const plugin_names[] = {"pgoutput", "test_decoding", NULL};
 typedef struct {
     const char *at, *end;
     gboolean overrun;
-} Reader;
+} MessageReader;
 
-static const char *take(Reader *reader, guint64 size) {
+static const char *take(MessageReader *reader, guint64 size) {
     reader->overrun |= size > (size_t)(reader->end - reader->at);
     if (reader->overrun)
         return NULL;
@@ -18,7 +18,7 @@ static const char *take(Reader *reader, guint64 size) {
     return reader->at - size;
 }
 
-static guint64 take_number(Reader *reader, size_t size) {
+static guint64 take_number(MessageReader *reader, size_t size) {
     const char *bytes = take(reader, size);
     guint64 number = 0;
     for (size_t i = 0; bytes && i < size; i++)
@@ -26,14 +26,14 @@ static guint64 take_number(Reader *reader, size_t size) {
     return number;
 }
 
-static char *take_column(Reader *reader) {
+static char *take_column(MessageReader *reader) {
     gboolean is_text = take_number(reader, 1) == 't';
     guint64 length = take_number(reader, 4);
     const char *text = take(reader, length);
     return is_text && text ? g_strndup(text, length) : NULL;
 }
 
-static void make_row(Message *message, const char *client, const char *seq) {
+static void make_row(StreamMessage *message, const char *client, const char *seq) {
     if (client && seq &&
         g_strlcpy(message->client, client, sizeof message->client) < sizeof message->client &&
         g_ascii_string_to_signed(seq, 10, 0, G_MAXINT64, &message->seq, NULL))
@@ -41,7 +41,7 @@ static void make_row(Message *message, const char *client, const char *seq) {
 }
 
 /* The publication has only the lab's tables, which all have the same two columns. */
-static void read_pgoutput(Reader *reader, Message *message) {
+static void read_pgoutput(MessageReader *reader, StreamMessage *message) {
     guint64 type = take_number(reader, 1);
     if (type == 'B')
         message->kind = MESSAGE_BEGIN;
@@ -55,7 +55,7 @@ static void read_pgoutput(Reader *reader, Message *message) {
     make_row(message, client, seq);
 }
 
-static void read_test_decoding(const Reader *reader, Message *message) {
+static void read_test_decoding(const MessageReader *reader, StreamMessage *message) {
     static GRegex *insert;
     if (!insert)
         insert = g_regex_new("\\Atable " WORKLOAD_SCHEMA "\\.\\w+: INSERT: client\\[text\\]:'(.*)' "
@@ -74,10 +74,10 @@ static void read_test_decoding(const Reader *reader, Message *message) {
     make_row(message, client, seq);
 }
 
-Message message_read(Plugin plugin, const char *bytes, size_t length) {
-    Reader reader = {bytes, bytes + length, FALSE};
+StreamMessage message_read(Plugin plugin, const char *bytes, size_t length) {
+    MessageReader reader = {bytes, bytes + length, FALSE};
     guint64 type = take_number(&reader, 1);
-    Message message = {.lsn = take_number(&reader, 8)};
+    StreamMessage message = {.lsn = take_number(&reader, 8)};
     if (type == 'k' && take(&reader, 8)) {
         message.wants_reply = take_number(&reader, 1) != 0;
         message.kind = reader.overrun ? MESSAGE_OTHER : MESSAGE_KEEPALIVE;

@@ -20,10 +20,10 @@ typedef struct {
     gboolean wants_reply; /* of a keepalive */
     char client[64];      /* of a row that was inserted into one of the lab's tables */
     gint64 seq;
-} Message;
+} StreamMessage;
 
 /* Of one CopyData message. Whatever it does not understand is MESSAGE_OTHER. */
-Message message_read(Plugin plugin, const char *bytes, size_t length);
+StreamMessage message_read(Plugin plugin, const char *bytes, size_t length);
 
 enum { MESSAGE_FEEDBACK_SIZE = 34 };
 

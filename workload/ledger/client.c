@@ -31,7 +31,7 @@ typedef enum {
     ASKING,
     CANCELLING,
     OVERDUE, /* recorded as unknown */
-} Phase;
+} SessionPhase;
 
 /* Where a session may go from each phase, besides its end. */
 static const unsigned legal_moves[] = {
@@ -41,16 +41,16 @@ static const unsigned legal_moves[] = {
 };
 
 typedef struct {
-    Client *client;
+    LedgerClient *client;
     Pq *pq;
-    Phase phase;
+    SessionPhase phase;
     char *server; /* a probe's */
     gint64 seq;
     Micros called;
     guint timer;
-} Session;
+} LedgerSession;
 
-struct Client {
+struct LedgerClient {
     ClientGroup *group;
     char *name;
     const ClientMode *mode;
@@ -65,28 +65,29 @@ struct Client {
     guint timer;
 };
 
-static void act(Client *client);
+static void act(LedgerClient *client);
 
-static void move(Session *session, Phase phase) {
+static void move(LedgerSession *session, SessionPhase phase) {
     g_assert(legal_moves[session->phase] & 1U << phase);
     session->phase = phase;
 }
 
-static gboolean is_opening(const Session *session) {
+static gboolean is_opening(const LedgerSession *session) {
     return session->phase == CONNECTING || session->phase == SETTING_UP;
 }
 
-static gboolean is_fresh_probe(const Client *client) {
+static gboolean is_fresh_probe(const LedgerClient *client) {
     return client->mode->probe && client->fresh;
 }
 
-static void report_try(const Session *session, TryResult result) {
+static void report_try(const LedgerSession *session, TryResult result) {
     const WorkloadPlace *place = &session->client->group->place;
     if (place->tried && is_fresh_probe(session->client))
         place->tried(result, session->called);
 }
 
-static RecordOut record_of(Client *client, const char *op, const char *result, Micros called) {
+static RecordOut record_of(LedgerClient *client, const char *op, const char *result,
+                           Micros called) {
     Micros now = clock_now();
     return (RecordOut){.client = client->name,
                        .node = client->group->place.node,
@@ -103,8 +104,8 @@ static void send_line(const ClientGroup *group) {
     group->place.sink(group->file, group->line->str, group->line->len);
 }
 
-static void record_plain(Client *client, const char *op, const char *result, const Session *session,
-                         const char *error, const char *sqlstate) {
+static void record_plain(LedgerClient *client, const char *op, const char *result,
+                         const LedgerSession *session, const char *error, const char *sqlstate) {
     RecordOut record = record_of(client, op, result, session ? session->called : 0);
     record.seq = session && !is_opening(session) ? session->seq : 0;
     record.error = error;
@@ -113,32 +114,32 @@ static void record_plain(Client *client, const char *op, const char *result, con
     send_line(client->group);
 }
 
-static void record_unanswered(const Session *session, const char *why) {
+static void record_unanswered(const LedgerSession *session, const char *why) {
     gboolean writes = session->client->mode->job == WRITES;
     record_plain(session->client, writes ? "write" : "read", writes ? "info" : "fail", session, why,
                  NULL);
 }
 
 static void free_session(gpointer data) {
-    Session *session = data;
+    LedgerSession *session = data;
     loop_cancel(&session->timer);
     pq_close(session->pq);
     g_free(session->server);
     g_free(session);
 }
 
-static void drop(Session *session) {
+static void drop(LedgerSession *session) {
     g_ptr_array_remove_fast(session->client->sessions, session);
 }
 
 static gboolean on_timer(gpointer data) {
-    Client *client = data;
+    LedgerClient *client = data;
     client->timer = 0;
     act(client);
     return G_SOURCE_REMOVE;
 }
 
-static void act_after(Client *client, Micros pause) {
+static void act_after(LedgerClient *client, Micros pause) {
     loop_cancel(&client->timer);
     if (pause > 0)
         client->timer = loop_after(pause, on_timer, client);
@@ -147,7 +148,7 @@ static void act_after(Client *client, Micros pause) {
 }
 
 /* The nodes' fresh probes take turns, evenly spread on the clock that they share. */
-static Micros until_its_turn(const Client *client) {
+static Micros until_its_turn(const LedgerClient *client) {
     const ClientGroup *group = client->group;
     return clock_until_beat(client->pause,
                             group->phase + client->pause * group->place.index / group->place.count);
@@ -155,7 +156,7 @@ static Micros until_its_turn(const Client *client) {
 
 /* A writer's pause ends on the nearest of its beats. The nodes' beats are evenly spread, so that
  * with three nodes all writers and all turns share three moments. */
-static Micros on_beat(const Client *client, Micros pause) {
+static Micros on_beat(const LedgerClient *client, Micros pause) {
     const ClientGroup *group = client->group;
     if (client->mode->job != WRITES || !pause || pause % CLOCK_BEAT)
         return pause;
@@ -164,14 +165,14 @@ static Micros on_beat(const Client *client, Micros pause) {
     return pause - CLOCK_BEAT / 2 + clock_until_beat(CLOCK_BEAT, phase + CLOCK_BEAT / 2);
 }
 
-static Micros probe_retry(const Client *client) {
+static Micros probe_retry(const LedgerClient *client) {
     if (!client->group->outside)
         return LEAST_RETRY;
     return CLAMP((clock_now() - client->acked) / RETRIES_IN_AN_OUTAGE, LEAST_RETRY_OUTSIDE,
                  LONGEST_RETRY_OUTSIDE);
 }
 
-static Micros pause_after(const Client *client, gboolean success) {
+static Micros pause_after(const LedgerClient *client, gboolean success) {
     if (!success)
         return on_beat(client,
                        client->mode->probe ? probe_retry(client) : MAX(client->pause, LEAST_RETRY));
@@ -184,20 +185,20 @@ static const char *cell(const PGresult *rows, int column) {
 
 /* A proxy can keep such sessions open for ever, and over a day they would use up the probe's share.
  */
-static void drop_lost_sessions(const Session *acked) {
+static void drop_lost_sessions(const LedgerSession *acked) {
     GPtrArray *sessions = acked->client->sessions;
     for (guint i = sessions->len; i-- > 0;) {
-        Session *other = sessions->pdata[i];
+        LedgerSession *other = sessions->pdata[i];
         if (other->phase == OVERDUE && acked->called - other->called > LOST_FOR_GOOD &&
             g_strcmp0(other->server, acked->server) == 0)
             drop(other);
     }
 }
 
-static void record_write(Session *session, const PqReply *reply) {
+static void record_write(LedgerSession *session, const PqReply *reply) {
     static const char *const prompt[] = {"ok", "ok_warning", "fail", "info"};
     static const char *const late[] = {"late_ok", "late_ok", "late_err", "late_err"};
-    Client *client = session->client;
+    LedgerClient *client = session->client;
     Outcome outcome = outcome_of_commit(reply);
     RecordOut record = record_of(
         client, "write", (session->phase == OVERDUE ? late : prompt)[outcome], session->called);
@@ -228,7 +229,7 @@ static void record_write(Session *session, const PqReply *reply) {
 }
 
 /* The columns are ledger_identity_sql's, then a writer, its highest seq and its rows. */
-static void record_read(Session *session, const PqReply *reply) {
+static void record_read(LedgerSession *session, const PqReply *reply) {
     const PGresult *rows = pq_last(reply);
     if (reply->status != PQ_OK || !cell(rows, 5)) {
         record_plain(session->client, "read", "fail", session, reply->error, reply->sqlstate);
@@ -248,8 +249,8 @@ static void record_read(Session *session, const PqReply *reply) {
     send_line(session->client->group);
 }
 
-static void give_up(Session *session, const char *why) {
-    Client *client = session->client;
+static void give_up(LedgerSession *session, const char *why) {
+    LedgerClient *client = session->client;
     record_unanswered(session, why);
     report_try(session, TRY_FAILED);
     move(session, OVERDUE);
@@ -260,15 +261,15 @@ static void give_up(Session *session, const char *why) {
 }
 
 static gboolean on_cancel_unanswered(gpointer data) {
-    Session *session = data;
+    LedgerSession *session = data;
     session->timer = 0;
     give_up(session, "no answer, even after a cancel");
     return G_SOURCE_REMOVE;
 }
 
 static void on_answer(Pq *pq, const PqReply *reply, gpointer data) {
-    Session *session = data;
-    Client *client = session->client;
+    LedgerSession *session = data;
+    LedgerClient *client = session->client;
     const ClientMode *mode = client->mode;
     if (reply->status == PQ_LATE && mode->impatience == CANCEL) {
         pq_cancel(pq);
@@ -282,7 +283,7 @@ static void on_answer(Pq *pq, const PqReply *reply, gpointer data) {
     }
     (mode->job == WRITES ? record_write : record_read)(session, reply);
 
-    Phase phase = session->phase;
+    SessionPhase phase = session->phase;
     Micros pause = pause_after(client, reply->status == PQ_OK);
     /* A read counts the whole table; this keeps it from crowding out the writes as that grows. */
     if (mode->job != WRITES)
@@ -296,8 +297,8 @@ static void on_answer(Pq *pq, const PqReply *reply, gpointer data) {
         act_after(client, pause);
 }
 
-static void ask(Session *session) {
-    Client *client = session->client;
+static void ask(LedgerSession *session) {
+    LedgerClient *client = session->client;
     const ClientGroup *group = client->group;
     g_autofree char *write = NULL;
     if (client->mode->job == WRITES) {
@@ -312,17 +313,17 @@ static void ask(Session *session) {
 }
 
 /* On `server`, or with NULL on all. */
-static int count_overdue(const Client *client, const char *server) {
+static int count_overdue(const LedgerClient *client, const char *server) {
     int count = 0;
     for (guint i = 0; i < client->sessions->len; i++) {
-        const Session *session = client->sessions->pdata[i];
+        const LedgerSession *session = client->sessions->pdata[i];
         count += session->phase == OVERDUE && (!server || g_strcmp0(session->server, server) == 0);
     }
     return count;
 }
 
-static void on_set_up(Session *session, const PqReply *reply) {
-    Client *client = session->client;
+static void on_set_up(LedgerSession *session, const PqReply *reply) {
+    LedgerClient *client = session->client;
     if (client->mode->probe) {
         session->server = g_strdup(cell(pq_last(reply), 0));
         if (count_overdue(client, session->server) >= client->mode->most_unanswered) {
@@ -342,15 +343,15 @@ static void on_set_up(Session *session, const PqReply *reply) {
 /* A server that starts or stops forks a process for each try, only to turn it away. While the fresh
  * probe finds that at every beat, the clients of its route try less often, until it gets through.
  */
-static gboolean rests(const Client *client) {
+static gboolean rests(const LedgerClient *client) {
     Micros now = clock_now();
     return !client->fresh && client->mode->job == WRITES &&
            now - client->group->turned_away < LEAST_RETRY * 3 / 2 &&
            now - client->turned_away < LONGEST_REST;
 }
 
-static void note_reception(const Session *session, const PqReply *reply) {
-    Client *client = session->client;
+static void note_reception(const LedgerSession *session, const PqReply *reply) {
+    LedgerClient *client = session->client;
     ClientGroup *group = client->group;
     client->turned_away = g_str_equal(reply->sqlstate, "57P03") ? session->called : 0;
     if (!is_fresh_probe(client))
@@ -361,8 +362,8 @@ static void note_reception(const Session *session, const PqReply *reply) {
 }
 
 static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
-    Session *session = data;
-    Client *client = session->client;
+    LedgerSession *session = data;
+    LedgerClient *client = session->client;
     if (clock_now() - session->called < PROBE_CONNECT_TIMEOUT ||
         (client->group->outside && reply->status == PQ_OK))
         client->connecting = clock_now() - session->called;
@@ -382,14 +383,14 @@ static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
     }
 }
 
-static int count_opening(const Client *client) {
+static int count_opening(const LedgerClient *client) {
     int count = 0;
     for (guint i = 0; i < client->sessions->len; i++)
         count += is_opening(client->sessions->pdata[i]);
     return count;
 }
 
-static Micros connect_timeout(const Client *client, const char *conninfo) {
+static Micros connect_timeout(const LedgerClient *client, const char *conninfo) {
     /* With several hosts to try, a short deadline would never get past the first dead one. Nor
      * would it reach a server that is far away or busy, so outside a lab one try at a time is
      * patient. */
@@ -400,20 +401,20 @@ static Micros connect_timeout(const Client *client, const char *conninfo) {
     return client->mode->probe ? PROBE_CONNECT_TIMEOUT : CONNECT_TIMEOUT;
 }
 
-static void open_session(Client *client, const char *conninfo) {
+static void open_session(LedgerClient *client, const char *conninfo) {
     /* Keepalives free the connections that wait on a server which is gone for good. */
     g_autofree char *full =
         g_strconcat("keepalives_idle=10 keepalives_interval=5 keepalives_count=12 "
                     "tcp_user_timeout=70000 ",
                     conninfo, NULL);
-    Session *session = g_new(Session, 1);
-    *session = (Session){.client = client, .phase = CONNECTING, .called = clock_now()};
+    LedgerSession *session = g_new(LedgerSession, 1);
+    *session = (LedgerSession){.client = client, .phase = CONNECTING, .called = clock_now()};
     session->pq = pq_connect(full, connect_timeout(client, conninfo), on_connected, session);
     g_ptr_array_add(client->sessions, session);
 }
 
 /* NULL if it is not to connect now. */
-static const char *where_to_connect(Client *client) {
+static const char *where_to_connect(LedgerClient *client) {
     const ClientGroup *group = client->group;
     if (!client->mode->probe && count_overdue(client, NULL) >= client->mode->most_unanswered)
         return NULL;
@@ -426,13 +427,13 @@ static const char *where_to_connect(Client *client) {
     return count_opening(client) < MOST_OPENING_OUTSIDE ? conninfo : NULL;
 }
 
-static void act(Client *client) {
+static void act(LedgerClient *client) {
     ClientGroup *group = client->group;
     group->resting = g_slist_remove(group->resting, client);
     if (client->stopping)
         return;
     for (guint i = 0; i < client->sessions->len; i++) {
-        Session *session = client->sessions->pdata[i];
+        LedgerSession *session = client->sessions->pdata[i];
         if (session->phase == READY) {
             ask(session);
             return;
@@ -452,26 +453,26 @@ static void act(Client *client) {
                                                 PROBE_CONNECT_TIMEOUT)));
 }
 
-Client *client_start(ClientGroup *group, const char *name, const ClientMode *mode, gboolean fresh,
-                     Micros pause, Micros first_delay) {
-    Client *client = g_new(Client, 1);
-    *client = (Client){.group = group,
-                       .name = g_strdup(name),
-                       .mode = mode,
-                       .fresh = fresh,
-                       .pause = pause,
-                       .acked = clock_now(),
-                       .sessions = g_ptr_array_new_with_free_func(free_session)};
+LedgerClient *client_start(ClientGroup *group, const char *name, const ClientMode *mode,
+                           gboolean fresh, Micros pause, Micros first_delay) {
+    LedgerClient *client = g_new(LedgerClient, 1);
+    *client = (LedgerClient){.group = group,
+                             .name = g_strdup(name),
+                             .mode = mode,
+                             .fresh = fresh,
+                             .pause = pause,
+                             .acked = clock_now(),
+                             .sessions = g_ptr_array_new_with_free_func(free_session)};
     record_plain(client, "start", "ok", NULL, NULL, NULL);
     act_after(client, is_fresh_probe(client) ? until_its_turn(client) : first_delay);
     return client;
 }
 
-static gboolean awaits_answer(const Session *session) {
+static gboolean awaits_answer(const LedgerSession *session) {
     return session->phase == ASKING || session->phase == CANCELLING;
 }
 
-gboolean client_wind_down(Client *client) {
+gboolean client_wind_down(LedgerClient *client) {
     client->stopping = TRUE;
     gboolean busy = FALSE;
     for (guint i = 0; i < client->sessions->len; i++)
@@ -479,7 +480,7 @@ gboolean client_wind_down(Client *client) {
     return busy;
 }
 
-void client_free(Client *client) {
+void client_free(LedgerClient *client) {
     for (guint i = 0; i < client->sessions->len; i++)
         if (awaits_answer(client->sessions->pdata[i]))
             record_unanswered(client->sessions->pdata[i], "unanswered when the run ended");

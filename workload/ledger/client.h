@@ -39,14 +39,14 @@ typedef struct {
     GSList *resting; /* of Client: those that wait for the end of that */
 } ClientGroup;
 
-typedef struct Client Client;
+typedef struct LedgerClient LedgerClient;
 
 /* With `fresh` it makes a new connection for each operation. */
-Client *client_start(ClientGroup *group, const char *name, const ClientMode *mode, gboolean fresh,
-                     Micros pause, Micros first_delay);
+LedgerClient *client_start(ClientGroup *group, const char *name, const ClientMode *mode,
+                           gboolean fresh, Micros pause, Micros first_delay);
 
 /* Starts nothing more; returns whether it still waits for an answer that is not yet overdue. */
-gboolean client_wind_down(Client *client);
+gboolean client_wind_down(LedgerClient *client);
 
 /* Records what is unanswered, and its own end. */
-void client_free(Client *client);
+void client_free(LedgerClient *client);

@@ -46,7 +46,7 @@ typedef struct {
     Micros stop_by;
     void (*done)(gpointer data);
     gpointer done_data;
-} Ledger;
+} RunningLedger;
 
 char *ledger_identity_sql(const char *server_sql, const char *timeline_sql) {
     return g_strdup_printf("pg_is_in_recovery() AS standby, %s AS server, "
@@ -139,7 +139,7 @@ static ClientGroup make_group(const WorkloadPlace *place, const LedgerOutside *o
     };
 }
 
-static void add_client(Ledger *ledger, json_t *names, GRand *rand, const ClientMode *mode,
+static void add_client(RunningLedger *ledger, json_t *names, GRand *rand, const ClientMode *mode,
                        const char *variant, Micros pause) {
     g_autofree char *name =
         g_strdup_printf("%s%s-%s", mode->name, variant, ledger->group.place.node);
@@ -149,16 +149,17 @@ static void add_client(Ledger *ledger, json_t *names, GRand *rand, const ClientM
                                  (Micros)(g_rand_double(rand) * (double)MIN(pause, SECONDS(1)))));
 }
 
-static Ledger *without_clients(const WorkloadPlace *place, const LedgerOutside *outside) {
-    Ledger *ledger = g_new(Ledger, 1);
-    *ledger = (Ledger){.group = make_group(place, outside),
-                       .clients = g_ptr_array_new_with_free_func((GDestroyNotify)client_free)};
+static RunningLedger *without_clients(const WorkloadPlace *place, const LedgerOutside *outside) {
+    RunningLedger *ledger = g_new(RunningLedger, 1);
+    *ledger =
+        (RunningLedger){.group = make_group(place, outside),
+                        .clients = g_ptr_array_new_with_free_func((GDestroyNotify)client_free)};
     return ledger;
 }
 
 gpointer ledger_start_outside(const WorkloadPlace *place, const LedgerOutside *outside,
                               json_t *names) {
-    Ledger *ledger = without_clients(place, outside);
+    RunningLedger *ledger = without_clients(place, outside);
     g_autoptr(GRand) rand = g_rand_new_with_seed(place->seed);
     add_client(ledger, names, rand, &probe, "", outside->pause);
     add_client(ledger, names, rand, &fresh_probe, "-fresh", FRESH_PROBE_PAUSE);
@@ -166,7 +167,7 @@ gpointer ledger_start_outside(const WorkloadPlace *place, const LedgerOutside *o
 }
 
 static gpointer start(const WorkloadPlace *place, json_t *names) {
-    Ledger *ledger = without_clients(place, NULL);
+    RunningLedger *ledger = without_clients(place, NULL);
     Micros pause = 0;
     int writers = 0;
     read_options(place->options, &pause, &writers, NULL);
@@ -187,7 +188,7 @@ static gpointer start(const WorkloadPlace *place, json_t *names) {
 }
 
 static gboolean finish_when_quiet(gpointer data) {
-    Ledger *ledger = data;
+    RunningLedger *ledger = data;
     gboolean busy = FALSE;
     for (guint i = 0; i < ledger->clients->len; i++)
         busy |= client_wind_down(ledger->clients->pdata[i]);
@@ -206,7 +207,7 @@ static gboolean finish_when_quiet(gpointer data) {
 }
 
 static void stop(gpointer running, void (*done)(gpointer data), gpointer data) {
-    Ledger *ledger = running;
+    RunningLedger *ledger = running;
     ledger->stop_by = clock_now() + MILLIS(STOP_GRACE_MS);
     ledger->done = done;
     ledger->done_data = data;

@@ -6,24 +6,24 @@
 
 enum { MOST_OPERATIONS = 4, OPENING_BALANCE = 100, LARGEST_TRANSFER = 5 };
 
-typedef enum { READ, WRITE, READ_BALANCE, WRITE_BALANCE } Verb;
+typedef enum { READ, WRITE, READ_BALANCE, WRITE_BALANCE } TxnVerb;
 
 typedef struct {
-    Verb verb;
+    TxnVerb verb;
     gint64 key;
     gint64 value; /* written; added to a balance; or the balance that was read */
     char *answer; /* of a READ that found its row */
-} Statement;
+} TxnStatement;
 
 struct TxnPlan {
     const Planner *planner;
     gboolean writes;
     int count, done;
-    Statement statements[];
+    TxnStatement statements[];
 };
 
-static void add(TxnPlan *plan, Verb verb, gint64 key, gint64 value) {
-    plan->statements[plan->count++] = (Statement){verb, key, value, NULL};
+static void add(TxnPlan *plan, TxnVerb verb, gint64 key, gint64 value) {
+    plan->statements[plan->count++] = (TxnStatement){verb, key, value, NULL};
 }
 
 static void add_write(TxnPlan *plan, Planner *planner, gint64 key) {
@@ -34,8 +34,8 @@ static void add_write(TxnPlan *plan, Planner *planner, gint64 key) {
 
 /* Rows are locked in the order of their keys: a deadlock would idle the clients for a second. */
 static void sort_writes(TxnPlan *plan) {
-    for (Statement *a = plan->statements; a < plan->statements + plan->count; a++) {
-        for (Statement *b = plan->statements; b < a; b++) {
+    for (TxnStatement *a = plan->statements; a < plan->statements + plan->count; a++) {
+        for (TxnStatement *b = plan->statements; b < a; b++) {
             gint64 key = a->key;
             if (a->verb == WRITE && b->verb == WRITE && key < b->key) {
                 a->key = b->key;
@@ -78,7 +78,7 @@ static void draw_bank(TxnPlan *plan, Planner *planner, GRand *rand, gint64 first
 
 TxnPlan *txn_plan_new(Planner *planner, GRand *rand, gint64 first_key, gboolean read_only) {
     TxnPlan *plan =
-        g_malloc0(sizeof(TxnPlan) + sizeof(Statement) * (planner->keys + MOST_OPERATIONS));
+        g_malloc0(sizeof(TxnPlan) + sizeof(TxnStatement) * (planner->keys + MOST_OPERATIONS));
     plan->planner = planner;
     (planner->kind == PLAN_BANK ? draw_bank : draw_mixture)(plan, planner, rand, first_key,
                                                             read_only);
@@ -100,7 +100,7 @@ gboolean txn_plan_writes(const TxnPlan *plan) {
 char *txn_plan_next_sql(const TxnPlan *plan) {
     if (plan->done == plan->count)
         return NULL;
-    const Statement *next = &plan->statements[plan->done];
+    const TxnStatement *next = &plan->statements[plan->done];
     const char *schema = plan->planner->schema;
     switch (next->verb) {
     case READ:
@@ -120,7 +120,7 @@ char *txn_plan_next_sql(const TxnPlan *plan) {
 }
 
 void txn_plan_advance(TxnPlan *plan, const PGresult *result) {
-    Statement *statement = &plan->statements[plan->done++];
+    TxnStatement *statement = &plan->statements[plan->done++];
     if (!PQntuples(result) || !PQnfields(result))
         return;
     /* A key that is there twice must not pass for one of its rows. */
@@ -165,7 +165,7 @@ void txn_plan_append(const TxnPlan *plan, gboolean committed, GString *out) {
     PlanKind kind = plan->planner->kind;
     const char *comma = "";
     g_string_append(out, "\"value\":[");
-    for (const Statement *s = plan->statements; s < plan->statements + plan->count; s++) {
+    for (const TxnStatement *s = plan->statements; s < plan->statements + plan->count; s++) {
         if (s->verb != READ && s->verb != WRITE)
             continue;
         const char *function = s->verb == READ ? "r" : kind == PLAN_RW_REGISTER ? "w" : "append";

@@ -1,0 +1,3 @@
+instances: 3
+settings: {work_mem: 8MB}
+nodes: {n3: {fsync: off}}
