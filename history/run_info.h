@@ -8,6 +8,7 @@ enum { RUNDIR_FORMAT = 1 };
 
 typedef struct {
     Micros horizon;  /* the longest chain of its timers: a failover that will come has come */
+    Micros notice;   /* by when its reaction to a fault shows, if before the horizon; or 0 */
     Micros loop;     /* the period of its control loop, against which --seed shifts the fault */
     Micros settle;   /* how long after a fault has ended it may still react to it */
     Micros recovery; /* how long it may take to be whole again after the heal */

@@ -1,7 +1,11 @@
 #include "kind/cluster.h"
 
+#include <unistd.h>
+
 #include "common/error.h"
 #include "common/file.h"
+#include "common/loop.h"
+#include "common/progress.h"
 #include "common/text.h"
 #include "kind/tools.h"
 
@@ -119,19 +123,60 @@ static char *topology(int workers) {
     return g_string_free(text, FALSE);
 }
 
+typedef struct {
+    const char *what;
+    Micros began;
+} Chore;
+
+static gboolean show_chore(gpointer data) {
+    const Chore *chore = data;
+    progress_live("%s (%.0f s)", chore->what, IN_SECONDS(clock_now() - chore->began));
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean run_shown(const char *what, const ProcessSpec *spec, Micros timeout,
+                          GError **error) {
+    Chore chore = {what, clock_now()};
+    guint timer = what ? loop_every(SECONDS(1), show_chore, &chore) : 0;
+    g_autofree char *out = tool_output(spec, timeout, error);
+    loop_cancel(&timer);
+    return out != NULL;
+}
+
+/* Runs between fork and exec. */
+static void print_to(gpointer terminal) {
+    dup2(GPOINTER_TO_INT(terminal), STDOUT_FILENO);
+}
+
+/* kind would pull it in silence. On a terminal, Docker draws its own progress. */
+static gboolean pull_node_image(const char *image, GError **error) {
+    if (tool_run(STRV("docker", "image", "inspect", "--", image), NULL))
+        return TRUE;
+    progress_say("Pulling %s", image);
+    int terminal = isatty(STDERR_FILENO) ? dup(STDERR_FILENO) : -1;
+    ProcessSpec spec = {.argv = STRV("docker", "pull", "--", image),
+                        .in_child = terminal < 0 ? NULL : print_to,
+                        .in_child_data = GINT_TO_POINTER(terminal)};
+    g_autoptr(GError) cause = NULL;
+    gboolean ok = run_shown(terminal < 0 ? "pulling" : NULL, &spec, SECONDS(3 * 3600), &cause);
+    if (terminal >= 0)
+        close(terminal);
+    return ok ||
+           error_set(error, cause->code == ERROR_FAILED ? ERROR_INPUT : cause->code,
+                     "cannot pull the node image: %s", cause->message) ||
+           error_hint(error,
+                      "without a registry, 'docker load' a node image and give --node-image");
+}
+
 gboolean kind_cluster_create(KindCluster *cluster, int workers, const char *image, GError **error) {
     g_autofree char *kubeconfig = kind_cluster_kubeconfig(cluster, error);
     g_autofree char *config = topology(workers);
     ProcessSpec spec = {.argv = STRV("kind", "create", "cluster", "--name", cluster->name,
-                                     "--kubeconfig", kubeconfig, "--config", "-",
-                                     image ? "--image" : NULL, image),
+                                     "--kubeconfig", kubeconfig, "--config", "-", "--image", image),
                         .input = config};
-    g_autofree char *out = kubeconfig ? tool_output(&spec, SECONDS(1200), error) : NULL;
-    if (!out && error && strstr((*error)->message, "failed to pull image")) {
-        (*error)->code = ERROR_INPUT;
-        error_hint(error, "without a registry, 'docker load' a node image and give --node-image");
-    }
-    return out && kind_cluster_refresh(cluster, error);
+    return kubeconfig && pull_node_image(image, error) &&
+           run_shown("kind is starting the nodes", &spec, SECONDS(1200), error) &&
+           kind_cluster_refresh(cluster, error);
 }
 
 gboolean kind_cluster_delete(KindCluster *cluster, GError **error) {
@@ -150,10 +195,11 @@ gboolean kind_cluster_delete(KindCluster *cluster, GError **error) {
 gboolean kind_cluster_load(KindCluster *cluster, const char *archive, GError **error) {
     if (!g_file_test(archive, G_FILE_TEST_IS_REGULAR))
         return error_set(error, ERROR_INPUT, "%s is not a file", archive) ||
-               error_hint(error, "make the archive with 'docker save -o FILE IMAGE'");
+               error_hint(error,
+                          "make the archive with 'docker save -o FILE IMAGE'; with Docker 29, "
+                          "add --platform linux/amd64 or this machine's");
     ProcessSpec spec = {
         .argv = STRV("kind", "load", "image-archive", "--name", cluster->name, "--", archive)};
-    g_autofree char *out =
-        kind_cluster_check_up(cluster, error) ? tool_output(&spec, SECONDS(1200), error) : NULL;
-    return out != NULL;
+    return kind_cluster_check_up(cluster, error) &&
+           run_shown("loading", &spec, SECONDS(1200), error);
 }

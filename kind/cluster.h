@@ -8,6 +8,12 @@
 #define KIND_DEFAULT_NAME "pglab"
 enum { KIND_DEFAULT_WORKERS = 5 };
 
+/* kind 0.30's default. CloudNativePG 1.30 supports Kubernetes 1.34 to 1.36. */
+#define KIND_NODE_VERSION "v1.34.0"
+#define KIND_NODE_IMAGE               \
+    "kindest/node:" KIND_NODE_VERSION \
+    "@sha256:7416a61b42b1662ca6ca89f02028ac133a309a2a30ba309614e8ec94d976dc5a"
+
 /* The options that choose the cluster and its kubeconfig. */
 extern const Option kind_options[];
 
@@ -43,10 +49,13 @@ gboolean kind_cluster_check_access(const KindCluster *cluster, GError **error);
 /* Sets `kube`, once the API server has shown that it is this cluster's. */
 gboolean kind_cluster_connect(KindCluster *cluster, GError **error);
 
+/* Once connected: waits until the API server answers. */
+gboolean kind_cluster_await_api(KindCluster *cluster, GError **error);
+
 /* Waits until every node is ready. */
 gboolean kind_cluster_wait(KindCluster *cluster, GError **error);
 
-/* Makes it, with kind's default node image if `image` is NULL. Its kubeconfig goes to
+/* Makes it, and first pulls the node image if Docker lacks it. Its kubeconfig goes to
  * kind_cluster_kubeconfig, not to the user's. */
 gboolean kind_cluster_create(KindCluster *cluster, int workers, const char *image, GError **error);
 gboolean kind_cluster_delete(KindCluster *cluster, GError **error);

@@ -53,13 +53,16 @@ static gboolean check_same_cluster(const KindCluster *cluster, const json_t *nod
 
 /* The API server may be starting, after a run that stopped its node. */
 static json_t *await_nodes(Kube *kube, GError **error) {
-    Micros deadline = clock_now() + SECONDS(90);
-    for (;;) {
+    Micros deadline = clock_now() + SECONDS(180);
+    for (int forbidden = 0;;) {
         g_autoptr(GError) cause = NULL;
         json_t *nodes = kube_list(kube, "/api/v1/nodes", SECONDS(10), &cause);
         if (nodes)
             return nodes;
-        if (cause->code == ERROR_INPUT || clock_now() > deadline) {
+        /* It forbids everything until it has read its roles. */
+        gboolean final = cause->code == ERROR_INPUT &&
+                         (!strstr(cause->message, "answered 403") || ++forbidden > 10);
+        if (final || clock_now() > deadline) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }
@@ -67,6 +70,11 @@ static json_t *await_nodes(Kube *kube, GError **error) {
         if (!loop_sleep(SECONDS(1), error))
             return NULL;
     }
+}
+
+gboolean kind_cluster_await_api(KindCluster *cluster, GError **error) {
+    g_autoptr(json_t) nodes = await_nodes(cluster->kube, error);
+    return nodes != NULL;
 }
 
 gboolean kind_cluster_connect(KindCluster *cluster, GError **error) {

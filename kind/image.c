@@ -1,5 +1,7 @@
 #include "kind/image.h"
 
+#include <gio/gunixinputstream.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/error.h"
@@ -9,6 +11,7 @@
 #include "kind/tools.h"
 
 #define REPOSITORY "pglab-client"
+#define SERVER_REPOSITORY "pglab-server"
 enum { MAX_FILE = 1 << 30 };
 
 typedef struct {
@@ -46,9 +49,11 @@ static gboolean copy_extensions(const Tree *tree, const char *library_folder, GE
 /* ldd prints "NAME => PATH (0x...)"; for the loader, NAME is a path or is left out. */
 static gboolean copy_libraries(Tree *tree, const char *program, GError **error) {
     ProcessSpec spec = {.argv = STRV("ldd", program)};
-    g_autofree char *listing = tool_output(&spec, SECONDS(30), error);
-    if (!listing)
+    /* It fails on a static program, which needs none. */
+    g_auto(ProcessResult) result = {0};
+    if (!process_run(&spec, SECONDS(30), &result, error))
         return FALSE;
+    const char *listing = result.out;
     g_autoptr(GRegex) line =
         g_regex_new("^\\s*(?:(\\S+) => )?(/.*) \\(0x", G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
@@ -86,46 +91,100 @@ static gboolean add_iptables(Tree *tree, GError **error) {
     return TRUE;
 }
 
-static gboolean fill(Tree *tree, GBytes *self, GError **error) {
+static gboolean add_users(const Tree *tree, GError **error) {
     static const char users[] = "root:x:0:0::/:\nnobody:x:65534:65534::/tmp:\n";
     g_autoptr(GBytes) passwd = g_bytes_new_static(users, strlen(users));
-    g_autofree char *running = g_strdup_printf("/proc/%d/exe", getpid());
-    return put(tree, KIND_IMAGE_PROGRAM, self, error) && put(tree, "/etc/passwd", passwd, error) &&
-           copy_libraries(tree, running, error) && add_iptables(tree, error);
+    g_autofree char *scratch = g_build_filename(tree->root, "tmp", NULL);
+    return put(tree, "/etc/passwd", passwd, error) && file_make_dir(scratch, error) &&
+           (chmod(scratch, 01777) == 0 || error_from_errno(error, "cannot open up %s", scratch));
 }
 
-static gboolean build_in(const char *scratch, GBytes *self, const char *image, GError **error) {
-    g_autofree char *root = g_build_filename(scratch, "root", NULL);
-    g_autofree char *archive = g_build_filename(scratch, "image.tar", NULL);
-    g_autoptr(GString) library_path = g_string_new("ENV LD_LIBRARY_PATH=");
-    if (!fill(&(Tree){root, library_path}, self, error))
+/* Runs between fork and exec. */
+static void read_from(gpointer pipe) {
+    dup2(GPOINTER_TO_INT(pipe), STDIN_FILENO);
+}
+
+/* Through a pipe, since a Docker from a snap cannot see this machine's /tmp. */
+static gboolean import(const Tree *tree, const char *image, GError **error) {
+    ProcessSpec pack = {.argv = STRV("tar", "--create", "--file=-", "--owner=0", "--group=0",
+                                     "--mode=a+rX", "--directory", tree->root, ".")};
+    g_autoptr(GSubprocess) tar = process_spawn(&pack, G_SUBPROCESS_FLAGS_STDOUT_PIPE, error);
+    if (!tar)
         return FALSE;
-    g_string_append(library_path, "/lib");
-    return tool_run(STRV("tar", "--create", "--file", archive, "--owner=0", "--group=0",
-                         "--mode=a+rX", "--directory", root, "."),
-                    error) &&
-           tool_run(STRV("docker", "import", "--change", library_path->str, archive, image), error);
+    int pipe = g_unix_input_stream_get_fd(G_UNIX_INPUT_STREAM(g_subprocess_get_stdout_pipe(tar)));
+    g_autofree char *change =
+        g_strconcat("ENV LD_LIBRARY_PATH=", tree->library_path->str, "/lib", NULL);
+    ProcessSpec spec = {.argv = STRV("docker", "import", "--change", change, "-", image),
+                        .in_child = read_from,
+                        .in_child_data = GINT_TO_POINTER(pipe)};
+    g_autofree char *out = tool_output(&spec, SECONDS(600), error);
+    if (!out)
+        g_subprocess_force_exit(tar);
+    return out && g_subprocess_wait_check(tar, NULL, error);
+}
+
+typedef gboolean (*Fill)(Tree *tree, const char *const *programs, GError **error);
+
+static gboolean fill_client(Tree *tree, const char *const *programs, GError **error) {
+    return copy(tree, *programs, KIND_IMAGE_PROGRAM, error) &&
+           copy_libraries(tree, *programs, error) && add_iptables(tree, error);
+}
+
+static gboolean fill_server(Tree *tree, const char *const *programs, GError **error) {
+    for (; *programs; programs++) {
+        g_autofree char *name = g_path_get_basename(*programs);
+        g_autofree char *path = g_build_filename("/usr/bin", name, NULL);
+        if (!copy(tree, *programs, path, error) || !copy_libraries(tree, *programs, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static char *name_by_checksum(const char *repository, const char *const *programs, GError **error) {
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (; *programs; programs++) {
+        g_autoptr(GBytes) contents = file_read(*programs, MAX_FILE, error);
+        if (!contents)
+            return NULL;
+        g_checksum_update(sum, g_bytes_get_data(contents, NULL),
+                          (gssize)g_bytes_get_size(contents));
+    }
+    return g_strdup_printf("%s:%.16s", repository, g_checksum_get_string(sum));
+}
+
+static char *ensure(const char *repository, const char *const *programs, Fill fill,
+                    GError **error) {
+    g_autofree char *image = name_by_checksum(repository, programs, error);
+    if (!image || tool_run(STRV("docker", "image", "inspect", image), NULL))
+        return g_steal_pointer(&image);
+    g_autoptr(TempDir) scratch = tempdir_new(error);
+    g_autofree char *root = scratch ? g_build_filename(scratch->path, "root", NULL) : NULL;
+    g_autoptr(GString) library_path = g_string_new(NULL);
+    Tree tree = {root, library_path};
+    if (scratch && add_users(&tree, error) && fill(&tree, programs, error) &&
+        import(&tree, image, error))
+        return g_steal_pointer(&image);
+    error_context(error, "cannot build the image %s", repository);
+    return NULL;
 }
 
 char *kind_image_ensure(GError **error) {
     /* Unlike its path, this is the running binary even after a rebuild. */
-    g_autoptr(GBytes) self = file_read("/proc/self/exe", MAX_FILE, error);
-    if (!self)
-        return NULL;
-    g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, self);
-    g_autofree char *image = g_strdup_printf(REPOSITORY ":%.16s", sum);
-    if (tool_run(STRV("docker", "image", "inspect", image), NULL))
-        return g_steal_pointer(&image);
-    g_autoptr(TempDir) scratch = tempdir_new(error);
-    if (scratch && build_in(scratch->path, self, image, error))
-        return g_steal_pointer(&image);
-    error_context(error, "cannot build the client image");
-    return NULL;
+    g_autofree char *running = g_strdup_printf("/proc/%d/exe", getpid());
+    return ensure(REPOSITORY, STRV(running), fill_client, error);
+}
+
+char *kind_image_of_programs(const char *cluster, const char *const *programs, GError **error) {
+    g_autofree char *image = ensure(SERVER_REPOSITORY, programs, fill_server, error);
+    ProcessSpec load = {.argv = STRV("kind", "load", "docker-image", "--name", cluster, image)};
+    g_autofree char *out = image ? tool_output(&load, SECONDS(1200), error) : NULL;
+    return out ? g_steal_pointer(&image) : NULL;
 }
 
 void kind_image_prune(const char *keep) {
     ProcessSpec spec = {
-        .argv = STRV("docker", "image", "ls", "--format", "{{.Repository}}:{{.Tag}}", REPOSITORY)};
+        .argv = STRV("docker", "image", "ls", "--format", "{{.Repository}}:{{.Tag}}", "--filter",
+                     "reference=" REPOSITORY, "--filter", "reference=" SERVER_REPOSITORY)};
     g_autofree char *listing = tool_output(&spec, SECONDS(30), NULL);
     g_auto(GStrv) images = g_strsplit(listing ? g_strstrip(listing) : "", "\n", -1);
     for (char **image = images; *image; image++)

@@ -10,5 +10,8 @@
  * agent is never another build than its runner. */
 char *kind_image_ensure(GError **error);
 
-/* Removes the client images that no container uses, except `keep`, which may be NULL. */
+/* An image of these programs, in /usr/bin, and their libraries, put on the nodes of a cluster. */
+char *kind_image_of_programs(const char *cluster, const char *const *programs, GError **error);
+
+/* Removes the images of both kinds that no container uses, except `keep`, which may be NULL. */
 void kind_image_prune(const char *keep);

@@ -19,7 +19,7 @@ typedef struct {
     const char *method, *path, *content_type;
     const json_t *body;
     Micros timeout;
-    gboolean may_be_absent;
+    gboolean may_be_absent, once;
 } ApiCall;
 
 Kube *kube_new(const Yaml *kubeconfig, const char *context, GError **error) {
@@ -78,7 +78,7 @@ static gboolean exchange(Kube *kube, const ApiCall *call, HttpReply *reply, GErr
             continue;
         }
         Micros wait = MAX(pause, reply->retry_after);
-        if (!is_passing(reply) || clock_now() + wait + pause >= deadline)
+        if (call->once || !is_passing(reply) || clock_now() + wait + pause >= deadline)
             return refused(reply, error);
         if (!loop_sleep(wait, error))
             return FALSE;
@@ -177,6 +177,10 @@ gboolean kube_patch(Kube *kube, const char *path, json_t *patch, GError **error)
     return change(kube, (ApiCall){"PATCH", path, MERGE_PATCH, .body = owned}, error);
 }
 
+gboolean kube_post(Kube *kube, const char *path, const json_t *object, GError **error) {
+    return change(kube, (ApiCall){"POST", path, "application/json", object, .once = TRUE}, error);
+}
+
 gboolean kube_delete(Kube *kube, const char *path, GError **error) {
     return change(kube, (ApiCall){"DELETE", path, .may_be_absent = TRUE}, error);
 }
@@ -223,15 +227,29 @@ static char *path_of(Kube *kube, const json_t *object, const char *namespace, GE
                : g_strjoin("/", root, plural, name, NULL);
 }
 
-gboolean kube_apply(Kube *kube, const json_t *object, const char *namespace, GError **error) {
+static json_t *apply(Kube *kube, const json_t *object, const char *namespace, const char *more,
+                     GError **error) {
     g_autofree char *path = path_of(kube, object, namespace, error);
     g_autofree char *query =
-        path ? g_strconcat(path, "?fieldManager=pglab&force=true&fieldValidation=Strict", NULL)
-             : NULL;
-    ApiCall call = {"PATCH", query, "application/apply-patch+yaml", .body = object};
-    return (path && change(kube, call, error)) ||
-           error_context(error, "cannot apply %s %s", json_text_at(object, "kind"),
-                         kube_name(object));
+        path
+            ? g_strconcat(path, "?fieldManager=pglab&force=true&fieldValidation=Strict", more, NULL)
+            : NULL;
+    ApiCall call = {"PATCH", query, "application/apply-patch+yaml", object,
+                    .timeout = KUBE_TIMEOUT};
+    g_auto(HttpReply) reply = {0};
+    if (path && exchange(kube, &call, &reply, error))
+        return json_loads(reply.body, 0, NULL) ?: json_null();
+    error_context(error, "cannot apply %s %s", json_text_at(object, "kind"), kube_name(object));
+    return NULL;
+}
+
+gboolean kube_apply(Kube *kube, const json_t *object, const char *namespace, GError **error) {
+    g_autoptr(json_t) applied = apply(kube, object, namespace, "", error);
+    return applied != NULL;
+}
+
+json_t *kube_dry_run(Kube *kube, const json_t *object, const char *namespace, GError **error) {
+    return apply(kube, object, namespace, "&dryRun=All", error);
 }
 
 gboolean kube_apply_all(Kube *kube, const json_t *objects, const char *namespace, GError **error) {

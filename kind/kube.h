@@ -34,13 +34,19 @@ KubeCall *kube_begin(Kube *kube, const char *path, json_t *patch, Micros timeout
                      gpointer data);
 void kube_forget(KubeCall *call);
 
+/* One try at a POST: to an eviction, 429 is an answer. */
+gboolean kube_post(Kube *kube, const char *path, const json_t *object, GError **error);
+
 /* Deletes an object or a collection, without waiting. One that is not there is no failure. */
 gboolean kube_delete(Kube *kube, const char *path, GError **error);
 
 /* Server-side apply. A namespaced object that names no namespace goes into `namespace`. */
 gboolean kube_apply(Kube *kube, const json_t *object, const char *namespace, GError **error);
 
-/* The same for an array of objects, in order. */
+/* What kube_apply would make of it, with its defaults; nothing is changed. */
+json_t *kube_dry_run(Kube *kube, const json_t *object, const char *namespace, GError **error);
+
+/* kube_apply for an array of objects, in order. */
 gboolean kube_apply_all(Kube *kube, const json_t *objects, const char *namespace, GError **error);
 
 /* The objects of a manifest of any number of documents, as an array. */

@@ -12,6 +12,8 @@
 #include "kind/tools.h"
 
 #define CORDON_MARK "pglab/cordoned"
+#define API_MANIFEST "/etc/kubernetes/manifests/kube-apiserver.yaml"
+#define HELD_API_MANIFEST "/etc/kubernetes/kube-apiserver.held-by-pglab"
 
 static gboolean is_held(const KindCluster *cluster) {
     g_autofree char *name = g_strdup_printf("kind-%s.lock", cluster->name);
@@ -74,6 +76,14 @@ gboolean kind_node_services(const char *node, const char *verb, GError **error) 
                     error);
 }
 
+gboolean kind_cluster_hold_api(const KindCluster *cluster, gboolean held, GError **error) {
+    const KindNode *control = cluster->nodes->pdata[0];
+    return tool_run(STRV("docker", "exec", control->name, "mv",
+                         held ? API_MANIFEST : HELD_API_MANIFEST,
+                         held ? HELD_API_MANIFEST : API_MANIFEST),
+                    error);
+}
+
 gboolean kind_cluster_restore(KindCluster *cluster, GError **error) {
     if (!kind_cluster_refresh(cluster, error) || !kind_cluster_check_up(cluster, error))
         return FALSE;
@@ -83,6 +93,8 @@ gboolean kind_cluster_restore(KindCluster *cluster, GError **error) {
             !kind_node_services(node->name, "start", error))
             return FALSE;
     }
+    /* This fails unless a run has left it held. */
+    kind_cluster_hold_api(cluster, FALSE, NULL);
     remove_agents(cluster);
     return kind_cluster_connect(cluster, error) && uncordon(cluster, error);
 }

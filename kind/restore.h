@@ -12,11 +12,15 @@ int kind_cluster_lock(const KindCluster *cluster, GError **error);
 typedef gboolean (*KindAction)(KindCluster *cluster, GError **error);
 gboolean kind_cluster_with_lock(KindCluster *cluster, KindAction action, GError **error);
 
-/* Undoes what a run may have left: paused, stopped and cordoned nodes, and agents. It connects. */
+/* Undoes what a run may have left: paused, stopped and cordoned nodes, an API server
+ * that is held down, and agents. It connects. */
 gboolean kind_cluster_restore(KindCluster *cluster, GError **error);
 
 gboolean kind_cluster_cordon(KindCluster *cluster, const char *node, gboolean cordoned,
                              GError **error);
+
+/* Takes the API server's static pod from the kubelet, or gives it back. */
+gboolean kind_cluster_hold_api(const KindCluster *cluster, gboolean held, GError **error);
 
 /* Starts or stops a node's kubelet and container runtime: `verb` is "start" or "stop". */
 gboolean kind_node_services(const char *node, const char *verb, GError **error);

@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "kind/image.h"
+#include "kind/preflight.h"
 #include "kind/tools.h"
 
 typedef struct {
@@ -37,6 +38,9 @@ static gboolean check_size(const Site *site, const KindCluster *cluster, GError 
 
 static KindCluster *find_fitting(Site *site, GError **error) {
     g_autoptr(KindCluster) cluster = kind_cluster_find(site->options, error);
+    if (cluster && !cluster->nodes->len && json_at(site->options, OPTION_DRY_RUN) &&
+        !kind_preflight(KIND_DEFAULT_WORKERS, error))
+        return NULL;
     return cluster && kind_cluster_check_up(cluster, error) && check_size(site, cluster, error)
                ? g_steal_pointer(&cluster)
                : NULL;
@@ -104,7 +108,7 @@ static GSubprocess *spawn_agent(const KindCluster *cluster, const Node *node, co
     ProcessSpec spec = {.argv = STRV("docker", "run", "--rm", "--interactive", "--pull=never",
                                      "--log-driver=none", "--label", label, "--network", inside,
                                      "--pid", inside, "--cap-add=NET_ADMIN", "--cap-add=SYS_PTRACE",
-                                     "--security-opt=apparmor=unconfined",
+                                     "--cap-add=SYS_ADMIN", "--security-opt=apparmor=unconfined",
                                      "--security-opt=label=disable", "--tmpfs=/tmp", "--tmpfs=/run",
                                      image, KIND_IMAGE_PROGRAM, "agent")};
     return process_spawn(&spec, G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE,
@@ -169,6 +173,12 @@ static gboolean power(Site *site G_GNUC_UNUSED, Node *node, gboolean on, GError 
            (on || node_do(node, "kill_pods", NULL, error));
 }
 
+static gboolean hold_store(Site *site, gboolean held, GError **error) {
+    KindCluster *cluster = kind_site_cluster(site);
+    return kind_cluster_hold_api(cluster, held, error) &&
+           (held || kind_cluster_await_api(cluster, error));
+}
+
 const SiteKind site_kind = {
     .name = "kind",
     .options = kind_options,
@@ -177,4 +187,5 @@ const SiteKind site_kind = {
     .stop = stop,
     .freeze = freeze,
     .power = power,
+    .hold_store = hold_store,
 };

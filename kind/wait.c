@@ -2,9 +2,11 @@
 
 #include "common/error.h"
 #include "common/progress.h"
-#include "common/text.h"
+#include "kind/pulls.h"
 
 enum { QUOTED_EVENTS = 8, HOPELESS_FAILURES = 3 };
+
+#define LONGEST_PULL SECONDS(3 * 3600)
 
 typedef struct {
     Kube *kube;
@@ -13,6 +15,9 @@ typedef struct {
     gpointer data;
     Micros began, next_look;
     GError *hopeless;
+    Micros pulled_at; /* when a pull was last seen under way */
+    GString *pulls;   /* what to say of those at the last look */
+    json_t *received; /* by node: its bytes when it was first seen pulling */
 } Wait;
 
 char *kube_pod_log(Kube *kube, const json_t *pod, const char *container, gboolean previous,
@@ -36,17 +41,22 @@ static json_t *list_in(const Wait *wait, const char *resource) {
     return kube_list(wait->kube, path, SECONDS(10), NULL);
 }
 
-static gboolean check_image(const json_t *container, GError **error) {
-    const char *reason = json_text_at(container, "state.waiting.reason");
-    const char *message = json_text_at(container, "state.waiting.message");
-    if (!reason || !g_strv_contains(STRV("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull",
-                                         "InvalidImageName"),
-                                    reason))
+static gboolean check_pulls(Wait *wait, const json_t *pod, const json_t *events, GError **error) {
+    const char *pulling = NULL, *node = json_text_at(pod, "spec.nodeName");
+    if (!pulls_check(pod, events, &pulling, error))
+        return FALSE;
+    if (!pulling || !node)
         return TRUE;
-    error_set(error, ERROR_INPUT, "cannot pull the image %s: %s", json_text_at(container, "image"),
-              message ? message : reason);
-    return error_hint(error, "without a registry, put it on the nodes with 'pglab kind load "
-                             "ARCHIVE'; --image and --operator-image name other images");
+    wait->pulled_at = clock_now();
+    if (wait->pulls->len)
+        return TRUE;
+    gint64 bytes = pulls_bytes_received(node);
+    if (!json_integer_value(json_object_get(wait->received, node)))
+        json_object_set_new(wait->received, node, json_integer(bytes));
+    bytes -= json_integer_value(json_object_get(wait->received, node));
+    g_string_printf(wait->pulls, "%s has received %d MB: %s", node, (int)(MAX(bytes, 0) / 1000000),
+                    pulling);
+    return TRUE;
 }
 
 /* A Job makes a new pod for each attempt, so `failures` counts across pods. */
@@ -73,19 +83,22 @@ static gboolean is_new(const Wait *wait, const json_t *pod) {
 
 /* An older pod may be the one that is being replaced, or be crashing because of an earlier fault.
  */
-static gboolean check_pods(const Wait *wait, GError **error) {
+static gboolean check_pods(Wait *wait, GError **error) {
     g_autoptr(json_t) pods = list_in(wait, "pods");
+    g_autoptr(json_t) events =
+        kube_find(pods, "status.phase", "Pending") ? list_in(wait, "events") : NULL;
     int failures = 0;
+    g_string_truncate(wait->pulls, 0);
     for (size_t i = 0; i < json_array_size(pods); i++) {
         json_t *pod = json_array_get(pods, i);
         gboolean fresh = is_new(wait, pod);
         if (json_at(pod, "metadata.deletionTimestamp") || (!fresh && json_array_size(pods) > 1))
             continue;
+        if (!check_pulls(wait, pod, events, error))
+            return FALSE;
         g_autoptr(json_t) containers = kube_pod_containers(pod);
-        for (size_t j = 0; j < json_array_size(containers); j++)
-            if (!check_image(json_array_get(containers, j), error) ||
-                (fresh &&
-                 !check_crashes(wait, pod, json_array_get(containers, j), &failures, error)))
+        for (size_t j = 0; fresh && j < json_array_size(containers); j++)
+            if (!check_crashes(wait, pod, json_array_get(containers, j), &failures, error))
                 return FALSE;
     }
     return TRUE;
@@ -95,12 +108,24 @@ static gboolean is_settled(gpointer data, GError **why_not) {
     Wait *wait = data;
     if (wait->condition(wait->data, why_not))
         return TRUE;
+    const char *reason = wait->pulls->len ? wait->pulls->str : *why_not ? (*why_not)->message : "";
     progress_live("waiting for %s (%.0f s)%s%s", wait->what, IN_SECONDS(clock_now() - wait->began),
-                  *why_not ? ": " : "", *why_not ? (*why_not)->message : "");
+                  *reason ? ": " : "", reason);
     if (clock_now() < wait->next_look)
         return FALSE;
     wait->next_look = clock_now() + SECONDS(2);
     return !check_pods(wait, &wait->hopeless);
+}
+
+/* The time-out counts from the end of the last pull. */
+static gboolean settle(Wait *wait, Micros timeout, GError **error) {
+    for (Micros left = timeout;; g_clear_error(error)) {
+        if (loop_until(wait->what, is_settled, wait, MILLIS(500), left, error))
+            return TRUE;
+        left = MIN(wait->pulled_at, wait->began + LONGEST_PULL) + timeout - clock_now();
+        if ((*error)->code != ERROR_TIMEOUT || left <= 0)
+            return FALSE;
+    }
 }
 
 static void quote_events(const Wait *wait, GError *error) {
@@ -118,10 +143,19 @@ static void quote_events(const Wait *wait, GError *error) {
 
 gboolean kube_wait(Kube *kube, const char *namespace, const char *what, LoopCondition condition,
                    gpointer data, Micros timeout, GError **error) {
-    Wait wait = {kube, namespace, what, condition, data, clock_now(), clock_now() + SECONDS(2),
-                 NULL};
+    g_autoptr(GString) pulls = g_string_new(NULL);
+    g_autoptr(json_t) received = json_object();
+    Wait wait = {kube,
+                 namespace,
+                 what,
+                 condition,
+                 data,
+                 clock_now(),
+                 clock_now() + SECONDS(2),
+                 .pulls = pulls,
+                 .received = received};
     g_autoptr(GError) cause = NULL;
-    if (loop_until(what, is_settled, &wait, MILLIS(500), timeout, &cause)) {
+    if (settle(&wait, timeout, &cause)) {
         cause = wait.hopeless;
         error_context(&cause, "gave up waiting for %s", what);
     } else if (cause->code == ERROR_TIMEOUT) {

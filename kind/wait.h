@@ -5,7 +5,8 @@
 #include "kind/kube.h"
 
 /* As loop_until, for what depends on the pods of `namespace`. It fails at once when a new one
- * cannot get its image or keeps crashing; a time-out quotes the namespace's warning events. */
+ * cannot get its image or keeps crashing; a time-out quotes the namespace's warning events. A pull
+ * is shown, and waited for beyond the time-out. */
 gboolean kube_wait(Kube *kube, const char *namespace, const char *what, LoopCondition condition,
                    gpointer data, Micros timeout, GError **error);
 

@@ -3,6 +3,7 @@
 
 #include "common/progress.h"
 #include "kind/image.h"
+#include "kind/preflight.h"
 #include "kind/site.h"
 #include "lab/command.h"
 #include "lab/options.h"
@@ -11,7 +12,8 @@
 
 static const Option up_options[] = {
     {"workers", "N", "How many workers a new cluster has (default: 5)"},
-    {"node-image", "IMAGE", "The nodes' image, which sets Kubernetes' version (default: kind's)"},
+    {"node-image", "IMAGE",
+     "The nodes' image, which sets Kubernetes' version (default: " KIND_NODE_VERSION ")"},
     {0},
 };
 
@@ -28,9 +30,12 @@ static gboolean create(KindCluster *cluster, GError **error) {
     if (asked && !g_ascii_string_to_signed(asked, 10, 1, STACK_MAX_INSTANCES, &workers, NULL))
         return error_set(error, ERROR_INPUT, "--workers: '%s' is not a number from 1 to %d", asked,
                          STACK_MAX_INSTANCES);
+    if (!kind_preflight((int)workers, error))
+        return FALSE;
     progress_say("Making the kind cluster '%s': a control plane and %d workers", cluster->name,
                  (int)workers);
-    return kind_cluster_create(cluster, (int)workers, json_text_at(cluster->options, "node-image"),
+    return kind_cluster_create(cluster, (int)workers,
+                               json_text_at(cluster->options, "node-image") ?: KIND_NODE_IMAGE,
                                error);
 }
 

@@ -69,7 +69,7 @@ static void choose_links(const Fault *fault, Sounding *sounding) {
     gint64 bytes = (gint64)sounding->count * MAX(sounding->bytes, SMALL_BYTES);
     for (guint from = 0; from < nodes; from++) {
         for (guint to = 0; to < nodes; to++) {
-            LinkState state = network_link_state(fault->nemesis, from, to, 0);
+            LinkState state = network_link_state(fault->nemesis, from, to, 0, fault->net->pod);
             const Impairment *due = &state.impairment;
             if (!links_has(&fault->net->links, from, to) || state.cut || state.flapping)
                 continue;
@@ -84,7 +84,7 @@ static gboolean judge_all(Fault *fault, const GArray *echoes, Judge judge, gbool
                           GError **error) {
     for (guint i = 0; i < echoes->len; i++) {
         const Echo *echo = &g_array_index(echoes, Echo, i);
-        LinkState state = network_link_state(fault->nemesis, echo->from, echo->to, 0);
+        LinkState state = network_link_state(fault->nemesis, echo->from, echo->to, 0, echo->pod);
         g_autofree char *link = echo_link_name(fault->nemesis, echo);
         if (!judge(echo, &state.impairment, applied ? NULL : &fault->net->impairment, error))
             return error_context(error, "%s", link);
@@ -96,6 +96,7 @@ static gboolean judge_all(Fault *fault, const GArray *echoes, Judge judge, gbool
 static GArray *measure(Fault *fault, Sounding sounding, Judge judge, gboolean applied,
                        GError **error) {
     choose_links(fault, &sounding);
+    sounding.pod = fault->net->pod_host ? fault->net : NULL;
     for (int try = 1; try <= TRIES; try++) {
         sounding.patience += MILLIS(50) * try;
         g_autoptr(GArray) echoes = sounding_take(fault->nemesis, &sounding, error);
@@ -131,6 +132,8 @@ static Echo total(const GArray *echoes) {
 
 gboolean link_probe(Fault *fault, gboolean applied, GString *seen, GError **error) {
     const Impairment *own = &fault->net->impairment;
+    if (!applied && fault->net->pod_host && !sounding_finds_pod(fault->net))
+        return fault_unmeasured(fault, seen, "not measured: the pod is gone");
     g_autoptr(GArray) echoes =
         measure(fault, (Sounding){.count = sample_size(own)}, link_judge, applied, error);
     if (!echoes)

@@ -27,9 +27,15 @@ static gboolean covers_port(const Nemesis *nemesis, const NetEffect *net, guint 
     return !net->ports[0].number;
 }
 
-static const NetEffect *effect_on(const Nemesis *nemesis, guint fault, guint from, guint to) {
+static const NetEffect *any_effect_on(const Nemesis *nemesis, guint fault, guint from, guint to) {
     const NetEffect *net = ((Fault *)nemesis->active->pdata[fault])->net;
     return net && links_has(&net->links, from, to) ? net : NULL;
+}
+
+/* On the nodes themselves. */
+static const NetEffect *effect_on(const Nemesis *nemesis, guint fault, guint from, guint to) {
+    const NetEffect *net = any_effect_on(nemesis, fault, from, to);
+    return net && !net->pod_host ? net : NULL;
 }
 
 static Impairment between_zones(const Nemesis *nemesis, guint from, guint to) {
@@ -38,11 +44,13 @@ static Impairment between_zones(const Nemesis *nemesis, guint from, guint to) {
     return (Impairment){.delay = apart ? nemesis->deployment->zone_delay : 0};
 }
 
-LinkState network_link_state(const Nemesis *nemesis, guint from, guint to, int port) {
+LinkState network_link_state(const Nemesis *nemesis, guint from, guint to, int port,
+                             const char *pod) {
     LinkState state = {.impairment = between_zones(nemesis, from, to)};
     for (guint i = 0; i < nemesis->active->len; i++) {
-        const NetEffect *net = effect_on(nemesis, i, from, to);
-        if (!net || !covers_port(nemesis, net, from, to, port))
+        const NetEffect *net = any_effect_on(nemesis, i, from, to);
+        if (!net || (net->pod_host && !g_str_equal(net->pod, pod)) ||
+            !covers_port(nemesis, net, from, to, port))
             continue;
         state.cut |= is_cut(net) && !net->flap_start;
         state.flapping |= net->flap_start != 0;
@@ -101,6 +109,37 @@ static void add_degraded(json_t *rules, const Nemesis *nemesis, NetMethod method
                               link_rule(&sum, peer, networks_of(nemesis, peer)));
 }
 
+static void add_pod_rule(json_t *list, json_t *rule, const char *pod, gboolean outbound) {
+    json_object_set_new(rule, outbound ? "from_pod" : "to_pod", json_string(pod));
+    json_array_append_new(list, rule);
+}
+
+/* Both directions are the work of the pod's own node: elsewhere its address may be translated. */
+static void add_pod_rules(json_t *rules, const Nemesis *nemesis, guint node, guint peer,
+                          gboolean outbound) {
+    guint from = outbound ? node : peer, to = outbound ? peer : node;
+    Impairment sum = {0};
+    const char *degraded = NULL;
+    for (guint i = 0; i < nemesis->active->len; i++) {
+        const NetEffect *net = any_effect_on(nemesis, i, from, to);
+        if (!net || net->pod_host != nemesis->deployment->site->nodes->pdata[node])
+            continue;
+        if (is_cut(net)) {
+            add_pod_rule(json_object_get(rules, "cuts"),
+                         cut_rule(net, from, to, networks_of(nemesis, peer),
+                                  ports_on(nemesis, net, from, to)),
+                         net->pod, outbound);
+        } else {
+            impairment_add(&sum, &net->impairment);
+            degraded = net->pod;
+        }
+    }
+    guint queue = peer + NET_MAX_NODES_AROUND_POD * (outbound ? 2 : 1);
+    if (degraded)
+        add_pod_rule(json_object_get(rules, "nfqueue"),
+                     link_rule(&sum, queue, networks_of(nemesis, peer)), degraded, outbound);
+}
+
 static json_t *no_rules(const Nemesis *nemesis, const Node *node, guint32 seed) {
     gboolean ipv6 = FALSE;
     GPtrArray *nodes = nemesis->deployment->site->nodes;
@@ -124,6 +163,8 @@ static json_t *rules_at(const Nemesis *nemesis, guint index) {
         }
         add_degraded(rules, nemesis, NET_NETEM, index, peer);
         add_degraded(rules, nemesis, NET_NFQUEUE, index, peer);
+        add_pod_rules(rules, nemesis, index, peer, FALSE);
+        add_pod_rules(rules, nemesis, index, peer, TRUE);
     }
     return rules;
 }

@@ -8,6 +8,9 @@
 
 enum { NET_MAX_PORTS = 16 };
 
+/* Each peer of a pod takes two more of a node's queues. */
+enum { NET_MAX_NODES_AROUND_POD = SHAPE_MAX_NODES / 3 };
+
 typedef enum { NET_DROP, NET_REJECT, NET_NETEM, NET_NFQUEUE } NetMethod;
 
 /* Which links carry a port's traffic. Two parts on different nodes may have the same number. */
@@ -21,6 +24,10 @@ typedef struct {
 struct NetEffect {
     Links links;
     NetMethod method;
+
+    /* If it hits only one instance's pod, and not the rest of its node. */
+    Node *pod_host;
+    char pod[48]; /* its address */
 
     /* A cut. */
     NetPort ports[NET_MAX_PORTS + 1]; /* ended by 0; none means everything */
@@ -37,7 +44,9 @@ typedef struct {
     Impairment impairment;
 } LinkState;
 
-LinkState network_link_state(const Nemesis *nemesis, guint from, guint to, int port);
+/* `pod` is the address of the pod at one end, or "" for the nodes themselves. */
+LinkState network_link_state(const Nemesis *nemesis, guint from, guint to, int port,
+                             const char *pod);
 
 /* Whether the link between these nodes carries the port. */
 gboolean network_carries(const Nemesis *nemesis, const NetPort *port, guint from, guint to);

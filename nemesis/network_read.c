@@ -103,11 +103,46 @@ static gboolean read_ring(Fault *fault, Roles *roles, const Yaml *value, NodeSet
     return TRUE;
 }
 
+static gboolean find_pod(Fault *fault, GError **error) {
+    NetEffect *net = fault->net;
+    Claims claims = {0};
+    if (!roles_ask_stack(fault->deployment, &claims, error))
+        return FALSE;
+    for (int i = 0; i < claims.count; i++)
+        if (claims.instances[i].node == net->pod_host)
+            g_strlcpy(net->pod, claims.instances[i].address, sizeof net->pod);
+    return *net->pod || error_set(error, ERROR_FAILED, "%s has no pod now", net->pod_host->name);
+}
+
+static gboolean read_pod(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit,
+                         GError **error) {
+    const Yaml *words[] = {value, yaml_get(fault->args, "peers")};
+    NodeSet sides[2] = {0};
+    if (!fault->deployment->stack->pods)
+        return fault_refuse(fault, error,
+                            "'pod' is for CloudNativePG and Patroni on the kind site");
+    if (site_of(fault)->nodes->len > NET_MAX_NODES_AROUND_POD)
+        return fault_refuse(fault, error, "the site has over %d nodes", NET_MAX_NODES_AROUND_POD);
+    if (!sides_read(fault, roles, words, words[1] ? 2 : 1, sides, error))
+        return FALSE;
+    Node *host = sides[0] ? site_of(fault)->nodes->pdata[__builtin_ctz(sides[0])] : NULL;
+    if (!host || !host->database || __builtin_popcount(sides[0]) > 1)
+        return yaml_error(value, error, "'pod' takes one node that hosts an instance");
+    sides[1] = (words[1] ? sides[1] : everyone(fault)) & ~sides[0];
+    *hit = sides[0];
+    fault->net->pod_host = host;
+    fault->net->links = shape_groups(sides, 2);
+    say(fault, " the pod on ", sides[0]);
+    say(fault, " | ", sides[1]);
+    return roles->checking || find_pod(fault, error);
+}
+
 static const struct {
     const char *key;
     gboolean (*read)(Fault *fault, Roles *roles, const Yaml *value, NodeSet *hit, GError **error);
 } readers[] = {{"isolate", read_isolate}, {"groups", read_groups}, {"between", read_between},
-               {"from", read_from},       {"bridge", read_bridge}, {"ring", read_ring}};
+               {"from", read_from},       {"bridge", read_bridge}, {"ring", read_ring},
+               {"pod", read_pod}};
 
 static gboolean carries_a_port(const Fault *fault, guint from, guint to) {
     for (const NetPort *port = fault->net->ports; port->number; port++)
@@ -169,6 +204,8 @@ gboolean network_read_shape(Fault *fault, Roles *roles, const char *const *shape
     }
     if (yaml_get(fault->args, "to") && !yaml_get(fault->args, "from"))
         return yaml_error(fault->args, error, "'to' goes only with 'from'");
+    if (yaml_get(fault->args, "peers") && !yaml_get(fault->args, "pod"))
+        return yaml_error(fault->args, error, "'peers' goes only with 'pod'");
     if (site_of(fault)->nodes->len > SHAPE_MAX_NODES)
         return fault_refuse(fault, error, "the site has over %d nodes", SHAPE_MAX_NODES);
     NodeSet hit = 0;

@@ -1,6 +1,7 @@
 #include "nemesis/operation.h"
 
 #include "common/loop.h"
+#include "nemesis/victims.h"
 
 static gboolean hosts_instance(const Node *node, const Yaml *place, GError **error) {
     return node->database || yaml_error(place, error, "%s hosts no instance", node->name);
@@ -80,4 +81,22 @@ gboolean operation_confirmed(Fault *fault G_GNUC_UNUSED, gboolean applied G_GNUC
                              GString *seen, GError **error G_GNUC_UNUSED) {
     g_string_assign(seen, "the stack confirmed it");
     return TRUE;
+}
+
+gboolean operation_note_postmaster(Fault *fault, GError **error) {
+    fault->victims = fault->state;
+    return victims_act(fault, "note", PROCESS_POSTMASTER, &fault->victims->hit, error);
+}
+
+/* Whether a new instance comes up is for the verdict to say. A kubelet that is cut off learns of
+ * the request only after the heal; on the local site nothing stands between. */
+gboolean operation_probe_replaced(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen,
+                                  GError **error) {
+    gboolean direct = fault->deployment->site->kind == &site_local && !fault_may_fail(fault);
+    if (!direct && !operation_effect_is_due(fault, seen))
+        return TRUE;
+    g_string_assign(seen, fault->victims->hit.count ? "the old postmaster has ended"
+                                                    : "no postmaster was running");
+    return victims_await(fault, "the old postmaster to end", victims_gone, OPERATION_TIMEOUT,
+                         error);
 }

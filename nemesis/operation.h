@@ -31,5 +31,9 @@ gboolean operation_see(Fault *fault, Node *node, const char *what, const char *c
 /* The probe of a stack's function that itself returns only once it has worked. */
 gboolean operation_confirmed(Fault *fault, gboolean applied, GString *seen, GError **error);
 
+/* For a step whose state is its Victims: notes the node's postmaster, and sees it end. */
+gboolean operation_note_postmaster(Fault *fault, GError **error);
+gboolean operation_probe_replaced(Fault *fault, gboolean applied, GString *seen, GError **error);
+
 /* Longer than a pod's default smart shutdown. */
 #define OPERATION_TIMEOUT SECONDS(240)

@@ -10,18 +10,24 @@ typedef struct {
     int round;
 } Taking;
 
-/* Its IPv4 address, and its IPv6 ones. */
+static const char *pod_on(const Taking *taking, guint node) {
+    const NetEffect *net = taking->sounding->pod;
+    return net && net->pod_host == taking->nodes->pdata[node] ? net->pod : NULL;
+}
+
+/* Its IPv4 address, and its IPv6 ones, which a pod lacks. */
 static void add_targets(Taking *taking, guint from, guint to, json_t *targets) {
     const Node *node = taking->nodes->pdata[to];
     g_autoptr(GPtrArray) addresses = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(addresses, g_strdup(node->address));
-    for (char **network = node->networks; *network; network++)
+    const char *pod = pod_on(taking, from) ?: pod_on(taking, to);
+    g_ptr_array_add(addresses, g_strdup(pod && !pod_on(taking, from) ? pod : node->address));
+    for (char **network = node->networks; !pod && *network; network++)
         if (g_str_has_suffix(*network, "/128"))
             g_ptr_array_add(addresses, g_strndup(*network, strcspn(*network, "/")));
     for (guint i = 0; i < addresses->len; i++) {
         json_array_append_new(targets, json_pack("{s:s, s:i}", "address", addresses->pdata[i],
                                                  "echo", (int)taking->echoes->len));
-        Echo echo = {.from = from, .to = to, .sent = taking->sounding->count};
+        Echo echo = {.from = from, .to = to, .pod = pod ?: "", .sent = taking->sounding->count};
         g_array_append_val(taking->echoes, echo);
     }
 }
@@ -30,7 +36,8 @@ static gboolean listen_all(Taking *taking, GError **error) {
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     for (guint i = 0; i < taking->nodes->len; i++)
         g_ptr_array_add(calls, node_begin(taking->nodes->pdata[i], "datagrams_listen",
-                                          json_pack("{s:i}", "round", taking->round)));
+                                          json_pack("{s:i, s:s*}", "round", taking->round, "pod",
+                                                    pod_on(taking, i))));
     return calls_finish(calls, FAULT_CALL_TIMEOUT, error);
 }
 
@@ -43,11 +50,12 @@ static gboolean send_all(Taking *taking, GError **error) {
             if (links_has(&sounding->links, from, to))
                 add_targets(taking, from, to, targets);
         if (json_array_size(targets))
-            g_ptr_array_add(
-                calls, node_begin(taking->nodes->pdata[from], "datagrams_send",
-                                  json_pack("{s:i, s:O, s:i, s:i, s:i}", "round", taking->round,
-                                            "to", targets, "count", sounding->count, "bytes",
-                                            sounding->bytes, "port", sounding->port)));
+            g_ptr_array_add(calls,
+                            node_begin(taking->nodes->pdata[from], "datagrams_send",
+                                       json_pack("{s:i, s:O, s:i, s:i, s:i, s:s*}", "round",
+                                                 taking->round, "to", targets, "count",
+                                                 sounding->count, "bytes", sounding->bytes, "port",
+                                                 sounding->port, "pod", pod_on(taking, from))));
     }
     return calls_finish(calls, FAULT_CALL_TIMEOUT + MILLIS(10) * sounding->count, error);
 }
@@ -104,7 +112,12 @@ GArray *sounding_take(Nemesis *nemesis, const Sounding *sounding, GError **error
     }
 }
 
+gboolean sounding_finds_pod(const NetEffect *net) {
+    return node_do(net->pod_host, "datagrams_listen", json_pack("{s:s}", "pod", net->pod), NULL);
+}
+
 char *echo_link_name(const Nemesis *nemesis, const Echo *echo) {
     Node **nodes = (Node **)nemesis->deployment->site->nodes->pdata;
-    return g_strdup_printf("%s -> %s", nodes[echo->from]->name, nodes[echo->to]->name);
+    return g_strdup_printf("%s -> %s%s%s", nodes[echo->from]->name, nodes[echo->to]->name,
+                           *echo->pod ? " for the pod " : "", echo->pod);
 }

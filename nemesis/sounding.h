@@ -6,6 +6,7 @@
 /* What came of the datagrams to one address of one receiver. */
 typedef struct {
     guint from, to;
+    const char *pod; /* the address of the pod at one end; or "" */
     int sent, heard; /* `heard` counts each once */
     int duplicated, overtaken;
     Micros least, median, most; /* of their times on the way */
@@ -14,14 +15,18 @@ typedef struct {
 
 typedef struct {
     Links links;
-    int count;       /* for each link and address; they leave a millisecond apart */
-    int bytes;       /* the size of each, if they are to be padded and to leave at once */
-    int port;        /* their source port; 0 for any */
-    Micros patience; /* how long to wait after the last has left, unless all have come */
+    int count;            /* for each link and address; they leave a millisecond apart */
+    int bytes;            /* the size of each, if they are to be padded and to leave at once */
+    int port;             /* their source port; 0 for any */
+    Micros patience;      /* how long to wait after the last has left, unless all have come */
+    const NetEffect *pod; /* if not NULL, its pod takes the place of its node */
 } Sounding;
 
 /* An Echo for each address of each link. */
 GArray *sounding_take(Nemesis *nemesis, const Sounding *sounding, GError **error);
+
+/* Whether the pod that a fault hit is still there. */
+gboolean sounding_finds_pod(const NetEffect *net);
 
 /* "n1 -> n2" */
 char *echo_link_name(const Nemesis *nemesis, const Echo *echo);

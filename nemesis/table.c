@@ -27,6 +27,10 @@
     ROW(synchronous) \
     ROW(recreate) \
     ROW(delete_pod) \
+    ROW(kill_pod) \
+    ROW(evict) \
+    ROW(drain) \
+    ROW(rolling_update) \
     ROW(place_operator) \
     ROW(sql)
 // clang-format on

@@ -32,6 +32,10 @@ typedef struct {
     gboolean (*freeze)(Site *site, Node *node, gboolean frozen, GError **error);
     gboolean (*power)(Site *site, Node *node, gboolean on, GError **error);
 
+    /* Optional: for a site that runs the control store itself, and would start it again at once.
+     * Once it is no longer held, this waits until it answers. */
+    gboolean (*hold_store)(Site *site, gboolean held, GError **error);
+
     /* Optional: how a person gets a shell on a node, for --keep. The nodes of a site that has this
      * end with the runner. */
     char *(*shell_hint)(Site *site, const Node *node);

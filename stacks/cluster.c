@@ -11,6 +11,10 @@ const Yaml *cluster_file(const Deployment *deployment, guint index) {
     return more && index <= more->len ? more->pdata[index - 1] : NULL;
 }
 
+gboolean cluster_is_file_name(const char *name) {
+    return *name != '.' && (g_str_has_suffix(name, ".yml") || g_str_has_suffix(name, ".yaml"));
+}
+
 const Yaml *cluster_override(Deployment *deployment, const char *key) {
     Arena *arena = deployment_arena(deployment);
     const json_t *value = json_object_get(deployment->overrides, key);

@@ -7,6 +7,9 @@
 /* The deployment's files in order, then NULL. */
 const Yaml *cluster_file(const Deployment *deployment, guint index);
 
+/* Whether a folder's entry of this name is one of the cluster's files. */
+gboolean cluster_is_file_name(const char *name);
+
 /* The value of one --set, as a scalar whose refusal names the option. */
 const Yaml *cluster_override(Deployment *deployment, const char *key);
 

@@ -47,6 +47,7 @@ typedef struct {
     json_t *kept_files;  /* the files without secrets, if they are not in the lab's own format */
     Micros zone_delay;   /* of each packet between two zones */
     Archive *archive;    /* see stacks/archive/archive.h */
+    const char *never_rolls; /* why, if a rolling update would wait for an administrator */
 
     /* Filled in by `read_settings`, from the live settings. */
     Remedies remedies;
@@ -121,12 +122,24 @@ typedef struct {
     gboolean (*apply)(Deployment *deployment, Node *node, const json_t *found, GError **error);
 } Upgrading;
 
+/* What is done to a stack whose instances are pods, each with an address of its own. */
+typedef struct {
+    /* Deletes a node's instance pod with no grace. */
+    gboolean (*remove)(Deployment *deployment, Node *node, GError **error);
+    /* Asks once for that pod's eviction, which a disruption budget may refuse. */
+    gboolean (*evict)(Deployment *deployment, Node *node, GError **error);
+    /* Asks for the eviction of all the stack's pods there, and says whether none is left. */
+    gboolean (*drain)(Deployment *deployment, Node *node, GError **why_not);
+    /* Gives the order to replace every instance's pod in turn. */
+    gboolean (*roll)(Deployment *deployment, GError **error);
+} PodControl;
+
 struct Stack {
     const char *name;
     const char *site; /* a SiteKind's name; a stack has one row for each site that it runs on */
     const char *summary;
     const char *clusters;  /* the shipped folder of its cluster files */
-    const char *api_group; /* with which the apiVersion of its cluster files begins; or NULL */
+    const char *api_group; /* of its manifests, each of whose objects is a cluster file; or NULL */
     const Option *options; /* ended by a row with no name; may be NULL */
     gboolean node_files;   /* it takes a file for each node, and the last of a repeated key */
 
@@ -176,6 +189,10 @@ struct Stack {
     /* Optional: whether the stack calls itself whole, else why not. It changes nothing. */
     gboolean (*converged)(Deployment *deployment, GError **why_not);
 
+    /* Optional: a node whose instance has left the primary's history, and which the stack will
+     * never bring back; or NULL. */
+    const Node *(*diverged)(Deployment *deployment);
+
     /* Optional: saves logs and state, without secrets, under stack/ in the run directory. */
     void (*collect)(Deployment *deployment);
 
@@ -200,6 +217,7 @@ struct Stack {
     gboolean (*recreate)(Deployment *deployment, Node *node, GError **error);
     gboolean (*delete_pod)(Deployment *deployment, Node *node, GError **error);
     gboolean (*cordon)(Deployment *deployment, Node *node, gboolean cordoned, GError **error);
+    const PodControl *pods;
     /* Moves the operator to `node`, or back to the control plane for NULL. */
     gboolean (*place_operator)(Deployment *deployment, Node *node, GError **error);
 };
@@ -211,8 +229,8 @@ extern const Stack *const stack_table[];
  * of that name. */
 const Stack *stack_find(const char *name, const char *site, GError **error);
 
-/* The name of the stack whose manifests the file has, or NULL. `path` may be NULL. */
-const char *stack_of_file(const char *path);
+/* The name of the stack whose manifests one of these files or folders has, or NULL. */
+const char *stack_of_files(const char *const *paths);
 
 /* Gets the claims, which have one instance for each database node, in order; or NULL and an error.
  */

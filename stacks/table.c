@@ -1,7 +1,9 @@
 /* Every stack. */
 #include "common/error.h"
 #include "common/file.h"
+#include "stacks/cluster.h"
 #include "stacks/described/described.h"
+#include "stacks/manifests.h"
 
 extern const Stack stack_patroni_local, stack_patroni_kube, stack_cnpg, stack_postgres,
     stack_repmgr, stack_pg_auto_failover, stack_planted;
@@ -46,15 +48,27 @@ const Stack *stack_find(const char *name, const char *site, GError **error) {
     return NULL;
 }
 
-const char *stack_of_file(const char *path) {
-    gboolean is_file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    g_autofree char *text = is_file ? file_read_text(path, YAML_MAX_BYTES, NULL) : NULL;
-    g_autoptr(Yaml) documents = text ? yaml_parse_all(path, text, strlen(text), NULL) : NULL;
-    for (guint i = 0; documents && i < documents->count; i++) {
-        const Yaml *api = yaml_get(documents->items[i], "apiVersion");
-        for (const Stack *const *row = stack_table; api && api->text && *row; row++)
-            if ((*row)->api_group && g_str_has_prefix(api->text, (*row)->api_group))
+static const char *stack_of_file(const char *path) {
+    g_autoptr(GPtrArray) objects =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? manifests_load(path, NULL) : NULL;
+    for (guint i = 0; objects && i < objects->len; i++) {
+        const char *api = manifest_text(objects->pdata[i], "apiVersion");
+        for (const Stack *const *row = stack_table; api && *row; row++)
+            if ((*row)->api_group && g_str_has_prefix(api, (*row)->api_group))
                 return (*row)->name;
     }
     return NULL;
+}
+
+const char *stack_of_files(const char *const *paths) {
+    const char *found = NULL;
+    for (; !found && *paths; paths++) {
+        g_auto(GStrv) names = file_list(*paths);
+        found = stack_of_file(*paths);
+        for (char **name = names; !found && *name; name++) {
+            g_autofree char *inner = g_build_filename(*paths, *name, NULL);
+            found = cluster_is_file_name(*name) ? stack_of_file(inner) : NULL;
+        }
+    }
+    return found;
 }

@@ -87,7 +87,8 @@ static gboolean has_zones(const Site *site) {
 
 gboolean zones_plan(Deployment *deployment, GError **error) {
     Site *site = deployment->site;
-    Micros round_trip = USUAL_ROUND_TRIP;
+    /* On kind the delay would also hold up Kubernetes' own traffic, in a queue of the agent's. */
+    Micros round_trip = site->kind == &site_local ? USUAL_ROUND_TRIP : 0;
     GError *problems = NULL;
     for (guint i = 0; cluster_file(deployment, i); i++)
         read_file(site, cluster_file(deployment, i), &round_trip, &problems);
@@ -96,15 +97,14 @@ gboolean zones_plan(Deployment *deployment, GError **error) {
         return error_collect(error, &problems);
     if (!has_zones(site))
         return TRUE;
-    if (site->kind != &site_local)
-        return error_set(error, ERROR_UNSUPPORTED, "only the local site has zones");
     g_autoptr(GPtrArray) databases = site_databases(site);
     for (guint i = 0; i < databases->len; i++) {
         Node *node = databases->pdata[i];
         node->zone = node->zone ?: g_strdup(FIRST_ZONE);
     }
     g_auto(GStrv) zones = site_zones(site);
-    spread_members(deployment, (const char *const *)zones);
+    if (site->kind == &site_local)
+        spread_members(deployment, (const char *const *)zones);
     deployment->zone_delay = round_trip / 2;
     return TRUE;
 }

@@ -1,4 +1,4 @@
-/* Which zone each node is in, for every stack on the local site: `nodes.NAME.zone` and
+/* Which zone each node is in, for every stack: `nodes.NAME.zone` and
  * `zone_latency`, in a cluster file or with --set. */
 #pragma once
 

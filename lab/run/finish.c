@@ -146,11 +146,20 @@ static void note_not_caught_up(Ending *ending, const GError *why) {
                                .why = arena_text(ending->run->arena, why->message)};
 }
 
+static gboolean has_diverged(Run *run) {
+    const Stack *stack = run->deployment->stack;
+    const Node *node = stack->diverged ? stack->diverged(run->deployment) : NULL;
+    if (node)
+        progress_say("%s has replayed WAL that the primary lacks, and can never catch up",
+                     node->name);
+    return node != NULL;
+}
+
 /* A write that was under way when its client stopped may land between two dumps. */
 static gboolean catch_up_and_dump(Ending *ending, GError **error) {
     Run *run = ending->run;
     Micros patience =
-        ending->wait.whole == MAYBE_NO
+        ending->wait.whole == MAYBE_NO || has_diverged(run)
             ? CATCH_UP_WHEN_BROKEN
             : MAX(ending->healed + run->timers.recovery - clock_now(), LEAST_CATCH_UP);
     run_await(run, "the standbys to catch up");

@@ -6,6 +6,8 @@
 #include "lab/run/again.h"
 #include "lab/run/expect.h"
 #include "lab/run/steps.h"
+#include "stacks/cluster.h"
+#include "stacks/manifests.h"
 #include "stacks/zones.h"
 #include "workload/workload.h"
 
@@ -123,9 +125,12 @@ static gboolean choose_stack(Plan *plan, GError **error) {
             return yaml_locate(place, error);
     }
     const char *first = allowed && *allowed ? *allowed : NULL;
+    g_auto(GStrv) files = run_spec_clusters(request);
+    const char *recognised =
+        request->stack || first ? NULL : stack_of_files((const char *const *)files);
     const Stack *stack = stack_find(request->stack ? request->stack
                                     : first        ? first
-                                                   : stack_of_file(request->cluster) ?: DEFAULT_STACK,
+                                                   : recognised ?: DEFAULT_STACK,
                                     request->site, error);
     const SiteKind *site = stack ? find_site(stack->site, error) : NULL;
     if (!site)
@@ -156,16 +161,26 @@ static char *beside(const Yaml *place, const char *name) {
     return g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
 }
 
+static void add_document(Deployment *deployment, Yaml *document) {
+    if (deployment->cluster)
+        g_ptr_array_add(deployment->more_files, document);
+    else
+        deployment->cluster = document;
+}
+
 static void add_file(Deployment *deployment, const char *path, GError **problems) {
     GError *problem = NULL;
-    Yaml *file = deployment->stack->node_files ? yaml_load_lenient(path, &problem)
-                                               : yaml_load(path, &problem);
-    if (!error_collect(problems, &problem))
-        return;
-    if (deployment->cluster)
-        g_ptr_array_add(deployment->more_files, file);
-    else
-        deployment->cluster = file;
+    if (deployment->stack->api_group) {
+        g_autoptr(GPtrArray) objects = manifests_load(path, &problem);
+        for (guint i = 0; objects && i < objects->len; i++)
+            add_document(deployment, yaml_ref(objects->pdata[i]));
+    } else {
+        Yaml *file =
+            (deployment->stack->node_files ? yaml_load_lenient : yaml_load)(path, &problem);
+        if (file)
+            add_document(deployment, file);
+    }
+    error_collect(problems, &problem);
 }
 
 static void add_files(Deployment *deployment, const char *path, GError **problems) {
@@ -177,8 +192,7 @@ static void add_files(Deployment *deployment, const char *path, GError **problem
     int count = 0;
     for (char **name = names; *name; name++) {
         g_autofree char *inner = g_build_filename(path, *name, NULL);
-        if (**name != '.' &&
-            (g_str_has_suffix(*name, ".yml") || g_str_has_suffix(*name, ".yaml"))) {
+        if (cluster_is_file_name(*name)) {
             add_file(deployment, inner, problems);
             count++;
         }
@@ -196,7 +210,10 @@ static gboolean load_users_files(Plan *plan, const char *const *paths, GError **
     deployment->more_files = g_ptr_array_new_with_free_func((GDestroyNotify)yaml_unref);
     for (; *paths; paths++)
         add_files(deployment, *paths, &problems);
-    if (!problems && deployment->more_files->len && !deployment->stack->node_files)
+    if (!problems && !deployment->cluster)
+        error_set(&problems, ERROR_INPUT, "%s holds no Kubernetes object", paths[-1]);
+    if (!problems && deployment->more_files->len && !deployment->stack->node_files &&
+        !deployment->stack->api_group)
         error_set(&problems, ERROR_UNSUPPORTED, "the stack %s takes one cluster file, not %u",
                   deployment->stack->name, deployment->more_files->len + 1);
     return error_collect(error, &problems);

@@ -212,9 +212,10 @@ static gboolean keep_looking(Recovery *recovery, RecoveryWait *wait, GError **er
 gboolean recovery_wait(Run *run, RecoveryWait *wait, GError **error) {
     g_autoptr(GArray) tries = g_array_new(FALSE, FALSE, sizeof(FreshTry));
     g_autoptr(GArray) on_open = g_array_new(FALSE, FALSE, sizeof(Micros));
+    Micros notice = MIN(run_horizon(run), run->timers.notice ?: G_MAXINT64);
     Recovery recovery = {.run = run,
                          .next_sample = clock_now() + FIRST_SAMPLE,
-                         .quiet = run->fault_began ? run->fault_began + run_horizon(run) : 0,
+                         .quiet = run->fault_began ? run->fault_began + notice : 0,
                          .log = {.window = MAX(run->timers.settle, SECONDS(1)),
                                  .silence = LONGEST_SILENCE,
                                  .tries = tries,

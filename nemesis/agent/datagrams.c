@@ -5,6 +5,7 @@
 
 #include "common/loop.h"
 #include "nemesis/agent/ops.h"
+#include "nemesis/agent/pod_network.h"
 #include "site/node.h"
 
 enum { MAX_BYTES = 1400, MAX_COUNT = 100000 };
@@ -22,6 +23,7 @@ typedef struct {
 } Heard;
 
 static GSocket *listener;
+static GSource *pod_listener; /* only for one round, since it keeps the pod's network alive */
 static GHashTable *heard_by_echo;
 static gint32 current_round;
 
@@ -78,16 +80,41 @@ static GSocket *open_socket(int port, GError **error) {
     return g_socket_bind(socket, address, FALSE, error) ? g_steal_pointer(&socket) : NULL;
 }
 
+/* In the pod that `args` name, if they do. */
+static GSocket *open_socket_for(const json_t *args, int port, GError **error) {
+    const char *pod = json_text_at(args, "pod");
+    if (pod && !pod_network_enter(pod, error))
+        return NULL;
+    GSocket *socket = open_socket(port, error);
+    if (pod)
+        pod_network_leave();
+    return socket;
+}
+
+/* The source belongs to the loop. */
+static GSource *listen_on(GSocket *socket) {
+    g_autoptr(GSource) source = g_socket_create_source(socket, G_IO_IN, NULL);
+    g_source_set_callback(source, G_SOURCE_FUNC(receive), NULL, NULL);
+    g_source_attach(source, NULL);
+    return source;
+}
+
+static void listen_in_pod(const json_t *args, GError **error) {
+    g_autoptr(GSocket) socket = open_socket_for(args, NODE_PROBE_PORT, error);
+    pod_listener = socket ? listen_on(socket) : NULL;
+}
+
 static void handle_listen(Request *request, json_t *args) {
     GError *error = NULL;
+    g_clear_pointer(&pod_listener, g_source_destroy);
     if (!listener && (listener = open_socket(NODE_PROBE_PORT, &error))) {
         heard_by_echo = g_hash_table_new_full(NULL, NULL, NULL, heard_free);
-        g_autoptr(GSource) source = g_socket_create_source(listener, G_IO_IN, NULL);
-        g_source_set_callback(source, G_SOURCE_FUNC(receive), NULL, NULL);
-        g_source_attach(source, NULL);
+        listen_on(listener);
     }
     if (listener)
         g_hash_table_remove_all(heard_by_echo);
+    if (listener && json_at(args, "pod"))
+        listen_in_pod(args, &error);
     current_round = (gint32)arg_int(args, "round");
     agent_finish(request, error);
 }
@@ -162,7 +189,7 @@ static gboolean send_next(gpointer data) {
 
 static void handle_send(Request *request, json_t *args) {
     GError *error = NULL;
-    Sending sending = {request, args, open_socket((int)arg_int(args, "port"), &error), 0};
+    Sending sending = {request, args, open_socket_for(args, (int)arg_int(args, "port"), &error), 0};
     if (error) {
         agent_fail(request, error);
         return;

@@ -141,7 +141,7 @@ static int on_packet(struct nfq_q_handle *queue, G_GNUC_UNUSED struct nfgenmsg *
     int length = nfq_get_payload(data, &packet);
     if (length < (int)sizeof(struct iphdr))
         return nfq_set_verdict(queue, ntohl(header->packet_id), NF_DROP, 0, NULL);
-    gboolean leaving = header->hook == NF_INET_POST_ROUTING;
+    gboolean leaving = timed.model && header->hook == NF_INET_POST_ROUTING;
     Held *held = g_new(Held, 1);
     *held = (Held){.queue = queue,
                    .id = ntohl(header->packet_id),

@@ -72,14 +72,21 @@ void rules_add_timed(json_t *timed, const json_t *wanted) {
     add_timed_peers(timed, json_object_get(wanted, "nfqueue"));
 }
 
-/* One line for each of the rule's networks in this family: `start` NETWORK `rest`. */
+/* One line for each of the rule's networks in this family: `start` NETWORK `rest`. A pod's
+ * rule has a start of its own: both directions leave the node, with the pod's true address. */
 static void add_lines(GString *out, const json_t *rule, gboolean ipv6, const char *start,
                       const char *rest) {
+    const char *from_pod = json_text_at(rule, "from_pod"), *to_pod = json_text_at(rule, "to_pod");
+    g_autofree char *of_pod = from_pod ? g_strdup_printf(LEAVING " -s %s -d", from_pod)
+                              : to_pod ? g_strdup_printf(LEAVING " -d %s -s", to_pod)
+                                       : NULL;
+    if (of_pod && ipv6)
+        return;
     const json_t *networks = json_object_get(rule, "networks");
     for (size_t i = 0; i < json_array_size(networks); i++) {
         const char *network = json_string_value(json_array_get(networks, i));
         if ((strchr(network, ':') != NULL) == ipv6)
-            g_string_append_printf(out, "-A %s %s %s\n", start, network, rest);
+            g_string_append_printf(out, "-A %s %s %s\n", of_pod ?: start, network, rest);
     }
 }
 

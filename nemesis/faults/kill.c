@@ -31,10 +31,41 @@ static gboolean switch_off(Fault *fault, GError **error) {
     return ok;
 }
 
+static gboolean site_holds_store(const Fault *fault) {
+    return fault->deployment->site->kind->hold_store && fault->node->control &&
+           fault->ended != PROCESS_ALL && (fault->ended & PROCESS_STORE);
+}
+
+/* The site hears only of the first fault that ends its store, and of the last heal. */
+static gboolean hold_store(Fault *fault, gboolean held, GError **error) {
+    Site *site = fault->deployment->site;
+    for (guint i = 0; i < fault->nemesis->active->len; i++) {
+        const Fault *other = fault->nemesis->active->pdata[i];
+        if (other != fault && other->ended && site_holds_store(other))
+            return TRUE;
+    }
+    return !site_holds_store(fault) || site->kind->hold_store(site, held, error);
+}
+
+/* That no store runs at the heal shows that it was down until then. */
+static gboolean heal(Fault *fault, GError **error) {
+    if (!site_holds_store(fault))
+        return victims_revive(fault, error);
+    Census census = {0};
+    Micros began = clock_now();
+    gboolean asked = victims_act(fault, "find", PROCESS_STORE, &census, error);
+    if (!hold_store(fault, FALSE, asked ? error : NULL) || !asked)
+        return FALSE;
+    fault_struck(fault, began, clock_now());
+    return census.alive ? error_set(error, ERROR_FAILED, "the store did not stay down")
+                        : victims_revive(fault, error);
+}
+
 static gboolean apply_kill(Fault *fault, GError **error) {
     Victims *victims = fault->victims;
     if (!site_switches_off(fault))
-        return victims_act(fault, "kill", victims->kinds, &victims->hit, error);
+        return hold_store(fault, TRUE, error) &&
+               victims_act(fault, "kill", victims->kinds, &victims->hit, error);
     return victims_act(fault, "note", PROCESS_AGENT | PROCESS_POSTGRES | PROCESS_STORE,
                        &victims->hit, error) &&
            switch_off(fault, error);
@@ -48,6 +79,8 @@ static gboolean apply_stop(Fault *fault, GError **error) {
     Victims *victims = &ending->victims;
     Micros deadline = clock_now() + ending->grace;
     gboolean in_time = TRUE;
+    if (!hold_store(fault, TRUE, error))
+        return FALSE;
     for (size_t i = 0; in_time && i < G_N_ELEMENTS(order); i++) {
         if (!victims_act(fault, "terminate", victims->kinds & order[i], &victims->hit, error))
             return FALSE;
@@ -74,7 +107,7 @@ const FaultKind fault_kill = {
     .each_node = TRUE,
     .plan = plan,
     .apply = apply_kill,
-    .heal = victims_revive,
+    .heal = heal,
     .probe = victims_probe_ended,
 };
 
@@ -87,6 +120,6 @@ const FaultKind fault_stop = {
     .each_node = TRUE,
     .plan = plan,
     .apply = apply_stop,
-    .heal = victims_revive,
+    .heal = heal,
     .probe = victims_probe_ended,
 };

@@ -43,8 +43,10 @@ static gboolean choose_method(Fault *fault, GError **error) {
             return fault_refuse(fault, error, "'duplicate' needs the method nfqueue");
         link->method = NFQUEUE;
     }
-    /* netem would hold packets by the machine's clock. */
-    if (skip_has_keeper())
+    if (link->net.pod_host && (link->method == NETEM || link->net.impairment.duplicate > 0))
+        return fault_refuse(fault, error, "'pod' goes with neither 'duplicate' nor netem");
+    /* netem would hold packets by the machine's clock, and only those that leave a node. */
+    if (skip_has_keeper() || link->net.pod_host)
         link->method = NFQUEUE;
     gboolean netem =
         link->method == EITHER ? network_can(fault->nemesis, NET_NETEM) : link->method == NETEM;
@@ -56,7 +58,7 @@ static gboolean choose_method(Fault *fault, GError **error) {
 static gboolean plan(Fault *fault, Roles *roles, GError **error) {
     fault->net = &((Link *)fault->state)->net;
     g_string_assign(fault->text, "degrade");
-    if (!network_read_shape(fault, roles, STRV("between", "from", "isolate"), error) ||
+    if (!network_read_shape(fault, roles, STRV("between", "from", "isolate", "pod"), error) ||
         !read_impairment(fault->args, &fault->net->impairment, error))
         return FALSE;
     const char *before = ": ";
@@ -86,8 +88,8 @@ const FaultKind fault_link = {
     .name = "link",
     .instant = TRUE,
     .summary = "delay, lose, duplicate, reorder or slow the packets on some links",
-    .keys = STRV("between", "from", "to", "isolate", "delay", "jitter", "loss", "duplicate",
-                 "reorder", "rate", "method"),
+    .keys = STRV("between", "from", "to", "isolate", "pod", "peers", "delay", "jitter", "loss",
+                 "duplicate", "reorder", "rate", "method"),
     .state_size = sizeof(Link),
     .plan = plan,
     .prepare = prepare,

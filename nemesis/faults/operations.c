@@ -140,31 +140,13 @@ const FaultKind fault_synchronous = {
     .probe = probe_synchronous,
 };
 
-static gboolean note_postmaster(Fault *fault, GError **error) {
-    fault->victims = fault->state;
-    return victims_act(fault, "note", PROCESS_POSTMASTER, &fault->victims->hit, error);
-}
-
-/* Whether a new instance comes up is for the verdict to say. A kubelet that is cut off learns of
- * the request only after the heal; on the local site nothing stands between. */
-static gboolean probe_replaced(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen,
-                               GError **error) {
-    gboolean direct = fault->deployment->site->kind == &site_local && !fault_may_fail(fault);
-    if (!direct && !operation_effect_is_due(fault, seen))
-        return TRUE;
-    g_string_assign(seen, fault->victims->hit.count ? "the old postmaster has ended"
-                                                    : "no postmaster was running");
-    return victims_await(fault, "the old postmaster to end", victims_gone, OPERATION_TIMEOUT,
-                         error);
-}
-
 static gboolean plan_recreate(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
     g_string_printf(fault->text, "destroy and recreate the instance on %s", fault->node->name);
     return operation_possible(fault, stack_of(fault)->recreate != NULL, error);
 }
 
 static gboolean apply_recreate(Fault *fault, GError **error) {
-    return note_postmaster(fault, error) &&
+    return operation_note_postmaster(fault, error) &&
            stack_of(fault)->recreate(fault->deployment, fault->node, error);
 }
 
@@ -176,7 +158,7 @@ const FaultKind fault_recreate = {
     .each_node = TRUE,
     .plan = plan_recreate,
     .apply = apply_recreate,
-    .probe = probe_replaced,
+    .probe = operation_probe_replaced,
 };
 
 static gboolean plan_delete_pod(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
@@ -185,7 +167,7 @@ static gboolean plan_delete_pod(Fault *fault, Roles *roles G_GNUC_UNUSED, GError
 }
 
 static gboolean apply_delete_pod(Fault *fault, GError **error) {
-    return note_postmaster(fault, error) &&
+    return operation_note_postmaster(fault, error) &&
            stack_of(fault)->delete_pod(fault->deployment, fault->node, error);
 }
 
@@ -197,7 +179,7 @@ const FaultKind fault_delete_pod = {
     .each_node = TRUE,
     .plan = plan_delete_pod,
     .apply = apply_delete_pod,
-    .probe = probe_replaced,
+    .probe = operation_probe_replaced,
 };
 
 static gboolean plan_cordon(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {

@@ -32,15 +32,19 @@ static gboolean plan(Fault *fault, Roles *roles, GError **error) {
     g_string_assign(fault->text, "partition");
     if (!ports_read(fault, yaml_get(fault->args, "ports"), error) ||
         !network_read_shape(fault, roles,
-                            STRV("isolate", "groups", "between", "from", "bridge", "ring"), error))
+                            STRV("isolate", "groups", "between", "from", "bridge", "ring", "pod"),
+                            error))
         return FALSE;
     ports_describe(fault);
     if (!read_flap(fault, yaml_get(fault->args, "flap"), error) ||
         !yaml_bool(yaml_get(fault->args, "reject"), &reject, error))
         return FALSE;
+    if (reject && fault->net->pod_host)
+        return fault_refuse(fault, error, "a pod's packets can only be dropped");
     fault->net->method = reject ? NET_REJECT : NET_DROP;
     g_string_append(fault->text, reject ? ", with resets" : "");
-    fault->whole = !fault->net->ports[0].number && !fault->net->flap_cut;
+    /* A pod that replaces this one is not cut off. */
+    fault->whole = !fault->net->ports[0].number && !fault->net->flap_cut && !fault->net->pod_host;
     return TRUE;
 }
 
@@ -52,7 +56,7 @@ typedef struct {
 static gboolean judge(Fault *fault, const GArray *echoes, int port, Tally *tally, GError **error) {
     for (guint i = 0; i < echoes->len; i++) {
         const Echo *echo = &g_array_index(echoes, Echo, i);
-        LinkState state = network_link_state(fault->nemesis, echo->from, echo->to, port);
+        LinkState state = network_link_state(fault->nemesis, echo->from, echo->to, port, echo->pod);
         g_autofree char *link = echo_link_name(fault->nemesis, echo);
         if (state.cut && echo->heard)
             return error_set(error, ERROR_FAILED, "%s still carries packets", link);
@@ -65,8 +69,11 @@ static gboolean judge(Fault *fault, const GArray *echoes, int port, Tally *tally
 }
 
 /* Every link is sounded, so that the open ones show that the silence of the others means a cut. */
-static gboolean sound(Fault *fault, int port, Tally *tally, GError **error) {
-    Sounding sounding = {.links = shape_one_way(~0U, ~0U), .count = 3, .port = port};
+static gboolean sound(Fault *fault, const NetEffect *pod, int port, Tally *tally, GError **error) {
+    Sounding sounding = {.links = shape_one_way(~0U, ~0U), .count = 3, .port = port, .pod = pod};
+    /* A pod still reaches its own node. */
+    guint host = pod ? node_index(fault->deployment->site, pod->pod_host) : 0;
+    sounding.links.from[host] |= pod ? 1U << host : 0;
     for (int try = 1;; try++) {
         g_autoptr(GError) failure = NULL;
         Tally counted = *tally;
@@ -86,10 +93,12 @@ static gboolean sound(Fault *fault, int port, Tally *tally, GError **error) {
 static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **error) {
     NetEffect *net = fault->net;
     Tally tally = {0};
-    if (!sound(fault, 0, &tally, error))
+    gboolean has_pod = net->pod_host && (applied || sounding_finds_pod(net));
+    const NetEffect *pod = has_pod ? net : NULL;
+    if (!sound(fault, NULL, 0, &tally, error) || (pod && !sound(fault, pod, 0, &tally, error)))
         return FALSE;
     for (const NetPort *port = net->ports; port->number; port++)
-        if (!sound(fault, port->number, &tally, error))
+        if (!sound(fault, pod, port->number, &tally, error))
             return FALSE;
     g_string_printf(seen, "%d paths silent and %d open, as they should be", tally.silent,
                     tally.open);
@@ -103,10 +112,10 @@ static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **er
 const FaultKind fault_partition = {
     .name = "partition",
     .instant = TRUE,
-    .summary = "cut links: around nodes, between groups, one way, as a bridge or a ring",
+    .summary = "cut links: around nodes or a pod, between groups, one way, as a bridge or a ring",
     .traits = TRAIT_PARTS,
-    .keys = STRV("isolate", "groups", "between", "from", "to", "bridge", "ring", "ports", "reject",
-                 "flap"),
+    .keys = STRV("isolate", "groups", "between", "from", "to", "bridge", "ring", "pod", "peers",
+                 "ports", "reject", "flap"),
     .state_size = sizeof(NetEffect),
     .plan = plan,
     .prepare = network_prepare,

@@ -1,11 +1,14 @@
 /* CloudNativePG on the kind site: a Cluster, run by the operator that `pglab kind` installed. */
 #include "common/error.h"
-#include "common/progress.h"
+#include "common/text.h"
+#include "stacks/cnpg/archive.h"
 #include "stacks/cnpg/operator.h"
+#include "stacks/cnpg/pooler.h"
 #include "stacks/cnpg/spec.h"
 #include "stacks/kube/pods.h"
 #include "stacks/postgres/instance.h"
 #include "stacks/postgres/remedies.h"
+#include "stacks/postgres/timeline.h"
 
 #define NAME "pglab"
 #define CLUSTERS PODS_IN("postgresql.cnpg.io/v1") "/clusters"
@@ -17,26 +20,27 @@
 #define TIME_TO_REST SECONDS(22)
 
 typedef struct {
-    json_t *spec; /* as asked for */
-    json_t *left_out;
+    CnpgFiles files;
     Node *operator_node;
     PodsClaims *asking;
 } State;
 
 static const Option options[] = {PODS_IMAGE_OPTION, {0}};
 
+static const CnpgFiles *files_of(const Deployment *deployment) {
+    return &((State *)deployment->state)->files;
+}
+
 static json_t *spec_of(const Deployment *deployment) {
-    return ((State *)deployment->state)->spec;
+    return files_of(deployment)->spec;
 }
 
 static gboolean plan(Deployment *deployment, GError **error) {
     State *state = deployment->state = g_new0(State, 1);
-    state->left_out = json_array();
-    state->spec = cnpg_spec(deployment->cluster, deployment->overrides, state->left_out, error);
-    if (!state->spec)
+    if (!cnpg_files_read(deployment, &state->files, error))
         return FALSE;
-    cnpg_note_differences(deployment, state->left_out);
-    pods_plan(deployment, (int)json_integer_value(json_at(state->spec, "instances")));
+    if (g_strcmp0(json_text_at(spec_of(deployment), "primaryUpdateStrategy"), "supervised") == 0)
+        deployment->never_rolls = "the Cluster's primaryUpdateStrategy is supervised";
     return TRUE;
 }
 
@@ -55,13 +59,25 @@ static gboolean place_operator(Deployment *deployment, Node *node, GError **erro
     return cnpg_operator_place(pods_kube(deployment), target->host, error);
 }
 
+/* A catalog's image, unlike one that a Cluster names, may have any tag. */
+static gboolean use_catalog(Deployment *deployment, GError **error) {
+    const CnpgFiles *files = files_of(deployment);
+    g_autoptr(json_t) catalog =
+        json_pack("{ss ss}", "apiVersion", CNPG_GROUP "v1", "kind", "ImageCatalog");
+    json_put(catalog, "metadata.name", json_string(NAME));
+    json_put(
+        catalog, "spec.images",
+        json_pack("[{si so}]", "major", files->major, "image", json_text(files->catalog_image)));
+    json_put(files->spec, "imageCatalogRef",
+             json_pack("{ss ss ss si}", "apiGroup", "postgresql.cnpg.io", "kind", "ImageCatalog",
+                       "name", NAME, "major", files->major));
+    return kube_apply(pods_kube(deployment), catalog, PODS_NAMESPACE, error);
+}
+
 /* With any other user than the image's own, initdb fails for ever. */
-static gboolean choose_image(Deployment *deployment, json_t *spec, GError **error) {
-    json_t *chosen = json_at(deployment->site->options, "image");
-    if (chosen)
-        json_object_set(spec, "imageName", chosen);
-    const char *image = json_text_at(spec, "imageName");
-    if (!image || (!chosen && json_at(spec, "postgresUID")))
+static gboolean pull_image(Deployment *deployment, const char *image, GError **error) {
+    json_t *spec = spec_of(deployment);
+    if (json_at(spec, "postgresUID") && !json_at(deployment->site->options, "image"))
         return TRUE;
     int uid = 0;
     int gid = 0;
@@ -72,26 +88,47 @@ static gboolean choose_image(Deployment *deployment, json_t *spec, GError **erro
     return TRUE;
 }
 
-static gboolean create_cluster(Deployment *deployment, GError **error) {
-    json_t *spec = spec_of(deployment);
-    if (!choose_image(deployment, spec, error))
-        return FALSE;
-    json_put(spec, "enableSuperuserAccess", json_true());
-    json_put(spec, "affinity",
-             json_pack("{ss ss so}", "podAntiAffinityType", "required", "topologyKey",
-                       "kubernetes.io/hostname", "nodeAffinity", pods_node_affinity(deployment)));
-    g_autoptr(json_t) cluster =
-        json_pack("{ss ss s{ss} sO}", "apiVersion", "postgresql.cnpg.io/v1", "kind", "Cluster",
-                  "metadata", "name", NAME, "spec", spec);
+/* The operator judges the Cluster, and names its default image, before anything is pulled. */
+static json_t *with_defaults(Deployment *deployment, const json_t *cluster, GError **error) {
     g_autoptr(GError) cause = NULL;
-    if (kube_apply(pods_kube(deployment), cluster, PODS_NAMESPACE, &cause))
-        return TRUE;
+    json_t *whole = kube_dry_run(pods_kube(deployment), cluster, PODS_NAMESPACE, &cause);
+    if (whole)
+        return whole;
     if (cause->code == ERROR_INPUT) {
-        yaml_locate(yaml_get(deployment->cluster, "spec"), &cause);
-        error_hint(&cause, "correct that file, or the --set that changes it");
+        yaml_locate(yaml_get(files_of(deployment)->cluster, "spec"), &cause);
+        error_hint(&cause, "correct that file, or the --set or --image that changes it");
     }
     g_propagate_error(error, g_steal_pointer(&cause));
-    return FALSE;
+    return NULL;
+}
+
+static gboolean create_cluster(Deployment *deployment, GError **error) {
+    const CnpgFiles *files = files_of(deployment);
+    json_put(files->spec, "enableSuperuserAccess", json_true());
+    json_put(files->spec, "affinity",
+             json_pack("{ss ss so}", "podAntiAffinityType", "required", "topologyKey",
+                       "kubernetes.io/hostname", "nodeAffinity", pods_node_affinity(deployment)));
+    if (files->catalog_image && !use_catalog(deployment, error))
+        return FALSE;
+    g_autoptr(json_t) cluster =
+        json_pack("{ss ss}", "apiVersion", CNPG_GROUP "v1", "kind", "Cluster");
+    json_put(cluster, "metadata.name", json_string(NAME));
+    json_put(cluster, "metadata.annotations", json_incref(files->annotations));
+    json_put(cluster, "spec", json_incref(files->spec));
+    g_autoptr(json_t) whole = with_defaults(deployment, cluster, error);
+    if (!whole)
+        return FALSE;
+    /* The operator lets these annotations overrule the fields. */
+    for (const char *const *field =
+             STRV("postgresql.synchronous", "probes.liveness.isolationCheck");
+         json_object_size(files->annotations) && *field; field++)
+        if (json_at(files->spec, *field) && json_at(json_at(whole, "spec"), *field))
+            json_put(files->spec, *field, json_incref(json_at(json_at(whole, "spec"), *field)));
+    const char *image = files->catalog_image ?: json_text_at(whole, "spec.imageName");
+    return pull_image(deployment, image, error) &&
+           (!files->archives || cnpg_archive_start(deployment, image, files->spec, error)) &&
+           kube_apply(pods_kube(deployment), cluster, PODS_NAMESPACE, error) &&
+           (!files->pooler || cnpg_pooler_create(deployment, files, NAME, error));
 }
 
 static char *secret_field(const json_t *secret, const char *path) {
@@ -154,7 +191,8 @@ static gboolean converged(Deployment *deployment, GError **why_not) {
     if (cluster && g_strcmp0(phase, HEALTHY) != 0)
         return error_set(why_not, ERROR_FAILED, "%s%s%s", phase ? phase : "it has no phase yet",
                          reason ? ": " : "", reason ? reason : "");
-    return cluster && pods_ready(deployment, why_not);
+    return cluster && pods_ready(deployment, why_not) &&
+           cnpg_pooler_ready(deployment, files_of(deployment), why_not);
 }
 
 static gboolean is_healthy(gpointer deployment, GError **why_not) {
@@ -171,33 +209,29 @@ static gboolean is_replicating(gpointer data, GError **why_not) {
                                 why_not);
 }
 
-static void say_left_out(const State *state) {
-    g_auto(GStrv) names = json_to_strv(state->left_out);
-    g_autofree char *list = g_strjoinv(", ", names);
-    if (*list)
-        progress_say("Left out of the Cluster, as they belong to another place: %s", list);
-}
-
 static gboolean deploy(Deployment *deployment, GError **error) {
     Kube *kube = pods_kube(deployment);
     g_autofree char *image = cnpg_operator_image(kube, error);
     if (!image)
         return FALSE;
     json_object_set_new(deployment->versions, "cloudnative-pg", json_text(image));
-    say_left_out(deployment->state);
-    return place_operator(deployment, NULL, error) && pods_begin(deployment, error) &&
-           create_cluster(deployment, error) &&
-           kube_wait(kube, PODS_NAMESPACE, "the Cluster", is_healthy, deployment,
-                     PODS_START_TIMEOUT, error) &&
-           read_logins(deployment, error) && pods_use_service(deployment, NAME "-rw", error) &&
+    if (!place_operator(deployment, NULL, error) || !pods_begin(deployment, error) ||
+        !create_cluster(deployment, error) ||
+        !kube_wait(kube, PODS_NAMESPACE, "the Cluster", is_healthy, deployment, PODS_START_TIMEOUT,
+                   error))
+        return FALSE;
+    Micros rested = clock_now() + TIME_TO_REST;
+    return read_logins(deployment, error) &&
+           pods_use_service(deployment, files_of(deployment)->pooler ? CNPG_POOLER : NAME "-rw",
+                            error) &&
            kube_wait(kube, PODS_NAMESPACE, "replication", is_replicating, deployment, SECONDS(120),
                      error) &&
-           loop_sleep(TIME_TO_REST, error);
+           cnpg_archive_await(deployment, spec_of(deployment), error) &&
+           loop_sleep(MAX(rested - clock_now(), 0), error);
 }
 
 static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,
                               GError **error) {
-    State *state = deployment->state;
     g_autoptr(json_t) cluster = kube_get(pods_kube(deployment), CLUSTER, KUBE_TIMEOUT, error);
     Micros node_grace = 0;
     if (!cluster || !pods_node_grace(deployment, settings, &node_grace, error))
@@ -206,13 +240,15 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     *timers = cnpg_spec_timers(live, node_grace);
     json_object_set(deployment->versions, "image", json_at(cluster, "status.image"));
     cnpg_find_remedies(deployment, live);
+    cnpg_pooler_describe(deployment, files_of(deployment), settings);
+    deployment_note_lone_instance(deployment);
     json_put(settings, "parameters", json_object());
     Instance primary;
     return claims_get_primary(deployment, &primary, error) &&
-           cnpg_spec_settings(state->spec, live, settings, error) &&
+           cnpg_spec_settings(spec_of(deployment), live, settings, error) &&
            remedies_read_postgres(deployment, &primary, "spec.postgresql.parameters", error) &&
            instance_check_parameters(deployment, &primary,
-                                     json_at(state->spec, "postgresql.parameters"),
+                                     json_at(spec_of(deployment), "postgresql.parameters"),
                                      json_at(settings, "parameters"), error);
 }
 
@@ -233,8 +269,7 @@ static void destroy(Deployment *deployment, gboolean keep) {
     if (!state)
         return;
     g_clear_pointer(&state->asking, pods_claims_free);
-    json_decref(state->spec);
-    json_decref(state->left_out);
+    cnpg_files_clear(&state->files);
 }
 
 /* The operator acts on a changed target in the status; its kubectl plugin asks in the same way. */
@@ -269,9 +304,15 @@ static gboolean set_synchronous(Deployment *deployment, int standbys, GError **e
     json_put(patch, "spec.postgresql.synchronous",
              standbys ? json_pack("{ss si}", "method", method ? method : "any", "number", standbys)
                       : json_null());
+    if (!standbys)
+        json_put(patch, "metadata.annotations", json_pack("{sn}", "alpha.cnpg.io/failoverQuorum"));
     json_put(patch, "spec.minSyncReplicas", json_null());
     json_put(patch, "spec.maxSyncReplicas", json_null());
     return kube_patch(pods_kube(deployment), CLUSTER, patch, error);
+}
+
+static gboolean roll(Deployment *deployment, GError **error) {
+    return pods_ask_restart(deployment, CLUSTER, "metadata.annotations", error);
 }
 
 static const Part parts[] = {
@@ -290,7 +331,7 @@ const Stack stack_cnpg = {
     .site = "kind",
     .summary = "CloudNativePG, on Kubernetes",
     .clusters = "stacks/cnpg/clusters",
-    .api_group = "postgresql.cnpg.io/",
+    .api_group = CNPG_GROUP,
     .options = options,
     .parts = parts,
     .rewind_pattern = "pg_rewind",
@@ -299,6 +340,8 @@ const Stack stack_cnpg = {
     .read_settings = read_settings,
     .claims = claims,
     .converged = converged,
+    /* The operator rewinds only former primaries. */
+    .diverged = timeline_find_diverged,
     .collect = collect,
     .destroy = destroy,
     .switchover = switchover,
@@ -307,5 +350,6 @@ const Stack stack_cnpg = {
     .recreate = pods_recreate,
     .delete_pod = pods_delete_pod,
     .cordon = pods_cordon,
+    .pods = &(const PodControl){pods_remove, pods_evict, pods_drain, roll},
     .place_operator = place_operator,
 };

@@ -5,14 +5,6 @@
 
 #define SYNCHRONOUS "spec.postgresql.synchronous"
 
-/* The lab drops the annotation, but its user has the quorum. */
-static gboolean has_quorum(const Deployment *deployment, const json_t *synchronous) {
-    const Yaml *annotations = yaml_get(yaml_get(deployment->cluster, "metadata"), "annotations");
-    const Yaml *annotated = yaml_get(annotations, "alpha.cnpg.io/failoverQuorum");
-    return json_is_true(json_at(synchronous, "failoverQuorum")) ||
-           (annotated && g_strcmp0(annotated->text, "true") == 0);
-}
-
 static const char *offer(Deployment *deployment, ChangeAim aim, const char *title,
                          const char *const *pairs) {
     return offer_change(deployment, (SettingChange){aim, title, .place = "In the Cluster"}, pairs);
@@ -59,7 +51,7 @@ static void offer_delays(Deployment *deployment, const json_t *live) {
 
 void cnpg_find_remedies(Deployment *deployment, const json_t *live) {
     const json_t *synchronous = json_at(live, "postgresql.synchronous");
-    gboolean quorum = has_quorum(deployment, synchronous);
+    gboolean quorum = json_is_true(json_at(synchronous, "failoverQuorum"));
     int number = (int)json_integer_value(json_at(synchronous, "number"));
     Remedies *remedies = &deployment->remedies;
     remedies->synchronous = synchronous_remedy(deployment, synchronous, quorum);

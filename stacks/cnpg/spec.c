@@ -25,12 +25,16 @@ static const char *const foreign[] = {
     "imageCatalogRef",
     "imagePullPolicy",
     "imagePullSecrets",
+    "inheritedMetadata",
     "managed",
     "monitoring",
     "plugins",
     "podSelectorRefs",
+    "postgresql.extensions",
     "postgresql.ldap",
     "postgresql.pg_hba",
+    "postgresql.synchronous.standbyNamesPost",
+    "postgresql.synchronous.standbyNamesPre",
     "priorityClassName",
     "projectedVolumeTemplate",
     "replica",
@@ -59,10 +63,6 @@ static gboolean remove_path(json_t *root, const char *path) {
 }
 
 static gboolean check_manifest(const Yaml *manifest, GError **error) {
-    const Yaml *kind = yaml_get(manifest, "kind");
-    if (!kind || g_strcmp0(kind->text, "Cluster") != 0)
-        return yaml_error(kind ? kind : manifest, error, "this is not a CloudNativePG Cluster") ||
-               error_hint(error, "give a manifest with 'kind: Cluster', or choose another --stack");
     const Yaml *spec = yaml_require(manifest, "spec", error);
     int instances = 0;
     return spec && yaml_expect(spec, YAML_MAP, error) && yaml_require(spec, "instances", error) &&
@@ -72,8 +72,10 @@ static gboolean check_manifest(const Yaml *manifest, GError **error) {
 /* PostgreSQL's parameters are strings here, and their names may have dots. */
 static void override(json_t *spec, const char *key, const json_t *value) {
     static const char parameters[] = "postgresql.parameters.";
-    if (g_str_has_prefix(key, "spec."))
-        key += strlen("spec.");
+    if (g_str_has_prefix(key, parameters) && json_is_null(value)) {
+        json_object_del(json_at(spec, "postgresql.parameters"), key + strlen(parameters));
+        return;
+    }
     if (!g_str_has_prefix(key, parameters)) {
         if (json_is_null(value))
             remove_path(spec, key);
@@ -90,6 +92,64 @@ static void override(json_t *spec, const char *key, const json_t *value) {
                         json_text(text));
 }
 
+/* A buffer's size, whose unit is a page unless it names another. */
+static double megabytes_of(const char *size) {
+    static const struct {
+        const char *unit;
+        double megabytes;
+    } units[] = {{"", 1.0 / 128}, {"kB", 1.0 / 1024}, {"MB", 1}, {"GB", 1024}, {"TB", 1 << 20}};
+    char *unit = NULL;
+    double number = g_ascii_strtod(size, &unit);
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (g_str_equal(unit + strspn(unit, " "), units[i].unit))
+            return number * units[i].megabytes;
+    return 0;
+}
+
+/* Every instance runs on this machine, whose nodes have no huge pages and one label for places. */
+static void fit_to_lab(json_t *spec) {
+    static const struct {
+        const char *name;
+        int megabytes;
+    } most[] = {{"shared_buffers", 256}, {"wal_buffers", 16}};
+    json_t *parameters = json_at(spec, "postgresql.parameters");
+    for (size_t i = 0; i < G_N_ELEMENTS(most); i++)
+        if (megabytes_of(json_text_at(parameters, most[i].name) ?: "") > most[i].megabytes)
+            json_put(parameters, most[i].name, json_sprintf("%dMB", most[i].megabytes));
+    if (g_strcmp0(json_text_at(parameters, "huge_pages") ?: "try", "try") != 0)
+        json_put(parameters, "huge_pages", json_string("off"));
+    json_t *constraint = json_at(spec, "postgresql.syncReplicaElectionConstraint");
+    if (json_array_size(json_at(constraint, "nodeLabelsAntiAffinity")))
+        json_put(constraint, "nodeLabelsAntiAffinity",
+                 json_pack("[s]", "topology.kubernetes.io/zone"));
+    json_put(spec, "storage.size", json_string("1Gi"));
+    /* The operator would refuse a request for memory that is below shared_buffers. */
+    json_put(spec, "resources.requests.cpu", json_string("100m"));
+    json_put(spec, "imagePullPolicy", json_string("IfNotPresent"));
+}
+
+static int number_at(const json_t *spec, const char *path, int fallback) {
+    json_t *value = json_at(spec, path);
+    return json_is_integer(value) ? (int)json_integer_value(value) : fallback;
+}
+
+static gboolean check_counts(const Yaml *manifest, const json_t *spec, GError **error) {
+    int instances = number_at(spec, "instances", 0);
+    if (instances < 1 || instances > STACK_MAX_INSTANCES)
+        return error_set(error, ERROR_INPUT, "--set instances: give a number from 1 to %d",
+                         STACK_MAX_INSTANCES);
+    int standbys =
+        MIN(instances - 1,
+            number_at(spec, "postgresql.synchronous.maxStandbyNamesFromCluster", instances));
+    int awaited = number_at(spec, "postgresql.synchronous.number", 0);
+    return awaited <= standbys ||
+           yaml_error(yaml_get(manifest, "spec"), error,
+                      "a commit waits for %d standbys, and the Cluster itself offers %d", awaited,
+                      standbys) ||
+           error_hint(error, "the lab has no other standbys; --set postgresql.synchronous.number "
+                             "or instances");
+}
+
 json_t *cnpg_spec(const Yaml *manifest, const json_t *overrides, json_t *left_out, GError **error) {
     if (!check_manifest(manifest, error))
         return NULL;
@@ -97,24 +157,12 @@ json_t *cnpg_spec(const Yaml *manifest, const json_t *overrides, json_t *left_ou
     for (size_t i = 0; i < G_N_ELEMENTS(foreign); i++)
         if (remove_path(spec, foreign[i]))
             json_array_append_new(left_out, json_string(foreign[i]));
-    json_put(spec, "storage.size", json_string("1Gi"));
-    json_put(spec, "resources.requests", json_pack("{ss ss}", "cpu", "100m", "memory", "256Mi"));
-    json_put(spec, "imagePullPolicy", json_string("IfNotPresent"));
+    fit_to_lab(spec);
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)overrides, key, value)
         override(spec, key, value);
-    json_int_t instances = json_integer_value(json_at(spec, "instances"));
-    if (instances >= 1 && instances <= STACK_MAX_INSTANCES)
-        return g_steal_pointer(&spec);
-    error_set(error, ERROR_INPUT, "--set instances: give a number from 1 to %d",
-              STACK_MAX_INSTANCES);
-    return NULL;
-}
-
-static int number_at(const json_t *spec, const char *path, int fallback) {
-    json_t *value = json_at(spec, path);
-    return json_is_integer(value) ? (int)json_integer_value(value) : fallback;
+    return check_counts(manifest, spec, error) ? g_steal_pointer(&spec) : NULL;
 }
 
 int cnpg_spec_synchronous(const json_t *spec) {
@@ -173,6 +221,8 @@ Timers cnpg_spec_timers(const json_t *live, Micros node_grace) {
     Micros horizon = MAX(SECONDS(liveness + smart), node_grace + SECONDS(promotion));
     return (Timers){
         .horizon = horizon + SECONDS(SLACK),
+        .notice = MAX(SECONDS(liveness + period), node_grace) +
+                  SECONDS(number_at(live, "failoverDelay", 0) + SLACK),
         .loop = SECONDS(period),
         .settle = SECONDS(MAX(period, HEARTBEAT) + number_at(live, "failoverDelay", 0) + SLACK),
         .recovery = SECONDS(smart) + SECONDS(240)};

@@ -4,7 +4,8 @@
 #include "stacks/stack.h"
 
 /* The manifest's spec with the overrides, whose keys are below `spec`. What ties it to another
- * place (backups, secrets, scheduling, other clusters) is taken out and named in `left_out`. */
+ * place (backups, secrets, scheduling, other clusters) is taken out and named in `left_out`, and
+ * its memory is fitted to the lab. */
 json_t *cnpg_spec(const Yaml *manifest, const json_t *overrides, json_t *left_out, GError **error);
 
 /* How many standbys a commit must wait for. */
@@ -20,10 +21,6 @@ gboolean cnpg_spec_settings(const json_t *asked, const json_t *live, json_t *set
 
 /* `node_grace` is how long Kubernetes takes to give up on a node. */
 Timers cnpg_spec_timers(const json_t *live, Micros node_grace);
-
-/* Adds to the deployment's differences what cnpg_spec has `left_out`, and what else the lab does
- * not take from the manifest. */
-void cnpg_note_differences(Deployment *deployment, const json_t *left_out);
 
 /* Sets the deployment's remedies that are the operator's own settings, from the `live` spec. */
 void cnpg_find_remedies(Deployment *deployment, const json_t *live);

@@ -3,6 +3,8 @@
 #include "common/error.h"
 #include "common/loop.h"
 #include "common/postgres.h"
+#include "kind/image.h"
+#include "kind/site.h"
 #include "stacks/described/described.h"
 #include "stacks/described/server.h"
 #include "stacks/kube/pods.h"
@@ -12,17 +14,23 @@
 #define IMAGE_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 static const char *image_of(const Deployment *deployment) {
-    const char *chosen = json_text_at(deployment->site->options, "image");
-    return chosen ? chosen : ((Server *)deployment->state)->description->image;
+    const Server *server = deployment->state;
+    return json_text_at(deployment->site->options, "image") ?: server->description->image ?: server->built_image;
 }
 
 static gboolean prepare(Deployment *deployment, GError **error) {
-    const Description *description = ((Server *)deployment->state)->description;
-    if (image_of(deployment))
-        return TRUE;
-    error_set(error, ERROR_INPUT, "%s names no image", description->root->file);
-    return error_hint(error, "give one that holds %s with --image",
-                      description->start->items[0]->text);
+    g_auto(GStrv) programs = image_of(deployment) ? NULL : server_find_programs(deployment, error);
+    return image_of(deployment) || programs || error_hint(error, "or name an image with --image");
+}
+
+static gboolean build_image(Deployment *deployment, GError **error) {
+    g_auto(GStrv) programs = server_find_programs(deployment, error);
+    g_autofree char *image = programs
+                                 ? kind_image_of_programs(kind_site_cluster(deployment->site)->name,
+                                                          (const char *const *)programs, error)
+                                 : NULL;
+    ((Server *)deployment->state)->built_image = arena_text(deployment_arena(deployment), image);
+    return image != NULL;
 }
 
 static char *dir(const Node *node G_GNUC_UNUSED) {
@@ -47,10 +55,12 @@ static gboolean furnish(Deployment *deployment, Node *node, json_t *files, GErro
 }
 
 static json_t *container_of(const Deployment *deployment, char **argv) {
+    gboolean built = ((Server *)deployment->state)->built_image != NULL;
     json_t *command = json_array();
     for (char **word = argv; *word; word++) {
         /* Kubernetes would expand $(NAME). */
-        g_autoptr(GString) literal = g_string_new(*word);
+        g_autofree char *program = word == argv && built ? g_path_get_basename(*word) : NULL;
+        g_autoptr(GString) literal = g_string_new(program ?: *word);
         g_string_replace(literal, "$", "$$", 0);
         json_array_append_new(command, json_text(literal->str));
     }
@@ -64,7 +74,7 @@ static json_t *container_of(const Deployment *deployment, char **argv) {
         json_pack("{ss so ss so so}", "name", "server", "image", json_text(image_of(deployment)),
                   "imagePullPolicy", "IfNotPresent", "command", command, "volumeMounts", mounts);
     const char *bindir = json_text_at(deployment->site->options, "bindir");
-    if (bindir)
+    if (bindir && !built)
         json_put(container, "env",
                  json_pack("[{ss ss+}]", "name", "PATH", "value", bindir, ":" IMAGE_PATH));
     return container;
@@ -188,6 +198,8 @@ static void follow_primary(const Claims *claims, const GError *error G_GNUC_UNUS
 }
 
 static gboolean deploy(Deployment *deployment, GError **error) {
+    if (!image_of(deployment) && !build_image(deployment, error))
+        return FALSE;
     json_object_set_new(deployment->versions, "image", json_text(image_of(deployment)));
     if (!pods_begin(deployment, error) || !server_deploy(deployment, error))
         return FALSE;
@@ -226,7 +238,7 @@ const DescribedStack described_rupg_kind = {
     .stack = {
         .name = "rupg",
         .site = "kind",
-        .summary = "rupg, from a description and an image of yours",
+        .summary = "rupg, from a description, in an image of its binary",
         .clusters = DESCRIBED_RUPG_CLUSTERS,
         .options = (const Option[]){DESCRIBED_BINDIR_OPTION, PODS_IMAGE_OPTION, {0}},
         .rewind_pattern = "pg_rewind",

@@ -1,52 +1,14 @@
 /* A described server on the local site: this machine's programs, run on each node. */
-#include "common/error.h"
-#include "common/process.h"
 #include "common/text.h"
 #include "stacks/described/described.h"
 #include "stacks/described/server.h"
 #include "stacks/program.h"
 
-/* A path is relative to the description. A bare name is looked for in --bindir, then on PATH. */
-static char *find_program(const Deployment *deployment, const char *name) {
-    const Description *description = ((Server *)deployment->state)->description;
-    const char *bindir = json_text_at(deployment->site->options, "bindir");
-    g_autofree char *beside = g_path_get_dirname(description->root->file);
-    const char *folder = strchr(name, '/') ? beside : bindir;
-    if (folder) {
-        g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
-        g_autofree char *path = g_canonicalize_filename(name, absolute);
-        if (g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) && !g_file_test(path, G_FILE_TEST_IS_DIR))
-            return g_steal_pointer(&path);
-    }
-    return strchr(name, '/') ? NULL : process_find(name);
-}
-
-static gboolean require(Deployment *deployment, const Yaml *command, GError **error) {
-    const Description *description = ((Server *)deployment->state)->description;
-    g_autofree char *path = command ? find_program(deployment, command->items[0]->text) : NULL;
-    if (path)
-        program_expose(deployment, path);
-    if (path || !command)
-        return TRUE;
-    yaml_error(command, error, "the program %s was not found", command->items[0]->text);
-    if (description->install)
-        error_hint(error, "install it: %s", description->install);
-    return error_hint(error, "put it on PATH, or give its folder with --bindir");
-}
-
 static gboolean prepare(Deployment *deployment, GError **error) {
-    const Server *server = deployment->state;
-    const Description *description = server->description;
-    gboolean several = server->instances > 1;
-    gboolean ok = require(deployment, description->start, error) &&
-                  require(deployment, description->version, error) &&
-                  (!several || (require(deployment, description->cluster_check, error) &&
-                                require(deployment, description->start_joined, error)));
-    const Yaml *lists[] = {description->init, description->join, description->enrol};
-    for (size_t i = 0; i < (several ? G_N_ELEMENTS(lists) : 1); i++)
-        for (guint j = 0; ok && lists[i] && j < lists[i]->count; j++)
-            ok = require(deployment, lists[i]->items[j], error);
-    return ok;
+    g_auto(GStrv) programs = server_find_programs(deployment, error);
+    for (char **path = programs; path && *path; path++)
+        program_expose(deployment, *path);
+    return programs != NULL;
 }
 
 static char *dir(const Node *node) {
@@ -68,7 +30,7 @@ static gboolean furnish(Deployment *deployment G_GNUC_UNUSED, Node *node, json_t
 }
 
 static NodeCommand resolve(const Deployment *deployment, char **argv) {
-    char *path = find_program(deployment, argv[0]);
+    char *path = server_find_program(deployment, argv[0]);
     if (path) {
         g_free(argv[0]);
         argv[0] = path;

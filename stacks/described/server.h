@@ -16,6 +16,7 @@ typedef struct {
     Survey survey;
 
     /* On kind. */
+    const char *built_image;    /* from this machine's programs, if no image is named */
     int commands;               /* how many have run */
     Node *served, *next_served; /* the one that the Service selects; and will, after `patch` */
     struct KubeCall *patch;
@@ -39,6 +40,14 @@ struct Launcher {
 
     gboolean (*serve)(Deployment *deployment, Node *node, char **argv, GError **error);
 };
+
+/* On this machine; or NULL. A path is relative to the description. A bare name is looked for in
+ * --bindir, then on PATH. */
+char *server_find_program(const Deployment *deployment, const char *name);
+
+/* Those of all the commands that the deployment will run; fails, with the remedy, if one is
+ * missing. */
+char **server_find_programs(const Deployment *deployment, GError **error);
 
 /* For the sites' rows. */
 gboolean server_plan(Deployment *deployment, const Launcher *launcher, GError **error);

@@ -36,17 +36,10 @@ static void save(const Deployment *deployment, const char *name, char *text, GEr
         progress_say("stack/%s is incomplete: %s", name, error->message);
 }
 
-static const char *node_of(const Deployment *deployment, const json_t *pod) {
-    GPtrArray *nodes = deployment->site->nodes;
-    for (guint i = 0; i < nodes->len; i++)
-        if (!g_strcmp0(((Node *)nodes->pdata[i])->host, json_text_at(pod, "spec.nodeName")))
-            return ((Node *)nodes->pdata[i])->name;
-    return "unknown";
-}
-
 static void save_log(const Deployment *deployment, const json_t *pod, const char *container,
                      gboolean previous) {
-    g_autofree char *name = g_strdup_printf("%s-%s.log", node_of(deployment, pod), container);
+    g_autofree char *name =
+        g_strdup_printf("%s-%s.log", pods_node_name(deployment, pod), container);
     GError *error = NULL;
     g_autoptr(GString) options = g_string_new("&timestamps=true&sinceTime=");
     clock_append(options, kind_site_started(deployment->site));

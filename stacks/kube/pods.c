@@ -6,8 +6,6 @@
 #include "common/progress.h"
 #include "kind/site.h"
 
-#define ID_POD PODS_CORE "/pods/image-user"
-
 Kube *pods_kube(const Deployment *deployment) {
     return kind_site_cluster(deployment->site)->kube;
 }
@@ -66,41 +64,19 @@ json_t *pods_node_affinity(const Deployment *deployment) {
                      "operator", "In", "values", hosts);
 }
 
-static gboolean id_has_ended(gpointer kube, GError **why_not) {
-    g_autoptr(json_t) pod = kube_get(kube, ID_POD, SECONDS(10), why_not);
-    g_autoptr(json_t) containers = kube_pod_containers(pod);
-    return json_at(json_array_get(containers, 0), "state.terminated") != NULL;
-}
-
-gboolean pods_image_user(Deployment *deployment, const char *image, int *uid, int *gid,
-                         GError **error) {
-    Kube *kube = pods_kube(deployment);
-    g_autoptr(json_t) pod = json_pack(
-        "{ss ss s{ss ss} s{ss ss s[{ss so ss s[ss]}]}}", "apiVersion", "v1", "kind", "Pod",
-        "metadata", "name", "image-user", "namespace", PODS_NAMESPACE, "spec", "restartPolicy",
-        "Never", "nodeName", site_node(deployment->site, "n1")->host, "containers", "name", "id",
-        "image", json_text(image), "imagePullPolicy", "IfNotPresent", "command", "id", "postgres");
-    if (!kube_apply(kube, pod, PODS_NAMESPACE, error) ||
-        !kube_wait(kube, PODS_NAMESPACE, "the image", id_has_ended, kube, PODS_START_TIMEOUT,
-                   error))
-        return FALSE;
-    g_autofree char *said = kube_pod_log(kube, pod, "id", FALSE, "&limitBytes=500", error);
-    if (!said)
-        return FALSE;
-    const char *group = strstr(said, " gid=");
-    if (!g_str_has_prefix(said, "uid=") || !group)
-        return error_set(error, ERROR_INPUT, "the image %s has no user postgres: %s", image,
-                         g_strstrip(said));
-    *uid = (int)g_ascii_strtoll(said + strlen("uid="), NULL, 10);
-    *gid = (int)g_ascii_strtoll(group + strlen(" gid="), NULL, 10);
-    return kube_delete(kube, ID_POD, error);
-}
-
 char *pods_new_password(void) {
     guchar random[32];
     if (getentropy(random, sizeof random) != 0)
         g_error("no random numbers");
     return g_compute_checksum_for_data(G_CHECKSUM_SHA256, random, sizeof random);
+}
+
+const char *pods_node_name(const Deployment *deployment, const json_t *pod) {
+    GPtrArray *nodes = deployment->site->nodes;
+    for (guint i = 0; i < nodes->len; i++)
+        if (!g_strcmp0(((Node *)nodes->pdata[i])->host, json_text_at(pod, "spec.nodeName")))
+            return ((Node *)nodes->pdata[i])->name;
+    return "unknown";
 }
 
 json_t *pods_by_node(const Deployment *deployment, const json_t *pods) {
@@ -149,14 +125,18 @@ static gboolean service_works(gpointer data, GError **why_not) {
     return calls_finish(calls, SECONDS(10), why_not);
 }
 
-gboolean pods_use_service(Deployment *deployment, const char *name, GError **error) {
+char *pods_service_address(const Deployment *deployment, const char *name, GError **error) {
     g_autofree char *path = g_strconcat(PODS_CORE "/services/", name, NULL);
     g_autoptr(json_t) service = kube_get(pods_kube(deployment), path, KUBE_TIMEOUT, error);
-    if (!service)
+    const char *address = json_text_at(service, "spec.clusterIP");
+    if (service && !address)
+        error_set(error, ERROR_FAILED, "there is no Service %s", name);
+    return g_strdup(address);
+}
+
+gboolean pods_use_service(Deployment *deployment, const char *name, GError **error) {
+    if (!(deployment->service = pods_service_address(deployment, name, error)))
         return FALSE;
-    deployment->service = g_strdup(json_text_at(service, "spec.clusterIP"));
-    if (!deployment->service)
-        return error_set(error, ERROR_FAILED, "there is no Service %s", name);
     if (!kube_wait(pods_kube(deployment), PODS_NAMESPACE, "the Service to lead to the primary",
                    service_works, deployment, SECONDS(120), error))
         return FALSE;
@@ -166,39 +146,4 @@ gboolean pods_use_service(Deployment *deployment, const char *name, GError **err
     json_object_set(deployment->versions, "postgres",
                     json_at(json_array_get(rows, 0), "server_version"));
     return TRUE;
-}
-
-static gboolean delete_volumes(Kube *kube, const json_t *pod, GError **error) {
-    size_t i;
-    json_t *volume;
-    json_array_foreach (json_at(pod, "spec.volumes"), i, volume) {
-        const char *claim = json_text_at(volume, "persistentVolumeClaim.claimName");
-        g_autofree char *path = g_strconcat(PODS_CORE "/persistentvolumeclaims/", claim, NULL);
-        if (claim && !kube_delete(kube, path, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean delete_instance(Deployment *deployment, Node *node, gboolean volumes,
-                                GError **error) {
-    Kube *kube = pods_kube(deployment);
-    g_autoptr(json_t) pod = pods_instance_on(deployment, node, error);
-    if (!pod)
-        return FALSE;
-    pods_save_logs(deployment, pod);
-    g_autofree char *path = g_strconcat(PODS_CORE "/pods/", kube_name(pod), NULL);
-    return (!volumes || delete_volumes(kube, pod, error)) && kube_delete(kube, path, error);
-}
-
-gboolean pods_delete_pod(Deployment *deployment, Node *node, GError **error) {
-    return delete_instance(deployment, node, FALSE, error);
-}
-
-gboolean pods_recreate(Deployment *deployment, Node *node, GError **error) {
-    return delete_instance(deployment, node, TRUE, error);
-}
-
-gboolean pods_cordon(Deployment *deployment, Node *node, gboolean cordoned, GError **error) {
-    return kind_cluster_cordon(kind_site_cluster(deployment->site), node->host, cordoned, error);
 }

@@ -1,6 +1,6 @@
 /* What every stack on the kind site shares. A stack lives in the lab's namespace, which each run
  * makes afresh, with one instance pod on each database node. An instance pod is any pod there
- * whose restart policy is Always. */
+ * whose restart policy is Always, and that lacks the label PODS_HELPER. */
 #pragma once
 
 #include "kind/namespace.h"
@@ -11,7 +11,9 @@
 /* Paths in that namespace: PODS_CORE "/secrets/NAME", PODS_IN("apps/v1") "/statefulsets". */
 #define PODS_CORE KIND_NAMESPACE_PATH
 #define PODS_IN(group) "/apis/" group "/namespaces/" PODS_NAMESPACE
-#define PODS_INSTANCES PODS_CORE "/pods?fieldSelector=spec.restartPolicy%3DAlways"
+#define PODS_HELPER "pglab/helper"
+#define PODS_INSTANCES \
+    PODS_CORE "/pods?fieldSelector=spec.restartPolicy%3DAlways&labelSelector=%21" PODS_HELPER
 
 enum { PODS_API_PORT = 6443 };
 
@@ -44,12 +46,20 @@ gboolean pods_node_grace(const Deployment *deployment, json_t *settings, Micros 
 /* A pod's `nodeAffinity` that allows only the database nodes. */
 json_t *pods_node_affinity(const Deployment *deployment);
 
-/* Runs `id` in the image, to learn the numbers of its user postgres. */
+/* Runs a short command in the image on each of `nodes`, in pods called `name`. Gives the start of
+ * what the first printed, whatever its status. */
+char *pods_run(Deployment *deployment, const char *name, const char *image, const char *const *argv,
+               const GPtrArray *nodes, GError **error);
+
+/* Runs `id` in the image on every database node, to learn the numbers of its user postgres. */
 gboolean pods_image_user(Deployment *deployment, const char *image, int *uid, int *gid,
                          GError **error);
 
 /* A random password, of letters and digits. */
 char *pods_new_password(void);
+
+/* The lab's name for the node of a pod. */
+const char *pods_node_name(const Deployment *deployment, const json_t *pod);
 
 /* Of a list of pods, an array with the one of each database node, or null where there is none. */
 json_t *pods_by_node(const Deployment *deployment, const json_t *pods);
@@ -72,15 +82,25 @@ json_t *pods_instance_on(const Deployment *deployment, const Node *node, GError 
 /* Whether every database node has a ready instance pod. */
 gboolean pods_ready(const Deployment *deployment, GError **why_not);
 
+char *pods_service_address(const Deployment *deployment, const char *name, GError **error);
+
 /* Sets the deployment's `service` to this Service's address, waits until every database node
  * reaches a writable server through it, and records the server's version. */
 gboolean pods_use_service(Deployment *deployment, const char *name, GError **error);
 
-/* These fit a Stack's slots. Recreating deletes the pod and its volumes. */
+/* These fit the slots of a Stack and of its PodControl. Recreating deletes the pod and its volumes.
+ */
 gboolean pods_delete_pod(Deployment *deployment, Node *node, GError **error);
 gboolean pods_recreate(Deployment *deployment, Node *node, GError **error);
 gboolean pods_cordon(Deployment *deployment, Node *node, gboolean cordoned, GError **error);
+gboolean pods_remove(Deployment *deployment, Node *node, GError **error);
+gboolean pods_evict(Deployment *deployment, Node *node, GError **error);
+gboolean pods_drain(Deployment *deployment, Node *node, GError **why_not);
 void pods_destroy(Deployment *deployment, gboolean keep);
+
+/* As `kubectl rollout restart` does, stamps the `annotations`, a dotted path, of an object. */
+gboolean pods_ask_restart(Deployment *deployment, const char *path, const char *annotations,
+                          GError **error);
 
 /* Evidence, under stack/ in the run directory and without the deployment's passwords. */
 

@@ -47,7 +47,8 @@ static gboolean make_members_alike(Deployment *deployment, GError **error) {
     PatroniConfig *config = patroni_config_of(deployment);
     for (void *at = json_object_iter(deployment->overrides); at;
          at = json_object_iter_next(deployment->overrides, at))
-        if (g_regex_match_simple("^(nodes|tags)\\.", json_object_iter_key(at), 0, 0))
+        if (g_regex_match_simple("^(nodes\\.(?![^.]+\\.zone$)|tags\\.)", json_object_iter_key(at),
+                                 0, 0))
             return error_set(error, ERROR_UNSUPPORTED, "only the local site takes %s",
                              json_object_iter_key(at));
     for (int i = 0; i < config->instances; i++) {
@@ -279,6 +280,11 @@ static void destroy(Deployment *deployment, gboolean keep) {
     patroni_config_clear(&state->config);
 }
 
+static gboolean roll(Deployment *deployment, GError **error) {
+    return pods_ask_restart(deployment, PODS_IN("apps/v1") "/statefulsets/" SCOPE,
+                            "spec.template.metadata.annotations", error);
+}
+
 const Stack stack_patroni_kube = {
     .name = "patroni",
     .site = "kind",
@@ -308,4 +314,5 @@ const Stack stack_patroni_kube = {
     .recreate = pods_recreate,
     .delete_pod = pods_delete_pod,
     .cordon = pods_cordon,
+    .pods = &(const PodControl){pods_remove, pods_evict, pods_drain, roll},
 };

@@ -1,6 +1,7 @@
 /* Patroni on real kind. It uses the lab's cluster if that is up, and else makes one and removes it
  * again. Without a registry, set PGLAB_NODE_IMAGE, PGLAB_IMAGE and PGLAB_TEST_ARCHIVE, which is
- * loaded onto a new cluster. The cases depend on their order. */
+ * loaded onto a new cluster. PGLAB_TEST_RUN names a run of the baseline to look at, in place of a
+ * new one. The cases depend on their order. */
 #include "common/loop.h"
 #include "tests/support/testing.h"
 
@@ -98,19 +99,52 @@ static void test_runner_dies(void) {
 }
 
 static void test_baseline(void) {
-    const char *dir = testing_dir();
-    g_autoptr(json_t) report = testing_pglab_json(
-        STRV("run", "async01-baseline", ON_KIND, "--results", dir, "--json"), STATUS_OK);
+    const char *results = testing_dir();
+    g_autofree char *dir = g_strdup(g_getenv("PGLAB_TEST_RUN"));
+    if (!dir) {
+        g_free(output_of(
+            STRV(testing_binary(), "run", "async01-baseline", ON_KIND, "--results", results)));
+        dir = g_build_filename(results, "latest", NULL);
+    }
+    g_autoptr(json_t) report = testing_pglab_json(STRV("check", dir, "--json"), STATUS_OK);
     g_assert_cmpstr(json_text_at(report, "verdict"), ==, "violated");
     g_assert_cmpint(json_integer_value(json_at(report, "lost_clean_acks")), >, 0);
     g_assert_cmpfloat(json_number_value(json_at(report, "takeover_s")), >, 0);
 
-    g_autofree char *stack = g_build_filename(dir, "latest", "stack", NULL);
+    g_autofree char *stack = g_build_filename(dir, "stack", NULL);
     g_free(output_of(STRV("grep", "-r", "-q", "promoted self to leader", stack)));
     g_auto(ProcessResult) leaks = {0};
     ProcessSpec search = {.argv = STRV("grep", "-rE", "password=|PRIVATE KEY", dir)};
     g_assert_true(process_run(&search, SECONDS(60), &leaks, NULL));
     g_assert_cmpstr(leaks.out, ==, "");
+}
+
+/* Each step proves its own effect, and a run with a step that cannot is inconclusive. */
+static void test_pod_faults(void) {
+    if (!g_test_slow()) {
+        g_test_skip("it takes minutes; give -m slow");
+        return;
+    }
+    const char *dir = testing_dir();
+    const char *scenario = testing_file(dir, "pods.yaml",
+                                        "cluster: sync-q-3\n"
+                                        "steps:\n"
+                                        "  - link: {pod: standby, delay: 100ms}\n"
+                                        "  - partition: {pod: other-standby}\n"
+                                        "  - heal: all\n"
+                                        "  - kill: {node: control, process: store}\n"
+                                        "  - wait: 5s\n"
+                                        "  - heal: all\n"
+                                        "  - wait: {until: converged}\n"
+                                        "  - kill_pod: {node: standby}\n"
+                                        "  - wait: {until: converged}\n"
+                                        "  - evict: {node: standby}\n"
+                                        "  - wait: {until: converged}\n"
+                                        "  - drain: {node: standby}\n"
+                                        "  - heal: all\n"
+                                        "  - wait: {until: converged}\n"
+                                        "  - rolling_update: {}\n");
+    g_free(output_of(STRV(testing_binary(), "run", scenario, ON_KIND, "--results", dir)));
 }
 
 static void test_down(void) {
@@ -129,6 +163,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/cluster/refusals", test_refusals);
     g_test_add_func("/cluster/runner-dies", test_runner_dies);
     g_test_add_func("/cluster/baseline", test_baseline);
+    g_test_add_func("/cluster/pod-faults", test_pod_faults);
     g_test_add_func("/cluster/down", test_down);
     return g_test_run();
 }

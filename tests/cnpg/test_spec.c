@@ -48,21 +48,21 @@ static void test_production_manifest(void) {
         "  backup: {barmanObjectStore: {destinationPath: 's3://live'}}\n"
         "  bootstrap: {initdb: {dataChecksums: true, secret: {name: live}}}\n"
         "  env: [{name: KEY, value: hunter2}]\n  storage: {size: 4Ti, storageClass: fast}\n",
-        "{\"smartShutdownTimeout\": 0, \"spec.instances\": 5, \"stopDelay\": null,"
+        "{\"smartShutdownTimeout\": 0, \"instances\": 5, \"stopDelay\": null,"
         "\"postgresql.parameters.fsync\": false, \"postgresql.parameters.a.b\": 3}",
         left_out, NULL);
     assert_json(left_out, "[backup, bootstrap.initdb.secret, env, storage]");
     assert_json(spec, "{instances: 5, failoverDelay: 7, smartShutdownTimeout: 0,"
                       "bootstrap: {initdb: {dataChecksums: true}}, storage: {size: 1Gi},"
                       "postgresql: {parameters: {fsync: 'off', a.b: '3'}},"
-                      "resources: {requests: {cpu: 100m, memory: 256Mi}},"
+                      "resources: {requests: {cpu: 100m}},"
                       "imagePullPolicy: IfNotPresent}");
 }
 
 static void test_bad_manifest(void) {
     static const char *const cases[][3] = {
-        {"ttl: 30", "{}", "mine.yaml:1: this is not a CloudNativePG Cluster"},
-        {"\nkind: Pooler", "{}", "mine.yaml:2: this is not"},
+        {"spec: {instances: 2, postgresql: {synchronous: {number: 2, standbyNamesPre: [far]}}}",
+         "{}", "mine.yaml:1: a commit waits for 2 standbys, and the Cluster itself offers 1"},
         {"kind: Cluster", "{}", "spec"},
         {"kind: Cluster\nspec:\n  instances: 10", "{}", "mine.yaml:3: "},
         {"kind: Cluster\nspec: {instances: 3}", "{\"instances\": \"many\"}", "--set instances"},
@@ -110,6 +110,13 @@ static void test_horizon(void) {
     }
 }
 
+static void test_notice(void) {
+    g_autoptr(json_t) spec = parsed("{failoverDelay: 30}");
+    g_assert_cmpint(cnpg_spec_timers(spec, SECONDS(50)).notice, ==, SECONDS(95));
+    json_put(spec, "livenessProbeTimeout", json_integer(100));
+    g_assert_cmpint(cnpg_spec_timers(spec, SECONDS(50)).notice, ==, SECONDS(155));
+}
+
 static void test_operator_manifest(void) {
     const char *file = testing_file(
         testing_dir(), "operator.yaml",
@@ -155,6 +162,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/cnpg/bad-manifest", test_bad_manifest);
     g_test_add_func("/cnpg/live-settings", test_live_settings);
     g_test_add_func("/cnpg/horizon", test_horizon);
+    g_test_add_func("/cnpg/notice", test_notice);
     g_test_add_func("/cnpg/operator-manifest", test_operator_manifest);
     g_test_add_func("/cnpg/unreachable-manifest", test_unreachable_manifest);
     return g_test_run();

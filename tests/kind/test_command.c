@@ -34,9 +34,12 @@ static void test_missing_tools(void) {
     assert_refused(STRV("kind", "status"), "no kind cluster 'pglab'", "make cluster-up");
     assert_refused(STRV("kind", "up", "--workers", "0"), "--workers: '0'", "from 1 to 9");
     assert_refused(STRV("kind", "upp"), "unknown verb", "did you mean 'up'");
-    install("kind",
-            "while read -r _; do :; done; echo 'ERROR: failed to pull image \"x\"' >&2; exit 1");
-    assert_refused(STRV("kind", "up"), "failed to pull image", "--node-image");
+    install("kind", "echo kind v0.20.0 go1.20.4 linux/amd64");
+    assert_refused(STRV("kind", "up"), "kind v0.20.0 is too old", "v0.27.0 or later");
+    install("kind", "");
+    install("docker", "case $1 in image | pull) echo 'no such host' >&2; exit 1; esac");
+    assert_refused(STRV("kind", "up", "--workers", "1"),
+                   "Pulling kindest/node:v1.34.0@sha256:", "--node-image");
 }
 
 static void test_foreign_cluster(void) {

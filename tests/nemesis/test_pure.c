@@ -66,6 +66,20 @@ static void test_flapping(void) {
     }
 }
 
+static void test_pod_rules(void) {
+    g_autoptr(json_t) networks = json_pack("[ss]", "10.0.0.1/32", "fd00::1/128");
+    g_autoptr(json_t) wanted = json_object();
+    json_put(wanted, "cuts", json_pack("[{sO ss}]", "networks", networks, "from_pod", "10.9.0.5"));
+    json_put(wanted, "nfqueue",
+             json_pack("[{sO ss si}]", "networks", networks, "to_pod", "10.9.0.5", "peer", 11));
+    g_autofree char *ipv4 = rules_text(wanted, RULES_REPLACE, FALSE, 0);
+    g_autofree char *ipv6 = rules_text(wanted, RULES_REPLACE, TRUE, 0);
+    assert_contains(ipv4, "-A PGLAB-OUT -s 10.9.0.5 -d 10.0.0.1/32 -j DROP");
+    assert_contains(ipv4, "-A PGLAB-OUT -d 10.9.0.5 -s 10.0.0.1/32 -j NFQUEUE");
+    g_assert_null(strstr(ipv4, "-A PGLAB-IN"));
+    g_assert_null(strstr(ipv6, "fd00::1"));
+}
+
 static void test_process_kinds(void) {
     static const struct {
         const char *command;
@@ -137,6 +151,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/shapes/ring-and-halves", test_ring_and_halves);
     g_test_add_func("/shapes/groups", test_groups);
     g_test_add_func("/rules/flapping", test_flapping);
+    g_test_add_func("/rules/pod-rules", test_pod_rules);
     g_test_add_func("/processes/kinds", test_process_kinds);
     g_test_add_func("/link/judge", test_link_judge);
     g_test_add_func("/link/add-up", test_impairments_add_up);

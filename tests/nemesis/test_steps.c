@@ -217,6 +217,11 @@ static void test_unsupported(void) {
         {"restart: {node: databases}", "'restart' cannot be done here"},
         {"recreate: {node: standby}", "'recreate' cannot be done here"},
         {"delete_pod: {node: primary}", "'delete_pod' cannot be done here"},
+        {"kill_pod: {node: primary}", "'kill_pod' cannot be done here"},
+        {"evict: {node: primary}", "'evict' cannot be done here"},
+        {"drain: {node: primary}", "'drain' cannot be done here"},
+        {"rolling_update: {}", "'rolling_update' cannot be done here"},
+        {"partition: {pod: primary}", "'pod' is for CloudNativePG and Patroni on the kind site"},
         {"cordon: {node: primary}", "'cordon' cannot be done here"},
         {"place_operator: {node: primary}", "'place_operator' cannot be done here"},
     };

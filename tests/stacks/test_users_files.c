@@ -118,9 +118,8 @@ static void test_cnpg_differences(void) {
                                               "  imageCatalogRef: {major: 16}\n"
                                               "  plugins: [{name: hunter2}]\n"
                                               "  storage: {size: 1Ti}\n"),
-                       "metadata.annotations.alpha.cnpg.io/failoverQuorum! "
-                       "metadata.annotations.owner spec.env spec.imageCatalogRef! spec.plugins! "
-                       "spec.storage");
+                       "metadata.annotations.owner spec.env spec.plugins! "
+                       "spec.storage spec.imageCatalogRef");
 }
 
 static Remedies advise_cnpg(const char *manifest) {
@@ -131,12 +130,13 @@ static Remedies advise_cnpg(const char *manifest) {
 }
 
 #define ONE_STANDBY "  postgresql: {synchronous: {method: any, number: 1}}\n"
+#define QUORUM "  postgresql: {synchronous: {method: any, number: 1, failoverQuorum: true}}\n"
 
 static void test_cnpg_remedies(void) {
     assert_contains(advise_cnpg(CLUSTER).synchronous, "synchronous: {method: any, number: 1,");
     assert_contains(advise_cnpg(CLUSTER ONE_STANDBY).synchronous, ".failoverQuorum: true");
-    g_assert_null(advise_cnpg(ANNOTATED CLUSTER ONE_STANDBY).synchronous);
-    assert_contains(advise_cnpg(ANNOTATED CLUSTER ONE_STANDBY).candidates, ".number: 2");
+    g_assert_null(advise_cnpg(CLUSTER QUORUM).synchronous);
+    assert_contains(advise_cnpg(CLUSTER QUORUM).candidates, ".number: 2");
     assert_contains(advise_cnpg(CLUSTER).fencing, "smartShutdownTimeout: 0");
     g_assert_null(advise_cnpg(CLUSTER "  smartShutdownTimeout: 0").fencing);
 }

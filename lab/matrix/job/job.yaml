@@ -17,10 +17,13 @@ spec:
   # The same number as in --shard below.
   completions: 2
   parallelism: 2
-  # A pod that was evicted, or left a run inconclusive, is started again and resumes.
+  # A pod that was killed, or left a run inconclusive, is started again and resumes.
   backoffLimitPerIndex: 2
   podFailurePolicy:
     rules:
+      # An eviction or a drain costs no try.
+      - action: Ignore
+        onPodConditions: [{type: DisruptionTarget}]
       - action: FailIndex
         onExitCodes: {operator: In, values: [1, 2]}
   template:

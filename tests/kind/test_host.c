@@ -1,0 +1,85 @@
+/* What is made of this machine's limits, and of the kubelet's word on pulls. */
+#include "common/yaml.h"
+#include "kind/preflight.h"
+#include "kind/pulls.h"
+#include "tests/support/testing.h"
+
+static json_t *parsed(const char *text) {
+    g_autoptr(Yaml) yaml = yaml_parse("test", text, strlen(text), NULL);
+    return yaml_to_json(yaml);
+}
+
+static void assert_lacks(KindHost host, const char *cause, const char *remedy) {
+    g_autoptr(GError) error = NULL;
+    g_assert_false(kind_host_suffices(&host, 5, &error));
+    g_assert_error(error, PGLAB_ERROR, ERROR_INPUT);
+    assert_contains(error->message, cause);
+    assert_contains(error->message, remedy);
+}
+
+static void test_preflight(void) {
+    g_autoptr(json_t) engine = parsed("{KernelVersion: 6.8.0-generic}");
+    g_autoptr(json_t) desktop =
+        parsed("{KernelVersion: 6.10-linuxkit, OperatingSystem: Docker Desktop}");
+    g_autoptr(json_t) podman = parsed("{host: {buildahVersion: 1.33.7}}");
+    KindHost laptop = {
+        128, 65536, 8000, "6.8.0-generic", engine, "kind v0.32.0 go1.26 linux/amd64"};
+    g_assert_true(kind_host_suffices(&laptop, 3, NULL));
+    g_assert_true(kind_host_suffices(&(KindHost){0}, 9, NULL));
+    assert_lacks(laptop, "128 inotify instances", "sysctl fs.inotify.max_user_instances=512");
+    assert_lacks((KindHost){1024, .inotify_watches = 8192}, "8192 watches",
+                 "instances=1024 fs.inotify.max_user_watches=524288");
+    assert_lacks((KindHost){.free_mib = 2000}, "need 3024 MiB", "--workers");
+    assert_lacks((KindHost){.kernel = laptop.kernel, .docker = desktop}, "Docker Desktop",
+                 "Docker Engine");
+    assert_lacks((KindHost){.docker = podman}, "Podman", "--site local");
+    assert_lacks((KindHost){.kind_version = "kind v0.9.0 go"}, "too old", "v0.27.0");
+    assert_lacks((KindHost){128, .free_mib = 1}, "inotify", "MiB");
+}
+
+#define EVENT(count, message) \
+    "{involvedObject: {uid: a}, count: " #count ", message: '" message "'},"
+#define PULLING(count) EVENT(count, "Pulling image x")
+#define FAILED(count, why) EVENT(count, "Failed to pull image x: " why)
+
+static void test_pulls(void) {
+    static const struct {
+        const char *reason, *events, *pulling, *refusal;
+    } cases[] = {
+        {"ContainerCreating", "", NULL, NULL},
+        {"ContainerCreating", PULLING(1), "Pulling image x", NULL},
+        {"ContainerCreating", "{involvedObject: {uid: b}, message: Pulling image y}", NULL, NULL},
+        {"ContainerCreating", PULLING(1) EVENT(1, "Successfully pulled image x in 9m"), NULL, NULL},
+        {"ImagePullBackOff", PULLING(2) FAILED(2, "i/o timeout"), "i/o timeout", NULL},
+        {"ErrImagePull", PULLING(3) FAILED(2, "429 Too Many Requests"), "Pulling image x", NULL},
+        {"ErrImagePull", PULLING(3) FAILED(2, "EOF") FAILED(1, "503"), NULL, "503"},
+        {"ErrImagePull", PULLING(1) FAILED(1, "x: not found"), NULL, "not found"},
+        {"ImagePullBackOff", PULLING(1) FAILED(1, "403 Forbidden"), NULL, "Forbidden"},
+        {"InvalidImageName", "", NULL, "InvalidImageName"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *list = g_strconcat("[", cases[i].events, "]", NULL);
+        g_autofree char *status =
+            g_strdup_printf("{metadata: {uid: a}, status: {containerStatuses: [{image: x, state: "
+                            "{waiting: {reason: %s}}}]}}",
+                            cases[i].reason);
+        g_autoptr(json_t) events = parsed(list);
+        g_autoptr(json_t) pod = parsed(status);
+        g_autoptr(GError) error = NULL;
+        const char *pulling = NULL;
+        g_assert_cmpint(pulls_check(pod, events, &pulling, &error), ==, !cases[i].refusal);
+        if (cases[i].refusal)
+            assert_contains(error->message, cases[i].refusal);
+        else if (cases[i].pulling)
+            assert_contains(pulling, cases[i].pulling);
+        else
+            g_assert_null(pulling);
+    }
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/kind/preflight", test_preflight);
+    g_test_add_func("/kind/pulls", test_pulls);
+    return g_test_run();
+}
