@@ -33,7 +33,7 @@ static gboolean require(const Deployment *deployment, const Yaml *command, GPtrA
 }
 
 char **server_find_programs(const Deployment *deployment, GError **error) {
-    g_autoptr(GPtrArray) found = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
     const Server *server = deployment->state;
     const Description *description = server->description;
     gboolean several = server->instances > 1;
@@ -45,5 +45,6 @@ char **server_find_programs(const Deployment *deployment, GError **error) {
     for (size_t i = 0; i < (several ? G_N_ELEMENTS(lists) : 1); i++)
         for (guint j = 0; ok && lists[i] && j < lists[i]->count; j++)
             ok = require(deployment, lists[i]->items[j], found, error);
+    g_ptr_array_add(found, NULL);
     return ok ? (char **)g_ptr_array_steal(found, NULL) : NULL;
 }
