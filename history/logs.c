@@ -77,6 +77,15 @@ gboolean log_is_of(const LogRecord *record, const char *node) {
     return node && g_str_has_prefix(record->file, node) && record->file[strlen(node)] == '-';
 }
 
+gboolean log_is_continuation(const LogRecord *record) {
+    static GRegex *pattern;
+    pattern = pattern
+                  ?: g_regex_new("^(File |raise |return |\\^|DETAIL|HINT|STATEMENT|CONTEXT)|"
+                                 "^\\S+( = .*|\\(.*)$",
+                                 G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    return g_regex_match(pattern, record->text, 0, NULL);
+}
+
 char *log_template(const char *text) {
     static const char separators[] = " \t,;=()[]{}<>'\"";
     GString *out = g_string_new(NULL);

@@ -22,6 +22,9 @@ GArray *logs_read(const char *run_dir, LogFilter filter, Arena *arena);
 
 gboolean log_is_of(const LogRecord *record, const char *node);
 
+/* Whether it is a line of a traceback, or only adds to the message before it. */
+gboolean log_is_continuation(const LogRecord *record);
+
 /* What a message has in common with others of its kind: each word that has a digit, such as a node,
  * an address or a position, is "#", and so is a list of them. */
 char *log_template(const char *text);

@@ -7,16 +7,12 @@
 
 enum { MOST_LINES = 20000, MOST_CUES = 60, SHORTEST_PATTERN = 14 };
 
-/* The lines of a traceback, and those that only continue another. */
-#define NOT_A_MESSAGE \
-    "^(File |raise |return |\\^|DETAIL|HINT|STATEMENT|CONTEXT)|^\\S+( = .*|\\(.*)$"
-
 typedef struct {
     Coverage coverage;
     RunInfo info;
     GArray *steps; /* Event: each step's start */
     Micros first_fault;
-    GRegex *key, *not_a_message;
+    GRegex *key;
     json_t *said;  /* "FILE TEMPLATE" */
     json_t *usual; /* the patterns that came before any fault */
     json_t *cued;  /* "STEP PATTERN" */
@@ -97,7 +93,7 @@ static void note_order(Reader *reader, const LogRecord *record, const NodeInfo *
 
 static void read_record(Reader *reader, const LogRecord *record) {
     const NodeInfo *node = node_of(reader, record);
-    if (!node || g_regex_match(reader->not_a_message, record->text, 0, NULL))
+    if (!node || log_is_continuation(record))
         return;
     g_autofree char *template = log_template(record->text);
     gboolean key = reader->key && g_regex_match(reader->key, record->text, 0, NULL);
@@ -136,8 +132,6 @@ Coverage coverage_read(const char *run_dir) {
     const char *words = reader.info.log_words;
     g_autoptr(GRegex) key = reader.key =
         words ? g_regex_new(words, G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL) : NULL;
-    g_autoptr(GRegex) not_a_message = reader.not_a_message =
-        g_regex_new(NOT_A_MESSAGE, G_REGEX_OPTIMIZE, 0, NULL);
     const Event *started = events_last(&events, EVENT_CLIENTS_STARTED);
     const Event *stopped = events_last(&events, EVENT_COLLECT_START);
     LogFilter filter = {started ? started->time : 0, stopped ? stopped->time : TIME_NEVER, NULL,

@@ -47,6 +47,7 @@ static void quote(Story *story, StoryEntry *entry, const GArray *lines, const ch
         if (count >= most || line->time > time + LOGGED_AFTER)
             break;
         if (line->time < time - LOGGED_BEFORE || !log_is_of(line, node) ||
+            log_is_continuation(line) ||
             !g_hash_table_add(story->quoted,
                               g_strdup_printf("%s %" G_GINT64_FORMAT, line->file, line->time)))
             continue;
