@@ -16,7 +16,6 @@ struct Watch {
     gboolean reused; /* the session has answered before */
     Micros asked;    /* an answer that was held up says nothing of the time since */
     guint timer;
-    Micros lifetime, connected; /* of a session on a standby */
 };
 
 static gboolean look(gpointer data);
@@ -80,11 +79,7 @@ static void on_reply(Pq *pq, const PqReply *reply, gpointer data) {
 
 static gboolean look(gpointer data) {
     Watch *watch = data;
-    if (watch->lifetime && watch->report.state.role == ROLE_STANDBY &&
-        clock_now() > watch->connected + watch->lifetime)
-        g_clear_pointer(&watch->pq, pq_close);
     watch->reused = watch->pq != NULL;
-    watch->connected = watch->reused ? watch->connected : clock_now();
     watch->asked = clock_now();
     watch->timer = 0;
     if (watch->pq)
@@ -107,10 +102,6 @@ Watch *watch_start(const char *(*conninfo)(gpointer data), const char *identity_
                     "SELECT %s, current_setting('synchronous_standby_names', true)", identity_sql)};
     look(watch);
     return watch;
-}
-
-void watch_renew_on_standby(Watch *watch, Micros lifetime) {
-    watch->lifetime = lifetime;
 }
 
 void watch_free(Watch *watch) {

@@ -17,9 +17,6 @@ typedef void (*WatchChanged)(const InstanceState *state, gpointer data);
 /* `conninfo` says where the instance is at present, or gives NULL. */
 Watch *watch_start(const char *(*conninfo)(gpointer data), const char *identity_sql,
                    WatchChanged changed, gpointer data);
-/* Ends its session on a standby this often, so that it does not hold up a smart shutdown. */
-void watch_renew_on_standby(Watch *watch, Micros lifetime);
-
 void watch_free(Watch *watch);
 
 /* Its texts last until the loop turns. */

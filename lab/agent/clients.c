@@ -3,7 +3,6 @@
 #include "common/array.h"
 #include "common/error.h"
 #include "lab/agent/messages.h"
-#include "nemesis/agent/ops.h"
 #include "workload/ledger/ledger.h"
 
 typedef struct {
@@ -87,8 +86,6 @@ static void op_start(Request *request, json_t *args) {
     /* As the superuser, for whom a server keeps a slot when the clients have taken all others. */
     g_autofree char *identity = ledger_identity_sql(start.server_sql, start.timeline_sql);
     node.watch = watch_start(local_admin, identity, on_role, NULL);
-    if (!agent_owns_node())
-        watch_renew_on_standby(node.watch, SECONDS(5));
 
     json_t *clients = json_array();
     for (size_t i = 0; i < json_array_size(start.workloads); i++) {

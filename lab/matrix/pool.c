@@ -242,7 +242,10 @@ gboolean pool_run(const PoolSpec *spec, GError **error) {
             (pool.unsaved && clock_now() >= pool.next_save && !save(&pool, &failure)))
             break;
         g_autofree char *status = spec->status(running->len, spec->data);
-        progress_live("%s; %u running%s; load %.1f", status, running->len,
+        /* On kind that takes minutes. */
+        Crowd crowd = count_crowd(&pool);
+        progress_live("%s; %u %s%s; load %.1f", status, running->len,
+                      crowd.remote && crowd.booting ? "setting up" : "running",
                       pool.held_by ? pool.held_by : "", pool.load.runnable);
     } while (await_news(&pool, &failure));
     save(&pool, failure ? NULL : &failure);

@@ -106,11 +106,6 @@ const FaultKind fault_drain = {
     .probe = probe_drain,
 };
 
-typedef struct {
-    Micros asked; /* on the machine's clock, which the instances share */
-    Node *primary;
-} Rolling;
-
 static gboolean plan_rolling_update(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
     g_string_assign(fault->text, "update the pods in turn");
     g_ptr_array_extend_and_steal(fault->nodes, site_databases(fault->deployment->site));
@@ -120,37 +115,42 @@ static gboolean plan_rolling_update(Fault *fault, Roles *roles G_GNUC_UNUSED, GE
     return !obstacle || fault_refuse(fault, error, "%s", obstacle);
 }
 
+/* The instances share the machine's clock. */
 static gboolean apply_rolling_update(Fault *fault, GError **error) {
-    Claims claims = {0};
-    if (!roles_ask_stack(fault->deployment, &claims, error))
-        return FALSE;
-    *(Rolling *)fault->state = (Rolling){clock_machine_wall(), claims.primary};
+    *(Micros *)fault->state = clock_machine_wall();
     return pods_of(fault)->roll(fault->deployment, error);
 }
 
-/* The primary's turn may be the last, and each instance has the whole time-out. */
-static gboolean probe_rolling_update(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen,
-                                     GError **error) {
-    const Rolling *rolling = fault->state;
-    g_autofree char *is_new = g_strdup_printf(
-        "extract(epoch FROM pg_postmaster_start_time()) > %" G_GINT64_FORMAT "e-6", rolling->asked);
-    for (int last = 0; last <= 1; last++) {
-        for (guint i = 0; i < fault->nodes->len; i++) {
-            Node *node = fault->nodes->pdata[i];
-            if ((node == rolling->primary) == last &&
-                !operation_await(fault, node, "a new postmaster on every node", is_new, seen,
-                                 error))
-                return FALSE;
-        }
+static gboolean has_rolled(gpointer data, GError **why_not) {
+    const Fault *fault = data;
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT 1 AS yes WHERE extract(epoch FROM pg_postmaster_start_time()) > %" G_GINT64_FORMAT
+        "e-6",
+        *(Micros *)fault->state);
+    for (guint i = 0; i < fault->nodes->len; i++) {
+        Node *node = fault->nodes->pdata[i];
+        g_autoptr(json_t) rows = operation_sql(fault->deployment, node, fault->deployment->admin,
+                                               sql, SECONDS(5), why_not);
+        if (!json_array_size(rows))
+            return rows &&
+                   error_set(why_not, ERROR_FAILED, "%s has its old postmaster", node->name);
     }
     return TRUE;
+}
+
+static gboolean probe_rolling_update(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen,
+                                     GError **error) {
+    g_string_assign(seen, "SQL shows a new postmaster on every node");
+    return !operation_effect_is_due(fault, seen) ||
+           loop_until("every instance's turn", has_rolled, fault, SECONDS(1),
+                      fault->nodes->len * OPERATION_TIMEOUT, error);
 }
 
 const FaultKind fault_rolling_update = {
     .name = "rolling_update",
     .summary = "have Kubernetes or the operator replace every instance's pod in turn",
     .traits = TRAIT_ENDS,
-    .state_size = sizeof(Rolling),
+    .state_size = sizeof(Micros),
     .plan = plan_rolling_update,
     .apply = apply_rolling_update,
     .probe = probe_rolling_update,

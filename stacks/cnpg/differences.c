@@ -38,11 +38,14 @@ static void note_field(Deployment *deployment, const CnpgFiles *files, const cha
         if (g_str_equal(known[i].key, field))
             difference = known[i];
     /* An archive decides whether a former primary can rejoin. */
-    if (g_strv_contains(STRV("backup", "plugins"), field))
-        difference = files->archives
-                         ? (Difference){field, "is your own",
-                                        "archives WAL to a store on the control plane", FALSE}
-                         : (Difference){field, "is set", "archives no WAL", TRUE};
+    gboolean may_archive = g_str_equal(field, "plugins") ||
+                           (g_str_equal(field, "backup") &&
+                            manifest_at(files->cluster, "spec.backup.barmanObjectStore"));
+    if (may_archive && files->archives)
+        difference = (Difference){field, "is your own",
+                                  "archives WAL to a store on the control plane", FALSE};
+    else if (may_archive)
+        difference = (Difference){field, "is set", "archives no WAL", TRUE};
     if (!g_str_equal(field, "imageCatalogRef"))
         note(deployment, "spec.", difference);
 }
