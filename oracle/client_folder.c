@@ -156,7 +156,8 @@ gboolean client_folder_prepare(const ClientFolder *client, GError **error) {
         error_context(error, "it is not installed");
         return client->install && error_hint(error, "%s", client->install);
     }
-    int lock = file_cache_lock("clients", error);
+    g_autofree char *name = g_strconcat("client-", client->name, NULL);
+    int lock = file_cache_lock(name, error);
     if (lock < 0)
         return FALSE;
     gboolean ready = !client->package || has(client, "source") || fetch_source(client, error);

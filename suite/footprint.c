@@ -154,9 +154,11 @@ static void copy_settings(Pq *pq, const char *name) {
 
 const Target *footprint_database(Footprint *footprint, const char *name) {
     g_autoptr(Pq) pq = target_open(footprint->target, NULL);
-    g_autofree char *taken =
-        pq ? server_value(pq, "SELECT count(*) FROM pg_database WHERE datname = $1", STRV(name))
-           : NULL;
+    /* After a query with parameters, Pgpool-II leaves the session where CREATE DATABASE fails. */
+    g_autofree char *literal = server_quote(name, '\'');
+    g_autofree char *count =
+        g_strconcat("SELECT count(*) FROM pg_database WHERE datname = ", literal, NULL);
+    g_autofree char *taken = pq ? server_value(pq, count, NULL) : NULL;
     if (g_strcmp0(taken, "0") != 0)
         return NULL;
     g_autoptr(GError) error = NULL;
@@ -287,7 +289,8 @@ static void end_sessions(Pq *pq, const Footprint *footprint) {
     pq_query(pq,
              "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid <> pg_backend_pid()"
              " AND (application_name = $1 OR $2 AND datname = current_database()"
-             "  AND application_name ~ '^(pg_regress|isolation)/')",
+             "  AND (application_name ~ '^(pg_regress|isolation)/'"
+             "   OR application_name = 'pglab' AND state <> 'idle'))",
              STRV(footprint->id, footprint->owns_database ? "t" : "f"), SERVER_TIMEOUT, NULL);
 }
 

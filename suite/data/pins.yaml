@@ -5,4 +5,4 @@
 16: {release: "16.14", packaged: true}
 17: {release: "17.10", packaged: true}
 18: {release: "18.6", packaged: true}
-19: {release: 19beta2}
+19: {release: "19.0"}

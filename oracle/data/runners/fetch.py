@@ -1,9 +1,9 @@
 """Fetches a driver's source into source/, and what its tests need beside it.
 
-    fetch.py wheels REQUIREMENT...          only venv/
-    fetch.py pypi NAME==RELEASE REQUIREMENT...
-    fetch.py go MODULE@RELEASE PACKAGE...   with suite.test in each package
-    fetch.py maven ARTIFACT LAUNCHER        with the jars in source/target/dependency
+fetch.py wheels REQUIREMENT...          only venv/
+fetch.py pypi NAME==RELEASE REQUIREMENT...
+fetch.py go MODULE@RELEASE PACKAGE...   with suite.test in each package
+fetch.py maven ARTIFACT LAUNCHER        with the jars in source/target/dependency
 """
 
 import json

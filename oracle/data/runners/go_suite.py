@@ -19,7 +19,10 @@ def run_test(program: Path, prefix: str, test: str) -> None:
     ended = {name: word for word, name in re.findall(r"--- (PASS|FAIL|SKIP): (\S+) \(", output)}
     if ran.returncode or test not in ended:
         ended[test] = "FAIL"
-    said = re.findall(r"(?s)(?:Error: |panic: |_test\.go:\d+: (?!\n))(.*?)(?:\n\s*(?:Test:|---|===)|\n\n|$)", output)
+    said = re.findall(
+        r"(?s)(?:Error: |panic: |_test\.go:\d+: (?!\n))(.*?)(?:\n\s*(?:Test:|---|===)|\n\n|$)",
+        output,
+    )
     for name, word in ended.items():
         junit_report.add(prefix + name, OUTCOMES[word], said[0] if said else "")
 

@@ -2,7 +2,7 @@
 
 import os
 
-from test_sqlite import *  # noqa: F403
+from test_sqlite import *
 
 NAME = os.environ["PGDATABASE"]
 DATABASES = {

@@ -7,4 +7,6 @@ import go_suite
 # It has no such mode.
 if os.environ.get("PGSSLMODE") in ("allow", "prefer"):
     del os.environ["PGSSLMODE"]
-go_suite.main(r"openTestConn|newTestListener", r"host=|localhost|shouldSkipSSLTests|maybeSkipSSLTests")
+go_suite.main(
+    r"openTestConn|newTestListener", r"host=|localhost|shouldSkipSSLTests|maybeSkipSSLTests"
+)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 GROUP = 1
 # Their children go by other ids than their own.
-LEAVES = {"partition"}
+LEAVES = {"partition", "trigger"}
 
 
 def start(folder: str) -> object:
@@ -64,6 +64,7 @@ with tempfile.TemporaryDirectory() as data:
     login = {"host": "PGHOST", "port": "PGPORT", "username": "PGUSER", "db": "PGDATABASE"}
     form = {key: os.environ[variable] for key, variable in login.items()}
     form |= {"name": "gate", "connect_now": True, "password": os.environ.get("PGPASSWORD")}
+    form["connection_params"] = {"sslmode": os.environ.get("PGSSLMODE", "prefer")}
     server = ask("server", "obj", [GROUP, ""], method="POST", json=form)["node"]["_id"]
     database = find("database", [GROUP, server], form["db"])
     ask("database", "connect", database, method="POST")

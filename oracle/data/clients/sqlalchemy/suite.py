@@ -6,7 +6,13 @@ from urllib.parse import quote
 import pytest_suite
 
 pytest_suite.main(
-    ["test/dialect/postgresql", "test/dialect/test_suite.py", "test/engine", "test/sql", "test/orm"],
+    [
+        "test/dialect/postgresql",
+        "test/dialect/test_suite.py",
+        "test/engine",
+        "test/sql",
+        "test/orm",
+    ],
     lambda item: "MultiHost" not in item.nodeid,
     f"--dburi=postgresql+psycopg2:///{quote(os.environ['PGDATABASE'])}",
     "-m",

@@ -204,7 +204,7 @@ static const Planted fetched[] = {
     {"client", "node-postgres", "client/simple-query", "Aaron", "Baron"},
     {"client", "pg8000", "test/native/test_copy.py", "COPY 3", "COPY 4"},
     {"client", "pgjdbc", "ServerErrorTest", "23505", "23506"},
-    {"client", "pgx", "stdlib", "42601", "42602"},
+    {"client", "pgx", "stdlib", "42P01", "42P02"},
     {"client", "psycopg", "tests/test_errors.py", "42P01", "42P02"},
     {"client", "psycopg2", "tests/test_errors.py", "42P01", "42P02"},
     {"client", "sqlalchemy", "test/dialect/postgresql/test_on_conflict.py", "name1", "name9"},
