@@ -10,16 +10,26 @@
 #include "common/text.h"
 
 #define SAMPLE_PERIOD MILLIS(200)
-enum { OWN_AND_REAPED_TIMES = 4 };
+enum { OWN_AND_REAPED_TIMES = 4, PAUSES_PER_SAMPLE = 50 };
 
 struct Usage {
     char
         *listener; /* matches its line in /proc/net, and captures the inode; NULL if it is remote */
+    pid_t guess;   /* the parent of the backend that was named at the login */
     pid_t root;
     GHashTable *strangers; /* processes that are known not to be below it */
     gint64 first_ticks, peak_kib;
     guint timer;
 };
+
+static gint64 number_at(const char *text) {
+    return text ? g_ascii_strtoll(text, NULL, 10) : 0;
+}
+
+static pid_t parent_of(pid_t pid) {
+    g_autofree char *stat = procfs_read(pid, "stat", NULL);
+    return (pid_t)number_at(procfs_stat_field(stat, STAT_PARENT));
+}
 
 static char *tcp_listener(GInetAddress *address, const char *port) {
     g_autoptr(GString) hex = g_string_new(NULL);
@@ -35,6 +45,7 @@ static char *tcp_listener(GInetAddress *address, const char *port) {
 Usage *usage_new(PGconn *conn) {
     Usage *usage = g_new0(Usage, 1);
     usage->strangers = g_hash_table_new(NULL, NULL);
+    usage->guess = parent_of(PQbackendPID(conn));
     g_autoptr(GInetAddress) address = g_inet_address_new_from_string(PQhostaddr(conn));
     g_autofree char *name = g_strconcat(".s.PGSQL.", PQport(conn), NULL);
     g_autofree char *path = g_build_filename(PQhost(conn), name, NULL);
@@ -53,10 +64,6 @@ void usage_free(Usage *usage) {
     g_free(usage);
 }
 
-static gint64 number_at(const char *text) {
-    return text ? g_ascii_strtoll(text, NULL, 10) : 0;
-}
-
 static gboolean holds(pid_t pid, const char *socket) {
     g_autofree char *folder = g_strdup_printf("/proc/%d/fd", pid);
     g_auto(GStrv) fds = file_list(folder);
@@ -67,11 +74,6 @@ static gboolean holds(pid_t pid, const char *socket) {
             return TRUE;
     }
     return FALSE;
-}
-
-static pid_t parent_of(pid_t pid) {
-    g_autofree char *stat = procfs_read(pid, "stat", NULL);
-    return (pid_t)number_at(procfs_stat_field(stat, STAT_PARENT));
 }
 
 static char *find_socket(const char *listener) {
@@ -85,8 +87,10 @@ static char *find_socket(const char *listener) {
 }
 
 /* Pgpool-II's children hold the socket too. The first process holds it only to hand it on. */
-static pid_t find_root(const char *listener) {
-    g_autofree char *socket = find_socket(listener);
+static pid_t find_root(const Usage *usage) {
+    g_autofree char *socket = find_socket(usage->listener);
+    if (socket && usage->guess > 1 && holds(usage->guess, socket))
+        return usage->guess;
     g_auto(GStrv) names = file_list("/proc");
     for (char **name = names; socket && *name; name++) {
         pid_t pid = (pid_t)number_at(*name);
@@ -134,16 +138,24 @@ static gint64 sum_over_tree(Usage *usage, gint64 (*measure)(pid_t)) {
     return sum;
 }
 
-static gboolean sample(gpointer data) {
-    Usage *usage = data;
+static void sample(Usage *usage) {
     gint64 kib = sum_over_tree(usage, kib_of);
     usage->peak_kib = MAX(usage->peak_kib, kib);
-    return G_SOURCE_CONTINUE;
+}
+
+/* Reading a hundred processes' memory takes long, and is not to slow the suite. */
+static gboolean on_timer(gpointer data) {
+    Usage *usage = data;
+    Micros start = clock_now();
+    sample(usage);
+    Micros pause = PAUSES_PER_SAMPLE * (clock_now() - start);
+    usage->timer = loop_after(MAX(SAMPLE_PERIOD, pause), on_timer, usage);
+    return G_SOURCE_REMOVE;
 }
 
 void usage_begin(Usage *usage) {
     if (usage->listener && (!usage->root || !parent_of(usage->root))) {
-        usage->root = find_root(usage->listener);
+        usage->root = find_root(usage);
         g_hash_table_remove_all(usage->strangers);
     }
     if (!usage->root) {
@@ -152,7 +164,7 @@ void usage_begin(Usage *usage) {
     }
     usage->first_ticks = sum_over_tree(usage, ticks_of);
     usage->peak_kib = 0;
-    usage->timer = loop_every(SAMPLE_PERIOD, sample, usage);
+    usage->timer = loop_after(SAMPLE_PERIOD, on_timer, usage);
 }
 
 void usage_end(Usage *usage, json_t *sums, const char *key) {
