@@ -106,7 +106,7 @@ static void test_baseline(void) {
             STRV(testing_binary(), "run", "async01-baseline", ON_KIND, "--results", results)));
         dir = g_build_filename(results, "latest", NULL);
     }
-    g_autoptr(json_t) report = testing_pglab_json(STRV("check", dir, "--json"), STATUS_OK);
+    g_autoptr(json_t) report = testing_pglab_json(STRV("check", dir, "--json"), STATUS_FAILED);
     g_assert_cmpstr(json_text_at(report, "verdict"), ==, "violated");
     g_assert_cmpint(json_integer_value(json_at(report, "lost_clean_acks")), >, 0);
     g_assert_cmpfloat(json_number_value(json_at(report, "takeover_s")), >, 0);
