@@ -28,7 +28,9 @@ static void on_reaping(Thread *thread, const Syscall *call G_GNUC_UNUSED,
     reapers = g_slist_prepend(reapers, GINT_TO_POINTER(thread->tid));
 }
 
-const Trap stop_traps[] = {{SYS_waitid, {ARG_IS(0, P_PIDFD)}, on_reaping, NULL}, {0}};
+/* P_PIDFD, which the C library has only from 2.36. */
+enum { BY_PIDFD = 3 };
+const Trap stop_traps[] = {{SYS_waitid, {ARG_IS(0, BY_PIDFD)}, on_reaping, NULL}, {0}};
 
 static void on_trap(Thread *thread) {
     struct __ptrace_syscall_info info;

@@ -13,6 +13,6 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
         return 0;
     g_autoptr(GRand) rand = g_rand_new_with_seed(size);
     g_autoptr(json_t) schedule = vocabulary_draw(vocabulary, rand);
-    json_decref(vocabulary_vary(vocabulary, schedule, rand));
+    json_decref(vocabulary_vary(vocabulary, schedule, NULL, rand));
     return 0;
 }
