@@ -44,7 +44,8 @@ typedef struct {
     LedgerClient *client;
     Pq *pq;
     SessionPhase phase;
-    char *server; /* a probe's */
+    gboolean patient; /* as it connects */
+    char *server;     /* a probe's */
     gint64 seq;
     Micros called;
     guint timer;
@@ -364,8 +365,9 @@ static void note_reception(const LedgerSession *session, const PqReply *reply) {
 static void on_connected(Pq *pq, const PqReply *reply, gpointer data) {
     LedgerSession *session = data;
     LedgerClient *client = session->client;
+    /* A long try may only have waited out a fault, which a fresh probe's next one corrects. */
     if (clock_now() - session->called < PROBE_CONNECT_TIMEOUT ||
-        (client->group->outside && reply->status == PQ_OK))
+        ((client->group->outside || client->fresh) && reply->status == PQ_OK))
         client->connecting = clock_now() - session->called;
     note_reception(session, reply);
     if (reply->status != PQ_OK) {
@@ -390,15 +392,24 @@ static int count_opening(const LedgerClient *client) {
     return count;
 }
 
-static Micros connect_timeout(const LedgerClient *client, const char *conninfo) {
-    /* With several hosts to try, a short deadline would never get past the first dead one. Nor
-     * would it reach a server that is far away or busy, so outside a lab one try at a time is
-     * patient. */
-    if (strchr(conninfo, ',') || (client->group->outside && !count_opening(client)))
+static gboolean has_patient_try(const LedgerClient *client) {
+    for (guint i = 0; i < client->sessions->len; i++) {
+        const LedgerSession *session = client->sessions->pdata[i];
+        if (is_opening(session) && session->patient)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* With several hosts to try, a short deadline would never get past the first dead one. Nor would it
+ * reach a server that is far away or busy, so one of a probe's tries at a time is patient. */
+static Micros connect_timeout(const LedgerSession *session, const char *conninfo) {
+    const LedgerClient *client = session->client;
+    if (strchr(conninfo, ',') || (client->group->outside && session->patient))
         return 3 * CONNECT_TIMEOUT;
     if (client->group->outside)
         return CLAMP(3 * client->connecting, PROBE_CONNECT_TIMEOUT, CONNECT_TIMEOUT);
-    return client->mode->probe ? PROBE_CONNECT_TIMEOUT : CONNECT_TIMEOUT;
+    return session->patient ? CONNECT_TIMEOUT : PROBE_CONNECT_TIMEOUT;
 }
 
 static void open_session(LedgerClient *client, const char *conninfo) {
@@ -408,8 +419,11 @@ static void open_session(LedgerClient *client, const char *conninfo) {
                     "tcp_user_timeout=70000 ",
                     conninfo, NULL);
     LedgerSession *session = g_new(LedgerSession, 1);
-    *session = (LedgerSession){.client = client, .phase = CONNECTING, .called = clock_now()};
-    session->pq = pq_connect(full, connect_timeout(client, conninfo), on_connected, session);
+    *session = (LedgerSession){.client = client,
+                               .phase = CONNECTING,
+                               .patient = !has_patient_try(client),
+                               .called = clock_now()};
+    session->pq = pq_connect(full, connect_timeout(session, conninfo), on_connected, session);
     g_ptr_array_add(client->sessions, session);
 }
 

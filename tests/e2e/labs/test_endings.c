@@ -47,6 +47,19 @@ static void test_heal_before_demotion(void) {
     }
 }
 
+/* As behind LDAP, or on a busy machine: every login takes longer than a probe's usual patience. */
+static void test_slow_logins(void) {
+    g_autoptr(json_t) report = run("stacks: [postgres]\n"
+                                   "cluster: single\n"
+                                   "steps:\n"
+                                   "- configure: {set: {parameters.pre_auth_delay: 1}}\n"
+                                   "- wait: 30s\n"
+                                   "- configure: {set: {parameters.pre_auth_delay: 0}}\n",
+                                   STATUS_OK);
+    assert_has_line(run_file(report, "stack/n1-postgres.log"), "pre_auth_delay\" changed to \"1");
+    g_assert_cmpfloat(json_number_value(json_at(report, "downtime.seconds")), <, 15);
+}
+
 static void test_table_not_durable(void) {
     g_autoptr(json_t) report =
         run("stacks: [postgres]\n"
@@ -171,6 +184,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     testing_skip_time();
     g_test_add_func("/real-time/endings/patroni-heals-before-demotion", test_heal_before_demotion);
+    g_test_add_func("/endings/slow-logins", test_slow_logins);
     g_test_add_func("/endings/table-not-durable", test_table_not_durable);
     g_test_add_func("/endings/server-that-stops", test_server_that_stops);
     g_test_add_func("/endings/no-free-slot", test_no_free_slot);
