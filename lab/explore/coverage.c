@@ -93,7 +93,7 @@ static void note_order(Reader *reader, const LogRecord *record, const NodeInfo *
 
 static void read_record(Reader *reader, const LogRecord *record) {
     const NodeInfo *node = node_of(reader, record);
-    if (!node || log_is_continuation(record))
+    if (!node || log_is_continuation(record) || g_str_has_prefix(record->text, "pglab: "))
         return;
     g_autofree char *template = log_template(record->text);
     gboolean key = reader->key && g_regex_match(reader->key, record->text, 0, NULL);

@@ -157,9 +157,9 @@ static void record_run(Progress *progress, const SearchJob *job, const MatrixRun
               .load = run->load, .verdict = run->verdict);
     g_array_append_val(progress->loads, run->load);
     g_autofree char *summary = matrix_run_summary(run->verdict);
-    g_autofree char *novel = g_strdup_printf(", %d new kinds of message", (int)news.messages);
-    progress_say("%s %d%s: %s\n    %s", purposes[job->purpose], job->trial->number,
-                 news.messages ? novel : "", summary, steps);
+    g_autofree char *novel = g_strdup_printf("; new kinds of message: %d", (int)news.messages);
+    progress_say("%s %d: %s%s\n    %s", purposes[job->purpose], job->trial->number, summary,
+                 news.messages ? novel : "", steps);
     ARRAY_EACH(const Incident, incident, run->verdict->incidents) {
         if (!incident->design)
             progress_say("    %s", incident->text);

@@ -181,10 +181,11 @@ static Wishes advance(Search *search, double now_s) {
 
 static ScheduleTrial *draw(Search *search) {
     ScheduleTrial *trial = NULL;
+    gboolean is_new = FALSE;
     SearchCorpus *corpus = search->spec.corpus;
     Vocabulary *vocabulary = search->spec.vocabulary;
     double varied = MOST_VARIED * MIN(search_corpus_size(corpus), RIPE_CORPUS) / RIPE_CORPUS;
-    for (int i = 0; i < DRAWS_FOR_A_NEW_SCHEDULE && (!trial || trial_runs(trial)); i++) {
+    for (int i = 0; i < DRAWS_FOR_A_NEW_SCHEDULE && !is_new; i++) {
         const json_t *cues = NULL;
         const json_t *parent = g_rand_double(search->rand) < varied
                                    ? search_corpus_pick(corpus, search->rand, &cues)
@@ -193,6 +194,8 @@ static ScheduleTrial *draw(Search *search) {
                                          ? vocabulary_vary(vocabulary, parent, cues, search->rand)
                                          : vocabulary_draw(vocabulary, search->rand);
         trial = trials_get(search->trials, schedule);
+        /* A parent may be an earlier search's, which no trial knows of. */
+        is_new = !trial_runs(trial) && !json_equal(schedule, parent);
     }
     return trial;
 }

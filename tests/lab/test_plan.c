@@ -33,6 +33,18 @@ static void test_shipped_scenarios(void) {
     }
 }
 
+static void test_catalogue_is_whole(void) {
+    g_autoptr(Yaml) matrix = yaml_load_named("matrix", "lab/matrix/matrices", "catalogue", NULL);
+    g_auto(GStrv) listed = NULL, reports = shipped_list("scenarios/reports", ".yaml");
+    g_assert_true(yaml_strings(yaml_get(matrix, "scenarios"), &listed, NULL));
+    for (char **name = reports; *name; name++) {
+        g_autofree char *scenario = g_strconcat("reports/", *name, NULL);
+        if (!g_str_has_prefix(*name, "cnpg-") &&
+            !g_strv_contains((const char *const *)listed, scenario))
+            g_error("the matrix 'catalogue' lacks %s", scenario);
+    }
+}
+
 static void test_bad_scenarios(void) {
     static const char *const cases[][2] = {
         {"\nstepz: []", "s.yaml:2: unknown key 'stepz'\nhint: did you mean 'steps'?"},
@@ -216,5 +228,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/plan/all-problems-at-once", test_all_problems_at_once);
     g_test_add_func("/plan/patroni-releases", test_patroni_releases);
     g_test_add_func("/plan/command-line", test_command_line);
+    g_test_add_func("/plan/catalogue-is-whole", test_catalogue_is_whole);
     return g_test_run();
 }

@@ -87,6 +87,12 @@ static void test_explore_confirms(void) {
         STRV("check", json_text_at(finding, "witness.run_dir"), "--json"), STATUS_FAILED);
     g_assert_cmpstr(json_text_at(witness, "time"), ==, "real");
     g_assert_cmpstr(json_text_at(witness, "invariants.durability"), ==, "violated");
+    g_autofree char *bundle = file_read_text(json_text_at(finding, "bundle"), G_MAXINT, NULL);
+    for (const char *const *part = STRV("is promoted", "that will be erased", "| n", "postgres 1",
+                                        "partition: {isolate: [primary]}");
+         *part; part++)
+        assert_contains(bundle, *part);
+    g_assert_cmpfloat(json_number_value(json_at(record, "totals.messages")), >=, 5);
 }
 
 static void test_explore_finds_two_ackers(void) {

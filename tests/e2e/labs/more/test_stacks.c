@@ -171,10 +171,19 @@ static void test_no_cluster_commands(void) {
     assert_contains(result.err, "has no cluster commands, so it cannot run on 3 nodes");
 }
 
-static void test_report(gconstpointer name) {
-    g_autofree char *scenario = g_strconcat("reports/", name, NULL);
+static void test_report(gconstpointer scenario) {
     g_autoptr(json_t) report = run(scenario, STRV("--seed=1"), STATUS_OK);
     g_assert_true(json_is_true(json_at(report, "expected")));
+}
+
+static void add_reports(const char *folder) {
+    g_autofree char *shipped = g_strconcat("scenarios/", folder, NULL);
+    g_auto(GStrv) names = shipped_list(shipped, ".yaml");
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_strconcat("/stacks/", folder, "/", *name, NULL);
+        if (!g_str_has_prefix(*name, "cnpg-"))
+            g_test_add_data_func(path, g_intern_string(path + strlen("/stacks/")), test_report);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -194,11 +203,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/stacks/described/any-node-acks", test_any_node_acks);
     g_test_add_func("/stacks/described/suite-on-another-port", test_suite_on_another_port);
     g_test_add_func("/stacks/described/no-cluster-commands", test_no_cluster_commands);
-    g_auto(GStrv) reports = shipped_list("scenarios/reports", ".yaml");
-    for (char **name = reports; *name; name++) {
-        g_autofree char *path = g_strconcat("/stacks/reports/", *name, NULL);
-        if (!g_str_has_prefix(*name, "cnpg-"))
-            g_test_add_data_func(path, *name, test_report);
-    }
+    add_reports("reports");
+    add_reports("findings");
     return g_test_run();
 }
