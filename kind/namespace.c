@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/loop.h"
+#include "common/progress.h"
 
 #define MANAGED_BY "app.kubernetes.io/managed-by"
 
@@ -25,8 +26,17 @@ static gboolean exists(Kube *kube, const char *path, gboolean wanted, GError **w
     return object && json_is_object(object) == wanted;
 }
 
+/* If Kubernetes finds a pod still ending, it looks again only after half of the pod's own grace,
+ * which is 15 minutes for CloudNativePG, or when the namespace changes. */
 static gboolean namespace_is_gone(gpointer kube, GError **why_not) {
-    return exists(kube, KIND_NAMESPACE_PATH, FALSE, why_not);
+    if (exists(kube, KIND_NAMESPACE_PATH, FALSE, why_not))
+        return TRUE;
+    progress_live("waiting for the last run's namespace to go");
+    json_t *patch = json_object();
+    json_put(patch, "metadata.annotations.pglab/awaited",
+             json_sprintf("%" G_GINT64_FORMAT, clock_now() / SECONDS(2)));
+    kube_patch(kube, KIND_NAMESPACE_PATH, patch, NULL);
+    return FALSE;
 }
 
 static gboolean namespace_takes_pods(gpointer kube, GError **why_not) {

@@ -38,6 +38,14 @@ spec:
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
           labelSelector: {matchLabels: {app: pglab-matrix}}
+      # Many provisioners open a volume to all, and as root pglab refuses such a folder.
+      initContainers:
+        - name: own-volume
+          image: pglab-matrix:0.1.0
+          imagePullPolicy: IfNotPresent
+          command: [chmod, go-w, /results]
+          volumeMounts:
+            - {name: results, mountPath: /results}
       containers:
         - name: pglab
           image: pglab-matrix:0.1.0
