@@ -1,5 +1,7 @@
 #include "nemesis/trigger.h"
 
+#include <math.h>
+
 #include "common/loop.h"
 #include "common/pq.h"
 #include "common/progress.h"
@@ -282,7 +284,7 @@ gboolean trigger_await(Nemesis *nemesis, const Yaml *args, Micros horizon, GErro
 }
 
 static double in_ms(Micros length) {
-    return (double)(length / 100) / 10;
+    return round((double)length / 100) / 10;
 }
 
 gboolean trigger_release(Nemesis *nemesis, GError **error) {

@@ -96,6 +96,18 @@ static void tell_trigger(Story *story, const Event *event) {
         ->lines[0] = *seen ? arena_text(story->arena, seen) : NULL;
 }
 
+/* The primary says why it turns one down. */
+static void tell_operation(Story *story, const Event *event) {
+    const FaultEvent *fault = &event->fault;
+    Micros began = fault->began ?: event->time;
+    const ClaimEvent *claim = evidence_claim_at(story->run, began);
+    StoryEntry *entry = add(
+        story, offset_of(story, began), FALSE,
+        SAY("Asked for: %s.%s%s", fault->text ?: "", fault->error ? " " : "", fault->error ?: ""));
+    if (fault->error && claim)
+        quote(story, entry, story->key_lines, claim->primary, STORY_MOST_LINES);
+}
+
 static void tell_step(Story *story, const Event *event) {
     const FaultEvent *fault = &event->fault;
     switch (event->kind) {
@@ -106,9 +118,7 @@ static void tell_step(Story *story, const Event *event) {
         add_event(story, event, SAY("Healed: %s.", fault->text ?: ""));
         break;
     case EVENT_OPERATION:
-        add(story, offset_of(story, fault->began ?: event->time), FALSE,
-            SAY("Asked for: %s.%s%s", fault->text ?: "", fault->error ? " " : "",
-                fault->error ?: ""));
+        tell_operation(story, event);
         break;
     case EVENT_TRIGGER:
         tell_trigger(story, event);

@@ -9,8 +9,12 @@ scenarios:
   - reports/patroni-2188
   - reports/patroni-2188-control
   - reports/patroni-2188-watchdog
+  - reports/patroni-2222
+  - reports/patroni-2222-control
   - reports/patroni-2388
   - reports/patroni-2388-control
+  - reports/patroni-2625
+  - reports/patroni-2625-control
   - reports/patroni-2779
   - reports/patroni-2779-control
   - reports/patroni-2787
@@ -23,6 +27,8 @@ scenarios:
   - reports/patroni-3318-control
   - reports/patroni-3327
   - reports/patroni-3327-control
+  - reports/patroni-3403
+  - reports/patroni-3403-control
   - reports/patroni-3468
   - reports/patroni-3468-control
   - reports/patroni-3488

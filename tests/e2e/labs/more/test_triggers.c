@@ -64,7 +64,7 @@ static void test_sql_and_a_miss(void) {
             "- when: {node: standbys, run: \"SELECT now() - pg_last_xact_replay_timestamp() > "
             "'2s'\", at_most: 30s}\n"
             "- kill: {node: that-node}\n"
-            "- when: {node: n1, run: SELECT nonsense, at_most: 200ms}\n"
+            "- when: {node: n1, run: SELECT nonsense, at_most: 5s}\n"
             "- kill: {node: n1}\n",
             STATUS_INCONCLUSIVE);
     assert_course(&outcome, "^pause startup on n3\nn3 t\nkill n3\n$");
