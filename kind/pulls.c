@@ -7,6 +7,8 @@
 
 enum { HOPELESS_PULLS = 3 };
 
+#define SILENCE SECONDS(120)
+
 /* What another try will not change. */
 #define FINAL_WORDS                                                                        \
     "not found|denied|unauthorized|forbidden|no such host|server misbehaving|certificate|" \
@@ -46,6 +48,11 @@ static gboolean is_hopeless(const char *reason, const char *message, const Pulls
            g_regex_match_simple(FINAL_WORDS, message, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
+static gboolean hint(GError **error) {
+    return error_hint(error, "without a registry, put it on the nodes with 'pglab kind load "
+                             "ARCHIVE'; --image and --operator-image name other images");
+}
+
 gboolean pulls_check(const json_t *pod, const json_t *events, const char **pulling,
                      GError **error) {
     Pulls pulls = count_pulls(pod, events);
@@ -64,10 +71,17 @@ gboolean pulls_check(const json_t *pod, const json_t *events, const char **pulli
             continue;
         error_set(error, ERROR_INPUT, "cannot pull the image %s: %s",
                   json_text_at(container, "image"), message);
-        return error_hint(error, "without a registry, put it on the nodes with 'pglab kind load "
-                                 "ARCHIVE'; --image and --operator-image name other images");
+        return hint(error);
     }
     return TRUE;
+}
+
+/* Kubernetes' own traffic stays below the 2 MB. The runtime would wait 5 minutes for each try. */
+gboolean pulls_check_heard(const char *pulling, int megabytes, Micros time, GError **error) {
+    return megabytes >= 2 || time < SILENCE ||
+           error_set(error, ERROR_INPUT, "the registry has sent nothing for %.0f s: %s",
+                     IN_SECONDS(time), pulling) ||
+           hint(error);
 }
 
 gint64 pulls_bytes_received(const char *node) {

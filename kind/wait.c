@@ -17,7 +17,7 @@ typedef struct {
     GError *hopeless;
     Micros pulled_at; /* when a pull was last seen under way */
     GString *pulls;   /* what to say of those at the last look */
-    json_t *received; /* by node: its bytes when it was first seen pulling */
+    json_t *received; /* by pod and pull: the node's bytes when it was first seen, and the time */
 } Wait;
 
 char *kube_pod_log(Kube *kube, const json_t *pod, const char *container, gboolean previous,
@@ -51,12 +51,16 @@ static gboolean check_pulls(Wait *wait, const json_t *pod, const json_t *events,
     if (wait->pulls->len)
         return TRUE;
     gint64 bytes = pulls_bytes_received(node);
-    if (!json_integer_value(json_object_get(wait->received, node)))
-        json_object_set_new(wait->received, node, json_integer(bytes));
-    bytes -= json_integer_value(json_object_get(wait->received, node));
-    g_string_printf(wait->pulls, "%s has received %d MB: %s", node, (int)(MAX(bytes, 0) / 1000000),
-                    pulling);
-    return TRUE;
+    g_autofree char *key = g_strconcat(kube_name(pod), " ", pulling, NULL);
+    if (bytes && !json_object_get(wait->received, key))
+        json_object_set_new(wait->received, key,
+                            json_pack("[II]", (json_int_t)bytes, (json_int_t)clock_now()));
+    const json_t *first = json_object_get(wait->received, key);
+    int megabytes = (int)(MAX(bytes - json_integer_value(json_array_get(first, 0)), 0) / 1000000);
+    g_string_printf(wait->pulls, "%s has received %d MB: %s", node, megabytes, pulling);
+    return !bytes ||
+           pulls_check_heard(pulling, megabytes,
+                             clock_now() - json_integer_value(json_array_get(first, 1)), error);
 }
 
 /* A Job makes a new pod for each attempt, so `failures` counts across pods. */

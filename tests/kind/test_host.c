@@ -77,9 +77,18 @@ static void test_pulls(void) {
     }
 }
 
+static void test_silent_registry(void) {
+    g_autoptr(GError) error = NULL;
+    g_assert_true(pulls_check_heard("Pulling image x", 0, SECONDS(60), NULL));
+    g_assert_true(pulls_check_heard("Pulling image x", 5, SECONDS(3000), NULL));
+    g_assert_false(pulls_check_heard("Pulling image x", 1, SECONDS(121), &error));
+    assert_contains(error->message, "nothing for 121 s: Pulling image x");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/kind/preflight", test_preflight);
     g_test_add_func("/kind/pulls", test_pulls);
+    g_test_add_func("/kind/silent-registry", test_silent_registry);
     return g_test_run();
 }
