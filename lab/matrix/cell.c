@@ -183,6 +183,9 @@ gboolean cell_examine(const RunSpec *spec, GError **error) {
     g_autoptr(Plan) plan = plan_create(spec, error);
     if (!plan)
         return FALSE;
+    Site *site = plan->deployment.site;
+    if (site->kind == &site_local && !site->kind->check(site, error))
+        return FALSE;
     const Stack *stack = plan->deployment.stack;
     return !stack->examine || !(plan->users_cluster || spec->sets) ||
            stack->examine(&plan->deployment, error);

@@ -17,8 +17,9 @@ Cell *cell_enter(Matrix *matrix, const Cell *described);
 /* Asks for --time skip, unless the spec has a time or its site cannot skip. */
 void cell_prefer_skipping(RunSpec *spec);
 
-/* What planning cannot check of a user's cluster file and --set, since it needs the stack's
- * programs, which this may install. The second is for each of a matrix's clusters. */
+/* What planning cannot check: that this machine can have a local site, and a user's cluster file
+ * and --set, which need the stack's programs and may install them. The second is for each of a
+ * matrix's clusters. */
 gboolean cell_examine(const RunSpec *spec, GError **error);
 gboolean cell_examine_all(const Matrix *matrix, GError **error);
 

@@ -55,11 +55,26 @@ static void test_live_settings(void) {
         3000000);
 }
 
+/* The limit is that of a user namespace of the test's own. */
+static void test_without_namespaces(void) {
+    const char *script = "echo 0 >/proc/sys/user/max_user_namespaces && "
+                         "exec \"$0\" assess async-3 --stack postgres --results \"$1\"";
+    g_auto(ProcessResult) result = {0};
+    g_assert_true(process_run(
+        &(ProcessSpec){.argv = STRV("unshare", "--map-user=1000", "--map-group=1000", "--keep-caps",
+                                    "sh", "-c", script, testing_binary(), testing_dir())},
+        SECONDS(300), &result, NULL));
+    g_assert_cmpint(result.status, ==, STATUS_BAD_INPUT);
+    assert_contains(result.err, "pglab with sudo");
+    g_assert_null(strstr(result.err, "inconclusive"));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_setenv("PGOPTIONS", "-c default_transaction_read_only=on", TRUE);
     g_test_add_func("/local/sealed", test_sealed);
     g_test_add_func("/local/labs-do-not-meet", test_labs_do_not_meet);
     g_test_add_func("/local/live-settings", test_live_settings);
+    g_test_add_func("/local/without-namespaces", test_without_namespaces);
     return g_test_run();
 }
