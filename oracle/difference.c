@@ -60,10 +60,8 @@ char *difference_describe(const Answer *wanted, const Answer *got) {
     if (verdict)
         return verdict;
     g_autofree char *message = wanted && *wanted->sqlstate ? NULL : answer_error(got);
-    if (!wanted && !message)
-        message = g_strdup("no message");
-    if (message) {
-        g_autofree char *line = sql_brief(message, QUOTED_WIDTH);
+    if (message || !wanted) {
+        g_autofree char *line = sql_brief(message ? message : "", QUOTED_WIDTH);
         return g_strdup_printf("the target fails with %s %s", got->sqlstate, line);
     }
     /* Wrong rows matter more than the description of columns that comes before them. */

@@ -125,17 +125,24 @@ static Side *reach_real(const Oracle *oracle, const Side *target, GError **error
     return NULL;
 }
 
-/* rupg imitates the major that it is asked to. */
-static gboolean tell_version(Side **target, int major, GError **error) {
+/* rupg imitates the major that it is asked to, if its release can. */
+static void tell_version(Oracle *oracle, Side **target, int major) {
     if (!(*target)->is_rupg || (*target)->scratch)
-        return TRUE;
+        return;
     const char *given = target_get((*target)->home, "options");
     g_autofree char *options =
         g_strdup_printf("%s -c rupg.compat_version=%d", given ? given : "", major);
     g_autoptr(Target) told = target_with((*target)->home, "options", options);
-    g_autoptr(Side) before = *target;
-    *target = side_reach(before->title, told, before->setup, error);
-    return *target != NULL;
+    g_autoptr(GError) refusal = NULL;
+    Side *imitating = side_reach((*target)->title, told, (*target)->setup, &refusal);
+    if (imitating) {
+        side_free(*target);
+        *target = imitating;
+    } else {
+        results_note(oracle->results,
+                     "The target does not imitate %d, and is compared as it is: %s", major,
+                     refusal->message);
+    }
 }
 
 /* Both lend a database of one name, so that no answer differs by it. */
@@ -214,8 +221,7 @@ gboolean oracle_connect(Oracle *oracle, GError **error) {
                                                : oracle_start_real(oracle, target, error);
     if (!real || !check_setup(oracle, real, error))
         return FALSE;
-    if (!tell_version(&target, real->major, error))
-        return FALSE;
+    tell_version(oracle, &target, real->major);
     target->disposable |= options->disposable;
     real->disposable |= options->disposable;
     target->restart = options->restart;

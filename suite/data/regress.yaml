@@ -10,6 +10,9 @@ exclusions:
             type_sanity]
   - reason: it uses a C function that another test makes
     tests: [alter_table, copy2, opr_sanity, rowtypes, rowtypes_alter, sanity_check, select_views]
+  - reason: it uses a type whose C functions another test makes
+    up_to_major: 14
+    tests: [create_function_2, create_misc, create_operator, create_table, rules]
   - reason: it needs a file on the server
     tests: [copy, largeobject]
   - reason: it needs a folder on the server

@@ -56,7 +56,7 @@ my $new = \&new;
 };
 
 *start = sub { Test::More::note('pglab: started'); 1 };
-*stop = *restart = *reload = *log_check = sub { 1 };
+*stop = *restart = *reload = *log_check = *wait_for_log = sub { 1 };
 
 *issues_sql_like = *issues_sql_unlike = sub {
 	my ($node, $command, undef, $name) = @_;

@@ -9,6 +9,6 @@ suite:
   check: [/usr/bin/python3, -c, "import pip, venv"]
   install: apt-get install python3-pip python3-venv
   build:
-    run: [/usr/bin/python3, fetch.py, pypi, "asyncpg=={release}", "asyncpg=={release}", pytest==8.4.2]
+    run: [/usr/bin/python3, fetch.py, pypi, "asyncpg=={release}", "asyncpg=={release}", pytest==8.4.2, distro]
     makes: fetched
   run: [venv/bin/python, suite.py]
