@@ -396,7 +396,7 @@ static void test_seeds_cover_the_loop(void) {
             for (guint32 k = 0; k < RUNS; k++)
                 if (k != i)
                     gap = MIN(gap, (script_phase(first + k, loop) - own + loop) % loop);
-            assert_between(gap, loop / 10, loop / 4);
+            assert_between(gap, SECONDS(1), SECONDS(2.5));
         }
     }
 }

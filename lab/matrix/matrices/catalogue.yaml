@@ -21,6 +21,8 @@ scenarios:
   - reports/patroni-2787-control
   - reports/patroni-2803
   - reports/patroni-2803-control
+  - reports/patroni-3297
+  - reports/patroni-3297-control
   - reports/patroni-3307
   - reports/patroni-3307-control
   - reports/patroni-3318
