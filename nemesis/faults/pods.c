@@ -74,11 +74,15 @@ static gboolean is_drained(gpointer data, GError **why_not) {
     return pods_of(fault)->drain(fault->deployment, fault->node, why_not);
 }
 
+/* It is in force from the cordon on, to which an operator may answer with a switchover. */
 static gboolean apply_drain(Fault *fault, GError **error) {
     Deployment *deployment = fault->deployment;
-    return operation_note_postmaster(fault, error) &&
-           deployment->stack->cordon(deployment, fault->node, TRUE, error) &&
-           loop_until("its pods to go", is_drained, fault, SECONDS(1), 2 * OPERATION_TIMEOUT,
+    Micros began = clock_now();
+    if (!operation_note_postmaster(fault, error) ||
+        !deployment->stack->cordon(deployment, fault->node, TRUE, error))
+        return FALSE;
+    fault_struck(fault, began, clock_now());
+    return loop_until("its pods to go", is_drained, fault, SECONDS(1), 2 * OPERATION_TIMEOUT,
                       error);
 }
 
