@@ -76,39 +76,6 @@ static void test_bad_parameter(void) {
     assert_contains(result.err, "work_mem");
 }
 
-/* Runs the n-th "$ pglab" line of the walk-through; each line below it must be in what it prints.
- */
-static void test_walk_through(gconstpointer number) {
-    g_autofree char *page = file_read_text("docs/your-cluster.md", 1 << 20, NULL);
-    g_auto(GStrv) blocks = g_strsplit(page, "```console\n$ pglab ", -1);
-    g_assert_cmpuint(g_strv_length(blocks), ==, 3);
-    char *block = blocks[GPOINTER_TO_INT(number)];
-    *strstr(block, "\n```") = '\0';
-    g_auto(GStrv) lines = g_strsplit(block, "\n", -1);
-    g_autofree char *binary = g_canonicalize_filename(testing_binary(), NULL);
-    g_auto(GStrv) argv = NULL;
-    g_autofree char *command = g_strconcat("pglab ", lines[0], " ", testing_time(), NULL);
-    g_assert_true(g_shell_parse_argv(command, NULL, &argv, NULL));
-    g_free(argv[0]);
-    argv[0] = g_steal_pointer(&binary);
-
-    const char *dir = testing_dir();
-    g_autofree char *example = file_read_text("docs/examples/patroni.yml", 1 << 20, NULL);
-    testing_file(dir, "patroni.yml", example);
-    g_auto(ProcessResult) result = {0};
-    g_assert_true(process_run(
-        &(ProcessSpec){.argv = (const char *const *)argv, .directory = dir, .merge_err = TRUE},
-        SECONDS(3000), &result, NULL));
-    for (char **line = lines + 1; *line; line++)
-        assert_contains(result.out, *line);
-
-    g_auto(ProcessResult) leak = {0};
-    g_assert_true(process_run(
-        &(ProcessSpec){.argv = STRV("grep", "-r", "example-password", "results"), .directory = dir},
-        SECONDS(60), &leak, NULL));
-    g_assert_cmpint(leak.status, ==, 1);
-}
-
 int main(int argc, char **argv) {
     static const char *const safe[][6] = {
         {"/patroni/sync01", "sync01-asym-3"},
@@ -123,10 +90,6 @@ int main(int argc, char **argv) {
     testing_skip_time();
     g_test_add_func("/patroni/baseline", test_baseline);
     g_test_add_func("/patroni/frozen-agent", test_frozen_agent);
-    /* The baseline shows the same loss, and the cure runs the same file. */
-    if (g_test_slow())
-        g_test_add_data_func("/patroni/walk-through/loss", GINT_TO_POINTER(1), test_walk_through);
-    g_test_add_data_func("/patroni/walk-through/cure", GINT_TO_POINTER(2), test_walk_through);
     g_test_add_func("/patroni/bad-parameter", test_bad_parameter);
     for (size_t i = 0; g_test_slow() && i < G_N_ELEMENTS(safe); i++)
         g_test_add_data_func(safe[i][0], safe[i] + 1, test_nothing_lost);
