@@ -20,4 +20,4 @@ steps:
   - heal: all
 expect:
   figures:
-    availability.any.outage_s: {at_most: 5}
+    availability.any.outage_s: {at_most: 3.4}

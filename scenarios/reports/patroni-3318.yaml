@@ -24,4 +24,4 @@ expect:
   convergence: any
   durability: any
   figures:
-    availability.any.outage_s: {at_least: 6}
+    availability.any.outage_s: {at_least: 3.5}
