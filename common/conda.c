@@ -1,7 +1,5 @@
 #include "common/conda.h"
 
-#include <sys/stat.h>
-
 #include "common/file.h"
 #include "common/process.h"
 #include "common/progress.h"
@@ -12,10 +10,6 @@ gboolean conda_is_available(void) {
     return program != NULL;
 }
 
-static void let_others_read(gpointer unused G_GNUC_UNUSED) {
-    umask(022);
-}
-
 /* Its programs hold the folder's name, so it cannot be made elsewhere and renamed. */
 static gboolean create(const char *spec, const char *folder, const char *mark, GError **error) {
     progress_say("Installing %s from conda-forge into %s", spec, folder);
@@ -23,7 +17,7 @@ static gboolean create(const char *spec, const char *folder, const char *mark, G
     g_autofree char *said = process_output(
         &(ProcessSpec){.argv = STRV("micromamba", "create", "--yes", "--quiet", "--prefix", folder,
                                     "--override-channels", "--channel", "conda-forge", spec),
-                       .in_child = let_others_read},
+                       .in_child = process_let_others_read},
         SECONDS(900), error);
     return said && file_write(mark, "", 0, error);
 }

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include "common/error.h"
 #include "common/loop.h"
@@ -206,4 +207,8 @@ int process_usable_cores(void) {
     gint64 quota = g_ascii_strtoll(limit, &rest, 10);
     gint64 period = g_ascii_strtoll(rest, NULL, 10);
     return quota > 0 && period > 0 ? (int)CLAMP(quota / period, 1, cores) : cores;
+}
+
+void process_let_others_read(gpointer unused G_GNUC_UNUSED) {
+    umask(022);
 }

@@ -16,6 +16,9 @@ typedef struct {
     int extra_fd; /* if not 0, it is taken, and is PROCESS_EXTRA_FD in the program */
 } ProcessSpec;
 
+/* An `in_child` for an installer, since servers run as another user. */
+void process_let_others_read(gpointer unused);
+
 enum { PROCESS_EXTRA_FD = 3 };
 
 typedef struct {

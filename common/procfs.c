@@ -15,3 +15,14 @@ const char *procfs_stat_field(const char *stat, StatField field) {
         at = strchr(at + 1, ' ');
     return at ? at + 1 : NULL;
 }
+
+double procfs_number(const char *path, const char *label) {
+    g_autofree char *text = NULL;
+    const char *at = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+    if (!at)
+        return -1;
+    at += strlen(label);
+    char *end = NULL;
+    double number = g_ascii_strtod(at, &end);
+    return end == at ? -1 : number;
+}

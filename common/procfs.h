@@ -1,4 +1,4 @@
-/* What /proc says of one process. */
+/* What /proc says of one process, and of the machine. */
 #pragma once
 
 #include <glib.h>
@@ -11,3 +11,6 @@ typedef enum { STAT_STATE, STAT_PARENT, STAT_TIMES = 11, STAT_BORN = 19 } StatFi
 
 /* Where a field starts in the text of a `stat` file, which may be NULL; NULL if it has none. */
 const char *procfs_stat_field(const char *stat, StatField field);
+
+/* The number that follows `label` in a kernel file, or -1. */
+double procfs_number(const char *path, const char *label);

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "common/error.h"
+#include "common/procfs.h"
 #include "common/text.h"
 #include "kind/tools.h"
 
@@ -73,10 +74,10 @@ gboolean kind_host_suffices(const KindHost *host, int workers, GError **error) {
     return error_collect(error, &problems);
 }
 
-static gint64 number_in(const char *path, const char *after) {
-    g_autofree char *text = NULL;
-    const char *found = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, after) : NULL;
-    return found ? g_ascii_strtoll(found + strlen(after), NULL, 10) : 0;
+/* 0 if it is unknown. */
+static gint64 number_in(const char *path, const char *label) {
+    double number = procfs_number(path, label);
+    return (gint64)MAX(number, 0);
 }
 
 gboolean kind_preflight(int workers, GError **error) {

@@ -1,7 +1,5 @@
 #include "suite/release.h"
 
-#include <sys/stat.h>
-
 #include "common/conda.h"
 #include "common/error.h"
 #include "common/file.h"
@@ -69,16 +67,12 @@ Postgres *release_find(const char *bindir, int major, gboolean fetch, GError **e
                  : release_find(NULL, RELEASE_USUAL, fetch, error);
 }
 
-static void let_others_read(gpointer unused G_GNUC_UNUSED) {
-    umask(022);
-}
-
 /* Under another make, PostgreSQL's would not make its generated headers. */
 static gboolean run_in(const char *folder, const char *const *argv, GError **error) {
     g_autofree char *said = process_output(&(ProcessSpec){.argv = argv,
                                                           .env = STRV("MAKELEVEL", "MAKEFLAGS"),
                                                           .directory = folder,
-                                                          .in_child = let_others_read},
+                                                          .in_child = process_let_others_read},
                                            BUILD_TIMEOUT, error);
     return said != NULL;
 }

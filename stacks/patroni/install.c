@@ -1,7 +1,6 @@
 #include "stacks/patroni/install.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "common/error.h"
 #include "common/file.h"
@@ -12,10 +11,6 @@
 
 /* Debian's, which has psycopg2, and not one that a user's PATH may put first. */
 #define PYTHON "/usr/bin/python3"
-
-static void let_others_read(gpointer unused G_GNUC_UNUSED) {
-    umask(022);
-}
 
 static gboolean install(const char *version, const char *store, const char *folder,
                         GError **error) {
@@ -28,7 +23,7 @@ static gboolean install(const char *version, const char *store, const char *fold
     g_autofree char *said =
         process_output(&(ProcessSpec){.argv = STRV(PYTHON, "-m", "pip", "install", "--quiet",
                                                    "--target", partial, requirement, pin),
-                                      .in_child = let_others_read},
+                                      .in_child = process_let_others_read},
                        SECONDS(600), error);
     if (said)
         return rename(partial, folder) == 0 || error_from_errno(error, "cannot make %s", folder);
