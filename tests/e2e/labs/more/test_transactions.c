@@ -23,13 +23,15 @@ static void test_async(gconstpointer workload) {
 }
 
 /* The same on the planted manager, whose timers are short: the clients work for all of a run's
- * time. */
+ * time. It fences late, since the old primary's clients may first wait for the locks of sessions
+ * that the cut has stranded. */
 static void test_quick_failover(void) {
     const char *scenario =
         testing_file(testing_dir(), "s.yaml",
                      "stacks: [planted]\ncluster: async-3\n"
+                     "set: {defect: fences-late, lasts: 4.5s}\n"
                      "steps: [wait: 2s, partition: {isolate: [primary]}, wait: {until: takeover}, "
-                     "wait: 2s, heal: all]\n"
+                     "wait: 5s, heal: all]\n"
                      "expect: {isolation: violated, durability: violated, single_acker: any}\n");
     g_autoptr(json_t) report = run(scenario, "list-append", "isolation=serializable");
     g_assert_true(report_lists(report, "anomaly_types", "lost-write"));
