@@ -55,10 +55,10 @@ Expectations expect_from_json(const json_t *object, Arena *arena) {
 typedef struct {
     Verdict *verdict;
     gboolean open; /* something that was expected is neither shown nor refuted */
-} Comparison;
+} ExpectCheck;
 
 G_GNUC_PRINTF(3, 4)
-static void mismatch(Comparison *comparison, gboolean proven, const char *format, ...) {
+static void mismatch(ExpectCheck *comparison, gboolean proven, const char *format, ...) {
     comparison->open |= !proven;
     if (!proven)
         return;
@@ -69,7 +69,7 @@ static void mismatch(Comparison *comparison, gboolean proven, const char *format
     va_end(args);
 }
 
-static void compare_invariant(Comparison *comparison, InvariantId id, ExpectedRuling wanted) {
+static void compare_invariant(ExpectCheck *comparison, InvariantId id, ExpectedRuling wanted) {
     const char *name = invariant_table[id].name;
     Ruling found = comparison->verdict->invariants[id].ruling;
     if (wanted == EXPECT_ANY)
@@ -86,7 +86,7 @@ static void compare_invariant(Comparison *comparison, InvariantId id, ExpectedRu
 }
 
 /* Figures from incomplete evidence prove no surprise. */
-static void compare_figures(Comparison *comparison, const GArray *figures, gboolean sound) {
+static void compare_figures(ExpectCheck *comparison, const GArray *figures, gboolean sound) {
     g_autoptr(json_t) report = figures->len ? verdict_to_json(comparison->verdict) : NULL;
     ARRAY_EACH(const FigureBounds, bounds, figures) {
         const json_t *found = json_at(report, bounds->path);
@@ -103,7 +103,7 @@ static void compare_figures(Comparison *comparison, const GArray *figures, gbool
     }
 }
 
-static void compare_course(Comparison *comparison, const Evidence *run, const Expectations *expect,
+static void compare_course(ExpectCheck *comparison, const Evidence *run, const Expectations *expect,
                            gboolean sound) {
     Verdict *verdict = comparison->verdict;
     if (expect->failover == MAYBE_NO && verdict->failovers->len)
@@ -127,8 +127,8 @@ void expect_judge(const Evidence *run, Verdict *verdict) {
     if (!run->info->expect)
         return;
     Expectations expect = expect_from_json(run->info->expect, run->arena);
-    Comparison comparison = {verdict, verdict->ruling == RULING_INCONCLUSIVE ||
-                                          verdict_doubt(verdict, DOUBT_CUT_SHORT)};
+    ExpectCheck comparison = {verdict, verdict->ruling == RULING_INCONCLUSIVE ||
+                                           verdict_doubt(verdict, DOUBT_CUT_SHORT)};
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
         compare_invariant(&comparison, id, expect.invariants[id]);
     gboolean sound = !verdict->doubts->len;

@@ -57,17 +57,17 @@ gboolean spans_cover(const Spans *spans, Micros start, Micros end) {
 typedef struct {
     Micros time;
     int change;
-} Edge;
+} SpanEdge;
 
 static int compare_edges(gconstpointer left, gconstpointer right) {
-    const Edge *a = left, *b = right;
+    const SpanEdge *a = left, *b = right;
     return a->time != b->time ? ORDER(a->time, b->time) : ORDER(a->change, b->change);
 }
 
 static void add_edges(GArray *edges, const Spans *spans, int weight) {
     ARRAY_EACH(const Span, span, spans->list) {
-        ARRAY_ADD(Edge, edges, span->start, weight);
-        ARRAY_ADD(Edge, edges, span->end, -weight);
+        ARRAY_ADD(SpanEdge, edges, span->start, weight);
+        ARRAY_ADD(SpanEdge, edges, span->end, -weight);
     }
 }
 
@@ -77,7 +77,7 @@ static Spans sweep(GArray *edges, int least) {
     g_array_sort(edges, compare_edges);
     int sum = 0;
     Micros since = 0;
-    ARRAY_EACH(const Edge, edge, edges) {
+    ARRAY_EACH(const SpanEdge, edge, edges) {
         if (sum >= least && edge->time > since)
             spans_add(&found, since, edge->time);
         sum += edge->change;
@@ -87,14 +87,14 @@ static Spans sweep(GArray *edges, int least) {
 }
 
 Spans spans_common(const Spans *sets, guint count, guint least) {
-    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
+    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(SpanEdge));
     for (guint i = 0; i < count; i++)
         add_edges(edges, &sets[i], 1);
     return sweep(edges, (int)least);
 }
 
 Spans spans_without(const Spans *spans, const Spans *others) {
-    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
+    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(SpanEdge));
     add_edges(edges, spans, 1);
     add_edges(edges, others, -1);
     return sweep(edges, 1);

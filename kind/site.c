@@ -15,14 +15,14 @@ typedef struct {
     int lock;
     GSubprocess *guard;
     Micros started;
-} State;
+} KindSite;
 
 KindCluster *kind_site_cluster(const Site *site) {
-    return ((State *)site->state)->cluster;
+    return ((KindSite *)site->state)->cluster;
 }
 
 Micros kind_site_started(const Site *site) {
-    return ((State *)site->state)->started;
+    return ((KindSite *)site->state)->started;
 }
 
 static gboolean check_size(const Site *site, const KindCluster *cluster, GError **error) {
@@ -51,7 +51,7 @@ static gboolean check(Site *site, GError **error) {
     return cluster && kind_cluster_check_access(cluster, error);
 }
 
-static gboolean start_guard(Site *site, State *state, GError **error) {
+static gboolean start_guard(Site *site, KindSite *state, GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "/proc/self/exe", "kind", "guard", NULL);
     for (const Option *option = kind_options; option->name; option++) {
@@ -140,8 +140,8 @@ static gboolean start(Site *site, GError **error) {
     KindCluster *cluster = find_fitting(site, error);
     if (!cluster)
         return FALSE;
-    State *state = site->state = g_new(State, 1);
-    *state = (State){.cluster = cluster, .lock = kind_cluster_lock(cluster, error)};
+    KindSite *state = site->state = g_new(KindSite, 1);
+    *state = (KindSite){.cluster = cluster, .lock = kind_cluster_lock(cluster, error)};
     state->started = clock_now();
     return state->lock >= 0 && kind_cluster_restore(cluster, error) &&
            start_guard(site, state, error) && kind_cluster_wait(cluster, error) &&
@@ -149,7 +149,7 @@ static gboolean start(Site *site, GError **error) {
 }
 
 static void stop(Site *site) {
-    g_autofree State *state = g_steal_pointer(&site->state);
+    g_autofree KindSite *state = g_steal_pointer(&site->state);
     if (!state)
         return;
     for (guint i = 0; i < site->nodes->len; i++)

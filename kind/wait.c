@@ -18,7 +18,7 @@ typedef struct {
     Micros pulled_at; /* when a pull was last seen under way */
     GString *pulls;   /* what to say of those at the last look */
     json_t *received; /* by pod and pull: the node's bytes when it was first seen, and the time */
-} Wait;
+} PodWait;
 
 char *kube_pod_log(Kube *kube, const json_t *pod, const char *container, gboolean previous,
                    const char *options, GError **error) {
@@ -36,12 +36,13 @@ json_t *kube_pod_containers(const json_t *pod) {
     return containers;
 }
 
-static json_t *list_in(const Wait *wait, const char *resource) {
+static json_t *list_in(const PodWait *wait, const char *resource) {
     g_autofree char *path = g_strdup_printf("/api/v1/namespaces/%s/%s", wait->namespace, resource);
     return kube_list(wait->kube, path, SECONDS(10), NULL);
 }
 
-static gboolean check_pulls(Wait *wait, const json_t *pod, const json_t *events, GError **error) {
+static gboolean check_pulls(PodWait *wait, const json_t *pod, const json_t *events,
+                            GError **error) {
     const char *pulling = NULL, *node = json_text_at(pod, "spec.nodeName");
     if (!pulls_check(pod, events, &pulling, error))
         return FALSE;
@@ -64,7 +65,7 @@ static gboolean check_pulls(Wait *wait, const json_t *pod, const json_t *events,
 }
 
 /* A Job makes a new pod for each attempt, so `failures` counts across pods. */
-static gboolean check_crashes(const Wait *wait, const json_t *pod, const json_t *container,
+static gboolean check_crashes(const PodWait *wait, const json_t *pod, const json_t *container,
                               int *failures, GError **error) {
     gboolean looping =
         !g_strcmp0(json_text_at(container, "state.waiting.reason"), "CrashLoopBackOff") &&
@@ -79,7 +80,7 @@ static gboolean check_crashes(const Wait *wait, const json_t *pod, const json_t 
                      log ? g_strchomp(log) : "");
 }
 
-static gboolean is_new(const Wait *wait, const json_t *pod) {
+static gboolean is_new(const PodWait *wait, const json_t *pod) {
     const char *text = json_text_at(pod, "metadata.creationTimestamp");
     g_autoptr(GDateTime) created = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
     return created && SECONDS(g_date_time_to_unix(created)) >= wait->began - SECONDS(10);
@@ -87,7 +88,7 @@ static gboolean is_new(const Wait *wait, const json_t *pod) {
 
 /* An older pod may be the one that is being replaced, or be crashing because of an earlier fault.
  */
-static gboolean check_pods(Wait *wait, GError **error) {
+static gboolean check_pods(PodWait *wait, GError **error) {
     g_autoptr(json_t) pods = list_in(wait, "pods");
     g_autoptr(json_t) events =
         kube_find(pods, "status.phase", "Pending") ? list_in(wait, "events") : NULL;
@@ -109,7 +110,7 @@ static gboolean check_pods(Wait *wait, GError **error) {
 }
 
 static gboolean is_settled(gpointer data, GError **why_not) {
-    Wait *wait = data;
+    PodWait *wait = data;
     if (wait->condition(wait->data, why_not))
         return TRUE;
     const char *reason = wait->pulls->len ? wait->pulls->str : *why_not ? (*why_not)->message : "";
@@ -122,7 +123,7 @@ static gboolean is_settled(gpointer data, GError **why_not) {
 }
 
 /* The time-out counts from the end of the last pull. */
-static gboolean settle(Wait *wait, Micros timeout, GError **error) {
+static gboolean settle(PodWait *wait, Micros timeout, GError **error) {
     for (Micros left = timeout;; g_clear_error(error)) {
         if (loop_until(wait->what, is_settled, wait, MILLIS(500), left, error))
             return TRUE;
@@ -132,7 +133,7 @@ static gboolean settle(Wait *wait, Micros timeout, GError **error) {
     }
 }
 
-static void quote_events(const Wait *wait, GError *error) {
+static void quote_events(const PodWait *wait, GError *error) {
     g_autoptr(json_t) events = list_in(wait, "events?fieldSelector=type%3DWarning");
     GString *text = g_string_new(error->message);
     size_t count = json_array_size(events);
@@ -149,15 +150,15 @@ gboolean kube_wait(Kube *kube, const char *namespace, const char *what, LoopCond
                    gpointer data, Micros timeout, GError **error) {
     g_autoptr(GString) pulls = g_string_new(NULL);
     g_autoptr(json_t) received = json_object();
-    Wait wait = {kube,
-                 namespace,
-                 what,
-                 condition,
-                 data,
-                 clock_now(),
-                 clock_now() + SECONDS(2),
-                 .pulls = pulls,
-                 .received = received};
+    PodWait wait = {kube,
+                    namespace,
+                    what,
+                    condition,
+                    data,
+                    clock_now(),
+                    clock_now() + SECONDS(2),
+                    .pulls = pulls,
+                    .received = received};
     g_autoptr(GError) cause = NULL;
     if (settle(&wait, timeout, &cause)) {
         cause = wait.hopeless;

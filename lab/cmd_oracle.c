@@ -16,9 +16,9 @@ typedef struct {
     char *timeout, *report, *restart_command;
     char **restart_argv;
     gboolean json, verbose, bisect;
-} Call;
+} OracleArguments;
 
-static void call_clear(Call *call) {
+static void call_clear(OracleArguments *call) {
     OracleOptions *o = &call->options;
     char *texts[] = {o->url,       o->target_bindir, o->oracle_url, o->bindir,
                      o->schema,    o->lists,         o->corpus,     o->format,
@@ -29,7 +29,7 @@ static void call_clear(Call *call) {
     g_strfreev(o->parts);
     g_strfreev(call->restart_argv);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OracleArguments, call_clear)
 
 static char *describe_verbs(const Command *self) {
     GString *text = g_string_new("Verbs; without arguments each runs what is shipped:\n");
@@ -47,7 +47,8 @@ static char *describe_verbs(const Command *self) {
 #define FLAG(name, place, help) \
     { name, 0, 0, G_OPTION_ARG_NONE, place, help, NULL }
 
-static gboolean parse(const Command *self, Call *call, int *argc, char ***argv, GError **error) {
+static gboolean parse(const Command *self, OracleArguments *call, int *argc, char ***argv,
+                      GError **error) {
     OracleOptions *o = &call->options;
     const GOptionEntry entries[] = {
         TEXT("url", &o->url, "The server under test (default: $PGURL)", "URL"),
@@ -97,7 +98,7 @@ static gboolean parse(const Command *self, Call *call, int *argc, char ***argv, 
     return command_parse(&described, entries, 1, G_MAXINT, argc, argv, error);
 }
 
-static gboolean check_options(Call *call, const VerbRow *verb, GError **error) {
+static gboolean check_options(OracleArguments *call, const VerbRow *verb, GError **error) {
     OracleOptions *o = &call->options;
     /* As rupg-compat spells it: gen --oracle tlp. */
     if (o->oracle_url && !o->judge && g_strv_contains(judge_names, o->oracle_url))
@@ -141,7 +142,7 @@ static void print_diff(const TestResult *test) {
         printf("%.300s\n", i < DIFF_LINES ? lines[i] : "[cut short: --report has more]\n");
 }
 
-static void print_results(const Call *call, const Results *results) {
+static void print_results(const OracleArguments *call, const Results *results) {
     progress_clear();
     if (call->json) {
         g_autoptr(json_t) report = results_json(results);
@@ -159,15 +160,15 @@ static void print_results(const Call *call, const Results *results) {
     fputs(text, stdout);
 }
 
-static void print_tables(const Call *call, const Results *results) {
+static void print_tables(const OracleArguments *call, const Results *results) {
     g_autofree char *text = call->json ? json_pretty(results->tables) : results_tables(results);
     progress_clear();
     if (json_object_size(results->tables))
         printf("%s\n", g_strstrip(text));
 }
 
-static ExitStatus run_verb(const Call *call, const VerbRow *verb, const char *const *arguments,
-                           gboolean *unreachable, GError **error) {
+static ExitStatus run_verb(const OracleArguments *call, const VerbRow *verb,
+                           const char *const *arguments, gboolean *unreachable, GError **error) {
     g_autofree char *title = g_strconcat("pglab oracle ", verb->name, NULL);
     g_autoptr(Results) results = results_new(title);
     results->verbose = call->verbose;
@@ -196,7 +197,7 @@ static ExitStatus run_verb(const Call *call, const VerbRow *verb, const char *co
                                                        : STATUS_OK;
 }
 
-static ExitStatus run_call(const Command *self, Call *call, int argc, char **argv,
+static ExitStatus run_call(const Command *self, OracleArguments *call, int argc, char **argv,
                            gboolean *unreachable, GError **error) {
     target_hide_arguments(argc, argv);
     const VerbRow *verb = parse(self, call, &argc, &argv, error) ? verb_find(argv[1], error) : NULL;
@@ -213,7 +214,7 @@ static ExitStatus run_call(const Command *self, Call *call, int argc, char **arg
 }
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
-    g_auto(Call) call = {0};
+    g_auto(OracleArguments) call = {0};
     gboolean bisect = g_strv_contains((const char *const *)argv, "--bisect"), unreachable = FALSE;
     ExitStatus status = run_call(self, &call, argc, argv, &unreachable, error);
     if (!bisect || !*error)

@@ -92,10 +92,10 @@ struct Nemesis {
     GPtrArray *active;    /* the oldest first */
     json_t *labels;       /* label to node names, as the steps run */
     json_t *guessed_labels;
-    json_t *installed;     /* by `install`, under keys of its own */
-    GHashTable *done;      /* for nemesis_first_time */
-    int faults, soundings; /* how many there were */
-    Firing *firing;        /* of the trigger that holds programs now, or NULL */
+    json_t *installed; /* by `install`, under keys of its own */
+    GHashTable *done;  /* for nemesis_first_time */
+    int faults, pings; /* how many there were */
+    Firing *firing;    /* of the trigger that holds programs now, or NULL */
     gboolean allows_misses;
 };
 

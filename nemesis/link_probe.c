@@ -60,27 +60,27 @@ static gboolean judge_burst(const Echo *echo, const Impairment *due, const Impai
                                         (double)echo->span / 1e3);
 }
 
-typedef gboolean (*Judge)(const Echo *echo, const Impairment *due, const Impairment *lifted,
-                          GError **error);
+typedef gboolean (*EchoTest)(const Echo *echo, const Impairment *due, const Impairment *lifted,
+                             GError **error);
 
 /* The fault's links that no partition hides, and how long the slowest may take. */
-static void choose_links(const Fault *fault, Sounding *sounding) {
+static void choose_links(const Fault *fault, Ping *ping) {
     guint nodes = fault->deployment->site->nodes->len;
-    gint64 bytes = (gint64)sounding->count * MAX(sounding->bytes, SMALL_BYTES);
+    gint64 bytes = (gint64)ping->count * MAX(ping->bytes, SMALL_BYTES);
     for (guint from = 0; from < nodes; from++) {
         for (guint to = 0; to < nodes; to++) {
             LinkState state = network_link_state(fault->nemesis, from, to, 0, fault->net->pod);
             const Impairment *due = &state.impairment;
             if (!links_has(&fault->net->links, from, to) || state.cut || state.flapping)
                 continue;
-            sounding->links.from[from] |= 1U << to;
-            sounding->patience = MAX(sounding->patience, due->delay + due->jitter +
-                                                             impairment_transmit_time(due, bytes));
+            ping->links.from[from] |= 1U << to;
+            ping->patience = MAX(ping->patience,
+                                 due->delay + due->jitter + impairment_transmit_time(due, bytes));
         }
     }
 }
 
-static gboolean judge_all(Fault *fault, const GArray *echoes, Judge judge, gboolean applied,
+static gboolean judge_all(Fault *fault, const GArray *echoes, EchoTest judge, gboolean applied,
                           GError **error) {
     for (guint i = 0; i < echoes->len; i++) {
         const Echo *echo = &g_array_index(echoes, Echo, i);
@@ -93,13 +93,12 @@ static gboolean judge_all(Fault *fault, const GArray *echoes, Judge judge, gbool
 }
 
 /* Chance or a busy machine can spoil a sample, so a few are taken before giving up. */
-static GArray *measure(Fault *fault, Sounding sounding, Judge judge, gboolean applied,
-                       GError **error) {
-    choose_links(fault, &sounding);
-    sounding.pod = fault->net->pod_host ? fault->net : NULL;
+static GArray *measure(Fault *fault, Ping ping, EchoTest judge, gboolean applied, GError **error) {
+    choose_links(fault, &ping);
+    ping.pod = fault->net->pod_host ? fault->net : NULL;
     for (int try = 1; try <= TRIES; try++) {
-        sounding.patience += MILLIS(50) * try;
-        g_autoptr(GArray) echoes = sounding_take(fault->nemesis, &sounding, error);
+        ping.patience += MILLIS(50) * try;
+        g_autoptr(GArray) echoes = ping_links(fault->nemesis, &ping, error);
         if (!echoes || judge_all(fault, echoes, judge, applied, try == TRIES ? error : NULL))
             return g_steal_pointer(&echoes);
     }
@@ -132,10 +131,10 @@ static Echo total(const GArray *echoes) {
 
 gboolean link_probe(Fault *fault, gboolean applied, GString *seen, GError **error) {
     const Impairment *own = &fault->net->impairment;
-    if (!applied && fault->net->pod_host && !sounding_finds_pod(fault->net))
+    if (!applied && fault->net->pod_host && !ping_finds_pod(fault->net))
         return fault_unmeasured(fault, seen, "not measured: the pod is gone");
     g_autoptr(GArray) echoes =
-        measure(fault, (Sounding){.count = sample_size(own)}, link_judge, applied, error);
+        measure(fault, (Ping){.count = sample_size(own)}, link_judge, applied, error);
     if (!echoes)
         return FALSE;
     if (!echoes->len)
@@ -147,8 +146,8 @@ gboolean link_probe(Fault *fault, gboolean applied, GString *seen, GError **erro
     if (!own->rate)
         return TRUE;
     /* About a quarter of a second's worth. */
-    Sounding burst = {.count = (int)CLAMP(own->rate / 32 / BURST_BYTES, 3, BURST_MOST),
-                      .bytes = BURST_BYTES};
+    Ping burst = {.count = (int)CLAMP(own->rate / 32 / BURST_BYTES, 3, BURST_MOST),
+                  .bytes = BURST_BYTES};
     g_autoptr(GArray) bursts = measure(fault, burst, judge_burst, applied, error);
     if (bursts && (sum = total(bursts)).span)
         g_string_append_printf(seen, "; a burst came at %.0f kbit/s",

@@ -1,7 +1,7 @@
 /* Whether links behave as the active faults say that they should. */
 #pragma once
 
-#include "nemesis/sounding.h"
+#include "nemesis/ping.h"
 
 /* Judges evenly spaced datagrams against `due`. `lifted` is what was just healed, or NULL. A busy
  * machine only ever adds time, so times are held to upper bounds only after a heal. */

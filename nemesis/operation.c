@@ -53,10 +53,10 @@ typedef struct {
     Deployment *deployment;
     Node *node;
     const char *sql;
-} Question;
+} NodeQuery;
 
 static gboolean holds(gpointer data, GError **why_not) {
-    const Question *question = data;
+    const NodeQuery *question = data;
     g_autoptr(json_t) rows =
         operation_sql(question->deployment, question->node, question->deployment->admin,
                       question->sql, SECONDS(5), why_not);
@@ -73,7 +73,7 @@ gboolean operation_see(Fault *fault, Node *node, const char *what, const char *c
                        GString *seen, GError **error) {
     g_autofree char *sql = g_strconcat("SELECT 1 AS yes WHERE ", condition, NULL);
     g_string_printf(seen, "SQL shows %s", what);
-    return loop_until(what, holds, &(Question){fault->deployment, node, sql}, MILLIS(200),
+    return loop_until(what, holds, &(NodeQuery){fault->deployment, node, sql}, MILLIS(200),
                       OPERATION_TIMEOUT, error);
 }
 

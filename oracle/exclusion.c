@@ -60,7 +60,7 @@ typedef enum {
     SYSTEM_COLUMN, /* one that every table has */
     CATALOG,       /* a column of a system catalog or view */
     CALL,          /* a call of the function that the column is named after */
-} Source;
+} ExclusionSource;
 
 typedef enum {
     WHOLE,
@@ -75,7 +75,7 @@ typedef enum {
 struct ColumnRule {
     Exclusion exclusion;
     Extent extent;
-    Source source;
+    ExclusionSource source;
     const char *columns;
     const char *types;
     const char *mentioned; /* in the statement */
@@ -133,7 +133,7 @@ static gboolean calls(const char *sql, const char *function) {
     return FALSE;
 }
 
-static gboolean comes_from(Source source, const char *sql, const Column *column) {
+static gboolean comes_from(ExclusionSource source, const char *sql, const Column *column) {
     switch (source) {
     case SYSTEM_COLUMN:
         return column->number < 0;

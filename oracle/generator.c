@@ -290,7 +290,7 @@ static void make_pqs(Generator *generator, Check *check, const char *from, const
     check->pivot = g_string_free(g_string_append_c(pivot, '\n'), FALSE);
 }
 
-Check *generator_next(Generator *generator, Judge judge) {
+Check *generator_next(Generator *generator, QueryJudge judge) {
     Check *check = g_new0(Check, 1);
     check->judge = judge;
     generator->output[0] = any_type(generator);

@@ -11,12 +11,12 @@ typedef enum {
     JUDGE_PQS,          /* a filter that the oracle finds true for a row keeps that row */
     JUDGE_LAYOUT,       /* the same rows, stored in other ways, give the same answer */
     JUDGE_COUNT,
-} Judge;
+} QueryJudge;
 
 extern const char *const judge_names[JUDGE_COUNT + 1];
 
 typedef struct {
-    Judge judge;
+    QueryJudge judge;
     /* TLP and NoREC: both have the same rows. PQS: `second` gives the predicate's value for the
      * pivot, and `first` lacks only its ending, such as "IS TRUE". */
     char *first, *second;
@@ -42,4 +42,4 @@ Script *generator_layout(const Generator *generator, const char *layout);
 /* The query, on that layout's tables. */
 char *generator_in_layout(const Generator *generator, const char *sql, const char *layout);
 
-Check *generator_next(Generator *generator, Judge judge);
+Check *generator_next(Generator *generator, QueryJudge judge);

@@ -8,7 +8,7 @@ typedef struct {
     Answers *answers;
     Answer *test; /* the one whose element is open */
     int depth;
-} Reader;
+} JunitReader;
 
 static const char *attribute(const char **names, const char **values, const char *name) {
     while (*names && !g_str_equal(*names, name))
@@ -18,7 +18,7 @@ static const char *attribute(const char **names, const char **values, const char
 
 static void on_start(GMarkupParseContext *context G_GNUC_UNUSED, const char *element,
                      const char **names, const char **values, gpointer data, GError **error) {
-    Reader *reader = data;
+    JunitReader *reader = data;
     if (++reader->depth > DEEPEST) {
         g_set_error(error, G_MARKUP_ERROR, G_MARKUP_ERROR_PARSE, "it is nested too deeply");
     } else if (g_str_equal(element, "testcase")) {
@@ -37,7 +37,7 @@ static void on_start(GMarkupParseContext *context G_GNUC_UNUSED, const char *ele
 
 static void on_end(GMarkupParseContext *context G_GNUC_UNUSED, const char *element, gpointer data,
                    GError **error G_GNUC_UNUSED) {
-    Reader *reader = data;
+    JunitReader *reader = data;
     reader->depth--;
     if (g_str_equal(element, "testcase"))
         reader->test = NULL;
@@ -45,7 +45,7 @@ static void on_end(GMarkupParseContext *context G_GNUC_UNUSED, const char *eleme
 
 gboolean junit_reader_read(const char *text, Answers *answers, GError **error) {
     static const GMarkupParser parser = {.start_element = on_start, .end_element = on_end};
-    Reader reader = {.answers = answers};
+    JunitReader reader = {.answers = answers};
     g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&parser, 0, &reader, NULL);
     return g_markup_parse_context_parse(context, text, -1, error) &&
            g_markup_parse_context_end_parse(context, error);

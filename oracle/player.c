@@ -24,7 +24,7 @@ typedef struct {
     GQueue questions;      /* what was sent for each exchange that is under way */
     GString *question;
     gboolean due, cancelled, over;
-} Connection;
+} ReplayedConnection;
 
 typedef struct {
     Door *door;
@@ -38,7 +38,7 @@ typedef struct {
 } Player;
 
 static void connection_free(gpointer data) {
-    Connection *connection = data;
+    ReplayedConnection *connection = data;
     session_free(connection->session);
     g_hash_table_unref(connection->lessons);
     g_hash_table_unref(connection->successes);
@@ -62,7 +62,7 @@ static char *advance(Position *position, char type) {
     return place;
 }
 
-static gboolean caught_up(const Connection *connection) {
+static gboolean caught_up(const ReplayedConnection *connection) {
     const Position *live = &connection->live, *recorded = &connection->recorded;
     return connection->over || live->ready > recorded->ready ||
            (live->ready == recorded->ready && (live->marks >= recorded->marks || live->failed));
@@ -132,7 +132,7 @@ static json_t *translate_field(const Player *player, const json_t *field) {
     return bytes_to_json(bytes->data, bytes->len);
 }
 
-static void keep_answer(Player *player, Connection *connection) {
+static void keep_answer(Player *player, ReplayedConnection *connection) {
     g_autoptr(Answer) answer = session_take(connection->session);
     g_autofree char *question = g_queue_pop_head(&connection->questions);
     answer->must_succeed =
@@ -145,7 +145,7 @@ static void keep_answer(Player *player, Connection *connection) {
     connection->cancelled = FALSE;
 }
 
-static void receive(Player *player, Connection *connection, Micros deadline) {
+static void receive(Player *player, ReplayedConnection *connection, Micros deadline) {
     /* A cancel that overtook its statement did nothing. */
     while (connection->cancelled && clock_now() < deadline &&
            !session_stirs(connection->session, SECONDS(1)))
@@ -169,7 +169,7 @@ static void send_oldest(Player *player);
 
 /* The recording had sent all that is held by now, and one of those may free the lock. Returns
  * the time that holding them has cost. */
-static Micros end_stall(Player *player, const Connection *connection) {
+static Micros end_stall(Player *player, const ReplayedConnection *connection) {
     Micros lost = 0;
     for (; player->held.length && !session_stirs(connection->session, STALL); lost += STALL)
         send_oldest(player);
@@ -177,7 +177,7 @@ static Micros end_stall(Player *player, const Connection *connection) {
 }
 
 static void catch_up(Player *player) {
-    for (Connection *connection = NULL; (connection = g_queue_pop_head(&player->due));) {
+    for (ReplayedConnection *connection = NULL; (connection = g_queue_pop_head(&player->due));) {
         connection->due = FALSE;
         for (Micros deadline = clock_now() + player->door->timeout; !caught_up(connection);) {
             deadline += end_stall(player, connection);
@@ -186,7 +186,7 @@ static void catch_up(Player *player) {
     }
 }
 
-static void expect(Player *player, Connection *connection, const json_t *message) {
+static void expect(Player *player, ReplayedConnection *connection, const json_t *message) {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     message_encode(FROM_SERVER, message, bytes, NULL);
     const Position *recorded = &connection->recorded;
@@ -205,7 +205,7 @@ static gboolean ends_request(const json_t *message) {
                            message_text(message, 0));
 }
 
-static void note_question(Connection *connection, const json_t *message) {
+static void note_question(ReplayedConnection *connection, const json_t *message) {
     g_autofree char *line = json_dumps(message, 0);
     g_string_append_printf(connection->question, "%s%.500s", connection->question->len ? "\n" : "",
                            line);
@@ -223,25 +223,25 @@ static void start(Player *player, const TraceStep *step) {
             ->withheld = EXCLUDE_PHYSICAL_REPLICATION;
         return;
     }
-    Connection *connection = g_new(Connection, 1);
-    *connection =
-        (Connection){.number = step->connection,
-                     .session = session_new(player->door),
-                     .lessons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                     .successes = g_hash_table_new(NULL, NULL),
-                     .question = g_string_new(NULL)};
+    ReplayedConnection *connection = g_new(ReplayedConnection, 1);
+    *connection = (ReplayedConnection){
+        .number = step->connection,
+        .session = session_new(player->door),
+        .lessons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .successes = g_hash_table_new(NULL, NULL),
+        .question = g_string_new(NULL)};
     g_hash_table_insert(player->connections, GINT_TO_POINTER(step->connection), connection);
     note_question(connection, step->message);
     session_start(connection->session, step->message);
 }
 
 static void finish(gpointer number G_GNUC_UNUSED, gpointer data, gpointer player) {
-    Connection *connection = data;
+    ReplayedConnection *connection = data;
     if (!connection->over)
         keep_answer(player, connection);
 }
 
-static void act(Player *player, Connection *connection, const TraceStep *step) {
+static void act(Player *player, ReplayedConnection *connection, const TraceStep *step) {
     if (step->kind == STEP_CANCEL) {
         connection->cancelled = connection->questions.length > 0;
         session_cancel(connection->session);
@@ -265,7 +265,7 @@ static const TraceStep *step_at(const Player *player, guint index) {
 static void send_step(Player *player, guint index) {
     const TraceStep *step = step_at(player, index);
     const Pace *pace = &player->paces[index];
-    Connection *connection =
+    ReplayedConnection *connection =
         g_hash_table_lookup(player->connections, GINT_TO_POINTER(step->connection));
     if (!connection)
         return;
@@ -315,7 +315,7 @@ static void play_step(Player *player, guint index) {
         catch_up(player);
     for (GList *link = NULL; (link = next_due(player, index));)
         send_held(player, link);
-    Connection *connection =
+    ReplayedConnection *connection =
         g_hash_table_lookup(player->connections, GINT_TO_POINTER(step->connection));
     if (step->kind == STEP_PAUSE)
         loop_sleep(MILLIS(step->milliseconds), NULL);

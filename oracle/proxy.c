@@ -19,7 +19,7 @@ typedef struct {
     Agenda *agenda;
     GHashTable *secret;
     gboolean client_gone, server_gone;
-} Link;
+} ProxyLink;
 
 struct Proxy {
     const Endpoint *server;
@@ -35,7 +35,7 @@ struct Proxy {
 };
 
 static void link_free(gpointer data) {
-    Link *link = data;
+    ProxyLink *link = data;
     channel_close(link->client);
     g_clear_pointer(&link->server, channel_close);
     json_decref(link->startup);
@@ -53,10 +53,10 @@ static gboolean on_client(int listener, GIOCondition condition G_GNUC_UNUSED, gp
     Proxy *proxy = data;
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     if (fd >= 0) {
-        Link *link = g_new(Link, 1);
-        *link = (Link){.client = channel_adopt(fd),
-                       .agenda = agenda_new(),
-                       .secret = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        ProxyLink *link = g_new(ProxyLink, 1);
+        *link = (ProxyLink){.client = channel_adopt(fd),
+                            .agenda = agenda_new(),
+                            .secret = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
         channel_watch(link->client, stir, proxy);
         g_ptr_array_add(proxy->links, link);
     }
@@ -107,7 +107,7 @@ static void write_step(Proxy *proxy, const TraceStep *step) {
 }
 
 /* Takes `message`. Time matters only when a client acts while a request is still unanswered. */
-static void record(Proxy *proxy, TraceStepKind kind, const Link *link, json_t *message) {
+static void record(Proxy *proxy, TraceStepKind kind, const ProxyLink *link, json_t *message) {
     gint64 waited = (clock_now() - proxy->last_at) / 1000;
     if (proxy->last.connection && proxy->last.kind == STEP_SEND && waited >= SHORTEST_PAUSE_MS &&
         (kind == STEP_CANCEL || (kind == STEP_SEND && link->number != proxy->last.connection)))
@@ -123,13 +123,13 @@ static void record(Proxy *proxy, TraceStepKind kind, const Link *link, json_t *m
 static void record_cancel(Proxy *proxy, const Cursor *key) {
     g_autoptr(GBytes) bytes = g_bytes_new_static(key->at, key->end - key->at);
     for (guint i = 0; i < proxy->links->len; i++) {
-        const Link *link = proxy->links->pdata[i];
+        const ProxyLink *link = proxy->links->pdata[i];
         if (link->number && link->key && g_bytes_equal(link->key, bytes))
             record(proxy, STEP_CANCEL, link, NULL);
     }
 }
 
-static gboolean pass_opening(Proxy *proxy, Link *link, const Message *message, Micros timeout,
+static gboolean pass_opening(Proxy *proxy, ProxyLink *link, const Message *message, Micros timeout,
                              GError **error) {
     Cursor cursor = cursor_on(message);
     guint32 code = cursor_number(&cursor, 4);
@@ -152,7 +152,7 @@ static gboolean pass_opening(Proxy *proxy, Link *link, const Message *message, M
     return TRUE;
 }
 
-static gboolean pass_sent(Proxy *proxy, Link *link, const Message *message, GError **error) {
+static gboolean pass_sent(Proxy *proxy, ProxyLink *link, const Message *message, GError **error) {
     channel_send(link->server, message);
     if (message->type == 'p' || !link->number)
         return TRUE;
@@ -164,7 +164,7 @@ static gboolean pass_sent(Proxy *proxy, Link *link, const Message *message, GErr
     return TRUE;
 }
 
-static void pass_authentication(Proxy *proxy, Link *link, const Message *message) {
+static void pass_authentication(Proxy *proxy, ProxyLink *link, const Message *message) {
     /* The client has no TLS here, and refuses an offer to bind the channel. */
     static const char offer[] = "\0\0\0\12SCRAM-SHA-256\0";
     Cursor cursor = cursor_on(message);
@@ -178,7 +178,8 @@ static void pass_authentication(Proxy *proxy, Link *link, const Message *message
     }
 }
 
-static gboolean pass_received(Proxy *proxy, Link *link, const Message *message, GError **error) {
+static gboolean pass_received(Proxy *proxy, ProxyLink *link, const Message *message,
+                              GError **error) {
     if (message->type == 'R') {
         pass_authentication(proxy, link, message);
         return TRUE;
@@ -203,7 +204,7 @@ static gboolean has_ended(const GError *cause, const char *who) {
 }
 
 /* Returns whether the link is still of use. */
-static gboolean pump(Proxy *proxy, Link *link, Micros timeout) {
+static gboolean pump(Proxy *proxy, ProxyLink *link, Micros timeout) {
     g_autoptr(GError) ours = NULL;
     g_autoptr(GError) theirs = NULL;
     Message message;

@@ -8,11 +8,11 @@ typedef struct {
     const ColumnRule *rule;
     gboolean binary;
     gboolean key; /* of the ORDER BY */
-} Field;
+} RowField;
 
 struct Rows {
     char *sql;
-    Field *fields;
+    RowField *fields;
     size_t count;
     gboolean is_plan;
     gboolean exact; /* the order is promised, by keys that are not in the result */
@@ -68,7 +68,7 @@ static void find_keys(Rows *rows, const json_t *columns) {
 Rows *rows_new(const char *sql, gboolean unordered, const json_t *columns, const json_t *formats) {
     Rows *rows = g_new(Rows, 1);
     *rows = (Rows){.sql = g_strdup(sql),
-                   .fields = g_new0(Field, json_array_size(columns)),
+                   .fields = g_new0(RowField, json_array_size(columns)),
                    .count = json_array_size(columns),
                    .is_plan = sql_starts_with(sql, "explain"),
                    .lines = g_ptr_array_new_with_free_func(g_free),
@@ -107,7 +107,7 @@ static void sort_tied(Rows *rows) {
     rows->tied_from = rows->lines->len;
 }
 
-static void add_value(Rows *rows, const Field *field, const guint8 *bytes, size_t length) {
+static void add_value(Rows *rows, const RowField *field, const guint8 *bytes, size_t length) {
     size_t start = rows->line->len;
     if (!bytes && !exclusion_covers_null(field->rule)) {
         g_string_append(rows->line, "NULL");
@@ -125,7 +125,7 @@ static void add_value(Rows *rows, const Field *field, const guint8 *bytes, size_
 }
 
 gboolean rows_add(Rows *rows, const Message *data_row, GError **error) {
-    static const Field undescribed = {0};
+    static const RowField undescribed = {0};
     Cursor cursor = cursor_on(data_row);
     g_string_assign(rows->line, "row");
     g_string_truncate(rows->key, 0);

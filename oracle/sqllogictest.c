@@ -20,7 +20,7 @@ typedef struct {
     gboolean foreign, reconnects;
     guint connection;
     gint64 repeats;
-} Reader;
+} LogicTestReader;
 
 typedef struct {
     const char *path;
@@ -30,10 +30,10 @@ typedef struct {
     char **words; /* of the head; followed by three more NULLs */
 } Place;
 
-typedef void Handler(Reader *reader, Place *place);
+typedef void Handler(LogicTestReader *reader, Place *place);
 static Handler *find_handler(const char *word);
-static void read_lines(Reader *reader, const char *path, char **lines, int from, int to);
-static void read_text(Reader *reader, const char *path, const char *text);
+static void read_lines(LogicTestReader *reader, const char *path, char **lines, int from, int to);
+static void read_text(LogicTestReader *reader, const char *path, const char *text);
 
 static gboolean is_blank(const char *line) {
     return !line || !line[strspn(line, " \t")];
@@ -54,7 +54,8 @@ static char **split_words(const char *line) {
     return (char **)g_ptr_array_free(words, FALSE);
 }
 
-static Statement *add(Reader *reader, const Place *place, const char *sql, const char *unusable) {
+static Statement *add(LogicTestReader *reader, const Place *place, const char *sql,
+                      const char *unusable) {
     Statement *statement = script_add(reader->script, g_strdup(unusable ? "" : sql), place->line);
     char *id = g_strdup_printf("%s:%d", place->path, place->line);
     guint times = GPOINTER_TO_UINT(g_hash_table_lookup(reader->ids, id)) + 1;
@@ -117,7 +118,7 @@ static void substitute(gpointer name, gpointer value, gpointer sql) {
     g_string_replace(sql, form + 1, value, 0);
 }
 
-static gboolean needs_value(const Reader *reader, const char *sql) {
+static gboolean needs_value(const LogicTestReader *reader, const char *sql) {
     for (const char *at = sql; (at = strchr(at, '$')); at++) {
         g_autofree char *name =
             g_strndup(at + 1, strspn(at + 1, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"));
@@ -127,7 +128,7 @@ static gboolean needs_value(const Reader *reader, const char *sql) {
     return FALSE;
 }
 
-static guint connection_named(Reader *reader, const char *name) {
+static guint connection_named(LogicTestReader *reader, const char *name) {
     if (!name || g_str_equal(name, "default"))
         return 0;
     if (!g_hash_table_contains(reader->connections, name))
@@ -137,7 +138,7 @@ static guint connection_named(Reader *reader, const char *name) {
 }
 
 /* DuckDB has a connection's name where the others have a pattern or a way to sort. */
-static guint connection_of(Reader *reader, char **words) {
+static guint connection_of(LogicTestReader *reader, char **words) {
     const char *name = words[3] ? NULL : words[2];
     gboolean named =
         name && (g_str_equal(words[1], "ok") || g_hash_table_contains(reader->connections, name) ||
@@ -151,7 +152,7 @@ static gboolean has_option(char **words, const char *option) {
     return *words != NULL;
 }
 
-static const char *find_obstacle(const Reader *reader, gboolean async, guint connection,
+static const char *find_obstacle(const LogicTestReader *reader, gboolean async, guint connection,
                                  const char *sql) {
     return !*sql                           ? "the record has no SQL"
            : async                         ? "it is to run beside the records that follow"
@@ -161,13 +162,13 @@ static const char *find_obstacle(const Reader *reader, gboolean async, guint con
                                            : NULL;
 }
 
-static void end_record(Reader *reader) {
+static void end_record(LogicTestReader *reader) {
     reader->foreign = FALSE;
     reader->connection = 0;
     reader->repeats = 1;
 }
 
-static void read_sql(Reader *reader, Place *place) {
+static void read_sql(LogicTestReader *reader, Place *place) {
     char **words = place->words;
     gboolean fails = is_one_of(words[1], STRV("error", "maybe"));
     g_autoptr(GString) sql = take_body(place, fails);
@@ -194,25 +195,26 @@ static void read_sql(Reader *reader, Place *place) {
     end_record(reader);
 }
 
-static void set_aside(Reader *reader, Place *place, gboolean has_message, const char *why) {
+static void set_aside(LogicTestReader *reader, Place *place, gboolean has_message,
+                      const char *why) {
     g_string_free(take_body(place, has_message), TRUE);
     if (!reader->foreign && !reader->skipping)
         add(reader, place, NULL, why);
     end_record(reader);
 }
 
-static void read_system(Reader *reader, Place *place) {
+static void read_system(LogicTestReader *reader, Place *place) {
     set_aside(reader, place, TRUE, "it is a shell command");
 }
 
-static void read_let(Reader *reader, Place *place) {
+static void read_let(LogicTestReader *reader, Place *place) {
     for (char **name = place->words + 1; *name; name++)
         g_hash_table_add(reader->results, g_strstrip(g_strdelimit(g_strdup(*name), "$,", ' ')));
     set_aside(reader, place, FALSE, "it sets a variable from a query's result");
 }
 
 /* One of DuckDB's, on a loop's variable: "i=1", "i<>2", "i>=3". */
-static gboolean comparison_holds(const Reader *reader, const char *term) {
+static gboolean comparison_holds(const LogicTestReader *reader, const char *term) {
     g_autofree char *name = g_strndup(term, strcspn(term, "<>=!"));
     const char *sign = term + strlen(name), *wanted = sign + strspn(sign, "<>=!");
     const char *value = g_hash_table_lookup(reader->variables, name);
@@ -225,7 +227,7 @@ static gboolean comparison_holds(const Reader *reader, const char *term) {
            (*sign == '>' && left > right);
 }
 
-static void read_condition(Reader *reader, Place *place) {
+static void read_condition(LogicTestReader *reader, Place *place) {
     const char *subject = place->words[1];
     /* CockroachDB's ways of running itself. */
     if (!subject || g_str_equal(subject, "config"))
@@ -238,7 +240,7 @@ static void read_condition(Reader *reader, Place *place) {
     reader->foreign |= holds == g_str_equal(place->words[0], "skipif");
 }
 
-static void read_setting(Reader *reader, Place *place) {
+static void read_setting(LogicTestReader *reader, Place *place) {
     const char *word = place->words[0], *value = place->words[1];
     if (g_str_equal(word, "halt")) {
         reader->halted = !reader->foreign && !reader->skipping;
@@ -261,12 +263,12 @@ static void read_setting(Reader *reader, Place *place) {
     }
 }
 
-static gboolean may_repeat(Reader *reader) {
+static gboolean may_repeat(LogicTestReader *reader) {
     return reader->depth < MOST_NESTED && reader->rounds++ < MOST_ROUNDS &&
            reader->bytes < SCRIPT_MAX_BYTES;
 }
 
-static void read_include(Reader *reader, Place *place) {
+static void read_include(LogicTestReader *reader, Place *place) {
     const char *name = place->words[1] ? place->words[1] : "";
     g_autofree char *parent = g_path_get_dirname(place->path);
     g_autoptr(GRegex) special = g_regex_new("[][*?\\\\]", G_REGEX_RAW, 0, NULL);
@@ -328,7 +330,7 @@ static GPtrArray *loop_values(char **words) {
 }
 
 /* The rounds of a concurrent loop run one after another. */
-static void read_loop(Reader *reader, Place *place) {
+static void read_loop(LogicTestReader *reader, Place *place) {
     if (!place->words[2]) {
         set_aside(reader, place, FALSE, "the loop has no values");
         return;
@@ -369,7 +371,7 @@ static Handler *find_handler(const char *word) {
                                          : NULL;
 }
 
-static void read_lines(Reader *reader, const char *path, char **lines, int from, int to) {
+static void read_lines(LogicTestReader *reader, const char *path, char **lines, int from, int to) {
     reader->depth++;
     for (Place place = {.path = path, .lines = lines, .at = from}; place.at < to && !reader->halted;
          place.at++) {
@@ -385,7 +387,7 @@ static void read_lines(Reader *reader, const char *path, char **lines, int from,
     reader->depth--;
 }
 
-static void read_text(Reader *reader, const char *path, const char *text) {
+static void read_text(LogicTestReader *reader, const char *path, const char *text) {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     for (size_t length = 0; *text; text += length + (text[length] == '\n')) {
         length = strcspn(text, "\n");
@@ -403,12 +405,12 @@ Script *sqllogictest_parse(const char *path, const char *text) {
     g_autoptr(GHashTable) variables = table_new(g_free);
     g_autoptr(GHashTable) results = table_new(NULL);
     g_autoptr(GHashTable) connections = table_new(NULL);
-    Reader reader = {.script = script_new(path),
-                     .ids = ids,
-                     .variables = variables,
-                     .results = results,
-                     .connections = connections,
-                     .repeats = 1};
+    LogicTestReader reader = {.script = script_new(path),
+                              .ids = ids,
+                              .variables = variables,
+                              .results = results,
+                              .connections = connections,
+                              .repeats = 1};
     read_text(&reader, path, text);
     return reader.script;
 }

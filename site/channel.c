@@ -4,7 +4,7 @@
 #include "common/error.h"
 #include "common/loop.h"
 
-struct Channel {
+struct AgentChannel {
     GSubprocess *process;
     Wire *wire;
     Tunnels *tunnels;
@@ -81,7 +81,7 @@ static void settle(Call *call, json_t *reply) {
 }
 
 /* One at a time, since a callback may forget other calls. */
-static void abandon_calls(Channel *channel) {
+static void abandon_calls(AgentChannel *channel) {
     while (g_hash_table_size(channel->calls)) {
         GHashTableIter first;
         gpointer call = NULL;
@@ -92,7 +92,7 @@ static void abandon_calls(Channel *channel) {
     }
 }
 
-static void on_reply(Channel *channel, const char *text) {
+static void on_reply(AgentChannel *channel, const char *text) {
     g_autoptr(json_t) reply = json_loads(text, 0, NULL);
     gpointer call = NULL;
     if (g_hash_table_steal_extended(
@@ -101,7 +101,7 @@ static void on_reply(Channel *channel, const char *text) {
 }
 
 static void on_line(char *line, size_t length, gpointer data) {
-    Channel *channel = data;
+    AgentChannel *channel = data;
     char *tab = NULL;
     if (!line) {
         channel->ended = TRUE;
@@ -126,7 +126,7 @@ static void describe_call(Call *call, const char *op, const json_t *args) {
 
 Call *node_begin(Node *node, const char *op, json_t *args) {
     g_assert(node && op && (!args || json_is_object(args)));
-    Channel *channel = node->channel;
+    AgentChannel *channel = node->channel;
     Call *call = g_new(Call, 1);
     *call = (Call){.node = node, .began = clock_now()};
     describe_call(call, op, args);
@@ -179,11 +179,11 @@ Tunnels *channel_tunnels(const Node *node) {
 
 gboolean channel_open(Node *node, int in, int out, NodeSink sink, gpointer data, GError **error) {
     g_assert(!node->channel);
-    Channel *channel = node->channel = g_new(Channel, 1);
-    *channel = (Channel){.wire = wire_new(in, out, TRUE, on_line, channel),
-                         .calls = g_hash_table_new(NULL, NULL),
-                         .sink = sink,
-                         .sink_data = data};
+    AgentChannel *channel = node->channel = g_new(AgentChannel, 1);
+    *channel = (AgentChannel){.wire = wire_new(in, out, TRUE, on_line, channel),
+                              .calls = g_hash_table_new(NULL, NULL),
+                              .sink = sink,
+                              .sink_data = data};
     channel->tunnels = tunnels_new(channel->wire);
 
     Micros before = clock_now();
@@ -217,7 +217,7 @@ static void on_exit_seen(GObject *process G_GNUC_UNUSED, GAsyncResult *result G_
 }
 
 void node_detach(Node *node) {
-    g_autofree Channel *channel = node->channel;
+    g_autofree AgentChannel *channel = node->channel;
     if (!channel)
         return;
     on_line(NULL, 0, channel);

@@ -9,7 +9,7 @@
 /* Every agent accepts TCP connections on this port. */
 enum { NODE_PROBE_PORT = 7654 };
 
-typedef struct Channel Channel;
+typedef struct AgentChannel AgentChannel;
 
 typedef struct {
     char *name;        /* "n1", "control" */
@@ -23,7 +23,7 @@ typedef struct {
     char **networks; /* every address and range that is this node's, as CIDRs of both families */
     char *host;      /* the site's own name for it, if it has one */
     char *dir;       /* its disk: a folder that its services may write in */
-    Channel *channel;
+    AgentChannel *channel;
 } Node;
 
 /* Gets what agents append to the run directory. */

@@ -7,13 +7,13 @@ typedef struct {
     SuiteOptions options;
     char **only;
     char *probes;
-} Step;
+} SuiteStep;
 
-static void step_clear(Step *step) {
+static void step_clear(SuiteStep *step) {
     g_strfreev(step->only);
     g_free(step->probes);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Step, step_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SuiteStep, step_clear)
 
 /* "all", one part, or a list of parts. */
 static gboolean read_parts(const Yaml *node, SuiteOptions *options, GError **error) {
@@ -33,7 +33,7 @@ static gboolean read_parts(const Yaml *node, SuiteOptions *options, GError **err
     return TRUE;
 }
 
-static gboolean read_step(const Yaml *args, Step *step, GError **error) {
+static gboolean read_step(const Yaml *args, SuiteStep *step, GError **error) {
     SuiteOptions *options = &step->options;
     if (args->kind != YAML_MAP)
         return read_parts(args, options, error);
@@ -55,7 +55,7 @@ static gboolean read_step(const Yaml *args, Step *step, GError **error) {
 }
 
 gboolean suite_step_check(const Yaml *args, GError **error) {
-    g_auto(Step) step = {0};
+    g_auto(SuiteStep) step = {0};
     return read_step(args, &step, error) &&
            (suite_check(&step.options, error) || yaml_locate(args, error));
 }
@@ -72,7 +72,7 @@ static char *report_path(const char *run_dir) {
 
 json_t *suite_step_run(const Yaml *args, const char *conninfo, const char *run_dir,
                        GError **error) {
-    g_auto(Step) step = {0};
+    g_auto(SuiteStep) step = {0};
     g_autoptr(Results) results = results_new("pglab suite, in a lab");
     g_autofree char *path = report_path(run_dir);
     if (!read_step(args, &step, error) ||

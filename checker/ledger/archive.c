@@ -7,7 +7,7 @@ typedef struct {
     gint64 missing; /* the cluster kept them, and the archive should have them */
     gint64 erased;  /* the cluster erased them, and the restore has them */
     Span missing_between;
-} Comparison;
+} RestoreDiff;
 
 /* When the newest write that both have was called. All that was acked before precedes it in WAL. */
 static Micros archive_end(const Evidence *run, const Dump *restored) {
@@ -24,8 +24,8 @@ static Micros archive_end(const Evidence *run, const Dump *restored) {
     return end;
 }
 
-static Comparison compare(const Evidence *run, const Dump *restored, Micros end) {
-    Comparison found = {.missing_between = {TIME_NEVER, 0}};
+static RestoreDiff compare(const Evidence *run, const Dump *restored, Micros end) {
+    RestoreDiff found = {.missing_between = {TIME_NEVER, 0}};
     for (guint i = 0; i < run->ledger->clients->len; i++) {
         const Client *client = ledger_client(run->ledger, i);
         size_t number = client->first_write;
@@ -53,7 +53,7 @@ static gint64 final_timeline(const Evidence *run) {
     return 0;
 }
 
-static Judgement describe(const Judge *judge, const RestoreEvent *restore, const Comparison *found,
+static Judgement describe(const Judge *judge, const RestoreEvent *restore, const RestoreDiff *found,
                           gint64 timeline) {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     if (found->missing)
@@ -103,7 +103,7 @@ gboolean judge_archive(Judge *judge, GError **error G_GNUC_UNUSED) {
     restored = restored->like_first ? run->final : restored;
     /* An archiver that is not done may yet bring the rest, and with it a later timeline. */
     gboolean behind = restore->archiver != ARCHIVER_DONE;
-    Comparison found = compare(run, restored, behind ? archive_end(run, restored) : TIME_NEVER);
+    RestoreDiff found = compare(run, restored, behind ? archive_end(run, restored) : TIME_NEVER);
     gint64 timeline = final_timeline(run);
     if (found.missing || restore->timeline > timeline ||
         (!behind && (found.erased || restore->timeline != timeline)))

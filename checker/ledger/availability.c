@@ -11,7 +11,7 @@ typedef struct {
     GPtrArray *nodes;
     char *cut_off; /* from whom, in which partition */
     Spans acks, surviving;
-} Side;
+} PartitionSide;
 
 static gint64 percent_of_fault(const Evidence *run, Micros part) {
     Micros whole = spans_total(&run->faulty);
@@ -74,8 +74,8 @@ static char *find_cut_off(const Evidence *run, const char *node) {
     return g_strjoinv("\n", (char **)others->pdata);
 }
 
-static Side *side_of(const Evidence *run, GArray *sides, const char *node) {
-    ARRAY_EACH(Side, side, sides) {
+static PartitionSide *side_of(const Evidence *run, GArray *sides, const char *node) {
+    ARRAY_EACH(PartitionSide, side, sides) {
         if (g_ptr_array_find_with_equal_func(side->nodes, node, g_str_equal, NULL))
             return side;
     }
@@ -83,18 +83,18 @@ static Side *side_of(const Evidence *run, GArray *sides, const char *node) {
     guint i = 0;
     /* The last side takes all the rest. */
     while (i < MIN(sides->len, MOST_SIDES - 1) &&
-           !g_str_equal(g_array_index(sides, Side, i).cut_off, cut_off))
+           !g_str_equal(g_array_index(sides, PartitionSide, i).cut_off, cut_off))
         i++;
     if (i == sides->len)
-        ARRAY_ADD(Side, sides, g_ptr_array_new(), g_steal_pointer(&cut_off),
+        ARRAY_ADD(PartitionSide, sides, g_ptr_array_new(), g_steal_pointer(&cut_off),
                   spans_new(LONGEST_PAUSE), spans_new(LONGEST_PAUSE));
-    Side *side = &g_array_index(sides, Side, i);
+    PartitionSide *side = &g_array_index(sides, PartitionSide, i);
     g_ptr_array_add(side->nodes, (char *)node);
     return side;
 }
 
 static void side_clear(gpointer data) {
-    Side *side = data;
+    PartitionSide *side = data;
     g_ptr_array_unref(side->nodes);
     g_free(side->cut_off);
     spans_clear(&side->acks);
@@ -102,13 +102,13 @@ static void side_clear(gpointer data) {
 }
 
 static GArray *gather_sides(const Evidence *run) {
-    GArray *sides = g_array_new(FALSE, FALSE, sizeof(Side));
+    GArray *sides = g_array_new(FALSE, FALSE, sizeof(PartitionSide));
     g_array_set_clear_func(sides, side_clear);
     for (guint i = 0; i < run->ledger->clients->len; i++) {
         const Client *client = ledger_client(run->ledger, i);
         if (!client->writes->len)
             continue;
-        Side *side = side_of(run, sides, client_node(client));
+        PartitionSide *side = side_of(run, sides, client_node(client));
         ARRAY_EACH(const Write, write, client->writes) {
             if (!write_is_clean_ack(write))
                 continue;
@@ -141,7 +141,7 @@ void measure_availability(Judge *judge) {
     g_auto(Spans) acks = spans_new(LONGEST_PAUSE);
     g_auto(Spans) surviving = spans_new(LONGEST_PAUSE);
     gboolean parted = sides->len > 1 && has_partition(run);
-    ARRAY_EACH(Side, side, sides) {
+    ARRAY_EACH(PartitionSide, side, sides) {
         g_array_append_vals(acks.list, side->acks.list->data, side->acks.list->len);
         g_array_append_vals(surviving.list, side->surviving.list->data, side->surviving.list->len);
         if (!parted)

@@ -164,7 +164,7 @@ static EndedBy find_what_ended(const Judge *judge, const Down *down) {
 typedef struct {
     guint *told; /* how often, for each of the ledger's errors */
     guint64 acks, turned_down;
-} Answers;
+} ReplyCounts;
 
 /* At an outage's ends some clients are served already, or still, so its share of errors is taken
  * from its middle. */
@@ -173,7 +173,7 @@ static gboolean is_midway(const Down *down, Micros time) {
 }
 
 static void count_answers(const Evidence *run, const ClientNode *node, const Down *down,
-                          Answers *answers) {
+                          ReplyCounts *answers) {
     SpanCursor away = {.spans = &node->cut_off};
     for (guint i = 0; i < node->writers->len; i++) {
         const Client *client = node->writers->pdata[i];
@@ -202,7 +202,7 @@ static const ClientError *name_errors(const Judge *judge, const GArray *nodes, c
                                       Outage *outage) {
     const Errors *errors = &judge->run->ledger->errors;
     g_autofree guint *told = g_new0(guint, errors->list->len + 1);
-    Answers answers = {.told = told};
+    ReplyCounts answers = {.told = told};
     ARRAY_EACH(const ClientNode, node, nodes) {
         count_answers(judge->run, node, down, &answers);
     }

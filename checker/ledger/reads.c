@@ -14,9 +14,9 @@ typedef struct {
     Mark *marks;             /* one more than its writes */
     gboolean has_strays;     /* then `rows` is too low */
     guint32 seq, seq_before; /* as this read and the one before saw it */
-} Writer;
+} SeenWriter;
 
-static void mark_writer(const Evidence *run, Writer *writer) {
+static void mark_writer(const Evidence *run, SeenWriter *writer) {
     const Client *client = writer->client;
     const Write *writes = (const Write *)(void *)client->writes->data;
     const guint8 *copies = run->final->copies + client->first_write;
@@ -35,7 +35,7 @@ static void mark_writer(const Evidence *run, Writer *writer) {
     writer->has_strays = !client->dense || writes[0].seq > 1;
 }
 
-static inline void check_seen(const Evidence *run, const Writer *writer, const Seen *seen,
+static inline void check_seen(const Evidence *run, const SeenWriter *writer, const Seen *seen,
                               ReadFlaws *flaws) {
     if (run->final_doubt || !seen->seq)
         return;
@@ -53,7 +53,7 @@ static inline void check_seen(const Evidence *run, const Writer *writer, const S
     flaws->holed |= seen->count <= mark->acked;
 }
 
-static ReadFlaws check_read(const Evidence *run, Writer *writers, const GPtrArray *active,
+static ReadFlaws check_read(const Evidence *run, SeenWriter *writers, const GPtrArray *active,
                             const Read *read) {
     ReadFlaws flaws = {0};
     for (guint i = 0; i < read->seen; i++) {
@@ -63,7 +63,7 @@ static ReadFlaws check_read(const Evidence *run, Writer *writers, const GPtrArra
     }
     Micros missed = TIME_NEVER;
     for (guint i = 0; i < active->len; i++) {
-        Writer *writer = active->pdata[i];
+        SeenWriter *writer = active->pdata[i];
         guint after = client_writes_below(writer->client, (guint64)writer->seq + 1);
         missed = MIN(missed, writer->marks[after].next_ack);
         flaws.backwards |= writer->seq < writer->seq_before;
@@ -78,13 +78,13 @@ static ReadFlaws check_read(const Evidence *run, Writer *writers, const GPtrArra
 void reads_visit(const Evidence *run, ReadVisit visit, gpointer data) {
     const Ledger *ledger = run->ledger;
     guint count = ledger->clients->len;
-    g_autofree Writer *writers = g_new0(Writer, count + 1);
+    g_autofree SeenWriter *writers = g_new0(SeenWriter, count + 1);
     g_autoptr(GPtrArray) active = g_ptr_array_new();
     for (guint i = 0; i < count; i++)
         writers[i].client = ledger_client(ledger, i);
     /* A writer that no read ever saw may be outside what the readers ask for. */
     ARRAY_EACH(const Seen, seen, ledger->seen) {
-        Writer *writer = &writers[seen->writer];
+        SeenWriter *writer = &writers[seen->writer];
         if (!writer->marks && writer->client->writes->len) {
             mark_writer(run, writer);
             g_ptr_array_add(active, writer);
@@ -93,7 +93,7 @@ void reads_visit(const Evidence *run, ReadVisit visit, gpointer data) {
     for (guint i = 0; i < count; i++) {
         const GArray *reads = writers[i].client->reads;
         for (guint k = 0; reads->len && k < active->len; k++)
-            ((Writer *)active->pdata[k])->seq_before = 0;
+            ((SeenWriter *)active->pdata[k])->seq_before = 0;
         ARRAY_EACH(const Read, read, reads) {
             ReadFlaws flaws = check_read(run, writers, active, read);
             visit(read, &flaws, data);

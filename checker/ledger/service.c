@@ -8,10 +8,10 @@ enum { ACKS_THAT_END_FAILING = 20 };
 typedef struct {
     Micros time;
     gboolean failed;
-} Answer;
+} TryOutcome;
 
 static int compare_answers(gconstpointer a, gconstpointer b) {
-    return ORDER(((const Answer *)a)->time, ((const Answer *)b)->time);
+    return ORDER(((const TryOutcome *)a)->time, ((const TryOutcome *)b)->time);
 }
 
 static int compare_times(gconstpointer a, gconstpointer b) {
@@ -35,7 +35,7 @@ static Spans find_mostly_failing(const GArray *answers, Micros longest_luck) {
     Span best = {0};
     int lead = 0, best_lead = 0;
     Micros last_error = 0;
-    ARRAY_EACH(const Answer, answer, answers) {
+    ARRAY_EACH(const TryOutcome, answer, answers) {
         if (!lead && !answer->failed)
             continue;
         if (!lead)
@@ -60,12 +60,12 @@ static Spans find_mostly_failing(const GArray *answers, Micros longest_luck) {
 /* The node's errors, as an array of Answer. Their times are added to `troubled`. */
 static GArray *gather_errors(const Evidence *run, const ClientNode *node, gboolean fresh,
                              Spans *troubled) {
-    GArray *answers = g_array_new(FALSE, FALSE, sizeof(Answer));
+    GArray *answers = g_array_new(FALSE, FALSE, sizeof(TryOutcome));
     for (guint i = 0; i < node->writers->len; i++) {
         const Client *client = node->writers->pdata[i];
         ARRAY_EACH(const Failure, failure, client->fresh == fresh ? client->failures : NULL) {
             if (counts_against(run, client, failure)) {
-                ARRAY_ADD(Answer, answers, failure->called, TRUE);
+                ARRAY_ADD(TryOutcome, answers, failure->called, TRUE);
                 spans_add(troubled, failure->called, failure->called);
             }
         }
@@ -87,7 +87,7 @@ static void add_acks(const Evidence *run, const ClientNode *node, gboolean fresh
                 span_cursor_inside(&away, write->replied))
                 continue;
             if (has_errors && span_cursor_inside(&among_errors, write->replied))
-                ARRAY_ADD(Answer, answers, write->replied, FALSE);
+                ARRAY_ADD(TryOutcome, answers, write->replied, FALSE);
             else
                 spans_add(served, write->replied, write->replied);
         }
@@ -95,7 +95,7 @@ static void add_acks(const Evidence *run, const ClientNode *node, gboolean fresh
     g_array_sort(answers, compare_answers);
     g_auto(Spans) failing = find_mostly_failing(answers, LONGEST_LUCK(fresh));
     SpanCursor in_vain = {.spans = &failing};
-    ARRAY_EACH(const Answer, answer, answers) {
+    ARRAY_EACH(const TryOutcome, answer, answers) {
         if (!answer->failed && !span_cursor_inside(&in_vain, answer->time))
             spans_add(served, answer->time, answer->time);
     }

@@ -65,25 +65,25 @@ typedef struct {
     Micros time;
     const TimedFault *fault;
     gboolean begins;
-} Change;
+} FaultEdge;
 
 static int compare_changes(gconstpointer a, gconstpointer b) {
-    return ORDER(((const Change *)a)->time, ((const Change *)b)->time);
+    return ORDER(((const FaultEdge *)a)->time, ((const FaultEdge *)b)->time);
 }
 
 GArray *client_nodes_find(const Evidence *run) {
     GArray *nodes = gather_nodes(run->ledger);
-    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(FaultEdge));
     ARRAY_EACH(const TimedFault, fault, run->faults) {
         if (fault_is(fault, TRAIT_PARTS) || fault_freezes_nodes(fault)) {
-            ARRAY_ADD(Change, changes, fault->applied, fault, TRUE);
-            ARRAY_ADD(Change, changes, fault->lifting, fault, FALSE);
+            ARRAY_ADD(FaultEdge, changes, fault->applied, fault, TRUE);
+            ARRAY_ADD(FaultEdge, changes, fault->lifting, fault, FALSE);
         }
     }
     g_array_sort(changes, compare_changes);
     g_autoptr(GPtrArray) active = g_ptr_array_new();
     Micros since = 0;
-    ARRAY_EACH(const Change, change, changes) {
+    ARRAY_EACH(const FaultEdge, change, changes) {
         if (active->len && change->time > since)
             mark_cut_off(run, nodes, active, (Span){since, change->time});
         if (change->begins)

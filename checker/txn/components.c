@@ -13,15 +13,15 @@ typedef struct {
     VECTOR(Id) open;
     VECTOR(Frame) path;
     Id *component;
-} Search;
+} ComponentSearch;
 
-static void enter(Search *search, Id state) {
+static void enter(ComponentSearch *search, Id state) {
     search->rank[state] = VECTOR_ADD(search->open, state) + 1;
     VECTOR_ADD(search->path,
                (Frame){state, view_first_edge(search->view, state), search->rank[state]});
 }
 
-static void leave(Search *search) {
+static void leave(ComponentSearch *search) {
     Frame frame = search->path.at[--search->path.count];
     if (frame.low < search->rank[frame.state]) {
         Frame *caller = &search->path.at[search->path.count - 1];
@@ -39,7 +39,7 @@ static void leave(Search *search) {
     }
 }
 
-static void advance(Search *search) {
+static void advance(ComponentSearch *search) {
     const View *view = search->view;
     const Id *within = search->within;
     Frame *frame = &search->path.at[search->path.count - 1];
@@ -59,7 +59,8 @@ static void advance(Search *search) {
 }
 
 Id *view_components(const View *view, const Id *within) {
-    Search search = {.view = view, .within = within, .rank = g_new0(Id, view_states(view))};
+    ComponentSearch search = {
+        .view = view, .within = within, .rank = g_new0(Id, view_states(view))};
     /* Most edges lead forward in time, so starting from the end keeps the paths short. */
     for (Id state = view->graph->txn_count << view->split; state-- > 0;) {
         if (search.rank[state] || (within && within[state >> view->split] == NO_ID))

@@ -7,7 +7,7 @@ enum { DIRECT_WRITERS = 3 };
 
 typedef struct {
     Id op, next;
-} Link;
+} OpLink;
 
 typedef struct {
     const Analysis *analysis;
@@ -15,7 +15,7 @@ typedef struct {
     Graph graph;
     /* By version, as chains of links: its reads, and the writes that are known to follow it. */
     Id *reads, *successors;
-    VECTOR(Link) links;
+    VECTOR(OpLink) links;
     /* The writes that follow the version at hand, one for each transaction, and its place there. */
     VECTOR(Id) writes;
     Id *place;
@@ -40,7 +40,7 @@ static Id add_vertices(Builder *builder, Id count) {
 }
 
 static void chain(Builder *builder, Id *head, Id op) {
-    *head = VECTOR_ADD(builder->links, (Link){op, *head});
+    *head = VECTOR_ADD(builder->links, (OpLink){op, *head});
 }
 
 static gboolean may_have_written(const TxnHistory *history, Id op) {
@@ -135,7 +135,7 @@ static void enter_fan(Builder *builder, Id fan, Id read) {
 }
 
 static void add_missed_writes(Builder *builder, Id version) {
-    const Link *links = builder->links.at;
+    const OpLink *links = builder->links.at;
     const TxnOp *ops = builder->history->ops.at;
     for (Id l = builder->successors[version]; l != NO_ID; l = links[l].next) {
         Id *place = &builder->place[ops[links[l].op].txn];

@@ -7,9 +7,9 @@ typedef struct {
     const Analysis *analysis;
     const TxnHistory *history;
     GPtrArray *phrases; /* owns every string below */
-} Writer;
+} WitnessWriter;
 
-G_GNUC_PRINTF(2, 3) static const char *say(Writer *writer, const char *format, ...) {
+G_GNUC_PRINTF(2, 3) static const char *say(WitnessWriter *writer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char *phrase = g_strdup_vprintf(format, arguments);
@@ -18,7 +18,7 @@ G_GNUC_PRINTF(2, 3) static const char *say(Writer *writer, const char *format, .
     return phrase;
 }
 
-static const char *atom_text(Writer *writer, Atom atom) {
+static const char *atom_text(WitnessWriter *writer, Atom atom) {
     g_autoptr(json_t) json = atom_json(&writer->history->atoms, atom);
     g_autofree char *text = json_line(json);
     if (g_utf8_strlen(text, -1) <= NAME_SHOWN)
@@ -26,28 +26,28 @@ static const char *atom_text(Writer *writer, Atom atom) {
     return say(writer, "%.*s...", (int)(g_utf8_offset_to_pointer(text, NAME_SHOWN) - text), text);
 }
 
-static const char *txn_name(Writer *writer, Id txn) {
+static const char *txn_name(WitnessWriter *writer, Id txn) {
     return say(writer, "T%u", txn + 1);
 }
 
-static const char *who(Writer *writer, Id op) {
+static const char *who(WitnessWriter *writer, Id op) {
     return txn_name(writer, writer->history->ops.at[op].txn);
 }
 
-static Atom key_of(const Writer *writer, Id op) {
+static Atom key_of(const WitnessWriter *writer, Id op) {
     return writer->history->keys.at[writer->history->ops.at[op].key].name;
 }
 
-static Atom value_of(const Writer *writer, Id write) {
+static Atom value_of(const WitnessWriter *writer, Id write) {
     return writer->history->values.at[writer->history->ops.at[write].value].atom;
 }
 
-static const char *written(Writer *writer, Id write) {
+static const char *written(WitnessWriter *writer, Id write) {
     return atom_text(writer, value_of(writer, write));
 }
 
 /* The end of a version. `whole` is the list that it is the start of. */
-static const char *version_text(Writer *writer, Id version, Id whole) {
+static const char *version_text(WitnessWriter *writer, Id version, Id whole) {
     const TxnVersion *versions = writer->history->versions.at;
     if (writer->history->kind == TXN_REGISTERS)
         return atom_text(writer, versions[version].atom);
@@ -60,7 +60,7 @@ static const char *version_text(Writer *writer, Id version, Id whole) {
 }
 
 /* Such as "appended 3 to key 1". */
-static const char *deed(Writer *writer, Id id) {
+static const char *action(WitnessWriter *writer, Id id) {
     const TxnOp *op = &writer->history->ops.at[id];
     const char *key = atom_text(writer, key_of(writer, id));
     if (op->value != NO_ID)
@@ -72,12 +72,12 @@ static const char *deed(Writer *writer, Id id) {
     return say(writer, "read key %s as %s", key, version_text(writer, op->version, op->version));
 }
 
-static const char *event(Writer *writer, Id op) {
-    return say(writer, "%s %s", who(writer, op), deed(writer, op));
+static const char *event(WitnessWriter *writer, Id op) {
+    return say(writer, "%s %s", who(writer, op), action(writer, op));
 }
 
 /* Of a long transaction, only the two operations that matter are shown. */
-static json_t *txn_json(Writer *writer, Id id, Id op, Id other) {
+static json_t *txn_json(WitnessWriter *writer, Id id, Id op, Id other) {
     static const char *const OUTCOMES[] = {
         [TXN_UNKNOWN] = "info", [TXN_COMMITTED] = "ok", [TXN_ABORTED] = "fail"};
     const TxnHistory *history = writer->history;
@@ -86,7 +86,7 @@ static json_t *txn_json(Writer *writer, Id id, Id op, Id other) {
     Id hidden = 0;
     for (Id i = txn->first_op; i < txn->first_op + txn->op_count; i++) {
         if (txn->op_count <= OPS_SHOWN || i == op || i == other)
-            g_string_append_printf(text, "%s%s", text->len ? ", " : "", deed(writer, i));
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "", action(writer, i));
         else
             hidden++;
     }
@@ -98,7 +98,7 @@ static json_t *txn_json(Writer *writer, Id id, Id op, Id other) {
                      "outcome", OUTCOMES[txn->outcome], "text", text->str);
 }
 
-static const char *ww_text(Writer *writer, const Step *step) {
+static const char *ww_text(WitnessWriter *writer, const Step *step) {
     const char *first = event(writer, step->from_op);
     const char *second = who(writer, step->to_op);
     if (writer->analysis->seen[writer->history->ops.at[step->to_op].value])
@@ -108,7 +108,7 @@ static const char *ww_text(Writer *writer, const Step *step) {
                written(writer, step->to_op));
 }
 
-static const char *rw_text(Writer *writer, const Step *step) {
+static const char *rw_text(WitnessWriter *writer, const Step *step) {
     const TxnHistory *history = writer->history;
     const char *read = event(writer, step->from_op);
     const char *second = who(writer, step->to_op);
@@ -123,7 +123,7 @@ static const char *rw_text(Writer *writer, const Step *step) {
                written(writer, seen));
 }
 
-static const char *step_text(Writer *writer, const Step *step) {
+static const char *step_text(WitnessWriter *writer, const Step *step) {
     const char *from = txn_name(writer, step->from);
     const char *to = txn_name(writer, step->to);
     switch (step->kind) {
@@ -144,7 +144,7 @@ static gboolean has_operations(const Step *step) {
     return step->kind != EDGE_PROCESS && step->kind != EDGE_REALTIME;
 }
 
-static json_t *step_json(Writer *writer, const Step *step) {
+static json_t *step_json(WitnessWriter *writer, const Step *step) {
     static const char *const KINDS[] = {[EDGE_WW] = "ww",
                                         [EDGE_WR] = "wr",
                                         [EDGE_PROCESS] = "process",
@@ -161,7 +161,7 @@ static json_t *step_json(Writer *writer, const Step *step) {
     return json;
 }
 
-static json_t *cycle_json(Writer *writer, const GArray *cycle) {
+static json_t *cycle_json(WitnessWriter *writer, const GArray *cycle) {
     json_t *txns = json_array();
     json_t *edges = json_array();
     for (guint i = 0; i < cycle->len; i++) {
@@ -178,7 +178,7 @@ static json_t *cycle_json(Writer *writer, const GArray *cycle) {
     return json_pack("{ss so so}", "text", text, "transactions", txns, "edges", edges);
 }
 
-static const char *fork_text(Writer *writer, const Case *found) {
+static const char *fork_text(WitnessWriter *writer, const Case *found) {
     const TxnHistory *history = writer->history;
     const TxnVersion *versions = history->versions.at;
     Id rival = history->ops.at[found->other].version;
@@ -191,7 +191,7 @@ static const char *fork_text(Writer *writer, const Case *found) {
 }
 
 /* The cases that are about one element of a read. */
-static const char *element_text(Writer *writer, Anomaly anomaly, const Case *found) {
+static const char *element_text(WitnessWriter *writer, Anomaly anomaly, const Case *found) {
     const char *read =
         say(writer, "%s read key %s as %s", who(writer, found->op),
             atom_text(writer, key_of(writer, found->op)),
@@ -221,17 +221,17 @@ static const char *element_text(Writer *writer, Anomaly anomaly, const Case *fou
     }
 }
 
-static const char *case_text(Writer *writer, Anomaly anomaly, const Case *found) {
+static const char *case_text(WitnessWriter *writer, Anomaly anomaly, const Case *found) {
     switch (anomaly) {
     case ANOMALY_LOST_WRITE:
         return say(writer, "%s and was acknowledged, but in the final state %s.",
                    event(writer, found->other), event(writer, found->op));
     case ANOMALY_INTERNAL:
         return say(writer, "%s, but later %s, which its own writes do not explain.",
-                   event(writer, found->other), deed(writer, found->op));
+                   event(writer, found->other), action(writer, found->op));
     case ANOMALY_LOST_UPDATE:
         return say(writer, "%s and %s both %s, both then wrote it, and both committed.",
-                   who(writer, found->other), who(writer, found->op), deed(writer, found->op));
+                   who(writer, found->other), who(writer, found->op), action(writer, found->op));
     case ANOMALY_INCOMPATIBLE_ORDER:
         return fork_text(writer, found);
     default:
@@ -239,7 +239,7 @@ static const char *case_text(Writer *writer, Anomaly anomaly, const Case *found)
     }
 }
 
-static json_t *case_json(Writer *writer, Anomaly anomaly, const Case *found) {
+static json_t *case_json(WitnessWriter *writer, Anomaly anomaly, const Case *found) {
     const TxnHistory *history = writer->history;
     Id reader = history->ops.at[found->op].txn;
     json_t *txns = json_pack("[o]", txn_json(writer, reader, found->op, found->other));
@@ -257,7 +257,7 @@ static json_t *case_json(Writer *writer, Anomaly anomaly, const Case *found) {
     return json;
 }
 
-static json_t *audit_json(Writer *writer, const TxnAudit *audit) {
+static json_t *audit_json(WitnessWriter *writer, const TxnAudit *audit) {
     const char *text = say(writer,
                            "%s read balances that add up to %" G_GINT64_FORMAT
                            ", but the bank holds %" G_GINT64_FORMAT ".",
@@ -268,7 +268,7 @@ static json_t *audit_json(Writer *writer, const TxnAudit *audit) {
 
 void witness_append(const Analysis *analysis, Anomaly anomaly, Order order, json_t *anomalies) {
     g_autoptr(GPtrArray) phrases = g_ptr_array_new_with_free_func(g_free);
-    Writer writer = {analysis, analysis->history, phrases};
+    WitnessWriter writer = {analysis, analysis->history, phrases};
     const Finding *finding = &analysis->findings[anomaly][order];
     g_autofree char *type = anomaly_name(anomaly, order);
     for (Id i = 0; i < MIN(finding->count, CASES_KEPT); i++) {

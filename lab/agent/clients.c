@@ -9,7 +9,7 @@ typedef struct {
     const Workload *workload;
     WorkloadPlace place;
     gpointer running; /* NULL once it is told to stop */
-} Load;
+} NodeWorkload;
 
 /* One process is one node. */
 static struct {
@@ -74,7 +74,7 @@ static WorkloadPlace place_of(const ClientsStart *start, json_t *options) {
 static void op_start(Request *request, json_t *args) {
     g_assert(!node.arena);
     node.arena = arena_new();
-    node.loads = arena_array(node.arena, sizeof(Load));
+    node.loads = arena_array(node.arena, sizeof(NodeWorkload));
     node.ackers = arena_array(node.arena, sizeof(Acker));
     node.tries = arena_array(node.arena, sizeof(FreshTry));
     ClientsStart start = {0};
@@ -90,7 +90,7 @@ static void op_start(Request *request, json_t *args) {
     json_t *clients = json_array();
     for (size_t i = 0; i < json_array_size(start.workloads); i++) {
         json_t *options = json_array_get(start.workloads, i);
-        Load load = {.workload = workload_of(options), .place = place_of(&start, options)};
+        NodeWorkload load = {.workload = workload_of(options), .place = place_of(&start, options)};
         load.running = load.workload->start(&load.place, clients);
         g_array_append_val(node.loads, load);
     }
@@ -110,7 +110,7 @@ static void op_status(Request *request, json_t *args) {
 /* The ledger stops last, so that its history covers the others'. */
 static void stop_next(gpointer request) {
     for (guint i = node.loads ? node.loads->len : 0; i-- > 0;) {
-        Load *load = &g_array_index(node.loads, Load, i);
+        NodeWorkload *load = &g_array_index(node.loads, NodeWorkload, i);
         if (load->running) {
             load->workload->stop(g_steal_pointer(&load->running), stop_next, request);
             return;
@@ -137,7 +137,7 @@ static void op_final_read(Request *request, json_t *args) {
     FinalReadOrder order = {0};
     fields_read(final_read_order_fields, &order, args, node.arena);
     g_assert(order.workload >= 0 && order.workload < node.loads->len);
-    Load *load = &g_array_index(node.loads, Load, order.workload);
+    NodeWorkload *load = &g_array_index(node.loads, NodeWorkload, order.workload);
     g_assert(!load->running);
     load->place.conninfo = arena_text(node.arena, order.conninfo);
     if (order.conninfo)

@@ -40,17 +40,17 @@ typedef struct {
     gboolean worked, failed, stopped;
     LoadRecord unwritten; /* successes of the present beat */
     GPtrArray *programs;
-} Load;
+} ProgramLoad;
 
-typedef struct Program Program;
+typedef struct ClientProgram ClientProgram;
 
 typedef struct {
-    Program *program;
+    ClientProgram *program;
     Wire *wire;
 } Output;
 
-struct Program {
-    Load *load;
+struct ClientProgram {
+    ProgramLoad *load;
     const char *const *argv;
     pid_t group; /* 0 while it does not run */
     Output out, err;
@@ -65,7 +65,7 @@ static Arena *arena;
 static GPtrArray *loads;
 
 static gboolean write_successes(gpointer data) {
-    Load *load = data;
+    ProgramLoad *load = data;
     if (load->unwritten.count)
         load_write(&load->writer, load->unwritten);
     load->unwritten.count = 0;
@@ -73,7 +73,7 @@ static gboolean write_successes(gpointer data) {
 }
 
 /* One record a beat, however fast they come. */
-static void note_successes(Load *load, gint64 count) {
+static void note_successes(ProgramLoad *load, gint64 count) {
     load->worked = TRUE;
     if (!load->unwritten.count) {
         Micros covered = load->order.speech == SPEAKS_PGBENCH ? SECONDS(PGBENCH_PROGRESS_S) : 0;
@@ -83,14 +83,14 @@ static void note_successes(Load *load, gint64 count) {
     load->unwritten.count += count;
 }
 
-static void note_errors(Load *load, gint64 count, const char *text) {
+static void note_errors(ProgramLoad *load, gint64 count, const char *text) {
     g_free(load->error);
     load->error = g_strchomp(g_strndup(text, LONGEST_ERROR));
     load_write(&load->writer,
                (LoadRecord){.kind = LOAD_ERROR, .count = count, .text = load->error});
 }
 
-static void log_line(Load *load, const char *line) {
+static void log_line(ProgramLoad *load, const char *line) {
     if (load->logged == MOST_LOGGED)
         return;
     g_autoptr(GString) stamped = g_string_new(NULL);
@@ -100,10 +100,10 @@ static void log_line(Load *load, const char *line) {
     agent_append(load->log, stamped->str, stamped->len);
 }
 
-static void launch(Program *program);
+static void launch(ClientProgram *program);
 
 static gboolean launch_again(gpointer data) {
-    Program *program = data;
+    ClientProgram *program = data;
     if (!program->load->stopped) {
         load_write(&program->load->writer, (LoadRecord){.kind = LOAD_RESTART});
         launch(program);
@@ -112,8 +112,8 @@ static gboolean launch_again(gpointer data) {
 }
 
 /* A program that says nothing speaks by its exit status. */
-static void close_part(Program *program) {
-    Load *load = program->load;
+static void close_part(ClientProgram *program) {
+    ProgramLoad *load = program->load;
     if (--program->open || load->stopped)
         return;
     g_autofree char *text = g_strdup_printf("it ended with status %d", program->status);
@@ -127,8 +127,8 @@ static void close_part(Program *program) {
 
 static void on_output(char *line, size_t length G_GNUC_UNUSED, gpointer data) {
     Output *output = data;
-    Program *program = output->program;
-    Load *load = program->load;
+    ClientProgram *program = output->program;
+    ProgramLoad *load = program->load;
     if (!line) {
         wire_close(output->wire);
         close_part(program);
@@ -149,7 +149,7 @@ static void on_output(char *line, size_t length G_GNUC_UNUSED, gpointer data) {
 }
 
 /* What it leaves behind would hold its outputs open. */
-static void end_group(Program *program) {
+static void end_group(ClientProgram *program) {
     if (program->group) {
         kill(-program->group, SIGKILL);
         agent_spare_group(program->group, FALSE);
@@ -158,7 +158,7 @@ static void end_group(Program *program) {
 }
 
 static void on_exit_of(GObject *process, GAsyncResult *result G_GNUC_UNUSED, gpointer data) {
-    Program *program = data;
+    ClientProgram *program = data;
     GSubprocess *ended = G_SUBPROCESS(process);
     program->status = g_subprocess_get_if_exited(ended) ? g_subprocess_get_exit_status(ended)
                                                         : 128 + g_subprocess_get_term_sig(ended);
@@ -166,12 +166,12 @@ static void on_exit_of(GObject *process, GAsyncResult *result G_GNUC_UNUSED, gpo
     close_part(program);
 }
 
-static void listen_to(Program *program, Output *output, GInputStream *pipe) {
+static void listen_to(ClientProgram *program, Output *output, GInputStream *pipe) {
     *output = (Output){program, wire_new(protocol_dup(pipe), -1, TRUE, on_output, output)};
 }
 
-static void launch(Program *program) {
-    Load *load = program->load;
+static void launch(ClientProgram *program) {
+    ProgramLoad *load = program->load;
     g_autoptr(GError) error = NULL;
     g_autoptr(GSubprocess) process =
         process_spawn(&(ProcessSpec){.argv = program->argv,
@@ -200,7 +200,7 @@ static void op_start(Request *request, json_t *args) {
         arena = arena_new();
         loads = g_ptr_array_new();
     }
-    Load *load = g_new0(Load, 1);
+    ProgramLoad *load = g_new0(ProgramLoad, 1);
     g_ptr_array_add(loads, load);
     fields_read(programs_order_fields, &load->order, arena_json(arena, json_incref(args)), arena);
     load->writer = load_writer_new(load->order.name, agent_node_name(), agent_append);
@@ -208,8 +208,8 @@ static void op_start(Request *request, json_t *args) {
     load->programs = g_ptr_array_new();
     load_write(&load->writer, (LoadRecord){.kind = LOAD_START});
     for (size_t i = 0; i < json_array_size(load->order.commands); i++) {
-        Program *program = g_new(Program, 1);
-        *program = (Program){
+        ClientProgram *program = g_new(ClientProgram, 1);
+        *program = (ClientProgram){
             .load = load,
             .argv = arena_strv(arena, json_to_strv(json_array_get(load->order.commands, i)))};
         g_ptr_array_add(load->programs, program);
@@ -220,14 +220,14 @@ static void op_start(Request *request, json_t *args) {
 
 static void op_status(Request *request, json_t *args G_GNUC_UNUSED) {
     g_assert(loads);
-    const Load *load = loads->pdata[loads->len - 1];
+    const ProgramLoad *load = loads->pdata[loads->len - 1];
     ProgramsStatus status = {load->worked, load->failed, load->error};
     agent_reply(request, fields_write(programs_status_fields, &status, json_object()));
 }
 
 static void op_stop(Request *request, json_t *args G_GNUC_UNUSED) {
     for (guint i = 0; loads && i < loads->len; i++) {
-        Load *load = loads->pdata[i];
+        ProgramLoad *load = loads->pdata[i];
         if (load->stopped)
             continue;
         load->stopped = TRUE;

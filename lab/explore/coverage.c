@@ -18,7 +18,7 @@ typedef struct {
     json_t *cued;  /* "STEP PATTERN" */
     const char *last_key, *last_file;
     Arena *arena;
-} Reader;
+} CoverageReader;
 
 /* Whether the key is new to the set. */
 static gboolean add_key(json_t *set, const char *key) {
@@ -41,7 +41,7 @@ static char *pattern_of(const char *template) {
     return strlen(words) >= SHORTEST_PATTERN ? g_steal_pointer(&words) : NULL;
 }
 
-static const NodeInfo *node_of(const Reader *reader, const LogRecord *record) {
+static const NodeInfo *node_of(const CoverageReader *reader, const LogRecord *record) {
     ARRAY_EACH(const NodeInfo, node, reader->info.nodes) {
         if (log_is_of(record, node->name))
             return node;
@@ -50,7 +50,7 @@ static const NodeInfo *node_of(const Reader *reader, const LogRecord *record) {
 }
 
 /* The step that was waiting then, or -1. After the last one the run waits for recovery. */
-static int waiting_step(const Reader *reader, Micros time) {
+static int waiting_step(const CoverageReader *reader, Micros time) {
     int count = 0;
     const char *text = "";
     ARRAY_EACH(const Event, step, reader->steps) {
@@ -63,7 +63,8 @@ static int waiting_step(const Reader *reader, Micros time) {
     return waits || count == (int)reader->steps->len ? count - 1 : -1;
 }
 
-static void note_cue(Reader *reader, const LogRecord *record, const char *template, gboolean key) {
+static void note_cue(CoverageReader *reader, const LogRecord *record, const char *template,
+                     gboolean key) {
     g_autofree char *pattern = pattern_of(template);
     if (pattern && record->time < reader->first_fault)
         add_key(reader->usual, pattern);
@@ -78,7 +79,7 @@ static void note_cue(Reader *reader, const LogRecord *record, const char *templa
 }
 
 /* Only a program's first message of each kind counts for the order: the rest is its loop. */
-static void note_order(Reader *reader, const LogRecord *record, const NodeInfo *node,
+static void note_order(CoverageReader *reader, const LogRecord *record, const NodeInfo *node,
                        const char *template) {
     g_autofree char *said = g_strconcat(record->file, " ", template, NULL);
     if (!add_key(reader->said, said))
@@ -91,7 +92,7 @@ static void note_order(Reader *reader, const LogRecord *record, const NodeInfo *
     reader->last_file = record->file;
 }
 
-static void read_record(Reader *reader, const LogRecord *record) {
+static void read_record(CoverageReader *reader, const LogRecord *record) {
     const NodeInfo *node = node_of(reader, record);
     if (!node || log_is_continuation(record) || g_str_has_prefix(record->text, "pglab: "))
         return;
@@ -106,7 +107,7 @@ static void read_record(Reader *reader, const LogRecord *record) {
         note_order(reader, record, node, template);
 }
 
-static void read_steps(Reader *reader, const Events *events) {
+static void read_steps(CoverageReader *reader, const Events *events) {
     ARRAY_EACH(const Event, event, events->list) {
         if (event->kind == EVENT_STEP)
             g_array_append_vals(reader->steps, event, 1);
@@ -117,13 +118,13 @@ static void read_steps(Reader *reader, const Events *events) {
 
 Coverage coverage_read(const char *run_dir) {
     g_autoptr(Arena) arena = arena_new();
-    Reader reader = {.coverage = {json_object(), json_object(), json_array()},
-                     .steps = arena_array(arena, sizeof(Event)),
-                     .first_fault = TIME_NEVER,
-                     .said = arena_json(arena, json_object()),
-                     .usual = arena_json(arena, json_object()),
-                     .cued = arena_json(arena, json_object()),
-                     .arena = arena};
+    CoverageReader reader = {.coverage = {json_object(), json_object(), json_array()},
+                             .steps = arena_array(arena, sizeof(Event)),
+                             .first_fault = TIME_NEVER,
+                             .said = arena_json(arena, json_object()),
+                             .usual = arena_json(arena, json_object()),
+                             .cued = arena_json(arena, json_object()),
+                             .arena = arena};
     Events events = {0};
     if (!run_dir || !run_info_read(&reader.info, run_dir, arena, NULL) ||
         !events_read(&events, run_dir, arena, NULL))

@@ -21,11 +21,11 @@ typedef struct {
     GHashTable *announced; /* the findings that are settled */
     json_t *evidence;      /* for bundles, by run directory */
     GError *failure;
-} Progress;
+} SearchProgress;
 
 static const char *const purposes[PURPOSES] = {"search", "shrink", "measure", "confirm", "compare"};
 
-static double elapsed(const Progress *progress) {
+static double elapsed(const SearchProgress *progress) {
     return IN_SECONDS(clock_now() - progress->began);
 }
 
@@ -35,7 +35,7 @@ static const char *schedule_path(const ExploreRecord *record, const ScheduleTria
 }
 
 static gboolean next(PoolJob *job, PoolRoom room, gpointer data) {
-    Progress *progress = data;
+    SearchProgress *progress = data;
     const Exploration *exploration = progress->exploration;
     Arena *arena = progress->record->arena;
     SearchJob wanted;
@@ -57,7 +57,7 @@ static gboolean next(PoolJob *job, PoolRoom room, gpointer data) {
     return job->cell != NULL;
 }
 
-static gboolean write_finding(const Progress *progress, const ExploreFinding *finding,
+static gboolean write_finding(const SearchProgress *progress, const ExploreFinding *finding,
                               const FindingSummary *summary, GError **error) {
     g_autoptr(json_t) keys = subject_scenario_keys(&progress->real, &progress->record->subject);
     g_autofree char *command = subject_command(&progress->real, "THIS_FILE", summary->witness.seed);
@@ -84,7 +84,8 @@ static gboolean is_listed(const GArray *summaries, const FindingSummary *summary
     return FALSE;
 }
 
-static gboolean add_finding(Progress *progress, const ExploreFinding *finding, GError **error) {
+static gboolean add_finding(SearchProgress *progress, const ExploreFinding *finding,
+                            GError **error) {
     ExploreRecord *record = progress->record;
     gboolean real = finding_is_real(finding), reported = finding->number && real;
     FindingSummary summary = finding_summary(finding, record->arena);
@@ -114,7 +115,7 @@ static gboolean add_finding(Progress *progress, const ExploreFinding *finding, G
 }
 
 static gboolean save(gpointer data, GError **error) {
-    Progress *progress = data;
+    SearchProgress *progress = data;
     const Search *search = progress->exploration->search;
     const GPtrArray *findings = search_findings(search);
     ExploreRecord *record = progress->record;
@@ -145,7 +146,7 @@ static gboolean has_arrived(const Exploration *exploration) {
     return FALSE;
 }
 
-static void record_run(Progress *progress, const SearchJob *job, const MatrixRun *run,
+static void record_run(SearchProgress *progress, const SearchJob *job, const MatrixRun *run,
                        CoverageCounts news) {
     ExploreRecord *record = progress->record;
     const char *steps =
@@ -167,7 +168,7 @@ static void record_run(Progress *progress, const SearchJob *job, const MatrixRun
 }
 
 static gboolean done(const PoolJob *job, const MatrixRun *run, gpointer data, GError **error) {
-    Progress *progress = data;
+    SearchProgress *progress = data;
     Search *search = progress->exploration->search;
     const Verdict *verdict = run->verdict;
     search_note_stall(search, job->tag, verdict);
@@ -186,7 +187,7 @@ static gboolean done(const PoolJob *job, const MatrixRun *run, gpointer data, GE
 }
 
 static char *status(guint running G_GNUC_UNUSED, gpointer data) {
-    const Progress *progress = data;
+    const SearchProgress *progress = data;
     int seconds = (int)elapsed(progress);
     g_autofree char *headline = explore_headline(progress->record);
     return g_strdup_printf(
@@ -197,13 +198,13 @@ static char *status(guint running G_GNUC_UNUSED, gpointer data) {
 gboolean explore_run(const Exploration *exploration, GError **error) {
     ExploreRecord *record = exploration->record;
     g_autoptr(GHashTable) announced = g_hash_table_new(NULL, NULL);
-    Progress progress = {.exploration = exploration,
-                         .real = *exploration->spec,
-                         .record = record,
-                         .began = clock_now(),
-                         .loads = arena_array(record->arena, sizeof(double)),
-                         .announced = announced,
-                         .evidence = arena_json(record->arena, json_object())};
+    SearchProgress progress = {.exploration = exploration,
+                               .real = *exploration->spec,
+                               .record = record,
+                               .began = clock_now(),
+                               .loads = arena_array(record->arena, sizeof(double)),
+                               .announced = announced,
+                               .evidence = arena_json(record->arena, json_object())};
     progress.real.time = NULL;
     g_autofree char *runs = g_build_filename(record->folder, "runs", NULL);
     g_autofree char *schedules = g_build_filename(record->folder, "schedules", NULL);

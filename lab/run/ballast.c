@@ -15,18 +15,18 @@ enum { ROW_BYTES = 1024, MOST_ROWS = 65536 };
 typedef struct {
     const Instance *primary;
     const char *conninfo, *sql;
-} Question;
+} BallastQuery;
 
-static json_t *ask(const Question *question, const char *sql, GError **error) {
+static json_t *ask(const BallastQuery *question, const char *sql, GError **error) {
     return node_sql(question->primary->node, question->conninfo, sql, PATIENCE, error);
 }
 
-static Question of_primary(Run *run, const Instance *primary) {
-    return (Question){primary,
-                      arena_take(run->arena,
-                                 deployment_conninfo(run->deployment->admin, primary->address),
-                                 g_free),
-                      NULL};
+static BallastQuery of_primary(Run *run, const Instance *primary) {
+    return (BallastQuery){primary,
+                          arena_take(run->arena,
+                                     deployment_conninfo(run->deployment->admin, primary->address),
+                                     g_free),
+                          NULL};
 }
 
 gboolean ballast_fill(Run *run, const Instance *primary, GError **error) {
@@ -34,7 +34,7 @@ gboolean ballast_fill(Run *run, const Instance *primary, GError **error) {
     if (!size)
         return TRUE;
     progress_say("filling the database to %" G_GINT64_FORMAT " MB", size >> 20);
-    const Question question = of_primary(run, primary);
+    const BallastQuery question = of_primary(run, primary);
     g_autofree char *sql = g_strdup_printf(
         "CREATE TABLE IF NOT EXISTS " TABLE " (n int, filler text); "
         "WITH added AS (INSERT INTO " TABLE " SELECT n, " ROW_SQL
@@ -54,7 +54,7 @@ gboolean ballast_fill(Run *run, const Instance *primary, GError **error) {
 }
 
 static gboolean none_lags(gpointer data, GError **why_not) {
-    const Question *question = data;
+    const BallastQuery *question = data;
     g_autoptr(json_t) rows = ask(question, question->sql, why_not);
     return rows && (!json_array_size(rows) ||
                     error_set(why_not, ERROR_FAILED, "%zu lag", json_array_size(rows)));
@@ -62,7 +62,7 @@ static gboolean none_lags(gpointer data, GError **why_not) {
 
 /* One that applies its WAL late does so by design, so a time-out is no failure. */
 gboolean ballast_await_standbys(Run *run, const Instance *primary, GError **error) {
-    Question question = of_primary(run, primary);
+    BallastQuery question = of_primary(run, primary);
     g_autoptr(json_t) rows = ask(&question, "SELECT pg_current_wal_flush_lsn() AS lsn", error);
     if (!rows)
         return FALSE;

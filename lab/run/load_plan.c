@@ -36,10 +36,10 @@ LoadKind load_kind_of(const char *workload) {
 typedef struct {
     const LoadRequest *request;
     Arena *arena;
-} Reading;
+} LoadReading;
 
 /* An option with its place, be that in the scenario or on the command line; or NULL. */
-static const Yaml *option(const Reading *reading, const char *key) {
+static const Yaml *option(const LoadReading *reading, const char *key) {
     const json_t *value = json_object_get(reading->request->options, key);
     const Yaml *written = yaml_get(reading->request->option_map, key);
     g_autoptr(json_t) as_written = written ? yaml_to_json(written) : NULL;
@@ -71,7 +71,7 @@ static gboolean read_bytes(const Yaml *node, gint64 most, gint64 *bytes, GError 
 
 /* A file that a scenario names is looked for in the scenario's folder, or as `kept` in the run
  * directory that it came from. */
-static char *path_of(const Reading *reading, const char *name, const Yaml *place,
+static char *path_of(const LoadReading *reading, const char *name, const Yaml *place,
                      const char *kept) {
     g_autofree char *folder = place && place->line ? g_path_get_dirname(place->file) : NULL;
     if (folder && reading->request->again)
@@ -80,8 +80,8 @@ static char *path_of(const Reading *reading, const char *name, const Yaml *place
                                                : g_strdup(name);
 }
 
-static char *read_sql(const Reading *reading, const char *name, const Yaml *place, const char *kept,
-                      GError **error) {
+static char *read_sql(const LoadReading *reading, const char *name, const Yaml *place,
+                      const char *kept, GError **error) {
     g_autofree char *path = path_of(reading, name, place, kept);
     g_autofree char *text =
         g_str_has_suffix(name, ".sql") ? file_read_text(path, LONGEST_SQL, error) : NULL;
@@ -114,14 +114,14 @@ static char *read_sql(const Reading *reading, const char *name, const Yaml *plac
 }
 
 /* By this a matrix knows that a file has changed. */
-static const char *keep_sql(const Reading *reading, const char *key, char *text) {
+static const char *keep_sql(const LoadReading *reading, const char *key, char *text) {
     g_autofree char *sum = text ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1) : NULL;
     if (sum)
         json_object_set_new(reading->request->options, key, json_string(sum));
     return arena_take(reading->arena, text, g_free);
 }
 
-static gboolean read_script(LoadPlan *load, const Reading *reading, GError **error) {
+static gboolean read_script(LoadPlan *load, const LoadReading *reading, GError **error) {
     const LoadRequest *request = reading->request;
     load->script =
         keep_sql(reading, "script_sha256",
@@ -130,7 +130,7 @@ static gboolean read_script(LoadPlan *load, const Reading *reading, GError **err
     return load->script && yaml_int(option(reading, "rate"), 0, 100000, &load->rate, error);
 }
 
-static gboolean read_command(LoadPlan *load, const Reading *reading, GError **error) {
+static gboolean read_command(LoadPlan *load, const LoadReading *reading, GError **error) {
     const LoadRequest *request = reading->request;
     const Yaml *expose = option(reading, "expose");
     if (request->place)
@@ -147,7 +147,7 @@ static gboolean read_command(LoadPlan *load, const Reading *reading, GError **er
     return TRUE;
 }
 
-static gboolean read_program(LoadPlan *load, const Reading *reading, GError **error) {
+static gboolean read_program(LoadPlan *load, const LoadReading *reading, GError **error) {
     const Yaml *setup = option(reading, "setup");
     if (!(load->kind == LOAD_KIND_SCRIPT ? read_script : read_command)(load, reading, error) ||
         (setup &&
@@ -162,7 +162,7 @@ static gboolean read_program(LoadPlan *load, const Reading *reading, GError **er
            yaml_int(option(reading, "scale"), 0, 1000, &load->scale, error);
 }
 
-static gboolean read_consumer(LoadPlan *load, const Reading *reading, GError **error) {
+static gboolean read_consumer(LoadPlan *load, const LoadReading *reading, GError **error) {
     const Yaml *slot = option(reading, "slot"), *failover = option(reading, "failover");
     gboolean fails_over = FALSE;
     if (slot && !g_regex_match_simple("\\A[a-z0-9_]{1,63}\\z", slot->text, 0, 0))
@@ -178,7 +178,7 @@ static gboolean read_consumer(LoadPlan *load, const Reading *reading, GError **e
 
 gboolean load_plan_read(LoadPlan *load, const LoadRequest *request, Deployment *deployment,
                         GError **error) {
-    const Reading reading = {request, deployment_arena(deployment)};
+    const LoadReading reading = {request, deployment_arena(deployment)};
     load->clients = 1;
     load->rate = 10;
     if (!read_bytes(option(&reading, "size"), 65536 * MEGABYTE, &load->size, error) ||

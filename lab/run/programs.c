@@ -147,10 +147,10 @@ typedef struct {
     Node *node;
     Arena *arena;
     ProgramsStatus status;
-} Trial;
+} ProgramTrial;
 
 static gboolean has_shown(gpointer data, GError **why_not) {
-    Trial *trial = data;
+    ProgramTrial *trial = data;
     json_t *answer = arena_json(
         trial->arena, node_call(trial->node, OP_PROGRAMS_STATUS, NULL, SECONDS(30), why_not));
     fields_read(programs_status_fields, &trial->status, answer, trial->arena);
@@ -161,7 +161,7 @@ static gboolean has_shown(gpointer data, GError **why_not) {
 static gboolean start(Run *run, Node *node, ProgramsOrder order, GError **error) {
     g_autoptr(Arena) arena = arena_new();
     arena_json(arena, order.commands);
-    Trial trial = {.node = node, .arena = arena};
+    ProgramTrial trial = {.node = node, .arena = arena};
     if (!node_do(node, OP_PROGRAMS_START,
                  fields_write(programs_order_fields, &order, json_object()), error))
         return FALSE;

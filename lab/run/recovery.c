@@ -24,7 +24,7 @@ typedef enum {
     NOT_WHOLE,
     NO_WRITES,
     UNSURE, /* a question of the lab's timed out, perhaps because the machine is busy */
-} Finding;
+} ClusterLook;
 
 typedef struct {
     Run *run;
@@ -37,7 +37,7 @@ typedef struct {
     Micros next_sample;
 } Recovery;
 
-static Finding look_at_instances(const Run *run, GError **why) {
+static ClusterLook look_at_instances(const Run *run, GError **why) {
     int primaries = 0;
     const char *silent = NULL;
     for (guint i = 0; i < run->databases->len; i++) {
@@ -65,14 +65,14 @@ static Finding look_at_instances(const Run *run, GError **why) {
     return NOT_WHOLE;
 }
 
-static Finding ask_stack(Run *run, GError **why) {
+static ClusterLook ask_stack(Run *run, GError **why) {
     const Stack *stack = run->deployment->stack;
     g_autoptr(GError) why_not = NULL;
     if (!stack->converged || stack->converged(run->deployment, &why_not))
         return STEADY;
     if (!why_not)
         error_set(&why_not, ERROR_FAILED, "the stack does not call itself whole");
-    Finding finding = g_error_matches(why_not, PGLAB_ERROR, ERROR_TIMEOUT) ? UNSURE : NOT_WHOLE;
+    ClusterLook finding = g_error_matches(why_not, PGLAB_ERROR, ERROR_TIMEOUT) ? UNSURE : NOT_WHOLE;
     g_propagate_error(why, g_steal_pointer(&why_not));
     return finding;
 }
@@ -82,7 +82,7 @@ gboolean recovery_is_whole(Run *run, GError **why_not) {
 }
 
 /* What happened between two looks. */
-static Finding look_back(Recovery *recovery, GError **why) {
+static ClusterLook look_back(Recovery *recovery, GError **why) {
     const Run *run = recovery->run;
     gint64 before = recovery->changes;
     recovery->changes = 0;
@@ -103,15 +103,16 @@ static Finding look_back(Recovery *recovery, GError **why) {
 }
 
 /* The stack, whose answer takes time, is asked first, so that all else is as new as can be. */
-static Finding look_at_cluster(Recovery *recovery, GError **why) {
+static ClusterLook look_at_cluster(Recovery *recovery, GError **why) {
     Run *run = recovery->run;
     g_autoptr(GError) stack_says = NULL;
-    Finding stack = look_at_instances(run, NULL) == STEADY ? ask_stack(run, &stack_says) : STEADY;
+    ClusterLook stack =
+        look_at_instances(run, NULL) == STEADY ? ask_stack(run, &stack_says) : STEADY;
     if (observer_lagged(run->observer) > recovery->log.since) {
         error_set(why, ERROR_TIMEOUT, "the lab's agents did not answer in time");
         return UNSURE;
     }
-    Finding finding = look_at_instances(run, why);
+    ClusterLook finding = look_at_instances(run, why);
     if (finding != STEADY)
         return finding;
     if (stack == STEADY)
@@ -121,7 +122,7 @@ static Finding look_at_cluster(Recovery *recovery, GError **why) {
 }
 
 /* `asked` is when this look began. */
-static Finding look_at_writes(Recovery *recovery, Micros asked, GError **why) {
+static ClusterLook look_at_writes(Recovery *recovery, Micros asked, GError **why) {
     Run *run = recovery->run;
     Micros acked = observer_acked(run->observer);
     Micros whole_until = asked;
@@ -144,9 +145,9 @@ static Finding look_at_writes(Recovery *recovery, Micros asked, GError **why) {
     return STEADY;
 }
 
-static Finding look(Recovery *recovery, GError **why) {
+static ClusterLook look(Recovery *recovery, GError **why) {
     Micros asked = clock_now();
-    Finding finding = look_at_cluster(recovery, why);
+    ClusterLook finding = look_at_cluster(recovery, why);
     if (finding == STEADY && recovery->run->fault_began)
         return look_at_writes(recovery, asked, why);
     recovery->done = finding == STEADY;
@@ -161,7 +162,8 @@ static void start_again(Recovery *recovery) {
     g_array_set_size(recovery->log.on_open, 0);
 }
 
-static void show(const Recovery *recovery, Finding finding, const GError *why, Micros deadline) {
+static void show(const Recovery *recovery, ClusterLook finding, const GError *why,
+                 Micros deadline) {
     Run *run = recovery->run;
     g_autofree char *what = NULL;
     if (finding == NOT_WHOLE || finding == UNSURE)
@@ -182,7 +184,7 @@ static gboolean keep_looking(Recovery *recovery, RecoveryWait *wait, GError **er
                            heartbeat_stalled(&run->heartbeat);
     for (Micros pause = 0; run_pause(run, pause, error); pause = clock_until_beat(POLL, 0)) {
         g_autoptr(GError) why = NULL;
-        Finding finding = look(recovery, &why);
+        ClusterLook finding = look(recovery, &why);
         Micros deadline = running_until + heartbeat_stalled(&run->heartbeat);
         if (recovery->done) {
             *wait = (RecoveryWait){.converged = TRUE};

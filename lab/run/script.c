@@ -13,9 +13,9 @@ typedef struct {
     Micros spread; /* up to this much more, as the seed decides */
     gboolean optional;
     const Yaml *query;
-} Wait;
+} WaitStep;
 
-static gboolean read_between(const Yaml *args, Wait *wait, GError **error) {
+static gboolean read_between(const Yaml *args, WaitStep *wait, GError **error) {
     const Yaml *ends = yaml_get(args, "between");
     Micros most = 0;
     if (args->count > 1)
@@ -31,9 +31,9 @@ static gboolean read_between(const Yaml *args, Wait *wait, GError **error) {
     return TRUE;
 }
 
-static gboolean read_wait(const Yaml *args, const char *const *conditions, Wait *wait,
+static gboolean read_wait(const Yaml *args, const char *const *conditions, WaitStep *wait,
                           GError **error) {
-    *wait = (Wait){.condition = -1, .length = -1, .optional = TRUE};
+    *wait = (WaitStep){.condition = -1, .length = -1, .optional = TRUE};
     if (args->kind == YAML_MAP && yaml_get(args, "between"))
         return read_between(args, wait, error);
     const Yaml *length = args->kind == YAML_MAP ? yaml_get(args, "at_most") : args;
@@ -93,7 +93,7 @@ static gboolean check_query(const ScriptWords *words, const Yaml *query, GError 
 
 static gboolean check_step(const ScriptWords *words, const char *name, const Yaml *args,
                            GError **error) {
-    Wait wait;
+    WaitStep wait;
     int times = 0;
     const Yaml *inner = NULL;
     if (g_str_equal(name, "wait"))
@@ -165,7 +165,7 @@ static double draw(ScriptDraws *draws) {
 
 ScriptWait script_wait(const Yaml *args, const char *const *conditions, Micros horizon,
                        ScriptDraws *draws) {
-    Wait wait;
+    WaitStep wait;
     read_wait(args, conditions, &wait, NULL);
     Micros length = wait.length < 0 ? horizon : wait.length;
     if (wait.spread)

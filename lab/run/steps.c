@@ -21,36 +21,36 @@ typedef struct {
     int primary;
     ScriptDraws draws;
     const Yaml *query; /* of the present wait */
-} Progress;
+} StepProgress;
 
 static gboolean has_taken_over(gpointer data, GError **why_not G_GNUC_UNUSED) {
-    const Progress *progress = data;
+    const StepProgress *progress = data;
     return observer_taken_over(progress->run->observer, &progress->leader, progress->marked);
 }
 
 static gboolean is_demoted(gpointer data, GError **why_not G_GNUC_UNUSED) {
-    const Progress *progress = data;
+    const StepProgress *progress = data;
     return progress->primary < 0 ||
            observer_node(progress->run->observer, progress->primary)->instance.state.role !=
                ROLE_PRIMARY;
 }
 
 static gboolean has_rewound(gpointer data, GError **why_not G_GNUC_UNUSED) {
-    const Progress *progress = data;
+    const StepProgress *progress = data;
     return progress->run->rewound > progress->marked;
 }
 
 static gboolean has_acked(gpointer data, GError **why_not G_GNUC_UNUSED) {
-    const Progress *progress = data;
+    const StepProgress *progress = data;
     return observer_acked(progress->run->observer) > progress->began;
 }
 
 static gboolean has_converged(gpointer data, GError **why_not) {
-    return has_acked(data, why_not) && recovery_is_whole(((Progress *)data)->run, why_not);
+    return has_acked(data, why_not) && recovery_is_whole(((StepProgress *)data)->run, why_not);
 }
 
 static gboolean is_answered(gpointer data, GError **why_not) {
-    const Progress *progress = data;
+    const StepProgress *progress = data;
     return query_condition_holds(progress->run->plan->nemesis, progress->query, why_not);
 }
 
@@ -83,7 +83,7 @@ gboolean steps_check(Plan *plan, const Yaml *steps, GError **error) {
         error);
 }
 
-static void announce(Progress *progress, const char *name, const Yaml *args) {
+static void announce(StepProgress *progress, const char *name, const Yaml *args) {
     g_autofree char *text = script_step_text(name, args);
     run_record(progress->run, &(Event){.kind = EVENT_STEP, .text = text});
     debug_trace("step %d: %s", progress->done + 1, name);
@@ -91,7 +91,7 @@ static void announce(Progress *progress, const char *name, const Yaml *args) {
     progress->began = clock_now();
 }
 
-static gboolean run_wait_step(Progress *progress, const Yaml *args, GError **error) {
+static gboolean run_wait_step(StepProgress *progress, const Yaml *args, GError **error) {
     Run *run = progress->run;
     ScriptWait wait = script_wait(args, condition_names, run_horizon(run), &progress->draws);
     if (wait.drawn)
@@ -125,7 +125,7 @@ static gboolean run_wait_step(Progress *progress, const Yaml *args, GError **err
 /* Upstream's tests make tablespaces in place, with which a standby that is being rewound or
  * restarted cannot finish its recovery. So the suite gives a cluster that can become whole the time
  * to. */
-static gboolean await_rejoining(Progress *progress, GError **error) {
+static gboolean await_rejoining(StepProgress *progress, GError **error) {
     Run *run = progress->run;
     if (!run->fault_began || nemesis_has_active(run->plan->nemesis))
         return TRUE;
@@ -135,7 +135,7 @@ static gboolean await_rejoining(Progress *progress, GError **error) {
     return run_pause(run, 0, error);
 }
 
-static gboolean run_suite_step(Progress *progress, const Yaml *args, GError **error) {
+static gboolean run_suite_step(StepProgress *progress, const Yaml *args, GError **error) {
     Run *run = progress->run;
     if (!await_rejoining(progress, error))
         return FALSE;
@@ -154,7 +154,7 @@ static gboolean run_suite_step(Progress *progress, const Yaml *args, GError **er
 }
 
 /* The same fault does different harm at different points of the stack's loop. */
-static gboolean shift_phase(Progress *progress, GError **error) {
+static gboolean shift_phase(StepProgress *progress, GError **error) {
     Run *run = progress->run;
     if (progress->shifted)
         return TRUE;
@@ -163,7 +163,7 @@ static gboolean shift_phase(Progress *progress, GError **error) {
     return run_describe(run, error) && run_wait(run, NULL, NULL, run->phase, error);
 }
 
-static void mark(Progress *progress) {
+static void mark(StepProgress *progress) {
     const Observer *observer = progress->run->observer;
     const Claims *claims = observer_claims(observer);
     const Instance *primary = claims_primary(claims, NULL);
@@ -181,7 +181,7 @@ static void follow_timers(Run *run) {
 }
 
 static gboolean run_step(const char *name, const Yaml *args, gpointer data, GError **error) {
-    Progress *progress = data;
+    StepProgress *progress = data;
     gboolean harms = nemesis_step_harms(name);
     gboolean aims = g_str_equal(name, "when");
     if ((harms || aims) && !shift_phase(progress, error))
@@ -202,9 +202,9 @@ static gboolean run_step(const char *name, const Yaml *args, gpointer data, GErr
 }
 
 gboolean steps_run(Run *run, GError **error) {
-    Progress progress = {.run = run,
-                         .total = script_count(run->plan->steps),
-                         .draws = {.seed = run->plan->request.seed}};
+    StepProgress progress = {.run = run,
+                             .total = script_count(run->plan->steps),
+                             .draws = {.seed = run->plan->request.seed}};
     mark(&progress);
     return script_walk(run->plan->steps, run_step, &progress, error);
 }

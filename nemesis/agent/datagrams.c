@@ -20,7 +20,7 @@ typedef struct {
     GArray *times; /* on the way */
     int duplicated, overtaken, highest;
     Micros first_sent, last_came;
-} Heard;
+} Arrivals;
 
 static GSocket *listener;
 static GSource *pod_listener; /* only for one round, since it keeps the pod's network alive */
@@ -28,19 +28,19 @@ static GHashTable *heard_by_echo;
 static gint32 current_round;
 
 static void heard_free(gpointer data) {
-    Heard *heard = data;
+    Arrivals *heard = data;
     g_hash_table_unref(heard->numbers);
     g_array_unref(heard->times);
     g_free(heard);
 }
 
 static void count(const Datagram *datagram) {
-    Heard *heard = g_hash_table_lookup(heard_by_echo, GINT_TO_POINTER(datagram->echo));
+    Arrivals *heard = g_hash_table_lookup(heard_by_echo, GINT_TO_POINTER(datagram->echo));
     if (!heard) {
-        heard = g_new(Heard, 1);
-        *heard = (Heard){.numbers = g_hash_table_new(NULL, NULL),
-                         .times = g_array_new(FALSE, FALSE, sizeof(Micros)),
-                         .first_sent = datagram->sent};
+        heard = g_new(Arrivals, 1);
+        *heard = (Arrivals){.numbers = g_hash_table_new(NULL, NULL),
+                            .times = g_array_new(FALSE, FALSE, sizeof(Micros)),
+                            .first_sent = datagram->sent};
         g_hash_table_insert(heard_by_echo, GINT_TO_POINTER(datagram->echo), heard);
     }
     if (!g_hash_table_add(heard->numbers, GINT_TO_POINTER(datagram->number))) {
@@ -124,7 +124,7 @@ static int compare_times(gconstpointer a, gconstpointer b) {
 }
 
 static void report(gpointer echo, gpointer value, gpointer reports) {
-    Heard *heard = value;
+    Arrivals *heard = value;
     g_array_sort(heard->times, compare_times);
     const Micros *times = &g_array_index(heard->times, Micros, 0);
     guint n = heard->times->len;

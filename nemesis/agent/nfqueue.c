@@ -34,7 +34,7 @@ typedef struct {
     Peer *peer; /* NULL if it is leaving */
     gint64 bytes;
     GBytes *copy; /* to be delivered as well */
-} Held;
+} HeldPacket;
 
 /* For all that follows. */
 static GMutex lock;
@@ -96,25 +96,25 @@ static Micros due_time(Peer *peer, gint64 bytes) {
 }
 
 static int compare_held(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data) {
-    const Held *first = a, *second = b;
+    const HeldPacket *first = a, *second = b;
     if (first->due != second->due)
         return first->due < second->due ? -1 : 1;
     return first->order < second->order ? -1 : 1;
 }
 
-static void deliver(Held *held) {
+static void deliver(HeldPacket *held) {
     nfq_set_verdict(held->queue, held->id, NF_ACCEPT, 0, NULL);
     if (held->copy)
         send_copy(held->copy);
 }
 
-static void held_free(Held *held) {
+static void held_free(HeldPacket *held) {
     g_bytes_unref(held->copy);
     g_free(held);
 }
 
 static void decide(gpointer packet, gboolean passes) {
-    Held *held = packet;
+    HeldPacket *held = packet;
     if (!held)
         return;
     if (passes && held->peer && held->peer->degraded) {
@@ -142,11 +142,11 @@ static int on_packet(struct nfq_q_handle *queue, G_GNUC_UNUSED struct nfgenmsg *
     if (length < (int)sizeof(struct iphdr))
         return nfq_set_verdict(queue, ntohl(header->packet_id), NF_DROP, 0, NULL);
     gboolean leaving = timed.model && header->hook == NF_INET_POST_ROUTING;
-    Held *held = g_new(Held, 1);
-    *held = (Held){.queue = queue,
-                   .id = ntohl(header->packet_id),
-                   .peer = leaving ? NULL : &peers[from],
-                   .bytes = size_on_wire(packet)};
+    HeldPacket *held = g_new(HeldPacket, 1);
+    *held = (HeldPacket){.queue = queue,
+                         .id = ntohl(header->packet_id),
+                         .peer = leaving ? NULL : &peers[from],
+                         .bytes = size_on_wire(packet)};
     if (range == RULES_DUPLICATED && happens(peers[from].impairment.duplicate))
         held->copy = g_bytes_new(packet, (gsize)length);
     Segment segment;
@@ -183,7 +183,7 @@ static Micros release_due(void) {
         loop_after(0, g_steal_pointer(&timed.when_idle), NULL);
     while (!g_sequence_is_empty(line.held)) {
         GSequenceIter *first = g_sequence_get_begin_iter(line.held);
-        Held *held = g_sequence_get(first);
+        HeldPacket *held = g_sequence_get(first);
         if (held->due > clock_now())
             return retry ? MIN(retry, held->due) : held->due;
         deliver(held);

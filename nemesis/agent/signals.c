@@ -12,7 +12,7 @@ typedef struct {
     GArray *processes;
     gboolean frozen;
     gboolean paused; /* frozen, and not just to be killed */
-} Victims;
+} Signalled;
 
 static GHashTable *victims_by_fault;
 
@@ -34,7 +34,7 @@ static const Process *member(const GArray *processes, pid_t pid) {
 
 static gboolean is_held_frozen(const Process *process) {
     GHashTableIter iter;
-    Victims *victims;
+    Signalled *victims;
     g_hash_table_iter_init(&iter, victims_by_fault);
     while (g_hash_table_iter_next(&iter, NULL, (gpointer *)&victims)) {
         const Process *held = victims->frozen ? member(victims->processes, process->pid) : NULL;
@@ -53,7 +53,7 @@ static void signal_all(const GArray *processes, int signal) {
 }
 
 static void thaw(G_GNUC_UNUSED gpointer fault, gpointer value, G_GNUC_UNUSED gpointer data) {
-    Victims *victims = value;
+    Signalled *victims = value;
     gboolean was_frozen = victims->frozen;
     victims->frozen = FALSE;
     if (was_frozen)
@@ -64,15 +64,15 @@ static void thaw_all(void) {
     g_hash_table_foreach(victims_by_fault, thaw, NULL);
 }
 
-static Victims *victims_of(const json_t *args) {
+static Signalled *victims_of(const json_t *args) {
     if (!victims_by_fault) {
         victims_by_fault = g_hash_table_new(NULL, NULL);
         agent_at_exit(thaw_all);
     }
     gpointer fault = GINT_TO_POINTER(arg_int(args, "fault"));
-    Victims *victims = g_hash_table_lookup(victims_by_fault, fault);
+    Signalled *victims = g_hash_table_lookup(victims_by_fault, fault);
     if (!victims) {
-        victims = g_new0(Victims, 1);
+        victims = g_new0(Signalled, 1);
         victims->processes = g_array_new(FALSE, FALSE, sizeof(Process));
         g_hash_table_insert(victims_by_fault, fault, victims);
     }
@@ -80,7 +80,7 @@ static Victims *victims_of(const json_t *args) {
 }
 
 /* Looks again until nothing is new, since a process may fork just before it stops. */
-static void freeze(Victims *victims, const json_t *args) {
+static void freeze(Signalled *victims, const json_t *args) {
     enum { MAX_PASSES = 10 };
     victims->frozen = TRUE;
     for (guint pass = 0, before = G_MAXUINT; pass < MAX_PASSES && before != victims->processes->len;
@@ -95,7 +95,7 @@ static void freeze(Victims *victims, const json_t *args) {
 }
 
 /* Asks only the topmost, which end their children. SIGINT is PostgreSQL's fast shutdown. */
-static void terminate(Victims *victims, const json_t *args) {
+static void terminate(Signalled *victims, const json_t *args) {
     g_autoptr(GArray) found = procfs_find(args);
     for (guint i = 0; i < found->len; i++) {
         const Process *process = &g_array_index(found, Process, i);
@@ -125,7 +125,7 @@ static json_t *census(const GArray *processes) {
 }
 
 /* On a node that goes down whole, a service may also end because another has. */
-static void tell_services(const Victims *victims, const json_t *args) {
+static void tell_services(const Signalled *victims, const json_t *args) {
     int fault = (int)arg_int(args, "fault");
     if (json_is_true(json_at(args, "whole_node"))) {
         services_end_by_fault(0, fault);
@@ -137,15 +137,15 @@ static void tell_services(const Victims *victims, const json_t *args) {
 
 static gboolean is_pause(G_GNUC_UNUSED gpointer fault, gpointer victims,
                          G_GNUC_UNUSED gpointer data) {
-    return ((Victims *)victims)->paused;
+    return ((Signalled *)victims)->paused;
 }
 
-static void note_pause(Victims *victims, gboolean paused) {
+static void note_pause(Signalled *victims, gboolean paused) {
     victims->paused = paused;
     firewall_note_frozen(g_hash_table_find(victims_by_fault, is_pause, NULL) != NULL);
 }
 
-static void act(Victims *victims, const char *action, const json_t *args) {
+static void act(Signalled *victims, const char *action, const json_t *args) {
     if (g_str_equal(action, "freeze")) {
         freeze(victims, args);
         note_pause(victims, TRUE);
@@ -179,7 +179,7 @@ void signals_halt_node(void) {
 
 void signals_boot_node(void) {
     g_autoptr(json_t) args = reset_args();
-    Victims *victims = victims_of(args);
+    Signalled *victims = victims_of(args);
     signal_all(victims->processes, SIGKILL);
     g_array_set_size(victims->processes, 0);
     note_pause(victims, FALSE);
@@ -198,7 +198,7 @@ Micros signals_hold_node(void) {
     kill(-1, SIGSTOP);
     Micros stopped = clock_now();
     g_autoptr(json_t) args = hold_args();
-    Victims *victims = victims_of(args);
+    Signalled *victims = victims_of(args);
     freeze(victims, args);
     g_auto(GStrv) names = file_list("/proc");
     for (char **name = names; *name; name++) {
@@ -211,7 +211,7 @@ Micros signals_hold_node(void) {
 
 void signals_release_node(void) {
     g_autoptr(json_t) args = hold_args();
-    Victims *victims = victims_of(args);
+    Signalled *victims = victims_of(args);
     thaw(NULL, victims, NULL);
     g_array_set_size(victims->processes, 0);
 }
@@ -225,7 +225,7 @@ static void handle_signal(Request *request, json_t *args) {
                                         "the agent cannot tell its node's processes from others"));
         return;
     }
-    Victims *victims = victims_of(args);
+    Signalled *victims = victims_of(args);
     g_autoptr(GArray) found = g_str_equal(action, "find") ? procfs_find(args) : NULL;
     first_signal = last_signal = 0;
     act(victims, action, args);

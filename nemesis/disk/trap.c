@@ -19,7 +19,7 @@ typedef struct {
     int listener;
     guint64 id;
     guint timer; /* 0 while the disk hangs */
-} Held;
+} HeldSync;
 
 static const DiskState *disk;
 static GSList *held;
@@ -70,7 +70,7 @@ static void answer(int listener, guint64 id, gboolean fails) {
                                        .flags = fails ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE});
 }
 
-static void release(Held *sync) {
+static void release(HeldSync *sync) {
     answer(sync->listener, sync->id, disk->harm[DISK_SYNC].fails);
     loop_cancel(&sync->timer);
     held = g_slist_remove(held, sync);
@@ -79,12 +79,12 @@ static void release(Held *sync) {
 }
 
 static gboolean end_delay(gpointer sync) {
-    ((Held *)sync)->timer = 0;
+    ((HeldSync *)sync)->timer = 0;
     release(sync);
     return G_SOURCE_REMOVE;
 }
 
-static void consider(Held *sync) {
+static void consider(HeldSync *sync) {
     const DiskHarm *harm = &disk->harm[DISK_SYNC];
     if (sync->timer || (!harm->hangs && !harm->delay))
         release(sync);
@@ -116,8 +116,8 @@ static gboolean on_sync(int listener, GIOCondition condition, gpointer unused G_
         answer(listener, call.id, FALSE);
         return G_SOURCE_CONTINUE;
     }
-    Held *sync = g_new(Held, 1);
-    *sync = (Held){fcntl(listener, F_DUPFD_CLOEXEC, 0), call.id, 0};
+    HeldSync *sync = g_new(HeldSync, 1);
+    *sync = (HeldSync){fcntl(listener, F_DUPFD_CLOEXEC, 0), call.id, 0};
     held = g_slist_prepend(held, sync);
     consider(sync);
     return G_SOURCE_CONTINUE;

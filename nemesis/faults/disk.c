@@ -22,10 +22,10 @@ extern const FaultKind fault_disk_hang, fault_disk_slow, fault_disk_error;
 typedef struct {
     gboolean hangs, fails;
     Micros delay;
-} Harm;
+} DiskEffect;
 
 typedef struct {
-    Harm harm;
+    DiskEffect harm;
     int first_call; /* the first DiskCall that it hits */
 } DiskFault;
 
@@ -64,15 +64,15 @@ static gboolean prepare(Fault *fault, GError **error) {
 }
 
 /* What the active faults of these three kinds do to one kind of call on the node. */
-static Harm sum_of_harm(const Fault *fault, DiskCall call) {
-    Harm sum = {0};
+static DiskEffect sum_of_harm(const Fault *fault, DiskCall call) {
+    DiskEffect sum = {0};
     for (guint i = 0; i < fault->nemesis->active->len; i++) {
         const Fault *other = fault->nemesis->active->pdata[i];
         const DiskFault *disk = other->state;
         if (other->kind->plan == plan && other->node == fault->node &&
             disk->first_call <= (int)call)
-            sum = (Harm){sum.hangs || disk->harm.hangs, sum.fails || disk->harm.fails,
-                         sum.delay + disk->harm.delay};
+            sum = (DiskEffect){sum.hangs || disk->harm.hangs, sum.fails || disk->harm.fails,
+                               sum.delay + disk->harm.delay};
     }
     return sum;
 }
@@ -80,7 +80,7 @@ static Harm sum_of_harm(const Fault *fault, DiskCall call) {
 static gboolean update(Fault *fault, GError **error) {
     json_t *calls = json_array();
     for (DiskCall call = 0; call < DISK_CALLS; call++) {
-        Harm sum = sum_of_harm(fault, call);
+        DiskEffect sum = sum_of_harm(fault, call);
         json_array_append_new(calls, json_pack("{s:i, s:i, s:I}", "hangs", sum.hangs, "fails",
                                                sum.fails, "delay", (json_int_t)sum.delay));
     }
@@ -132,7 +132,7 @@ static gboolean expect_harm(const Syncs *syncs, gboolean waits, GString *seen, G
 
 /* Every one of these faults hits syncs. */
 static gboolean probe(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen, GError **error) {
-    Harm sum = sum_of_harm(fault, DISK_SYNC);
+    DiskEffect sum = sum_of_harm(fault, DISK_SYNC);
     Syncs syncs = {fault->node, fault->node->dir,
                    sum.delay ?: ((DiskFault *)fault->state)->harm.delay,
                    !fault->node->database && fault->node->control && store_needs_trap(fault)};

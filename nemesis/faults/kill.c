@@ -4,10 +4,10 @@
 typedef struct {
     Victims victims;
     Micros grace;
-} Ending;
+} Termination;
 
 static gboolean plan(Fault *fault, Roles *roles, GError **error) {
-    Ending *ending = fault->state;
+    Termination *ending = fault->state;
     ending->grace = SECONDS(30);
     if (!victims_plan(fault, &ending->victims, roles, fault->kind->name, error))
         return FALSE;
@@ -75,7 +75,7 @@ static gboolean apply_kill(Fault *fault, GError **error) {
 static gboolean apply_stop(Fault *fault, GError **error) {
     static const guint order[] = {PROCESS_AGENT, PROCESS_POSTGRES,
                                   PROCESS_ROUTER | PROCESS_STORE | PROCESS_REPOSITORY};
-    Ending *ending = fault->state;
+    Termination *ending = fault->state;
     Victims *victims = &ending->victims;
     Micros deadline = clock_now() + ending->grace;
     gboolean in_time = TRUE;
@@ -103,7 +103,7 @@ const FaultKind fault_kill = {
     .summary = "kill a node, or some of its processes, with SIGKILL",
     .traits = TRAIT_ENDS,
     .keys = STRV("process"),
-    .state_size = sizeof(Ending),
+    .state_size = sizeof(Termination),
     .each_node = TRUE,
     .plan = plan,
     .apply = apply_kill,
@@ -116,7 +116,7 @@ const FaultKind fault_stop = {
     .summary = "shut a node, or some of its processes, down cleanly",
     .traits = TRAIT_ENDS,
     .keys = STRV("process", "grace"),
-    .state_size = sizeof(Ending),
+    .state_size = sizeof(Termination),
     .each_node = TRUE,
     .plan = plan,
     .apply = apply_stop,

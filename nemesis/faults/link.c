@@ -8,7 +8,7 @@ enum { EITHER = -1, NETEM, NFQUEUE };
 typedef struct {
     NetEffect net;
     int method;
-} Link;
+} LinkFault;
 
 static const char *const methods[] = {"netem", "nfqueue", NULL};
 static const char *const options[] = {"delay", "jitter", "loss", "duplicate", "reorder", "rate"};
@@ -34,7 +34,7 @@ static gboolean read_impairment(const Yaml *args, Impairment *wanted, GError **e
 
 /* Current kernels refuse a duplicating netem beside any other, and each peer has its own. */
 static gboolean choose_method(Fault *fault, GError **error) {
-    Link *link = fault->state;
+    LinkFault *link = fault->state;
     link->method = EITHER;
     if (!yaml_choice(yaml_get(fault->args, "method"), "method", methods, &link->method, error))
         return FALSE;
@@ -56,7 +56,7 @@ static gboolean choose_method(Fault *fault, GError **error) {
 }
 
 static gboolean plan(Fault *fault, Roles *roles, GError **error) {
-    fault->net = &((Link *)fault->state)->net;
+    fault->net = &((LinkFault *)fault->state)->net;
     g_string_assign(fault->text, "degrade");
     if (!network_read_shape(fault, roles, STRV("between", "from", "isolate", "pod"), error) ||
         !read_impairment(fault->args, &fault->net->impairment, error))
@@ -73,7 +73,7 @@ static gboolean plan(Fault *fault, Roles *roles, GError **error) {
 }
 
 static gboolean prepare(Fault *fault, GError **error) {
-    Link *link = fault->state;
+    LinkFault *link = fault->state;
     if (link->method == EITHER) {
         link->net.method = NET_NETEM;
         if (network_can(fault->nemesis, NET_NETEM) ||
@@ -90,7 +90,7 @@ const FaultKind fault_link = {
     .summary = "delay, lose, duplicate, reorder or slow the packets on some links",
     .keys = STRV("between", "from", "to", "isolate", "pod", "peers", "delay", "jitter", "loss",
                  "duplicate", "reorder", "rate", "method"),
-    .state_size = sizeof(Link),
+    .state_size = sizeof(LinkFault),
     .plan = plan,
     .prepare = prepare,
     .apply = network_update,

@@ -1,6 +1,6 @@
 /* `partition`: packets on some links are dropped, or answered with a reset. */
+#include "nemesis/ping.h"
 #include "nemesis/ports.h"
-#include "nemesis/sounding.h"
 
 enum { PROBE_TRIES = 4 };
 
@@ -50,10 +50,11 @@ static gboolean plan(Fault *fault, Roles *roles, GError **error) {
 
 typedef struct {
     int silent, open;
-} Tally;
+} LinkCounts;
 
 /* Another fault may explain a silence, but nothing excuses a datagram that crosses a cut. */
-static gboolean judge(Fault *fault, const GArray *echoes, int port, Tally *tally, GError **error) {
+static gboolean judge(Fault *fault, const GArray *echoes, int port, LinkCounts *tally,
+                      GError **error) {
     for (guint i = 0; i < echoes->len; i++) {
         const Echo *echo = &g_array_index(echoes, Echo, i);
         LinkState state = network_link_state(fault->nemesis, echo->from, echo->to, port, echo->pod);
@@ -69,16 +70,17 @@ static gboolean judge(Fault *fault, const GArray *echoes, int port, Tally *tally
 }
 
 /* Every link is sounded, so that the open ones show that the silence of the others means a cut. */
-static gboolean sound(Fault *fault, const NetEffect *pod, int port, Tally *tally, GError **error) {
-    Sounding sounding = {.links = shape_one_way(~0U, ~0U), .count = 3, .port = port, .pod = pod};
+static gboolean send_pings(Fault *fault, const NetEffect *pod, int port, LinkCounts *tally,
+                           GError **error) {
+    Ping ping = {.links = shape_one_way(~0U, ~0U), .count = 3, .port = port, .pod = pod};
     /* A pod still reaches its own node. */
     guint host = pod ? node_index(fault->deployment->site, pod->pod_host) : 0;
-    sounding.links.from[host] |= pod ? 1U << host : 0;
+    ping.links.from[host] |= pod ? 1U << host : 0;
     for (int try = 1;; try++) {
         g_autoptr(GError) failure = NULL;
-        Tally counted = *tally;
-        sounding.patience = MILLIS(25) << (2 * try - 1);
-        g_autoptr(GArray) echoes = sounding_take(fault->nemesis, &sounding, error);
+        LinkCounts counted = *tally;
+        ping.patience = MILLIS(25) << (2 * try - 1);
+        g_autoptr(GArray) echoes = ping_links(fault->nemesis, &ping, error);
         if (!echoes)
             return FALSE;
         if (judge(fault, echoes, port, &counted, &failure)) {
@@ -92,13 +94,14 @@ static gboolean sound(Fault *fault, const NetEffect *pod, int port, Tally *tally
 
 static gboolean probe(Fault *fault, gboolean applied, GString *seen, GError **error) {
     NetEffect *net = fault->net;
-    Tally tally = {0};
-    gboolean has_pod = net->pod_host && (applied || sounding_finds_pod(net));
+    LinkCounts tally = {0};
+    gboolean has_pod = net->pod_host && (applied || ping_finds_pod(net));
     const NetEffect *pod = has_pod ? net : NULL;
-    if (!sound(fault, NULL, 0, &tally, error) || (pod && !sound(fault, pod, 0, &tally, error)))
+    if (!send_pings(fault, NULL, 0, &tally, error) ||
+        (pod && !send_pings(fault, pod, 0, &tally, error)))
         return FALSE;
     for (const NetPort *port = net->ports; port->number; port++)
-        if (!sound(fault, pod, port->number, &tally, error))
+        if (!send_pings(fault, pod, port->number, &tally, error))
             return FALSE;
     g_string_printf(seen, "%d paths silent and %d open, as they should be", tally.silent,
                     tally.open);

@@ -7,10 +7,10 @@ enum { ROWS_RECORDED = 20 };
 typedef struct {
     Query query;
     size_t rows;
-} Statement;
+} SqlStep;
 
 static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
-    Query *query = &((Statement *)fault->state)->query;
+    Query *query = &((SqlStep *)fault->state)->query;
     if (!query_read(fault->deployment, fault->args, query, error))
         return FALSE;
     if (query->expect && fault_may_fail(fault))
@@ -24,7 +24,7 @@ static gboolean plan(Fault *fault, Roles *roles G_GNUC_UNUSED, GError **error) {
 }
 
 static gboolean apply(Fault *fault, GError **error) {
-    Statement *statement = fault->state;
+    SqlStep *statement = fault->state;
     const Yaml *expect = statement->query.expect;
     g_autoptr(json_t) rows = query_run(fault->deployment, &statement->query, fault->node, error);
     if (!rows)
@@ -42,7 +42,7 @@ static gboolean apply(Fault *fault, GError **error) {
 
 static gboolean probe(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen,
                       GError **error G_GNUC_UNUSED) {
-    g_string_printf(seen, "the server ran it; rows: %zu", ((Statement *)fault->state)->rows);
+    g_string_printf(seen, "the server ran it; rows: %zu", ((SqlStep *)fault->state)->rows);
     return TRUE;
 }
 
@@ -51,7 +51,7 @@ const FaultKind fault_sql = {
     .summary = "run statements on an instance, and compare their rows with the expected ones",
     .traits = TRAIT_STAGING | TRAIT_RUNS_SQL,
     .keys = STRV(QUERY_KEYS),
-    .state_size = sizeof(Statement),
+    .state_size = sizeof(SqlStep),
     .each_node = TRUE,
     .plan = plan,
     .apply = apply,

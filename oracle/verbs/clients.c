@@ -77,7 +77,7 @@ static gboolean ask_suite(Turn *turn, gpointer data, GError **error) {
     return TRUE;
 }
 
-typedef gboolean (*Run)(Oracle *oracle, ClientFolder *client, GError **error);
+typedef gboolean (*ClientRunner)(Oracle *oracle, ClientFolder *client, GError **error);
 
 static gboolean run_gate(Oracle *oracle, ClientFolder *client, GError **error) {
     g_autoptr(Script) gate = oracle_read_schema("gate", error);
@@ -103,8 +103,8 @@ static gboolean run_suite(Oracle *oracle, ClientFolder *client, GError **error) 
                           error);
 }
 
-static gboolean run_each(Oracle *oracle, const char *const *given, const char *part, Run run,
-                         GError **error) {
+static gboolean run_each(Oracle *oracle, const char *const *given, const char *part,
+                         ClientRunner run, GError **error) {
     g_auto(GStrv) shipped = client_folder_names(part);
     g_autoptr(GPtrArray) clients =
         g_ptr_array_new_with_free_func((GDestroyNotify)client_folder_free);

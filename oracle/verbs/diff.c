@@ -16,7 +16,7 @@
 typedef struct {
     const Script *script;
     gboolean binary;
-} Reading;
+} ScriptReading;
 
 static void close_session(gpointer session) {
     if (session)
@@ -78,7 +78,7 @@ static void weigh(Answer *answer, const Script *script, const Statement *stateme
 }
 
 static gboolean ask_script(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
-    const Reading *reading = data;
+    const ScriptReading *reading = data;
     const Script *script = reading->script;
     const GPtrArray *statements = script->statements;
     g_autoptr(GPtrArray) sessions = g_ptr_array_new_with_free_func(close_session);
@@ -99,8 +99,8 @@ static gboolean ask_script(Turn *turn, gpointer data, GError **error G_GNUC_UNUS
     return TRUE;
 }
 
-static gboolean compare_in(Oracle *oracle, const char *level, const char *name, Reading reading,
-                           GError **error) {
+static gboolean compare_in(Oracle *oracle, const char *level, const char *name,
+                           ScriptReading reading, GError **error) {
     return oracle_compare(oracle, &(Suite){.level = level, .name = name, ask_script, &reading},
                           error);
 }
@@ -114,8 +114,8 @@ static gboolean compare_script(Oracle *oracle, const char *level, const char *na
         return FALSE;
     if (glance_agrees(oracle, &(Suite){.level = level, .name = name}, script, text, binary))
         return TRUE;
-    return (!text || compare_in(oracle, level, name, (Reading){script, FALSE}, error)) &&
-           (!binary || compare_in(oracle, level, name, (Reading){script, TRUE}, error));
+    return (!text || compare_in(oracle, level, name, (ScriptReading){script, FALSE}, error)) &&
+           (!binary || compare_in(oracle, level, name, (ScriptReading){script, TRUE}, error));
 }
 
 typedef struct {
@@ -167,7 +167,7 @@ static gboolean compare_shipped(Oracle *oracle, const char *level, const char *n
         g_autoptr(Script) script = input_shipped_script(path);
         if (!(g_str_has_suffix(path, ".sql")
                   ? compare_script(oracle, level, name, script, error)
-                  : compare_in(oracle, level, name, (Reading){script, FALSE}, error)))
+                  : compare_in(oracle, level, name, (ScriptReading){script, FALSE}, error)))
             return FALSE;
     }
     return TRUE;
@@ -243,7 +243,7 @@ static gboolean compare_records(Oracle *oracle, const char *path, gboolean found
     if (found && !strchr(strrchr(path, '/'), '.') && !has_usable(script))
         return TRUE;
     if (script->statements->len)
-        return compare_in(oracle, suite.level, suite.name, (Reading){script, FALSE}, error);
+        return compare_in(oracle, suite.level, suite.name, (ScriptReading){script, FALSE}, error);
     judge_not_scored(oracle, &suite, path,
                      text ? "it has no record for PostgreSQL" : unread->message);
     return TRUE;

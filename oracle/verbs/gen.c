@@ -112,7 +112,7 @@ static Answer *ask_check(const Turn *turn, Session *session, Batch *batch, int i
                                         : ask_pair(session, check);
 }
 
-static Judge judge_of(const Batch *batch, int number) {
+static QueryJudge judge_of(const Batch *batch, int number) {
     return batch->only_judge < JUDGE_COUNT ? batch->only_judge : number % batch->judges;
 }
 

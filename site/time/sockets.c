@@ -37,7 +37,7 @@ typedef struct {
     Micros probed_at;
     guint64 bytes_acked;
     Micros stuck_since; /* with data that is not acknowledged; or 0 */
-} Watch;
+} SocketWatch;
 
 /* 0 for what the socket has not asked for. */
 typedef struct {
@@ -61,7 +61,7 @@ static gboolean same_descriptor(gconstpointer a, gconstpointer b) {
     return memcmp(a, b, sizeof(Descriptor)) == 0;
 }
 
-static void add(const Watch *watch) {
+static void add(const SocketWatch *watch) {
     if (!watches)
         watches = g_hash_table_new_full(hash_descriptor, same_descriptor, g_free, NULL);
     g_hash_table_add(watches, g_memdup2(watch, sizeof *watch));
@@ -70,9 +70,9 @@ static void add(const Watch *watch) {
 
 static void on_use(Thread *thread, const Syscall *call, const Trap *trap G_GNUC_UNUSED) {
     Micros now = lab_now();
-    add(&(Watch){.descriptor = {thread->program->pid, (int)call->args[0]},
-                 .began = now,
-                 .look_at = period_end(now, LEAST_PERIOD)});
+    add(&(SocketWatch){.descriptor = {thread->program->pid, (int)call->args[0]},
+                       .began = now,
+                       .look_at = period_end(now, LEAST_PERIOD)});
 }
 
 const Trap socket_traps[] = {
@@ -83,13 +83,13 @@ const Trap socket_traps[] = {
 };
 
 void sockets_forked(const Program *parent, const Program *child) {
-    g_autoptr(GArray) inherited = g_array_new(FALSE, FALSE, sizeof(Watch));
+    g_autoptr(GArray) inherited = g_array_new(FALSE, FALSE, sizeof(SocketWatch));
     g_autoptr(GList) all = watches ? g_hash_table_get_keys(watches) : NULL;
     for (GList *item = all; item; item = item->next)
-        if (((Watch *)item->data)->descriptor.pid == parent->pid)
+        if (((SocketWatch *)item->data)->descriptor.pid == parent->pid)
             g_array_append_vals(inherited, item->data, 1);
     for (guint i = 0; i < inherited->len; i++) {
-        Watch *watch = &g_array_index(inherited, Watch, i);
+        SocketWatch *watch = &g_array_index(inherited, SocketWatch, i);
         watch->descriptor.pid = child->pid;
         add(watch);
     }
@@ -139,14 +139,14 @@ static Micros give_up_time(Backoff backoff) {
 
 /* Each of these three says when the connection ends, or else when it next needs a look. */
 
-static Micros connecting(const Watch *watch, const Limits *limits) {
+static Micros connecting(const SocketWatch *watch, const Limits *limits) {
     Micros end = give_up_time(backoff_for_syn(watch->began));
     return limits->user_timeout ? MIN(end, watch->began + limits->user_timeout) : end;
 }
 
 /* The user's time-out counts from the retransmission time-out, and holds for a closed window too.
  */
-static Micros sending(const Watch *watch, const Limits *limits, gboolean window_closed) {
+static Micros sending(const SocketWatch *watch, const Limits *limits, gboolean window_closed) {
     Backoff backoff = backoff_for_data(watch->stuck_since, 0);
     backoff_advance(&backoff);
     if (limits->user_timeout)
@@ -154,7 +154,7 @@ static Micros sending(const Watch *watch, const Limits *limits, gboolean window_
     return window_closed ? NEVER : give_up_time(backoff);
 }
 
-static Micros resting(Watch *watch, int socket, const Limits *limits, Micros now) {
+static Micros resting(SocketWatch *watch, int socket, const Limits *limits, Micros now) {
     Micros due = watch->probes ? backoff_timer_end(watch->probed_at, limits->interval)
                                : backoff_timer_end(watch->heard_at, limits->idle);
     gboolean enough = limits->user_timeout
@@ -169,7 +169,7 @@ static Micros resting(Watch *watch, int socket, const Limits *limits, Micros now
     return backoff_timer_end(now, limits->interval);
 }
 
-static void note_progress(Watch *watch, const struct tcp_info *info, Micros now) {
+static void note_progress(SocketWatch *watch, const struct tcp_info *info, Micros now) {
     if (!watch->heard_at || info->tcpi_segs_in != watch->segments_in) {
         watch->segments_in = info->tcpi_segs_in;
         watch->heard_at = now;
@@ -183,7 +183,7 @@ static void note_progress(Watch *watch, const struct tcp_info *info, Micros now)
 }
 
 /* Returns whether to look again. */
-static gboolean look(Watch *watch, int socket, Micros now) {
+static gboolean look(SocketWatch *watch, int socket, Micros now) {
     struct tcp_info info = {0};
     if (getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) != 0 ||
         info.tcpi_state == LISTENING)
@@ -215,7 +215,7 @@ static gboolean is_in_lab(int socket) {
     return in_lab;
 }
 
-static gboolean is_watched(Watch *watch, int socket) {
+static gboolean is_watched(SocketWatch *watch, int socket) {
     struct stat status;
     if (fstat(socket, &status) != 0 || !S_ISSOCK(status.st_mode))
         return FALSE;
@@ -237,7 +237,7 @@ static int borrow(const Descriptor *descriptor) {
 }
 
 static gboolean tend_or_forget(gpointer key, gpointer value G_GNUC_UNUSED, gpointer time) {
-    Watch *watch = key;
+    SocketWatch *watch = key;
     Micros now = *(Micros *)time;
     if (watch->look_at <= now) {
         int socket = borrow(&watch->descriptor);

@@ -23,12 +23,12 @@ typedef struct {
     CnpgFiles files;
     Node *operator_node;
     PodsClaims *asking;
-} State;
+} CnpgState;
 
 static const Option options[] = {PODS_IMAGE_OPTION, {0}};
 
 static const CnpgFiles *files_of(const Deployment *deployment) {
-    return &((State *)deployment->state)->files;
+    return &((CnpgState *)deployment->state)->files;
 }
 
 static json_t *spec_of(const Deployment *deployment) {
@@ -36,7 +36,7 @@ static json_t *spec_of(const Deployment *deployment) {
 }
 
 static gboolean plan(Deployment *deployment, GError **error) {
-    State *state = deployment->state = g_new0(State, 1);
+    CnpgState *state = deployment->state = g_new0(CnpgState, 1);
     if (!cnpg_files_read(deployment, &state->files, error))
         return FALSE;
     if (g_strcmp0(json_text_at(spec_of(deployment), "primaryUpdateStrategy"), "supervised") == 0)
@@ -51,7 +51,7 @@ static void save_operator_logs(const Deployment *deployment) {
 }
 
 static gboolean place_operator(Deployment *deployment, Node *node, GError **error) {
-    State *state = deployment->state;
+    CnpgState *state = deployment->state;
     Node *target = node ? node : site_node(deployment->site, "control");
     if (state->operator_node && state->operator_node != target)
         save_operator_logs(deployment);
@@ -178,7 +178,7 @@ static void read_roles(const Deployment *deployment G_GNUC_UNUSED, const json_t 
 }
 
 static void claims(Deployment *deployment) {
-    State *state = deployment->state;
+    CnpgState *state = deployment->state;
     if (!state->asking)
         state->asking = pods_claims_new(deployment, CLUSTER, read_roles);
     pods_claims_begin(state->asking);
@@ -265,7 +265,7 @@ static void collect(Deployment *deployment) {
 
 static void destroy(Deployment *deployment, gboolean keep) {
     pods_destroy(deployment, keep);
-    g_autofree State *state = g_steal_pointer(&deployment->state);
+    g_autofree CnpgState *state = g_steal_pointer(&deployment->state);
     if (!state)
         return;
     g_clear_pointer(&state->asking, pods_claims_free);

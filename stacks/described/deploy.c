@@ -7,12 +7,13 @@
 /* One node, and what its placeholders stand for. */
 typedef struct {
     Deployment *deployment;
-    const Server *server;
+    const DescribedServer *server;
     Node *node;
     json_t *values;
 } DescribedNode;
 
-static json_t *placeholder_values(const Server *server, const GPtrArray *nodes, guint index) {
+static json_t *placeholder_values(const DescribedServer *server, const GPtrArray *nodes,
+                                  guint index) {
     const Node *node = nodes->pdata[index];
     g_autoptr(GString) addresses = g_string_new(NULL);
     for (guint i = 0; i < nodes->len; i++)
@@ -43,14 +44,14 @@ static gboolean run_all(const DescribedNode *member, const Yaml *commands, GErro
     return TRUE;
 }
 
-static gboolean furnish(const DescribedNode *member, GError **error) {
+static gboolean put_files(const DescribedNode *member, GError **error) {
     const Yaml *described = member->server->description->files;
     g_autoptr(json_t) files = json_object();
     for (guint i = 0; described && i < described->count; i++) {
         g_autofree char *text = description_fill(described->items[i]->text, member->values);
         json_object_set_new(files, described->keys[i]->text, json_text(text));
     }
-    return member->server->launcher->furnish(member->deployment, member->node, files, error);
+    return member->server->launcher->put_files(member->deployment, member->node, files, error);
 }
 
 static gboolean check_version(const DescribedNode *member, GError **error) {
@@ -74,7 +75,7 @@ static gboolean check_version(const DescribedNode *member, GError **error) {
 }
 
 static gboolean serve(const DescribedNode *member, const Yaml *start, GError **error) {
-    const Server *server = member->server;
+    const DescribedServer *server = member->server;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     description_add_words(builder, start, member->values);
     g_autoptr(json_t) settings = json_copy(server->settings);
@@ -121,13 +122,13 @@ static gboolean start_member(DescribedNode *member, gboolean first, GError **err
     const Yaml *before = first || !description->join ? description->init : description->join;
     const Yaml *start =
         first || !description->start_joined ? description->start : description->start_joined;
-    return furnish(member, error) && (!first || check_version(member, error)) &&
+    return put_files(member, error) && (!first || check_version(member, error)) &&
            run_all(member, before, error) && serve(member, start, error) &&
            await_ready(member, error) && (first || run_all(member, description->enrol, error));
 }
 
 static gboolean set_up(Deployment *deployment, Node *first, GError **error) {
-    const Description *description = ((Server *)deployment->state)->description;
+    const Description *description = ((DescribedServer *)deployment->state)->description;
     for (char **sql = description->setup; sql && *sql; sql++) {
         g_autoptr(json_t) rows = ask(deployment, first, *sql, SECONDS(60), error);
         if (!rows)
@@ -138,14 +139,14 @@ static gboolean set_up(Deployment *deployment, Node *first, GError **error) {
 
 /* A query that cannot be answered would otherwise show only as a cluster with no primary. */
 static gboolean check_questions(Deployment *deployment, Node *first, GError **error) {
-    const Server *server = deployment->state;
+    const DescribedServer *server = deployment->state;
     g_autoptr(json_t) rows = ask(deployment, first, server->survey.sql, SECONDS(10), error);
     return rows || error_hint(error, "correct or add 'primary' and 'timeline' in %s",
                               server->description->root->file);
 }
 
 gboolean server_prepare(Deployment *deployment, GError **error) {
-    return ((Server *)deployment->state)->launcher->prepare(deployment, error);
+    return ((DescribedServer *)deployment->state)->launcher->prepare(deployment, error);
 }
 
 gboolean server_deploy(Deployment *deployment, GError **error) {
@@ -162,7 +163,7 @@ gboolean server_deploy(Deployment *deployment, GError **error) {
 
 gboolean server_read_settings(Deployment *deployment, json_t *settings, Timers *timers,
                               GError **error G_GNUC_UNUSED) {
-    const Server *server = deployment->state;
+    const DescribedServer *server = deployment->state;
     /* The settings were on the command line of a server that started. */
     json_object_set_new(
         settings, "described",
@@ -176,7 +177,7 @@ gboolean server_read_settings(Deployment *deployment, json_t *settings, Timers *
 }
 
 void server_claims(Deployment *deployment) {
-    survey_claims(&((Server *)deployment->state)->survey, deployment);
+    survey_claims(&((DescribedServer *)deployment->state)->survey, deployment);
 }
 
 gboolean server_converged(Deployment *deployment, GError **why_not) {

@@ -14,7 +14,7 @@
 #define IMAGE_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 static const char *image_of(const Deployment *deployment) {
-    const Server *server = deployment->state;
+    const DescribedServer *server = deployment->state;
     return json_text_at(deployment->site->options, "image") ?: server->description->image ?: server->built_image;
 }
 
@@ -29,7 +29,8 @@ static gboolean build_image(Deployment *deployment, GError **error) {
                                  ? kind_image_of_programs(kind_site_cluster(deployment->site)->name,
                                                           (const char *const *)programs, error)
                                  : NULL;
-    ((Server *)deployment->state)->built_image = arena_text(deployment_arena(deployment), image);
+    ((DescribedServer *)deployment->state)->built_image =
+        arena_text(deployment_arena(deployment), image);
     return image != NULL;
 }
 
@@ -46,7 +47,7 @@ static gboolean apply(const Deployment *deployment, const char *kind, const char
     return kube_apply(pods_kube(deployment), object, PODS_NAMESPACE, error);
 }
 
-static gboolean furnish(Deployment *deployment, Node *node, json_t *files, GError **error) {
+static gboolean put_files(Deployment *deployment, Node *node, json_t *files, GError **error) {
     return apply(deployment, "ConfigMap", node->name, "data", json_incref(files), error) &&
            apply(deployment, "PersistentVolumeClaim", node->name, "spec",
                  json_pack("{s[s] s{s{ss}}}", "accessModes", "ReadWriteOnce", "resources",
@@ -55,7 +56,7 @@ static gboolean furnish(Deployment *deployment, Node *node, json_t *files, GErro
 }
 
 static json_t *container_of(const Deployment *deployment, char **argv) {
-    gboolean built = ((Server *)deployment->state)->built_image != NULL;
+    gboolean built = ((DescribedServer *)deployment->state)->built_image != NULL;
     json_t *command = json_array();
     for (char **word = argv; *word; word++) {
         /* Kubernetes would expand $(NAME). */
@@ -65,7 +66,7 @@ static json_t *container_of(const Deployment *deployment, char **argv) {
         json_array_append_new(command, json_text(literal->str));
     }
     json_t *mounts = json_pack("[{ss ss}]", "name", "data", "mountPath", DIR);
-    const Yaml *files = ((Server *)deployment->state)->description->files;
+    const Yaml *files = ((DescribedServer *)deployment->state)->description->files;
     for (guint i = 0; files && i < files->count; i++)
         json_array_append_new(mounts,
                               json_pack("{ss ss+ ss}", "name", "files", "mountPath", DIR "/",
@@ -97,24 +98,24 @@ typedef struct {
     Kube *kube;
     const char *path;
     json_t *pod;
-} Watch;
+} PodWatch;
 
 static json_t *end_of(const json_t *pod) {
     return json_at(json_array_get(json_at(pod, "status.containerStatuses"), 0), "state.terminated");
 }
 
 static gboolean has_ended(gpointer data, GError **why_not) {
-    Watch *watch = data;
+    PodWatch *watch = data;
     json_decref(watch->pod);
     watch->pod = kube_get(watch->kube, watch->path, SECONDS(10), why_not);
     return end_of(watch->pod) != NULL;
 }
 
 static char *run(Deployment *deployment, Node *node, char **argv, GError **error) {
-    Server *server = deployment->state;
+    DescribedServer *server = deployment->state;
     g_autofree char *name = g_strdup_printf("%s-command-%d", node->name, ++server->commands);
     g_autofree char *path = g_strconcat(PODS_CORE "/pods/", name, NULL);
-    Watch watch = {pods_kube(deployment), path, NULL};
+    PodWatch watch = {pods_kube(deployment), path, NULL};
     gboolean ended = make_pod(deployment, node, name, argv, "Never", error) &&
                      kube_wait(watch.kube, PODS_NAMESPACE, argv[0], has_ended, &watch,
                                PODS_START_TIMEOUT, error);
@@ -137,21 +138,21 @@ static char *run(Deployment *deployment, Node *node, char **argv, GError **error
 }
 
 static gboolean is_running(gpointer data, GError **why_not) {
-    Watch *watch = data;
+    PodWatch *watch = data;
     g_autoptr(json_t) pod = kube_get(watch->kube, watch->path, SECONDS(10), why_not);
     return g_strcmp0(json_text_at(pod, "status.phase"), "Running") == 0;
 }
 
 static gboolean serve(Deployment *deployment, Node *node, char **argv, GError **error) {
     g_autofree char *path = g_strconcat(PODS_CORE "/pods/", node->name, NULL);
-    Watch watch = {pods_kube(deployment), path, NULL};
+    PodWatch watch = {pods_kube(deployment), path, NULL};
     return make_pod(deployment, node, node->name, argv, "Always", error) &&
            kube_wait(watch.kube, PODS_NAMESPACE, argv[0], is_running, &watch, PODS_START_TIMEOUT,
                      error);
 }
 
 static gboolean create_service(Deployment *deployment, Node *primary, GError **error) {
-    Server *server = deployment->state;
+    DescribedServer *server = deployment->state;
     json_t *spec = json_pack("{s{ss} s[{si}]}", "selector", "name", primary->name, "ports", "port",
                              server->description->port);
     if (!apply(deployment, "Service", SERVICE, "spec", spec, error))
@@ -164,19 +165,19 @@ static void follow_primary(const Claims *claims, const GError *error, gpointer d
 
 static gboolean ask_for_primary(gpointer data) {
     Deployment *deployment = data;
-    ((Server *)deployment->state)->follow_timer = 0;
+    ((DescribedServer *)deployment->state)->follow_timer = 0;
     claims_ask(deployment, follow_primary, deployment);
     return G_SOURCE_REMOVE;
 }
 
 static void follow_soon(Deployment *deployment) {
-    ((Server *)deployment->state)->follow_timer =
+    ((DescribedServer *)deployment->state)->follow_timer =
         loop_after(MILLIS(100), ask_for_primary, deployment);
 }
 
 /* A patch that got no answer may have been applied all the same. */
 static void on_patched(json_t *service, const GError *error G_GNUC_UNUSED, gpointer data) {
-    Server *server = ((Deployment *)data)->state;
+    DescribedServer *server = ((Deployment *)data)->state;
     server->patch = NULL;
     server->served = json_is_object(service) ? server->next_served : NULL;
     follow_soon(data);
@@ -185,7 +186,7 @@ static void on_patched(json_t *service, const GError *error G_GNUC_UNUSED, gpoin
 /* The lab plays the operator, which can move the Service only while the API server answers. */
 static void follow_primary(const Claims *claims, const GError *error G_GNUC_UNUSED, gpointer data) {
     Deployment *deployment = data;
-    Server *server = deployment->state;
+    DescribedServer *server = deployment->state;
     if (!claims || !claims->primary || claims->primary == server->served) {
         follow_soon(deployment);
         return;
@@ -217,14 +218,14 @@ static gboolean plan(Deployment *deployment, GError **error) {
     static const Launcher launcher = {.store = PODS_STORE_PART,
                                       .prepare = prepare,
                                       .dir = dir,
-                                      .furnish = furnish,
+                                      .put_files = put_files,
                                       .run = run,
                                       .serve = serve};
     return server_plan(deployment, &launcher, error);
 }
 
 static void destroy(Deployment *deployment, gboolean keep) {
-    Server *server = deployment->state;
+    DescribedServer *server = deployment->state;
     if (server) {
         loop_cancel(&server->follow_timer);
         g_clear_pointer(&server->patch, kube_forget);

@@ -15,8 +15,8 @@ static char *dir(const Node *node) {
     return g_strdup(node->dir);
 }
 
-static gboolean furnish(Deployment *deployment G_GNUC_UNUSED, Node *node, json_t *files,
-                        GError **error) {
+static gboolean put_files(Deployment *deployment G_GNUC_UNUSED, Node *node, json_t *files,
+                          GError **error) {
     const char *name = NULL;
     json_t *text = NULL;
     json_object_foreach (files, name, text) {
@@ -50,7 +50,7 @@ static gboolean serve(Deployment *deployment, Node *node, char **argv, GError **
 
 static gboolean plan(Deployment *deployment, GError **error) {
     static const Launcher launcher = {
-        .prepare = prepare, .dir = dir, .furnish = furnish, .run = run, .serve = serve};
+        .prepare = prepare, .dir = dir, .put_files = put_files, .run = run, .serve = serve};
     return server_plan(deployment, &launcher, error);
 }
 

@@ -6,7 +6,7 @@
 #include "stacks/described/server.h"
 #include "stacks/zones.h"
 
-static gboolean read_node_settings(Server *server, const Yaml *nodes, GError **error) {
+static gboolean read_node_settings(DescribedServer *server, const Yaml *nodes, GError **error) {
     if (nodes && !yaml_expect(nodes, YAML_MAP, error))
         return FALSE;
     for (guint i = 0; nodes && i < nodes->count; i++) {
@@ -27,7 +27,7 @@ static gboolean read_node_settings(Server *server, const Yaml *nodes, GError **e
 }
 
 static gboolean read_cluster(const Yaml *cluster, gpointer data, GError **error) {
-    Server *server = data;
+    DescribedServer *server = data;
     const Description *description = server->description;
     const Yaml *instances = yaml_require(cluster, "instances", error);
     if (!instances || !yaml_int(instances, 1, STACK_MAX_INSTANCES, &server->instances, error) ||
@@ -54,11 +54,11 @@ gboolean server_plan(Deployment *deployment, const Launcher *launcher, GError **
     Description *description = root ? description_new(root, error) : NULL;
     if (!description)
         return FALSE;
-    Server *server = deployment->state = g_new(Server, 1);
-    *server = (Server){.description = description,
-                       .launcher = launcher,
-                       .settings = json_object(),
-                       .node_settings = json_object()};
+    DescribedServer *server = deployment->state = g_new(DescribedServer, 1);
+    *server = (DescribedServer){.description = description,
+                                .launcher = launcher,
+                                .settings = json_object(),
+                                .node_settings = json_object()};
     if (!cluster_read(deployment, STRV("instances", "settings", "nodes"), read_cluster, server,
                       error))
         return FALSE;
@@ -87,7 +87,7 @@ gboolean server_plan(Deployment *deployment, const Launcher *launcher, GError **
 }
 
 void server_destroy(Deployment *deployment, gboolean keep G_GNUC_UNUSED) {
-    Server *server = g_steal_pointer(&deployment->state);
+    DescribedServer *server = g_steal_pointer(&deployment->state);
     if (!server)
         return;
     survey_clear(&server->survey);

@@ -4,7 +4,7 @@
 #include "stacks/described/server.h"
 
 char *server_find_program(const Deployment *deployment, const char *name) {
-    const Description *description = ((Server *)deployment->state)->description;
+    const Description *description = ((DescribedServer *)deployment->state)->description;
     const char *bindir = json_text_at(deployment->site->options, "bindir");
     g_autofree char *beside = g_path_get_dirname(description->root->file);
     const char *folder = strchr(name, '/') ? beside : bindir;
@@ -19,7 +19,7 @@ char *server_find_program(const Deployment *deployment, const char *name) {
 
 static gboolean require(const Deployment *deployment, const Yaml *command, GPtrArray *found,
                         GError **error) {
-    const Description *description = ((Server *)deployment->state)->description;
+    const Description *description = ((DescribedServer *)deployment->state)->description;
     g_autofree char *path =
         command ? server_find_program(deployment, command->items[0]->text) : NULL;
     if (path && !g_ptr_array_find_with_equal_func(found, path, g_str_equal, NULL))
@@ -34,7 +34,7 @@ static gboolean require(const Deployment *deployment, const Yaml *command, GPtrA
 
 char **server_find_programs(const Deployment *deployment, GError **error) {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-    const Server *server = deployment->state;
+    const DescribedServer *server = deployment->state;
     const Description *description = server->description;
     gboolean several = server->instances > 1;
     gboolean ok = require(deployment, description->start, found, error) &&

@@ -21,7 +21,7 @@ typedef struct {
     Node *served, *next_served; /* the one that the Service selects; and will, after `patch` */
     struct KubeCall *patch;
     guint follow_timer;
-} Server;
+} DescribedServer;
 
 struct Launcher {
     Part store; /* the site's control store, if it has one */
@@ -33,7 +33,7 @@ struct Launcher {
     char *(*dir)(const Node *node);
 
     /* Makes {dir} on a node, with the files in the object `files`. */
-    gboolean (*furnish)(Deployment *deployment, Node *node, json_t *files, GError **error);
+    gboolean (*put_files)(Deployment *deployment, Node *node, json_t *files, GError **error);
 
     /* Runs a command to its end, and gives its output. */
     char *(*run)(Deployment *deployment, Node *node, char **argv, GError **error);

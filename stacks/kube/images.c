@@ -8,10 +8,10 @@ typedef struct {
     const char *path; /* of the command's pods */
     guint count;
     json_t *pods;
-} Command;
+} ImageCommand;
 
 static gboolean has_ended(gpointer data, GError **why_not) {
-    Command *command = data;
+    ImageCommand *command = data;
     json_decref(command->pods);
     command->pods = kube_list(command->kube, command->path, SECONDS(10), why_not);
     guint ended = 0;
@@ -41,7 +41,7 @@ char *pods_run(Deployment *deployment, const char *name, const char *image, cons
                const GPtrArray *nodes, GError **error) {
     g_autofree char *path =
         g_strconcat(PODS_CORE "/pods?labelSelector=" PODS_HELPER "%3D", name, NULL);
-    Command command = {pods_kube(deployment), path, nodes->len, NULL};
+    ImageCommand command = {pods_kube(deployment), path, nodes->len, NULL};
     for (guint i = 0; i < nodes->len; i++) {
         g_autoptr(json_t) pod = pod_on(nodes->pdata[i], name, image, argv);
         if (!kube_apply(command.kube, pod, PODS_NAMESPACE, error))

@@ -16,7 +16,7 @@ typedef struct {
     PatroniConfig config;
     gboolean endpoints; /* the keys are on Endpoints, not on ConfigMaps */
     PodsClaims *asking;
-} State;
+} PatroniPods;
 
 static const Option options[] = {
     PODS_IMAGE_OPTION,
@@ -25,7 +25,7 @@ static const Option options[] = {
 };
 
 static gboolean plan(Deployment *deployment, GError **error) {
-    State *state = deployment->state = g_new0(State, 1);
+    PatroniPods *state = deployment->state = g_new0(PatroniPods, 1);
     const char *store = json_text_at(deployment->site->options, "patroni-store");
     const char *const *stores = STRV("configmaps", "endpoints");
     if (store && !g_strv_contains(stores, store))
@@ -88,8 +88,8 @@ static gboolean examine(Deployment *deployment, GError **error) {
 }
 
 static const char *store_path(const Deployment *deployment) {
-    return ((State *)deployment->state)->endpoints ? PODS_CORE "/endpoints" OF_PATRONI
-                                                   : PODS_CORE "/configmaps" OF_PATRONI;
+    return ((PatroniPods *)deployment->state)->endpoints ? PODS_CORE "/endpoints" OF_PATRONI
+                                                         : PODS_CORE "/configmaps" OF_PATRONI;
 }
 
 /* Each of Patroni's keys is an object, and its value is that object's annotations. */
@@ -98,7 +98,7 @@ static json_t *key_in(const json_t *keys, const char *name) {
 }
 
 static json_t *leader_key(const Deployment *deployment, const json_t *keys) {
-    return key_in(keys, ((State *)deployment->state)->endpoints ? SCOPE : SCOPE "-leader");
+    return key_in(keys, ((PatroniPods *)deployment->state)->endpoints ? SCOPE : SCOPE "-leader");
 }
 
 /* Some annotations hold JSON. */
@@ -132,13 +132,13 @@ static void read_roles(const Deployment *deployment, const json_t *store, const 
 }
 
 static void claims(Deployment *deployment) {
-    State *state = deployment->state;
+    PatroniPods *state = deployment->state;
     if (!state->asking)
         state->asking = pods_claims_new(deployment, store_path(deployment), read_roles);
     pods_claims_begin(state->asking);
 }
 
-static json_t *member_config(const State *state) {
+static json_t *member_config(const PatroniPods *state) {
     g_autoptr(Yaml) shipped = yaml_load_named("file", "stacks/patroni", "kube-member", NULL);
     g_autoptr(json_t) config = yaml_to_json(shipped);
     json_put(config, "bootstrap.dcs", json_incref(state->config.dynamic));
@@ -149,7 +149,7 @@ static json_t *member_config(const State *state) {
 }
 
 static gboolean create_objects(Deployment *deployment, const char *password, GError **error) {
-    const State *state = deployment->state;
+    const PatroniPods *state = deployment->state;
     const char *chosen = json_text_at(deployment->site->options, "image");
     const char *image = chosen ? chosen : DEFAULT_IMAGE;
     int uid = 0;
@@ -258,8 +258,9 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     if (!patroni_read_settings(deployment, settings, timers, error) ||
         !pods_node_grace(deployment, settings, &node_grace, error))
         return FALSE;
-    json_put(settings, "store",
-             json_string(((State *)deployment->state)->endpoints ? "endpoints" : "configmaps"));
+    json_put(
+        settings, "store",
+        json_string(((PatroniPods *)deployment->state)->endpoints ? "endpoints" : "configmaps"));
     timers->horizon = MAX(timers->horizon, node_grace + SECONDS(15));
     timers->recovery += SECONDS(60);
     return TRUE;
@@ -273,7 +274,7 @@ static void collect(Deployment *deployment) {
 
 static void destroy(Deployment *deployment, gboolean keep) {
     pods_destroy(deployment, keep);
-    g_autofree State *state = g_steal_pointer(&deployment->state);
+    g_autofree PatroniPods *state = g_steal_pointer(&deployment->state);
     if (!state)
         return;
     g_clear_pointer(&state->asking, pods_claims_free);

@@ -1,5 +1,5 @@
 /* A primary and its streaming standbys, made from a cluster file of `instances`, `synchronous` and
- * `parameters`: the stack `postgres`, and the ground that repmgr stands on. */
+ * `parameters`: the stack `postgres`, and the base of `repmgr`. */
 #pragma once
 
 #include "stacks/postgres/instance.h"

@@ -170,10 +170,10 @@ static gboolean run_alone(const SuiteRun *run, Driver *driver, DriverTest *test,
 typedef struct {
     const Driver *driver;
     Results *results;
-} Screen;
+} SpecScreen;
 
 static gboolean is_harmless(guint index G_GNUC_UNUSED, const char *name, gpointer data) {
-    const Screen *screen = data;
+    const SpecScreen *screen = data;
     g_autofree char *why = driver_refusal(screen->driver, name);
     g_autofree char *id = g_strconcat("isolation-", name, NULL);
     if (why)
@@ -194,7 +194,7 @@ gboolean isolation_run(const SuiteRun *run, GError **error) {
     if (!driver)
         return FALSE;
     g_autoptr(Schedule) specs =
-        schedule_filter(chosen, is_harmless, &(Screen){driver, run->results});
+        schedule_filter(chosen, is_harmless, &(SpecScreen){driver, run->results});
     if (!specs->tests->len)
         return TRUE;
     driver_use_restart(driver, run->restart);

@@ -86,10 +86,10 @@ typedef struct {
     const char *from, *to;
     const char *suffix; /* takes the place of a template's ".source" */
     gboolean is_script;
-} Part;
+} SourcePart;
 
-static gboolean copy_file(const Part *part, const char *from, const char *folder, const char *name,
-                          GError **error) {
+static gboolean copy_file(const SourcePart *part, const char *from, const char *folder,
+                          const char *name, GError **error) {
     g_autoptr(GBytes) bytes = file_read(from, MOST_FILE_BYTES, error);
     if (!bytes)
         return FALSE;
@@ -107,12 +107,12 @@ static gboolean copy_file(const Part *part, const char *from, const char *folder
 }
 
 gboolean rewrite_folder(const char *from, const char *to, GError **error) {
-    static const Part parts[] = {
+    static const SourcePart parts[] = {
         {"sql", "sql", NULL, TRUE},      {"expected", "expected", NULL, TRUE},
         {"input", "sql", ".sql", TRUE},  {"output", "expected", ".out", TRUE},
         {"specs", "specs", NULL, FALSE}, {"data", "data", NULL, FALSE},
     };
-    for (const Part *part = parts; part < parts + G_N_ELEMENTS(parts); part++) {
+    for (const SourcePart *part = parts; part < parts + G_N_ELEMENTS(parts); part++) {
         g_autofree char *source = g_build_filename(from, part->from, NULL);
         g_autofree char *folder = g_build_filename(to, part->to, NULL);
         g_auto(GStrv) names = file_list(source);

@@ -1,7 +1,7 @@
 /* Partitions and degraded links on real namespaces, with nothing deployed. Cuts are seen here by
  * TCP, apart from the datagrams by which the nemesis probes them. */
 #include "common/loop.h"
-#include "nemesis/sounding.h"
+#include "nemesis/ping.h"
 #include "tests/support/rig.h"
 
 static Call *begin_reach(Rig *rig, guint from, guint to, Micros timeout) {
@@ -34,16 +34,16 @@ static void assert_apart(Rig *rig, const char *expected) {
 }
 
 /* What comes of datagrams from n1 to n2, or back. */
-static Echo sound(Rig *rig, gboolean back, Sounding sounding) {
+static Echo send_pings(Rig *rig, gboolean back, Ping ping) {
     g_autoptr(GError) error = NULL;
-    sounding.links = back ? shape_one_way(2, 1) : shape_one_way(1, 2);
-    g_autoptr(GArray) echoes = sounding_take(rig->nemesis, &sounding, &error);
+    ping.links = back ? shape_one_way(2, 1) : shape_one_way(1, 2);
+    g_autoptr(GArray) echoes = ping_links(rig->nemesis, &ping, &error);
     g_assert_no_error(error);
     return g_array_index(echoes, Echo, echoes->len - 1);
 }
 
 static gboolean crosses(Rig *rig, gboolean back, int port) {
-    return sound(rig, back, (Sounding){.count = 3, .port = port, .patience = MILLIS(200)}).heard >
+    return send_pings(rig, back, (Ping){.count = 3, .port = port, .patience = MILLIS(200)}).heard >
            0;
 }
 
@@ -108,11 +108,11 @@ static void test_flap(void) {
     Micros deadline = clock_now() + SECONDS(60);
     for (int changes = 0; changes < 4;) {
         changes +=
-            sound(rig, FALSE, (Sounding){.count = 1, .patience = MILLIS(50)}).heard != changes % 2;
+            send_pings(rig, FALSE, (Ping){.count = 1, .patience = MILLIS(50)}).heard != changes % 2;
         g_assert_cmpint(clock_now(), <, deadline);
     }
     rig_step(rig, "heal: all");
-    g_assert_cmpint(sound(rig, FALSE, (Sounding){.count = 500, .patience = SECONDS(5)}).heard, ==,
+    g_assert_cmpint(send_pings(rig, FALSE, (Ping){.count = 500, .patience = SECONDS(5)}).heard, ==,
                     500);
 }
 
@@ -244,7 +244,7 @@ static Rig *start_degraded(const char *options) {
 static Micros median_delay(Rig *rig, gboolean back, Micros enough) {
     Micros best = G_MAXINT64;
     for (Micros deadline = clock_now() + SECONDS(60); best > enough && clock_now() < deadline;)
-        best = MIN(best, sound(rig, back, (Sounding){.count = 9, .patience = SECONDS(5)}).median);
+        best = MIN(best, send_pings(rig, back, (Ping){.count = 9, .patience = SECONDS(5)}).median);
     g_test_message("median %.2f ms", (double)best / 1e3);
     return best;
 }
@@ -272,11 +272,11 @@ static void test_loss(void) {
     Rig *rig = start_degraded("loss: 20%");
     int heard = 0;
     for (int i = 0; i < 40; i++) {
-        Sounding burst = {.count = 200, .bytes = 32, .patience = MILLIS(10)};
-        int now = sound(rig, FALSE, burst).heard;
+        Ping burst = {.count = 200, .bytes = 32, .patience = MILLIS(10)};
+        int now = send_pings(rig, FALSE, burst).heard;
         /* A stalled machine makes a burst late rather than lost. */
         burst.patience = SECONDS(1);
-        heard += now >= 130 ? now : sound(rig, FALSE, burst).heard;
+        heard += now >= 130 ? now : send_pings(rig, FALSE, burst).heard;
     }
     g_test_message("loss %.2f%%", 100 - heard / 80.0);
     g_assert_cmpfloat_with_epsilon(100 - heard / 80.0, 20, 3);
@@ -287,7 +287,7 @@ static void test_loss(void) {
 static Echo sound_promptly(Rig *rig, Micros quickest) {
     Echo echo = {.least = quickest};
     for (int i = 0; i < 20 && echo.least >= quickest; i++)
-        echo = sound(rig, FALSE, (Sounding){.count = 200, .patience = SECONDS(5)});
+        echo = send_pings(rig, FALSE, (Ping){.count = 200, .patience = SECONDS(5)});
     g_assert_cmpint(echo.least, <, quickest);
     return echo;
 }
@@ -308,7 +308,7 @@ static void test_jitter_and_reorder(void) {
 
 static void test_duplicate(void) {
     Rig *rig = start_degraded("duplicate: 50%");
-    Echo echo = sound(rig, FALSE, (Sounding){.count = 200, .patience = SECONDS(5)});
+    Echo echo = send_pings(rig, FALSE, (Ping){.count = 200, .patience = SECONDS(5)});
     g_assert_cmpint(echo.heard, ==, 200);
     g_assert_cmpfloat_with_epsilon(echo.duplicated, 100, 45);
     assert_apart(rig, "");
@@ -317,7 +317,7 @@ static void test_duplicate(void) {
 
 static void test_rate(void) {
     Rig *rig = start_degraded("rate: 1mbit");
-    Echo echo = sound(rig, FALSE, (Sounding){.count = 50, .bytes = 1208, .patience = SECONDS(20)});
+    Echo echo = send_pings(rig, FALSE, (Ping){.count = 50, .bytes = 1208, .patience = SECONDS(20)});
     g_test_message("half a megabit took %.1f ms", (double)echo.span / 1e3);
     g_assert_cmpint(echo.heard, ==, 50);
     g_assert_cmpint(echo.span, >=, MILLIS(480));

@@ -20,13 +20,13 @@ typedef struct {
     int port;             /* their source port; 0 for any */
     Micros patience;      /* how long to wait after the last has left, unless all have come */
     const NetEffect *pod; /* if not NULL, its pod takes the place of its node */
-} Sounding;
+} Ping;
 
 /* An Echo for each address of each link. */
-GArray *sounding_take(Nemesis *nemesis, const Sounding *sounding, GError **error);
+GArray *ping_links(Nemesis *nemesis, const Ping *ping, GError **error);
 
 /* Whether the pod that a fault hit is still there. */
-gboolean sounding_finds_pod(const NetEffect *net);
+gboolean ping_finds_pod(const NetEffect *net);
 
 /* "n1 -> n2" */
 char *echo_link_name(const Nemesis *nemesis, const Echo *echo);
