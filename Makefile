@@ -3,7 +3,7 @@
 VERSION := 0.1.0
 BUILD ?= build
 PGLAB := $(BUILD)/pglab
-FOLDERS := common history checker report site kind stacks nemesis workload suite oracle lab
+FOLDERS := common history checker report site kube kind stacks nemesis workload suite oracle lab
 LIBRARIES := gio-unix-2.0 jansson yaml-0.1 libpq libcurl libnl-route-3.0 libnetfilter_queue zlib openssl
 # Those of RHEL 9 and Ubuntu 22.04; see common/older.h.
 LEAST := 'gio-unix-2.0 >= 2.68' 'jansson >= 2.13' 'libpq >= 13' 'libcurl >= 7.76' 'openssl >= 3.0'

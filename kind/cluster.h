@@ -2,7 +2,7 @@
  * one that pglab made, or one that the user named. */
 #pragma once
 
-#include "kind/kube.h"
+#include "kube/kube.h"
 #include "site/site.h"
 
 #define KIND_DEFAULT_NAME "pglab"

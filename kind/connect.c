@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "kind/cluster.h"
 #include "kind/tools.h"
-#include "kind/wait.h"
+#include "kube/wait.h"
 
 static Yaml *load_kubeconfig(const KindCluster *cluster, GError **error) {
     const char *path = json_text_at(cluster->options, "kubeconfig");
@@ -19,11 +19,21 @@ static Yaml *load_kubeconfig(const KindCluster *cluster, GError **error) {
     return text ? yaml_parse("kind's kubeconfig", text, strlen(text), error) : NULL;
 }
 
+static gint64 bytes_received(const char *node) {
+    ProcessSpec spec = {
+        .argv = STRV("docker", "exec", node, "cat", "/sys/class/net/eth0/statistics/rx_bytes")};
+    g_autofree char *said = tool_output(&spec, SECONDS(5), NULL);
+    return g_ascii_strtoll(said ?: "", NULL, 10);
+}
+
 static Kube *new_client(const KindCluster *cluster, GError **error) {
     const char *named = json_text_at(cluster->options, "kube-context");
     g_autofree char *context = named ? g_strdup(named) : g_strconcat("kind-", cluster->name, NULL);
     g_autoptr(Yaml) kubeconfig = load_kubeconfig(cluster, error);
-    return kubeconfig ? kube_new(kubeconfig, context, error) : NULL;
+    Kube *kube = kubeconfig ? kube_new(kubeconfig, context, error) : NULL;
+    if (kube)
+        kube_set_meter(kube, bytes_received);
+    return kube;
 }
 
 gboolean kind_cluster_check_access(const KindCluster *cluster, GError **error) {

@@ -1,7 +1,7 @@
 /* The Kubernetes namespace that holds a run's stack. One that pglab did not make is refused. */
 #pragma once
 
-#include "kind/kube.h"
+#include "kube/kube.h"
 
 #define KIND_NAMESPACE "pglab"
 #define KIND_NAMESPACE_PATH "/api/v1/namespaces/" KIND_NAMESPACE

@@ -81,7 +81,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     if (!install)
         json_object_set_new(values, OPTION_DRY_RUN, json_true());
     g_autoptr(json_t) findings = json_array();
-    for (const Stack *const *stack = stack_table; *stack; stack++)
+    for (const Stack *const *stack = stack_table(); *stack; stack++)
         examine_stack(findings, *stack, values);
     for (const Route *const *route = route_table; *route; route++)
         if ((*route)->prepare)

@@ -23,7 +23,7 @@ static void list_scenarios(json_t *list) {
 }
 
 static void list_stacks(json_t *list) {
-    for (const Stack *const *stack = stack_table; *stack; stack++) {
+    for (const Stack *const *stack = stack_table(); *stack; stack++) {
         g_auto(GStrv) clusters = shipped_list((*stack)->clusters, ".yaml");
         json_array_append_new(list, json_pack("{ss ss ss so}", "name", (*stack)->name, "summary",
                                               (*stack)->summary, "site", (*stack)->site, "clusters",

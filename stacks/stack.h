@@ -223,7 +223,7 @@ struct Stack {
 };
 
 /* NULL-ended. */
-extern const Stack *const stack_table[];
+const Stack *const *stack_table(void);
 
 /* `name` is a row's name, or a YAML file that describes a server. With a NULL `site`, the first row
  * of that name. */

@@ -8,7 +8,7 @@
 extern const Stack stack_patroni_local, stack_patroni_kube, stack_cnpg, stack_postgres,
     stack_repmgr, stack_pg_auto_failover, stack_planted;
 
-const Stack *const stack_table[] = {
+static const Stack *const rows[] = {
     &stack_patroni_local,
     &stack_patroni_kube,
     &stack_cnpg,
@@ -22,10 +22,14 @@ const Stack *const stack_table[] = {
     NULL,
 };
 
+const Stack *const *stack_table(void) {
+    return rows;
+}
+
 const Stack *stack_find(const char *name, const char *site, GError **error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     const Stack *elsewhere = NULL;
-    for (const Stack *const *row = stack_table; *row; row++) {
+    for (const Stack *const *row = stack_table(); *row; row++) {
         const Stack *stack = *row;
         if (!g_ptr_array_find_with_equal_func(names, stack->name, g_str_equal, NULL))
             g_ptr_array_add(names, (gpointer)stack->name);
@@ -53,7 +57,7 @@ static const char *stack_of_file(const char *path) {
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? manifests_load(path, NULL) : NULL;
     for (guint i = 0; objects && i < objects->len; i++) {
         const char *api = manifest_text(objects->pdata[i], "apiVersion");
-        for (const Stack *const *row = stack_table; api && *row; row++)
+        for (const Stack *const *row = stack_table(); api && *row; row++)
             if ((*row)->api_group && g_str_has_prefix(api, (*row)->api_group))
                 return (*row)->name;
     }

@@ -32,7 +32,7 @@ gboolean again_keep_files(const Plan *plan, const char *run_dir, GError **error)
 }
 
 static gboolean is_shipped_stack(const char *name) {
-    for (const Stack *const *stack = stack_table; *stack; stack++)
+    for (const Stack *const *stack = stack_table(); *stack; stack++)
         if (g_str_equal((*stack)->name, name))
             return TRUE;
     return FALSE;

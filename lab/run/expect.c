@@ -117,7 +117,7 @@ static gboolean check_scopes(const Yaml *map, const ExpectScope *scope, Arena *a
                              GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     add_scopes(builder, scope->stack, scope->cluster);
-    for (const Stack *const *row = stack_table; *row; row++) {
+    for (const Stack *const *row = stack_table(); *row; row++) {
         g_auto(GStrv) clusters = shipped_list((*row)->clusters, ".yaml");
         for (char **name = clusters; *name; name++)
             add_scopes(builder, (*row)->name, *name);

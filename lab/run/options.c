@@ -7,7 +7,7 @@ const SiteKind *const plan_sites[] = {&site_local, &site_kind, NULL};
 
 const Option **plan_option_tables(void) {
     GPtrArray *tables = g_ptr_array_new();
-    for (const Stack *const *stack = stack_table; *stack; stack++)
+    for (const Stack *const *stack = stack_table(); *stack; stack++)
         if ((*stack)->options)
             g_ptr_array_add(tables, (gpointer)(*stack)->options);
     for (const SiteKind *const *site = plan_sites; *site; site++)

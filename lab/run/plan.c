@@ -275,7 +275,7 @@ static gboolean load_cluster(Plan *plan, GError **error) {
     plan->deployment.cluster = yaml_load_named("cluster", stack->clusters, name, error);
     if (plan->deployment.cluster)
         return TRUE;
-    for (const Stack *const *other = stack_table; error && *other; other++) {
+    for (const Stack *const *other = stack_table(); error && *other; other++) {
         if (ships_cluster(*other, name)) {
             g_autofree char *all = g_strjoinv(", ", shipped);
             g_clear_error(error);

@@ -3,7 +3,7 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "kind/wait.h"
+#include "kube/wait.h"
 
 #define OPERATOR "cnpg-controller-manager"
 #define DEPLOYMENT "/apis/apps/v1/namespaces/" CNPG_NAMESPACE "/deployments/" OPERATOR

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kind/namespace.h"
-#include "kind/wait.h"
+#include "kube/wait.h"
 #include "stacks/stack.h"
 
 #define PODS_NAMESPACE KIND_NAMESPACE

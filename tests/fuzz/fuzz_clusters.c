@@ -4,7 +4,7 @@
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     const char *path = input_file(data, size);
-    for (const Stack *const *stack = stack_table; *stack; stack++) {
+    for (const Stack *const *stack = stack_table(); *stack; stack++) {
         if (g_str_equal((*stack)->name, "patroni"))
             continue;
         g_autoptr(GError) error = NULL;

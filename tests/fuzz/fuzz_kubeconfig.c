@@ -1,5 +1,5 @@
 /* Kubeconfigs and manifests. Credentials are left out: they would read files and run programs. */
-#include "kind/kube.h"
+#include "kube/kube.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     g_autofree char *text = g_strndup((const char *)data, size);

@@ -7,7 +7,7 @@
 #include <openssl/x509v3.h>
 
 #include "kind/cluster.h"
-#include "kind/wait.h"
+#include "kube/wait.h"
 #include "stacks/stack.h"
 #include "tests/support/testing.h"
 

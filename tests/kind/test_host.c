@@ -1,7 +1,7 @@
 /* What is made of this machine's limits, and of the kubelet's word on pulls. */
 #include "common/yaml.h"
 #include "kind/preflight.h"
-#include "kind/pulls.h"
+#include "kube/pulls.h"
 #include "tests/support/testing.h"
 
 static json_t *parsed(const char *text) {

@@ -505,7 +505,7 @@ static void test_every_stack(void) {
     g_autofree char *path = g_build_filename(testing_dir(), "drawn.yaml", NULL);
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
     g_autoptr(json_t) cues = from_yaml("[{step: 1, log: promoted}, {step: 9, log: rewind}]");
-    for (const Stack *const *stack = stack_table; *stack; stack++) {
+    for (const Stack *const *stack = stack_table(); *stack; stack++) {
         g_autoptr(Arena) arena = arena_new();
         RunSpec spec = {.stack = (*stack)->name, .site = (*stack)->site};
         CellName name;

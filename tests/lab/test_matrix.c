@@ -19,7 +19,7 @@ static Cell *first_cell(const Matrix *matrix) {
 }
 
 static void test_shipped(void) {
-    for (const Stack *const *stack = stack_table; *stack; stack++) {
+    for (const Stack *const *stack = stack_table(); *stack; stack++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(Matrix) matrix = expand((*stack)->name, &error);
         g_assert_no_error(error);

@@ -16,7 +16,7 @@ static void test_shipped_scenarios(void) {
     g_assert_cmpuint(g_strv_length(names), >=, 5);
     for (char **name = names; *name; name++) {
         gboolean planned = FALSE;
-        for (const Stack *const *stack = stack_table; *stack; stack++) {
+        for (const Stack *const *stack = stack_table(); *stack; stack++) {
             g_autoptr(GError) error = NULL;
             g_autoptr(Plan) plan = plan_create(
                 &(RunSpec){.scenario = *name,

@@ -11,6 +11,3 @@ gboolean pulls_check(const json_t *pod, const json_t *events, const char **pulli
 
 /* Fails likewise if a pull has brought next to nothing in a long `time`. */
 gboolean pulls_check_heard(const char *pulling, int megabytes, Micros time, GError **error);
-
-/* How many bytes a node has received since it started; 0 if that is not known. */
-gint64 pulls_bytes_received(const char *node);

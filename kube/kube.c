@@ -1,4 +1,4 @@
-#include "kind/kube.h"
+#include "kube/kube.h"
 
 #include "common/error.h"
 #include "common/file.h"
@@ -13,6 +13,7 @@ struct Kube {
     HttpCredentials credentials;
     Http *http;
     json_t *discovered; /* "/api/VERSION KIND" to its APIResource */
+    KubeMeter meter;
 };
 
 typedef struct {
@@ -38,6 +39,14 @@ void kube_free(Kube *kube) {
     http_free(kube->http);
     json_decref(kube->discovered);
     g_free(kube);
+}
+
+void kube_set_meter(Kube *kube, KubeMeter meter) {
+    kube->meter = meter;
+}
+
+gint64 kube_bytes_received(const Kube *kube, const char *node) {
+    return kube->meter ? kube->meter(node) : 0;
 }
 
 /* An applied object with an unknown field, or a value of the wrong type, also gets a 500. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/loop.h"
-#include "kind/kube.h"
+#include "kube/kube.h"
 
 /* As loop_until, for what depends on the pods of `namespace`. It fails at once when a new one
  * cannot get its image or keeps crashing; a time-out quotes the namespace's warning events. A pull

@@ -1,9 +1,8 @@
-#include "kind/pulls.h"
+#include "kube/pulls.h"
 
 #include "common/error.h"
 #include "common/text.h"
-#include "kind/tools.h"
-#include "kind/wait.h"
+#include "kube/wait.h"
 
 enum { HOPELESS_PULLS = 3 };
 
@@ -82,11 +81,4 @@ gboolean pulls_check_heard(const char *pulling, int megabytes, Micros time, GErr
            error_set(error, ERROR_INPUT, "the registry has sent nothing for %.0f s: %s",
                      IN_SECONDS(time), pulling) ||
            hint(error);
-}
-
-gint64 pulls_bytes_received(const char *node) {
-    ProcessSpec spec = {
-        .argv = STRV("docker", "exec", node, "cat", "/sys/class/net/eth0/statistics/rx_bytes")};
-    g_autofree char *said = tool_output(&spec, SECONDS(5), NULL);
-    return g_ascii_strtoll(said ?: "", NULL, 10);
 }

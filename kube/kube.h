@@ -2,7 +2,7 @@
  * until their deadline, and give ERROR_INPUT for what the server refuses. */
 #pragma once
 
-#include "kind/kubeconfig.h"
+#include "kube/kubeconfig.h"
 
 #define KUBE_TIMEOUT SECONDS(60)
 
@@ -12,6 +12,12 @@ typedef struct Kube Kube;
 Kube *kube_new(const Yaml *kubeconfig, const char *context, GError **error);
 void kube_free(Kube *kube);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kube, kube_free)
+
+/* How many bytes a node has received since it started, which shows how a pull is coming along; 0
+ * if that is not known. Only who made the nodes can tell, by giving a meter. */
+typedef gint64 (*KubeMeter)(const char *node);
+void kube_set_meter(Kube *kube, KubeMeter meter);
+gint64 kube_bytes_received(const Kube *kube, const char *node);
 
 /* The body as it came, for logs. */
 char *kube_get_text(Kube *kube, const char *path, Micros timeout, GError **error);

@@ -1,8 +1,8 @@
-#include "kind/wait.h"
+#include "kube/wait.h"
 
 #include "common/error.h"
 #include "common/progress.h"
-#include "kind/pulls.h"
+#include "kube/pulls.h"
 
 enum { QUOTED_EVENTS = 8, HOPELESS_FAILURES = 3 };
 
@@ -51,7 +51,7 @@ static gboolean check_pulls(PodWait *wait, const json_t *pod, const json_t *even
     wait->pulled_at = clock_now();
     if (wait->pulls->len)
         return TRUE;
-    gint64 bytes = pulls_bytes_received(node);
+    gint64 bytes = kube_bytes_received(wait->kube, node);
     g_autofree char *key = g_strconcat(kube_name(pod), " ", pulling, NULL);
     if (bytes && !json_object_get(wait->received, key))
         json_object_set_new(wait->received, key,

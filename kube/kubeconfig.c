@@ -1,4 +1,4 @@
-#include "kind/kubeconfig.h"
+#include "kube/kubeconfig.h"
 
 #include <openssl/pem.h>
 
