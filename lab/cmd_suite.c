@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "lab/command.h"
 #include "lab/run/runner.h"
+#include "suite/release.h"
 #include "suite/scratch.h"
 #include "suite/suite.h"
 

@@ -1,7 +1,7 @@
 #include "oracle/agenda.h"
 
+#include "common/sql.h"
 #include "oracle/wire/message.h"
-#include "suite/sql.h"
 
 /* A statement is {"sql", "columns"}, and a portal is {"statement", "formats"}. A request is a
  * portal with the "message" that it answers to. */

@@ -1,8 +1,8 @@
 #include "oracle/difference.h"
 
+#include "common/sql.h"
 #include "common/text.h"
 #include "suite/causes.h"
-#include "suite/sql.h"
 
 enum { QUOTED_WIDTH = 120 };
 

@@ -1,7 +1,7 @@
 #include "oracle/exclusion.h"
 
+#include "common/sql.h"
 #include "oracle/wire/message.h"
-#include "suite/sql.h"
 
 static const char *const names[EXCLUSION_END] = {
     [EXCLUDE_PLANS] = "the shape and costs of EXPLAIN",

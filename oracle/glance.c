@@ -1,8 +1,8 @@
 #include "oracle/glance.h"
 
+#include "common/sql.h"
 #include "common/text.h"
 #include "oracle/judge.h"
-#include "suite/sql.h"
 
 enum { FORMATS = 2 };
 

@@ -1,10 +1,10 @@
 #include "oracle/redact.h"
 
+#include "common/sql.h"
 #include "common/text.h"
 #include "oracle/wire/message.h"
 #include "suite/password.h"
 #include "suite/server.h"
-#include "suite/sql.h"
 
 #define REDACTED "redacted"
 /* In the set of secret statements, under a name that no text can have. */

@@ -1,8 +1,8 @@
 #include "oracle/reducer.h"
 
 #include "common/loop.h"
+#include "common/sql.h"
 #include "common/text.h"
-#include "suite/sql.h"
 
 enum { WIDEST_SLIDE = 4, SHORT_ENOUGH = 40, MOST_VALUES = 8 };
 

@@ -1,8 +1,8 @@
 #include "oracle/rows.h"
 
 #include "common/error.h"
+#include "common/sql.h"
 #include "common/text.h"
-#include "suite/sql.h"
 
 typedef struct {
     const ColumnRule *rule;

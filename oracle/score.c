@@ -155,11 +155,12 @@ GKeyFile *score_read_ratchet(const char *path, GError **error) {
     return NULL;
 }
 
-typedef enum { LEVEL_HELD, LEVEL_FELL, LEVEL_UNKNOWN } Change;
+typedef enum { LEVEL_HELD, LEVEL_FELL, LEVEL_UNKNOWN } LevelChange;
 
 /* Neither the share nor the count may fall: a smaller run would hide the one, a larger the other.
  * But where something could not run, a smaller run with no more failures shows nothing. */
-static Change compare_level(Oracle *oracle, GKeyFile *ratchet, const char *key, const json_t *row) {
+static LevelChange compare_level(Oracle *oracle, GKeyFile *ratchet, const char *key,
+                                 const json_t *row) {
     int best = g_key_file_get_integer(ratchet, key, "passed", NULL);
     int of = g_key_file_get_integer(ratchet, key, "total", NULL);
     int passed = count_in(row, "passed"), total = count_in(row, "total");
@@ -185,7 +186,7 @@ gboolean score_apply_ratchet(Oracle *oracle, GKeyFile *ratchet, const char *path
     g_autoptr(json_t) known = json_copy(levels);
     gboolean fell = FALSE;
     for (char **key = keys; *key; key++) {
-        Change change = compare_level(oracle, ratchet, *key, json_object_get(levels, *key));
+        LevelChange change = compare_level(oracle, ratchet, *key, json_object_get(levels, *key));
         fell |= change == LEVEL_FELL;
         if (change == LEVEL_UNKNOWN)
             json_object_del(known, *key);

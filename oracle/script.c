@@ -1,7 +1,7 @@
 #include "oracle/script.h"
 
 #include "common/error.h"
-#include "suite/sql.h"
+#include "common/sql.h"
 
 static void statement_free(gpointer data) {
     Statement *statement = data;

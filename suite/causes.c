@@ -1,6 +1,6 @@
 #include "suite/causes.h"
 
-#include "suite/sql.h"
+#include "common/sql.h"
 
 enum { CAUSE_WIDTH = 90, EXAMPLE_WIDTH = 240 };
 

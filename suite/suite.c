@@ -6,37 +6,15 @@
 #include "suite/left_out.h"
 #include "suite/probe/runner.h"
 #include "suite/probe/trial.h"
+#include "suite/release.h"
+#include "suite/upstream/isolation.h"
+#include "suite/upstream/regress.h"
 
 static const TestResult session_test = {
     .domain = SUITE_DOMAIN,
     .topic = "connectivity",
     .id = "session-state-is-kept",
     .description = "A SET lasts for its own connection, and shows in no other."};
-
-static gboolean has_part(const char *name, const char *part) {
-    return strcasestr(name, part) != NULL;
-}
-
-static gboolean selects_place(const SuiteOptions *options, const TestResult *test) {
-    return !(options->core_only && test->optional) &&
-           (!options->category || has_part(test->domain, options->category) ||
-            has_part(test->topic, options->category));
-}
-
-gboolean suite_selects(const SuiteOptions *options, const TestResult *test) {
-    gboolean named = !options->only;
-    for (const char *const *pattern = options->only; !named && *pattern; pattern++)
-        named = g_pattern_match_simple(*pattern, test->id);
-    return named && selects_place(options, test);
-}
-
-gboolean suite_may_select(const SuiteOptions *options, const TestResult *place,
-                          const char *prefix) {
-    gboolean named = !options->only;
-    for (const char *const *pattern = options->only; !named && *pattern; pattern++)
-        named = strncmp(*pattern, prefix, MIN(strcspn(*pattern, "*?"), strlen(prefix))) == 0;
-    return named && selects_place(options, place);
-}
 
 static GPtrArray *choose_probes(const SuiteOptions *options, GError **error) {
     if (options->major && !release_is_known(options->major)) {
@@ -66,7 +44,7 @@ gboolean suite_check(const SuiteOptions *options, GError **error) {
     return probes != NULL;
 }
 
-static void describe_target(const SuiteRun *run, const Server *target) {
+static void describe_target(const SuiteRun *run, const ServerInfo *target) {
     Results *results = run->results;
     json_put(results->facts, "target",
              json_pack("{so si si so sb sb}", "server_version", json_text(target->version),
@@ -86,7 +64,7 @@ static void describe_target(const SuiteRun *run, const Server *target) {
                  major);
 }
 
-static void check_sessions(const SuiteRun *run, const Server *target) {
+static void check_sessions(const SuiteRun *run, const ServerInfo *target) {
     const char *fault = target->session_fault ? target->session_fault : run->server->session_fault;
     TestResult test = session_test;
     test.status = fault ? TEST_FAILED : target->session_checked ? TEST_PASSED : TEST_SKIPPED;
@@ -102,7 +80,7 @@ static void check_sessions(const SuiteRun *run, const Server *target) {
 }
 
 /* Settings and privileges are named only when there is a failure for them to explain. */
-static void explain_failures(const SuiteRun *run, const Server *target) {
+static void explain_failures(const SuiteRun *run, const ServerInfo *target) {
     Tally tally = results_tally(run->results, NULL, NULL);
     if (tally.core_passed == tally.core_total && !run->results->not_run->len)
         return;
@@ -229,7 +207,7 @@ static void check_only(const SuiteRun *run, guint first) {
     }
 }
 
-static gboolean run_parts(SuiteRun *run, const Server *target, const GPtrArray *probes,
+static gboolean run_parts(SuiteRun *run, const ServerInfo *target, const GPtrArray *probes,
                           GError **error) {
     if (!run->options->allow_dirty && !inventory_check_fresh(footprint_inventory(run->footprint),
                                                              run->options->disposable, error))
@@ -261,8 +239,8 @@ gboolean suite_run(const SuiteOptions *options, const Target *target, Results *r
         return FALSE;
     const Target *writer = options->primary ? options->primary : target;
     g_autoptr(GError) unreached = NULL;
-    g_autoptr(Server) server = server_inspect(target, &unreached);
-    g_autoptr(Server) primary =
+    g_autoptr(ServerInfo) server = server_inspect(target, &unreached);
+    g_autoptr(ServerInfo) primary =
         server && options->primary ? server_inspect(writer, &unreached) : NULL;
     g_autoptr(Footprint) footprint =
         unreached ? NULL : footprint_new(writer, options->disposable, &unreached);

@@ -5,13 +5,13 @@
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/progress.h"
+#include "common/sql.h"
 #include "common/text.h"
 #include "oracle/glance.h"
 #include "oracle/input.h"
 #include "oracle/judge.h"
 #include "oracle/sqllogictest.h"
 #include "oracle/verbs/verbs.h"
-#include "suite/sql.h"
 
 typedef struct {
     const Script *script;

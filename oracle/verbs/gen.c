@@ -2,13 +2,13 @@
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/progress.h"
+#include "common/sql.h"
 #include "common/text.h"
 #include "oracle/generator.h"
 #include "oracle/input.h"
 #include "oracle/judge.h"
 #include "oracle/verbs/verbs.h"
 #include "suite/causes.h"
-#include "suite/sql.h"
 
 /* A round has tables of its own, and a batch of rounds shares a database. */
 enum { ROUND = 250, BATCH = 20 * ROUND, DEFAULT_QUERIES = 2000, MOST_CASES = 10 };

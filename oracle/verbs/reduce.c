@@ -2,12 +2,12 @@
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/progress.h"
+#include "common/sql.h"
 #include "common/text.h"
 #include "oracle/input.h"
 #include "oracle/judge.h"
 #include "oracle/reducer.h"
 #include "oracle/verbs/verbs.h"
-#include "suite/sql.h"
 
 typedef struct {
     Side *side;

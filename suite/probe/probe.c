@@ -4,6 +4,8 @@
 #include "common/file.h"
 #include "common/text.h"
 
+#define SHIPPED "suite/data/probes"
+
 enum { SQLSTATE_LENGTH = 5 };
 
 static void probe_free(gpointer data) {
@@ -156,10 +158,9 @@ gboolean probes_add(GPtrArray *probes, const Yaml *file, const char *domain, con
 }
 
 static gboolean add_shipped(GPtrArray *probes, GError **error) {
-    for (const char *const *domain =
-             STRV("backups_and_replication", "behavior_and_core_experience", "functionality");
-         *domain; domain++) {
-        g_autofree char *folder = g_strconcat("suite/", *domain, NULL);
+    g_auto(GStrv) domains = shipped_list(SHIPPED, "/");
+    for (char **domain = domains; *domain; domain++) {
+        g_autofree char *folder = g_build_filename(SHIPPED, *domain, NULL);
         g_auto(GStrv) topics = shipped_list(folder, ".yaml");
         for (char **topic = topics; *topic; topic++) {
             g_autoptr(Yaml) file = yaml_load_named("topic", folder, *topic, error);

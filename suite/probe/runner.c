@@ -356,7 +356,7 @@ static GPtrArray *admit_all(Runner *runner, const GPtrArray *probes) {
     return admitted;
 }
 
-static guint choose_width(const Runner *runner, const Server *target) {
+static guint choose_width(const Runner *runner, const ServerInfo *target) {
     const SuiteRun *run = runner->run;
     int room = MIN(target->free_connections, run->server->free_connections) * 2 / 3;
     int width = CLAMP(room, 1, run->options->parallel ? run->options->parallel : PROBES_PARALLEL);
@@ -370,7 +370,7 @@ static void reset_pools(const Runner *runner) {
         pool_reset(runner->run->writer);
 }
 
-gboolean probes_run(const SuiteRun *run, const Server *target, const GPtrArray *probes,
+gboolean probes_run(const SuiteRun *run, const ServerInfo *target, const GPtrArray *probes,
                     GError **error) {
     const char *id = footprint_id(run->footprint);
     g_autoptr(Target) reader = target_with(run->target, "application_name", id);

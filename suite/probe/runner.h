@@ -7,5 +7,5 @@ enum { PROBES_PARALLEL = 50 };
 
 /* `target` describes the run's target, which may be a replica of run->server. The teardowns of
  * probes that an interrupt cut short are run before it returns ERROR_INTERRUPTED. */
-gboolean probes_run(const SuiteRun *run, const Server *target, const GPtrArray *probes,
+gboolean probes_run(const SuiteRun *run, const ServerInfo *target, const GPtrArray *probes,
                     GError **error);

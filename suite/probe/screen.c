@@ -7,7 +7,7 @@ typedef struct {
     const Footprint *footprint;
     const char *path_hazard; /* of an earlier statement */
     gboolean *hide_public;
-} Screen;
+} ProbeScreen;
 
 static gboolean matches(const char *pattern, const char *sql) {
     return g_regex_match_simple(pattern, sql, G_REGEX_CASELESS | G_REGEX_RAW, 0);
@@ -20,14 +20,14 @@ static gboolean may_write(const char *sql) {
                    sql);
 }
 
-static const char *find_hazard(Screen *screen, const char *sql) {
+static const char *find_hazard(ProbeScreen *screen, const char *sql) {
     const char *hazard = hazard_to_server(sql, footprint_id(screen->footprint));
     hazard = hazard ? hazard : hazard_to_database(sql);
     screen->path_hazard = screen->path_hazard ? screen->path_hazard : hazard_to_path(sql);
     return hazard || !may_write(sql) ? hazard : screen->path_hazard;
 }
 
-static char *screen_statement(Screen *screen, const char *sql) {
+static char *screen_statement(ProbeScreen *screen, const char *sql) {
     const char *hazard = footprint_other_data(screen->footprint) ? find_hazard(screen, sql) : NULL;
     if (hazard || !may_write(sql))
         return g_strdup(hazard);
@@ -42,7 +42,7 @@ char *screen_probe(const SuiteRun *run, const Probe *probe, const Placeholders *
         return NULL;
     if (pooled && footprint_other_data(run->footprint))
         return g_strdup("its search path would be lost, and be left to other clients");
-    Screen screen = {run->footprint, NULL, hide_public};
+    ProbeScreen screen = {run->footprint, NULL, hide_public};
     char *validator[] = {(char *)probe->sql, NULL};
     char **phases[] = {probe->setup, probe->probe, probe->validate_setup, validator,
                        probe->teardown};

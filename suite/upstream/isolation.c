@@ -1,10 +1,9 @@
-/* Upstream's isolation specs, dealt over several databases. Specs can disturb each other through
- * the server that they share, so a failure counts only once it has happened alone. */
+#include "suite/upstream/isolation.h"
+
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/text.h"
 #include "suite/left_out.h"
-#include "suite/run.h"
 #include "suite/upstream/schedule.h"
 
 #define UPSTREAM_DATABASE "isolation_regression"

@@ -1,4 +1,5 @@
-/* Upstream's regression tests: which to run, in what database, and how each is judged. */
+#include "suite/upstream/regress.h"
+
 #include "common/file.h"
 #include "common/loop.h"
 #include "common/text.h"

@@ -1,8 +1,8 @@
 /* Scripts and sqllogictest files, and all that looks into a statement. */
+#include "common/sql.h"
 #include "oracle/exclusion.h"
 #include "oracle/reducer.h"
 #include "oracle/sqllogictest.h"
-#include "suite/sql.h"
 
 enum { MOST_REDUCED = 120 };
 

@@ -1,4 +1,4 @@
-#include "suite/sql.h"
+#include "common/sql.h"
 
 #include "common/text.h"
 
