@@ -1,8 +1,10 @@
 #include "site/time/stops.h"
 
+#include <fcntl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "site/time/sockets.h"
 #include "site/time/start_times.h"
@@ -65,11 +67,23 @@ static void on_birth(const Thread *parent) {
         ptrace(PTRACE_CONT, tid, 0, 0);
 }
 
+/* Go's linker puts a note of its own, of type 4, into the file's first page. */
+static gboolean is_in_go(pid_t tid) {
+    static const char note[] = "\4\0\0\0Go\0";
+    char page[4096];
+    g_autofree char *path = g_strdup_printf("/proc/%d/exe", tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = read(fd, page, sizeof page);
+    close(fd);
+    return memmem(page, MAX(length, 0), note, sizeof note) != NULL;
+}
+
 static void on_exec(Thread *thread) {
     /* The thread that executes takes the id of the process. */
     Thread *former = thread_find(event_pid(thread));
     if (former && former != thread)
         thread_remove(former);
+    thread->program->in_go = is_in_go(thread->tid);
     vdso_unref(thread->program->vdso);
     thread->program->vdso = vdso_install(thread->tid);
     if (!thread->program->vdso && tracee_get(thread->tid, &(Syscall){0}))
@@ -80,7 +94,7 @@ static void on_stop(Thread *thread, int event, int signal) {
     gboolean is_signal = !event && signal != (SIGTRAP | 0x80);
     if (is_signal || event == PTRACE_EVENT_STOP)
         wait_settle(thread);
-    thread->wait.armed = thread->wait.interrupted = FALSE;
+    thread->wait.armed = thread->wait.interrupted = thread->wait.held = FALSE;
     if (event == PTRACE_EVENT_SECCOMP)
         on_trap(thread);
     else if (event == PTRACE_EVENT_EXEC)
@@ -91,7 +105,7 @@ static void on_stop(Thread *thread, int event, int signal) {
         start_time_finish(thread);
     if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
         ptrace(PTRACE_LISTEN, thread->tid, 0, 0);
-    else if (!g_slist_find(reapers, GINT_TO_POINTER(thread->tid)))
+    else if (!thread->wait.held && !g_slist_find(reapers, GINT_TO_POINTER(thread->tid)))
         ptrace(thread->forged ? PTRACE_SYSCALL : PTRACE_CONT, thread->tid, 0,
                is_signal ? signal : 0);
 }

@@ -9,6 +9,7 @@
 typedef struct {
     pid_t pid;
     Vdso *vdso;
+    gboolean in_go;
     Micros gained_at_birth;
     Micros alarm_due, alarm_period; /* its ITIMER_REAL */
     ino_t namespace;                /* of pids, and its pid there; 0 until they are needed */
@@ -27,6 +28,7 @@ typedef struct {
     Syscall call;
     Micros due;
     Micros slack;         /* it may end this much later */
+    gboolean held;        /* it has not been let out of its trap */
     gboolean armed;       /* it is to be ended then */
     gboolean interrupted; /* we have asked the thread to stop, for that */
 } TimedWait;

@@ -52,7 +52,7 @@ static Micros wake_those_due(gboolean *quiet) {
     for (GList *item = threads.head; item; item = item->next) {
         Thread *thread = item->data;
         if (wait_due(thread) <= now) {
-            wait_interrupt(thread);
+            wait_end(thread);
             thread->asleep_at = 0;
             *quiet = FALSE;
         }
@@ -71,8 +71,7 @@ static Micros wake_those_due(gboolean *quiet) {
 static gboolean jump_to(Micros next) {
     if (!lab_is_idle() || stops_end_orphans())
         return FALSE;
-    Micros length = waits_shared_end(next) - lab_now();
-    lab_gain(MAX(length, 0));
+    waits_jump(next);
     return TRUE;
 }
 

@@ -14,6 +14,15 @@ enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514, ERESTART_RESTARTBLOCK = 516 };
 #define MOST_SLACK MILLIS(1)
 enum { SLACK_PART = 20 };
 
+/* Go's runtime wakes two or three times for each of its many timers. It works every wait out from
+ * the clock anew, so lateness does not add up, and its waits can ride on the clients' jumps. */
+#define GO_SLACK (CLOCK_BEAT / 3 + MILLIS(2))
+
+/* A thread of Go that only sleeps for so long stays in its trap, which saves stopping it again. */
+#define LONGEST_HELD MILLIS(1)
+
+static Micros landed; /* where the last jump ended */
+
 enum { NO_ARG = -1, RELATIVE = -1 };
 
 struct WaitKind {
@@ -35,7 +44,10 @@ static void begin_on(Thread *thread, const Syscall *call, const WaitKind *kind, 
                                            : time;
     /* Later by what rounding may have lost, or the program would find its time not yet up. */
     thread->wait = (TimedWait){kind, *call, due + 2, .armed = time > 0};
-    thread->wait.slack = CLAMP((due - lab_now()) / SLACK_PART, 0, MOST_SLACK);
+    Micros length = due - lab_now();
+    thread->wait.slack = CLAMP(length / SLACK_PART, 0, MOST_SLACK);
+    thread->wait.held = thread->program->in_go && call->number == SYS_nanosleep && time > 0 &&
+                        length < LONGEST_HELD;
 }
 
 static void begin(Thread *thread, const Syscall *call, const Trap *trap) {
@@ -102,15 +114,18 @@ const Trap wait_traps[] = {
 };
 
 Micros wait_due(const Thread *thread) {
-    return thread->wait.armed && !thread->wait.interrupted ? thread->wait.due : NEVER;
+    const TimedWait *wait = &thread->wait;
+    if (!wait->armed || wait->interrupted)
+        return NEVER;
+    return wait->due + (thread->program->in_go && wait->due > landed ? GO_SLACK : 0);
 }
 
-Micros waits_shared_end(Micros first) {
+static Micros shared_end(Micros first) {
     Micros limit = first + MOST_SLACK;
     for (GList *item = threads.head; item; item = item->next) {
         const Thread *thread = item->data;
         if (wait_due(thread) != NEVER)
-            limit = MIN(limit, thread->wait.due + thread->wait.slack);
+            limit = MIN(limit, wait_due(thread) + thread->wait.slack);
     }
     for (GList *item = threads.head; item; item = item->next)
         if (wait_due(item->data) <= limit)
@@ -118,7 +133,18 @@ Micros waits_shared_end(Micros first) {
     return first;
 }
 
-void wait_interrupt(Thread *thread) {
+void waits_jump(Micros first) {
+    lab_gain(MAX(shared_end(first) - lab_now(), 0));
+    landed = lab_now();
+}
+
+void wait_end(Thread *thread) {
+    if (thread->wait.held) {
+        thread->wait = (TimedWait){0};
+        tracee_answer(thread->tid, 0);
+        ptrace(PTRACE_CONT, thread->tid, 0, 0);
+        return;
+    }
     thread->wait.interrupted = TRUE;
     ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
 }

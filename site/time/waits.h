@@ -9,12 +9,12 @@ extern const Trap wait_traps[];
 /* When the thread's wait is to be ended, or NEVER. */
 Micros wait_due(const Thread *thread);
 
-/* The latest end of a wait that is so close behind `first` that one jump may serve both. */
-Micros waits_shared_end(Micros first);
+/* Moves the clock to `first`, or to the end of a wait so close behind that one jump serves both. */
+void waits_jump(Micros first);
 
-/* Asks it to stop, for wait_settle. */
-void wait_interrupt(Thread *thread);
+/* Lets a held thread go on, and asks any other to stop, for wait_settle. */
+void wait_end(Thread *thread);
 
-/* For a thread that a signal or wait_interrupt has stopped. If that broke a wait, it either ends as
+/* For a thread that a signal or wait_end has stopped. If that broke a wait, it either ends as
  * a time-out or tells the time that is left. One that the kernel then resumes is trapped again. */
 void wait_settle(Thread *thread);

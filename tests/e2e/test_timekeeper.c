@@ -258,15 +258,39 @@ static char *output_of(const char *const *argv) {
     return said;
 }
 
-static void static_programs_follow(void) {
-    const char *source = testing_file(testing_dir(), "static.c",
-                                      "#include <stdio.h>\n#include <time.h>\n#include <unistd.h>\n"
-                                      "int main(void) { sleep(3600); printf(\"%ld\", time(0)); }");
+/* The number that a static program of this source prints. */
+static double told_by(const char *code) {
+    g_autofree char *text =
+        g_strconcat("#include <stdio.h>\n#include <time.h>\n#include <unistd.h>\n"
+                    "#include <sys/syscall.h>\n",
+                    code, NULL);
+    const char *source = testing_file(testing_dir(), "static.c", text);
     g_autofree char *program = g_strconcat(source, ".out", NULL);
     g_free(output_of(STRV("gcc", "-static", "-o", program, source)));
-    time_t began = time(NULL);
     g_autofree char *told = output_of(STRV(program));
-    assert_about(g_ascii_strtod(told, NULL) - (double)began, HOUR);
+    return g_ascii_strtod(told, NULL);
+}
+
+static void static_programs_follow(void) {
+    time_t began = time(NULL);
+    assert_about(
+        told_by("int main(void) { sleep(3600); printf(\"%ld\", time(0)); }") - (double)began, HOUR);
+}
+
+/* It has Go's note, sleeps by Go's call, and prints how long that took. */
+#define LIKE_GO(sleeps, length)                                                            \
+    "__asm__(\".pushsection .note.go.buildid, \\\"a\\\", @note; .balign 4; .long 4, 0, 4;" \
+    ".ascii \\\"Go\\\"; .byte 0, 0; .popsection\");"                                       \
+    "double now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t);"            \
+    "  return t.tv_sec + t.tv_nsec / 1e9; }"                                               \
+    "int main(void) { double began = now();"                                               \
+    "  for (int i = 0; i < " #sleeps "; i++)"                                              \
+    "    if (syscall(SYS_nanosleep, &(struct timespec){" length "}, 0)) return 1;"         \
+    "  printf(\"%f\", now() - began); }"
+
+static void go_waits_are_late_but_never_early(void) {
+    assert_about(told_by(LIKE_GO(1, "3600, 0")), HOUR + 0.035);
+    assert_about(told_by(LIKE_GO(100, "0, 20000")), 100 * 0.035);
 }
 
 /* A child that has ended must be reaped, and its status known. */
@@ -325,6 +349,7 @@ static const Case cases[] = {
     {"not-allowed", nothing_is_skipped_unless_allowed, NULL},
     {"start-times", start_times_follow, NULL},
     {"static-program", static_programs_follow, NULL},
+    {"go", go_waits_are_late_but_never_early, NULL},
     {"children", children_end, NULL},
     {"stray/timerfd", use_timerfd, "it calls timerfd_settime"},
     {"stray/posix-timer", use_posix_timer, "it calls timer_create"},
