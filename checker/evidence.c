@@ -1,7 +1,5 @@
 #include "checker/evidence.h"
 
-#include "checker/outside.h"
-
 static void name_server(Evidence *run, const char *address, const char *node) {
     guint16 server = names_find_string(&run->ledger->servers, address);
     if (server != NAME_NONE && node)
@@ -93,6 +91,60 @@ static gboolean may_be_deposed(const Evidence *run, const InstanceState *final) 
     return FALSE;
 }
 
+static gboolean is_reign_of(const Evidence *run, const Reign *reign, const InstanceState *state) {
+    return g_strcmp0(evidence_server_name(run, reign->server), state->server) == 0 &&
+           reign->timeline == state->timeline;
+}
+
+/* No failover takes a table away from the primary that has written to it. */
+static gboolean was_dropped(const Evidence *run, const Event *missing) {
+    ARRAY_EACH(const Reign, reign, run->reigns) {
+        if (is_reign_of(run, reign, &missing->instance) && reign->first_ack < missing->time)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A later timeline has acked; or timelines do not rank the two, and the other did not stop first.
+ */
+static const Reign *find_rival(const Evidence *run, const InstanceState *final) {
+    Micros since = final->timeline ? TIME_NEVER : -TIME_NEVER;
+    ARRAY_EACH(const Reign, reign, run->reigns) {
+        if (is_reign_of(run, reign, final))
+            since = reign->first_ack;
+    }
+    ARRAY_EACH(const Reign, reign, run->reigns) {
+        gboolean stopped_first = since != TIME_NEVER && reign->last_call < since;
+        if (reign->timeline > final->timeline ||
+            (reign->timeline == final->timeline && !is_reign_of(run, reign, final) &&
+             !stopped_first))
+            return reign;
+    }
+    return NULL;
+}
+
+/* Why a row's absence from a watch's final dump, which came from `final`, proves no loss; or NULL.
+ */
+static const char *doubt_watched_dump(const Evidence *run, const InstanceState *final) {
+    const Reign *rival = find_rival(run, final);
+    if (rival)
+        return arena_printf(run->arena, "it came from %s, which %s may have replaced",
+                            final->server ?: "a server", evidence_server_name(run, rival->server));
+    ARRAY_EACH(const Event, event, run->events->list) {
+        const InstanceState *other = &event->instance;
+        if (event->kind == EVENT_DUMP && other->role == ROLE_PRIMARY &&
+            other->timeline >= final->timeline && g_strcmp0(other->server, final->server) != 0)
+            return arena_printf(run->arena, "it came from %s, but %s is a primary too",
+                                final->server ?: "a server", other->server ?: "another");
+        if (event->kind == EVENT_TABLE_MISSING && was_dropped(run, event))
+            return arena_printf(
+                run->arena,
+                "the table vanished from %s with no failover, so somebody may have dropped it",
+                other->server);
+    }
+    return NULL;
+}
+
 /* Why the file that is there may not be the state in which the cluster ended. */
 static const char *doubt_dump(const Evidence *run) {
     const Event *dumped = evidence_final_dump(run);
@@ -105,7 +157,7 @@ static const char *doubt_dump(const Evidence *run) {
                             run->final->rows, dumped->instance.rows);
     if (dumped->instance.role != ROLE_PRIMARY)
         return "it did not come from a primary";
-    const char *from_outside = run->outside ? outside_doubt_final(run, &dumped->instance) : NULL;
+    const char *from_outside = run->outside ? doubt_watched_dump(run, &dumped->instance) : NULL;
     if (from_outside)
         return from_outside;
     if (may_be_deposed(run, &dumped->instance))

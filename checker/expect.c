@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "checker/invariants.h"
 #include "checker/no_failover.h"
+#include "checker/verdict.h"
 
 const char *const expected_ruling_names[] = {"holds", "violated", "any", NULL};
 
@@ -23,7 +23,7 @@ static const Field bounds_fields[] = {
 json_t *expect_to_json(const Expectations *expect) {
     json_t *object = json_object();
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
-        json_put(object, invariant_table[id].name,
+        json_put(object, invariant_names[id],
                  json_string(expected_ruling_names[expect->invariants[id]]));
     g_autoptr(json_t) figures = json_object();
     ARRAY_EACH(const FigureBounds, bounds, expect->figures) {
@@ -39,9 +39,9 @@ Expectations expect_from_json(const json_t *object, Arena *arena) {
     Expectations expect = {.figures = arena_array(arena, sizeof(FigureBounds))};
     fields_read(expect_fields, &expect, object, arena);
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
-        expect.invariants[id] = MAX(
-            fields_choice(expected_ruling_names, json_text_at(object, invariant_table[id].name)),
-            EXPECT_HOLDS);
+        expect.invariants[id] =
+            MAX(fields_choice(expected_ruling_names, json_text_at(object, invariant_names[id])),
+                EXPECT_HOLDS);
     const char *path = NULL;
     json_t *given = NULL;
     json_object_foreach (json_at(object, "figures"), path, given) {
@@ -70,7 +70,7 @@ static void mismatch(ExpectCheck *comparison, gboolean proven, const char *forma
 }
 
 static void compare_invariant(ExpectCheck *comparison, InvariantId id, ExpectedRuling wanted) {
-    const char *name = invariant_table[id].name;
+    const char *name = invariant_names[id];
     Ruling found = comparison->verdict->invariants[id].ruling;
     if (wanted == EXPECT_ANY)
         return;

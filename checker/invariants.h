@@ -1,12 +1,9 @@
-/* The invariants: one row has all that is known of each. */
+/* The invariants: one row has what each promises, and who judges it. */
 #pragma once
 
-#include "checker/verdict.h"
-
-typedef struct Judge Judge;
+#include "checker/judge.h"
 
 typedef struct {
-    const char *name;
     const char *promise; /* for a newcomer */
 
     /* The workloads that bring it, NULL-ended. Every run has the ledger. */
@@ -20,9 +17,6 @@ typedef struct {
 } Invariant;
 
 extern const Invariant invariant_table[INVARIANT_COUNT];
-
-/* NULL-ended, in the table's order. */
-const char *const *invariant_names(void);
 
 /* Whether some invariant judges this workload's history. */
 gboolean invariants_cover(const char *workload);

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "checker/evidence.h"
-#include "checker/invariants.h"
+#include "checker/verdict.h"
 
 /* A list of evidence stops here; the counts beside it go on. */
 enum { MOST_LISTED = 100 };
@@ -13,7 +13,7 @@ enum { MOST_LISTED = 100 };
 /* Shorter stalls of the machine, and silences, are small beside any stack's failure detection. */
 #define LONGEST_HARMLESS_STALL SECONDS(3)
 
-struct Judge {
+typedef struct {
     const Evidence *run;
     Verdict *verdict;
     Arena *arena;           /* the verdict's */
@@ -29,7 +29,7 @@ struct Judge {
     gboolean ended_crowded; /* its clients were mostly told that there is no room */
     guint outages_after_heal;
     Spans stalls, dual_acks, old_primary_serving;
-};
+} Judge;
 
 /* In the order in which they need each other. */
 void measure_completeness(Judge *judge);

@@ -5,58 +5,6 @@
 /* A server that restarts drops a few connections without a word. */
 #define LONGEST_BLINK SECONDS(1)
 
-static gboolean is_reign_of(const Evidence *run, const Reign *reign, const InstanceState *state) {
-    return g_strcmp0(evidence_server_name(run, reign->server), state->server) == 0 &&
-           reign->timeline == state->timeline;
-}
-
-/* No failover takes a table away from the primary that has written to it. */
-static gboolean was_dropped(const Evidence *run, const Event *missing) {
-    ARRAY_EACH(const Reign, reign, run->reigns) {
-        if (is_reign_of(run, reign, &missing->instance) && reign->first_ack < missing->time)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-/* A later timeline has acked; or timelines do not rank the two, and the other did not stop first.
- */
-static const Reign *find_rival(const Evidence *run, const InstanceState *final) {
-    Micros since = final->timeline ? TIME_NEVER : -TIME_NEVER;
-    ARRAY_EACH(const Reign, reign, run->reigns) {
-        if (is_reign_of(run, reign, final))
-            since = reign->first_ack;
-    }
-    ARRAY_EACH(const Reign, reign, run->reigns) {
-        gboolean stopped_first = since != TIME_NEVER && reign->last_call < since;
-        if (reign->timeline > final->timeline ||
-            (reign->timeline == final->timeline && !is_reign_of(run, reign, final) &&
-             !stopped_first))
-            return reign;
-    }
-    return NULL;
-}
-
-const char *outside_doubt_final(const Evidence *run, const InstanceState *final) {
-    const Reign *rival = find_rival(run, final);
-    if (rival)
-        return arena_printf(run->arena, "it came from %s, which %s may have replaced",
-                            final->server ?: "a server", evidence_server_name(run, rival->server));
-    ARRAY_EACH(const Event, event, run->events->list) {
-        const InstanceState *other = &event->instance;
-        if (event->kind == EVENT_DUMP && other->role == ROLE_PRIMARY &&
-            other->timeline >= final->timeline && g_strcmp0(other->server, final->server) != 0)
-            return arena_printf(run->arena, "it came from %s, but %s is a primary too",
-                                final->server ?: "a server", other->server ?: "another");
-        if (event->kind == EVENT_TABLE_MISSING && was_dropped(run, event))
-            return arena_printf(
-                run->arena,
-                "the table vanished from %s with no failover, so somebody may have dropped it",
-                other->server);
-    }
-    return NULL;
-}
-
 typedef struct {
     GPtrArray *names;
     GArray *times; /* Spans, for each of those servers */

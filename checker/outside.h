@@ -3,9 +3,6 @@
 
 #include "checker/judge.h"
 
-/* Why a row's absence from the final dump, which came from `final`, proves no loss; or NULL. */
-const char *outside_doubt_final(const Evidence *run, const InstanceState *final);
-
 /* When two servers were seen to be primaries, by their roles or by their acks. */
 Spans outside_two_primaries(const Evidence *run);
 

@@ -1,6 +1,7 @@
 #include "checker/run.h"
 
 #include "checker/expect.h"
+#include "checker/invariants.h"
 #include "checker/judge.h"
 #include "checker/loads.h"
 

@@ -1,5 +1,6 @@
 /* The verdict in a sentence. */
 #include "checker/advice.h"
+#include "checker/invariants.h"
 
 enum { VIOLATIONS_TOLD = 2 };
 

@@ -2,10 +2,20 @@
 
 #include <math.h>
 
-#include "checker/invariants.h"
 #include "common/text.h"
 
 enum { REPORT_FORMAT = 1, MOST_DOUBTS = 100 };
+
+const char *const invariant_names[INVARIANT_COUNT + 1] = {
+    [INVARIANT_DURABILITY] = "durability",
+    [INVARIANT_SINGLE_ACKER] = "single_acker",
+    [INVARIANT_UNEXPECTED_ROW] = "unexpected_row",
+    [INVARIANT_RECOVERY] = "recovery",
+    [INVARIANT_CONVERGENCE] = "convergence",
+    [INVARIANT_ISOLATION] = "isolation",
+    [INVARIANT_ARCHIVE] = "archive",
+    [INVARIANT_CHANGE_STREAM] = "change_stream",
+};
 
 const char *const ruling_names[] = {"",  "holds", "violated", "inconclusive", "not_applicable",
                                     NULL};
@@ -347,7 +357,7 @@ json_t *verdict_to_json(const Verdict *verdict) {
     json_t *rulings = json_object(), *evidence = json_object();
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
         const Judgement *judgement = &verdict->invariants[id];
-        const char *name = invariant_table[id].name;
+        const char *name = invariant_names[id];
         if (judgement->ruling)
             json_put(rulings, name, json_string(ruling_names[judgement->ruling]));
         if (judgement->ruling != RULING_VIOLATED)
@@ -374,7 +384,7 @@ json_t *verdict_to_json(const Verdict *verdict) {
 static void read_judgements(Verdict *verdict, const json_t *report) {
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
         Judgement *judgement = &verdict->invariants[id];
-        const char *name = invariant_table[id].name;
+        const char *name = invariant_names[id];
         int ruling = fields_choice(ruling_names, json_text_at(json_at(report, "invariants"), name));
         judgement->ruling = MAX(ruling, RULING_NONE);
         judgement->evidence = json_at(json_at(report, "evidence"), name);

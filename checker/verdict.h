@@ -30,6 +30,7 @@ typedef enum {
     INVARIANT_CHANGE_STREAM,
     INVARIANT_COUNT,
 } InvariantId;
+extern const char *const invariant_names[];
 
 typedef struct {
     Ruling ruling;

@@ -326,8 +326,11 @@ void pq_close(Pq *pq) {
     g_source_unref(&pq->source);
 }
 
-void pq_send_with(Pq *pq, PqSender send, gconstpointer request, Micros timeout, PqDone done,
-                  gpointer data) {
+/* Calls one PQsend function, and returns what it does. */
+typedef int (*PqSender)(PGconn *conn, gconstpointer request);
+
+static void send_with(Pq *pq, PqSender send, gconstpointer request, Micros timeout, PqDone done,
+                      gpointer data) {
     begin(pq, timeout, done, data);
     if (pq->state != IDLE || !send(pq->conn, request)) {
         refuse(pq);
@@ -352,7 +355,7 @@ static int send_statement(PGconn *conn, gconstpointer request) {
 
 void pq_send(Pq *pq, const char *sql, const char *const *params, Micros timeout, PqDone done,
              gpointer data) {
-    pq_send_with(pq, send_statement, &(PqStatement){sql, params}, timeout, done, data);
+    send_with(pq, send_statement, &(PqStatement){sql, params}, timeout, done, data);
 }
 
 static int send_for_single_rows(PGconn *conn, gconstpointer sql) {
@@ -360,7 +363,7 @@ static int send_for_single_rows(PGconn *conn, gconstpointer sql) {
 }
 
 void pq_stream(Pq *pq, const char *sql, Micros timeout, PqRow row, PqDone done, gpointer data) {
-    pq_send_with(pq, send_for_single_rows, sql, timeout, done, data);
+    send_with(pq, send_for_single_rows, sql, timeout, done, data);
     pq->row = row;
 }
 

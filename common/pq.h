@@ -55,11 +55,6 @@ typedef void (*PqCopy)(const char *bytes, size_t length, gpointer data);
 void pq_copy_both(Pq *pq, const char *command, PqCopy copy, PqDone done, gpointer data);
 void pq_copy_send(Pq *pq, const char *bytes, size_t length);
 
-/* For the rest of libpq: `send` calls one PQsend function and returns what it does. */
-typedef int (*PqSender)(PGconn *conn, gconstpointer request);
-void pq_send_with(Pq *pq, PqSender send, gconstpointer request, Micros timeout, PqDone done,
-                  gpointer data);
-
 /* Asks, from a thread and at the connection's own address, to cancel the running statement. */
 void pq_cancel(Pq *pq);
 

@@ -15,8 +15,8 @@ void skip_allow(gboolean allowed) {
     ask(SKIP_ASK_ALLOW, allowed);
 }
 
-Micros skip_gained(void) {
-    Micros gained = ask(SKIP_ASK_GAINED, 0);
+gint64 skip_gained(void) {
+    gint64 gained = ask(SKIP_ASK_GAINED, 0);
     return MAX(gained, 0);
 }
 

@@ -2,7 +2,7 @@
  * time. Without one, the lab is in real time and these do nothing. */
 #pragma once
 
-#include "common/clock.h"
+#include <glib.h>
 
 /* Whether this process is on a lab's own clock. */
 gboolean skip_has_keeper(void);
@@ -10,8 +10,8 @@ gboolean skip_has_keeper(void);
 /* Time is skipped only while this is allowed: a wait for the world outside looks idle too. */
 void skip_allow(gboolean allowed);
 
-/* How far the lab's clock is ahead of the machine's. */
-Micros skip_gained(void);
+/* How many microseconds the lab's clock is ahead of the machine's. */
+gint64 skip_gained(void);
 
 /* Which program did not follow the lab's clock, and how; or NULL. For g_free. */
 char *skip_stray(void);

@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "lab/command.h"
+#include "lab/run/options.h"
 #include "lab/run/plan.h"
 #include "stacks/archive/archive.h"
 
@@ -75,7 +76,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
         {0},
     };
     g_autoptr(json_t) values = json_object();
-    g_autofree GOptionEntry *options = plan_option_entries(own, values);
+    g_autofree GOptionEntry *options = run_option_entries(own, values);
     if (!command_parse_into(self, options, values, 0, 0, &argc, &argv, error))
         return STATUS_BAD_INPUT;
     if (!install)

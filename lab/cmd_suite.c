@@ -2,6 +2,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "lab/command.h"
+#include "lab/run/options.h"
 #include "lab/run/runner.h"
 #include "suite/release.h"
 #include "suite/scratch.h"
@@ -107,7 +108,7 @@ static gboolean parse(const Command *self, int argc, char **argv, Invocation *ca
         {0},
     };
     target_hide_arguments(argc, argv);
-    g_autofree GOptionEntry *entries = plan_option_entries(own, call->stack_options);
+    g_autofree GOptionEntry *entries = run_option_entries(own, call->stack_options);
     g_auto(GStrv) words = from_go_style(argc, argv, entries);
     int count = (int)g_strv_length(words);
     g_autofree char **borrowed = g_memdup2(words, (count + 1) * sizeof *words);

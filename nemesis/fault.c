@@ -203,9 +203,9 @@ gboolean fault_refuse(const Fault *fault, GError **error, const char *why, ...) 
 }
 
 gboolean fault_needs_local_site(const Fault *fault, const char *because, GError **error) {
-    const char *site = fault->deployment->site->kind->name;
-    return g_str_equal(site, "local") ||
-           fault_refuse(fault, error, "on the %s site %s; use --site local", site, because);
+    const SiteKind *site = fault->deployment->site->kind;
+    return site->own_programs ||
+           fault_refuse(fault, error, "on the %s site %s; use --site local", site->name, because);
 }
 
 gboolean nemesis_first_time(Nemesis *nemesis, const char *key) {

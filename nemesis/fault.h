@@ -3,9 +3,11 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "nemesis/nemesis.h"
-#include "nemesis/roles.h"
+#include "site/agent.h"
+#include "stacks/stack.h"
 
+typedef struct Nemesis Nemesis;
+typedef struct Roles Roles;
 typedef struct Fault Fault;
 typedef struct NetEffect NetEffect;
 typedef struct Victims Victims;
@@ -82,7 +84,7 @@ struct Fault {
 
 struct Nemesis {
     Deployment *deployment;
-    NemesisRecord record;
+    void (*record)(const Event *event, gpointer data);
     gpointer record_data;
     guint32 seed;
     GRand *random;
@@ -141,7 +143,7 @@ gboolean fault_do_everywhere(Fault *fault, const char *action, GError **error);
 /* Fails with ERROR_UNSUPPORTED at the step's line. */
 gboolean fault_refuse(const Fault *fault, GError **error, const char *why, ...) G_GNUC_PRINTF(3, 4);
 
-/* Refuses the fault on any site but the local one. */
+/* Refuses the fault on a site that lacks `own_programs`. */
 gboolean fault_needs_local_site(const Fault *fault, const char *because, GError **error);
 
 /* True once for each `key`: for preparations that several steps share. */

@@ -3,6 +3,7 @@
 #include "common/loop.h"
 #include "nemesis/fault.h"
 #include "nemesis/processes.h"
+#include "nemesis/roles.h"
 #include "nemesis/trigger.h"
 
 static gboolean is_called(const Fault *fault, const char *const *names) {
@@ -19,11 +20,7 @@ static gboolean heal_called(Nemesis *nemesis, const char *const *names, GError *
     return faults_heal(chosen, released ? error : NULL) && released;
 }
 
-gboolean nemesis_has_active(const Nemesis *nemesis) {
-    return nemesis->active->len > 0;
-}
-
-gboolean nemesis_heal_all(Nemesis *nemesis, GError **error) {
+gboolean healing_all(Nemesis *nemesis, GError **error) {
     return heal_called(nemesis, STRV("all"), error);
 }
 

@@ -5,6 +5,7 @@
 #include "nemesis/fault.h"
 #include "nemesis/healing.h"
 #include "nemesis/network.h"
+#include "nemesis/roles.h"
 #include "nemesis/trigger.h"
 
 /* The steps that make no fault. */
@@ -207,4 +208,12 @@ gboolean nemesis_begin(Nemesis *nemesis, GError **error) {
             return FALSE;
     }
     return network_begin(nemesis, error);
+}
+
+gboolean nemesis_has_active(const Nemesis *nemesis) {
+    return nemesis->active->len > 0;
+}
+
+gboolean nemesis_heal_all(Nemesis *nemesis, GError **error) {
+    return healing_all(nemesis, error);
 }

@@ -1,5 +1,6 @@
 /* From a step's words to the links that it hits. */
 #include "nemesis/network.h"
+#include "nemesis/roles.h"
 #include "nemesis/sides.h"
 
 static const Site *site_of(const Fault *fault) {
@@ -119,8 +120,7 @@ static gboolean read_pod(Fault *fault, Roles *roles, const Yaml *value, NodeSet 
     const Yaml *words[] = {value, yaml_get(fault->args, "peers")};
     NodeSet sides[2] = {0};
     if (!fault->deployment->stack->pods)
-        return fault_refuse(fault, error,
-                            "'pod' is for CloudNativePG and Patroni on the kind site");
+        return fault_refuse(fault, error, "'pod' is for stacks on Kubernetes; use --site kind");
     if (site_of(fault)->nodes->len > NET_MAX_NODES_AROUND_POD)
         return fault_refuse(fault, error, "the site has over %d nodes", NET_MAX_NODES_AROUND_POD);
     if (!sides_read(fault, roles, words, words[1] ? 2 : 1, sides, error))

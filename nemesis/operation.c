@@ -1,6 +1,7 @@
 #include "nemesis/operation.h"
 
 #include "common/loop.h"
+#include "nemesis/roles.h"
 #include "nemesis/victims.h"
 
 static gboolean hosts_instance(const Node *node, const Yaml *place, GError **error) {
@@ -92,7 +93,7 @@ gboolean operation_note_postmaster(Fault *fault, GError **error) {
  * the request only after the heal; on the local site nothing stands between. */
 gboolean operation_probe_replaced(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen,
                                   GError **error) {
-    gboolean direct = fault->deployment->site->kind == &site_local && !fault_may_fail(fault);
+    gboolean direct = fault->deployment->site->kind->own_programs && !fault_may_fail(fault);
     if (!direct && !operation_effect_is_due(fault, seen))
         return TRUE;
     g_string_assign(seen, fault->victims->hit.count ? "the old postmaster has ended"

@@ -3,6 +3,7 @@
 #include "common/pq.h"
 #include "nemesis/operation.h"
 #include "nemesis/quantity.h"
+#include "nemesis/roles.h"
 
 enum { LONGEST_SHOWN = 200 };
 
@@ -25,7 +26,7 @@ static gboolean check_expect(const Yaml *expect, GError **error) {
 }
 
 static gboolean allow_superuser(Site *site, const Yaml *place, GError **error) {
-    if (site->kind == &site_local)
+    if (site->kind->own_programs)
         return site->sealed = TRUE;
     error_set(error, ERROR_UNSUPPORTED,
               "on the %s site a superuser could reach outside the lab; use --site local",

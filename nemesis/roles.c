@@ -1,7 +1,6 @@
 #include "nemesis/roles.h"
 
 #include "common/loop.h"
-#include "nemesis/fault.h"
 #include "nemesis/processes.h"
 
 #define ZONE_PREFIX "zone:"

@@ -3,9 +3,9 @@
  * last holder. */
 #pragma once
 
-#include "nemesis/nemesis.h"
+#include "nemesis/fault.h"
 
-typedef struct {
+struct Roles {
     Nemesis *nemesis;
     gboolean checking; /* nothing is deployed yet, so roles are guessed */
     gboolean guessed;  /* and one was: which nodes coincide is not known */
@@ -15,7 +15,7 @@ typedef struct {
     Claims claims;
     Node *drawn;   /* `random` */
     guint32 named; /* bits by the site's order: the nodes that are not `others` */
-} Roles;
+};
 
 /* The nodes of one word or a list of words, in that order, each once; at least one. */
 GPtrArray *roles_resolve(Roles *roles, const Yaml *words, GError **error);

@@ -1,6 +1,7 @@
 #include "nemesis/sides.h"
 
 #include "common/array.h"
+#include "nemesis/roles.h"
 
 /* One word of one side. */
 typedef struct {

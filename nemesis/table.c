@@ -2,6 +2,7 @@
 #include "nemesis/agent/ops.h"
 #include "nemesis/agent/watchdog.h"
 #include "nemesis/fault.h"
+#include "nemesis/nemesis.h"
 
 /* A row is the NAME of a `const FaultKind fault_NAME` in faults/. */
 // clang-format off

@@ -8,6 +8,7 @@
 #include "nemesis/agent/ops.h"
 #include "nemesis/operation.h"
 #include "nemesis/query.h"
+#include "nemesis/roles.h"
 
 #define ROLE_SQL "SELECT CASE WHEN pg_is_in_recovery() THEN 'standby' ELSE 'primary' END"
 
@@ -130,7 +131,7 @@ gboolean trigger_check(Nemesis *nemesis, const Yaml *args, GError **error) {
         read_trigger(&(Roles){.nemesis = nemesis, .checking = TRUE}, args, &trigger, error);
     /* Also after a bad trigger, which the next step's error would only echo. */
     label(nemesis->guessed_labels, (ok ? trigger.nodes : databases)->pdata[0]);
-    return ok && (nemesis->deployment->site->kind == &site_local ||
+    return ok && (nemesis->deployment->site->kind->own_programs ||
                   refuse(args, error, "it needs --site local"));
 }
 

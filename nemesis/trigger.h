@@ -2,7 +2,7 @@
  * once, as at a breakpoint, and they go on when the fault is in force. */
 #pragma once
 
-#include "nemesis/nemesis.h"
+#include "nemesis/fault.h"
 
 /* The label of the node on which the last trigger fired. */
 #define TRIGGER_NODE "that-node"

@@ -2,6 +2,7 @@
 
 #include "common/loop.h"
 #include "nemesis/agent/ops.h"
+#include "nemesis/roles.h"
 
 /* Long enough for a kubelet's back-off. */
 #define RESTART_TIMEOUT SECONDS(180)

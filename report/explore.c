@@ -1,13 +1,13 @@
 #include "report/explore.h"
 
-#include "checker/invariants.h"
+#include "checker/verdict.h"
 #include "common/text.h"
 #include "report/matrix.h"
 
 const char *const *symptom_names(void) {
     static const char *names[SYMPTOM_COUNT + 1];
     for (Symptom symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
-        names[symptom] = symptom < INVARIANT_COUNT ? invariant_table[symptom].name
+        names[symptom] = symptom < INVARIANT_COUNT ? invariant_names[symptom]
                                                    : incident_names[symptom - INVARIANT_COUNT];
     return names;
 }

@@ -1,5 +1,5 @@
 /* matrix.json, written and read. Tallies are only written: a reader works them out again. */
-#include "checker/invariants.h"
+#include "checker/verdict.h"
 #include "report/matrix_model.h"
 
 static const char *const outcome_names[] = {"inconclusive", "as_expected", "unexpected", "repeated",
@@ -107,7 +107,7 @@ static void write_tally(const CellTally *tally, json_t *object) {
     fields_write(tally_fields, tally, fields_write(count_fields, &tally->counts, object));
     json_put(object, "measures", measures);
     json_put(object, "ended_by", json_counts(ended_by_names, tally->ended_by));
-    json_put(object, "violations", json_counts(invariant_names(), tally->violations));
+    json_put(object, "violations", json_counts(invariant_names, tally->violations));
     json_put(object, "caveats", json_counts(caveat_names, tally->caveats));
 }
 

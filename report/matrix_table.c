@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "checker/invariants.h"
+#include "checker/verdict.h"
 
 #define OF_MEASURE(id) .kind = COLUMN_MEASURE, .measure = MEASURE_##id
 
@@ -74,9 +74,8 @@ static void say_result(GString *out, const CellTally *tally) {
 static void say_violations(GString *out, const CellTally *tally) {
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
         if (tally->violations[id])
-            g_string_append_printf(out, "%s%s %d of %d", out->len ? ", " : "",
-                                   invariant_table[id].name, (int)tally->violations[id],
-                                   (int)tally->judged);
+            g_string_append_printf(out, "%s%s %d of %d", out->len ? ", " : "", invariant_names[id],
+                                   (int)tally->violations[id], (int)tally->judged);
     if (tally->counts.violated_during_stall)
         g_string_append_printf(out, "%s%d during a stall", out->len ? "; " : "",
                                (int)tally->counts.violated_during_stall);

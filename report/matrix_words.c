@@ -1,6 +1,6 @@
 #include "report/matrix_words.h"
 
-#include "checker/invariants.h"
+#include "checker/verdict.h"
 #include "common/text.h"
 #include "report/matrix_table.h"
 #include "report/run/facts.h"
@@ -18,7 +18,7 @@ char *matrix_run_summary(const Verdict *verdict) {
     const char *separator = run_violated_during_stall(verdict) ? " during a stall: " : " ";
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
         if (verdict->invariants[id].ruling == RULING_VIOLATED) {
-            g_string_append_printf(out, "%s%s", separator, invariant_table[id].name);
+            g_string_append_printf(out, "%s%s", separator, invariant_names[id]);
             separator = ", ";
         }
     }

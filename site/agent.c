@@ -8,7 +8,8 @@
 #include "common/error.h"
 #include "common/heartbeat.h"
 #include "common/loop.h"
-#include "site/agent_private.h"
+#include "site/node.h"
+#include "site/protocol.h"
 
 struct Request {
     json_int_t id;
@@ -88,12 +89,19 @@ static void on_stall(Micros length, gpointer unused G_GNUC_UNUSED) {
     agent_record(&(Event){.kind = EVENT_STALL, .stalled = length});
 }
 
+static gboolean listen_for_probes(GError **error) {
+    static GSocketService *service;
+    service = g_socket_service_new();
+    return g_socket_listener_add_inet_port(G_SOCKET_LISTENER(service), NODE_PROBE_PORT, NULL,
+                                           error);
+}
+
 static void hello(Request *request, json_t *args) {
     GError *error = NULL;
     agent.node = g_strdup(json_text_at(args, "node"));
     clock_set_offset(json_integer_value(json_at(args, "clock_offset")));
     heartbeat_start(&agent.heartbeat, on_stall, NULL);
-    if (agent_listen_for_probes(&error))
+    if (listen_for_probes(&error))
         agent_reply(request, json_pack("{sI}", "now", (json_int_t)clock_now()));
     else
         agent_fail(request, error);

@@ -7,6 +7,7 @@
 #include "history/event.h"
 
 typedef struct Request Request;
+typedef struct Tunnels Tunnels;
 
 /* `handle` answers once, now or later, and must not block. `args` is borrowed. */
 typedef struct {
@@ -33,6 +34,9 @@ void agent_spare_group(pid_t group, gboolean spared);
 gboolean agent_spares_group(pid_t group);
 
 const char *agent_node_name(void);
+
+/* The connections that it carries to the runner; see site/protocol.h. */
+Tunnels *agent_tunnels(void);
 
 /* Serves until the stream ends. `tables` is NULL-ended; each table ends in a row with no name. */
 int agent_serve(const AgentOp *const *tables);

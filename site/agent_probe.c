@@ -5,8 +5,8 @@
 
 #include "common/error.h"
 #include "common/loop.h"
-#include "site/agent_private.h"
-#include "site/node.h"
+#include "site/agent.h"
+#include "site/protocol.h"
 
 typedef struct {
     Request *request;
@@ -14,13 +14,6 @@ typedef struct {
     GCancellable *cancel;
     guint timer;
 } Attempt;
-
-gboolean agent_listen_for_probes(GError **error) {
-    static GSocketService *service;
-    service = g_socket_service_new();
-    return g_socket_listener_add_inet_port(G_SOCKET_LISTENER(service), NODE_PROBE_PORT, NULL,
-                                           error);
-}
 
 static void on_connected(GObject *client, GAsyncResult *result, gpointer data) {
     g_autofree Attempt *attempt = data;

@@ -4,9 +4,10 @@
 #include <sys/wait.h>
 
 #include "common/loop.h"
-#include "site/agent_private.h"
+#include "site/agent.h"
 #include "site/launch.h"
 #include "site/node.h"
+#include "site/protocol.h"
 
 /* systemd's defaults. */
 #define RESTART_DELAY MILLIS(100)

@@ -16,8 +16,12 @@ typedef struct Site Site;
 typedef struct {
     const char *name;
     const Option *options; /* ended by a row with no name; may be NULL */
-    gboolean
-        can_skip; /* its programs descend from the runner, so a timekeeper can move their clock */
+
+    /* The lab starts every program itself, in a sandbox of its own. So it can move their clock,
+     * preload libraries into them, stop them at a trigger, and add programs beside them. */
+    gboolean own_programs;
+    gboolean side_by_side;   /* several labs can run at once, and `check` is cheap */
+    gboolean data_in_memory; /* the nodes' disks take this machine's memory */
 
     /* Refuses, changing nothing, what this machine or user cannot do. */
     gboolean (*check)(Site *site, GError **error);

@@ -30,7 +30,7 @@ static gboolean check_cluster(RunSpec *spec, gboolean *local, GError **error) {
     RunSpec thorough = *spec;
     thorough.thorough = TRUE;
     g_autoptr(Plan) plan = plan_create(&thorough, error);
-    *local = plan && plan->deployment.site->kind == &site_local;
+    *local = plan && plan->deployment.site->kind->side_by_side;
     return plan != NULL;
 }
 

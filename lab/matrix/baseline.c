@@ -1,6 +1,6 @@
 #include "lab/matrix/baseline.h"
 
-#include "checker/invariants.h"
+#include "checker/verdict.h"
 #include "report/significance.h"
 
 /* The measures that may not rise. */
@@ -90,7 +90,7 @@ static gboolean compare_rates(const CellPair *pair, const char *what, Rate now, 
 
 static void compare_violations(const CellPair *pair) {
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
-        g_autofree char *what = g_strdup_printf("%s is violated", invariant_table[id].name);
+        g_autofree char *what = g_strdup_printf("%s is violated", invariant_names[id]);
         compare_rates(pair, what, (Rate){pair->now->violations[id], pair->now->judged},
                       (Rate){pair->before->violations[id], pair->before->judged});
     }

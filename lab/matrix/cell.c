@@ -2,6 +2,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
+#include "lab/run/options.h"
 #include "lab/run/plan.h"
 
 enum { DIGEST_LENGTH = 16, LARGEST_INPUT = 256 << 20 };
@@ -30,7 +31,8 @@ const char *cell_variant(const RunSpec *spec, Arena *arena) {
 }
 
 gboolean cell_is_local(const Cell *cell) {
-    return g_str_equal(cell->name.site, site_local.name);
+    const SiteKind *site = site_find(cell->name.site, NULL);
+    return site && site->side_by_side;
 }
 
 static const char *digest_of(const json_t *inputs, Arena *arena) {
@@ -175,7 +177,7 @@ void cell_prefer_skipping(RunSpec *spec) {
     RunSpec bare = *spec;
     bare.scenario = NULL;
     g_autoptr(Plan) plan = spec->time ? NULL : plan_create(&bare, NULL);
-    if (plan && plan->deployment.site->kind->can_skip)
+    if (plan && plan->deployment.site->kind->own_programs)
         spec->time = lab_time_names[LAB_TIME_SKIP];
 }
 
@@ -184,7 +186,7 @@ gboolean cell_examine(const RunSpec *spec, GError **error) {
     if (!plan)
         return FALSE;
     Site *site = plan->deployment.site;
-    if (site->kind == &site_local && !site->kind->check(site, error))
+    if (site->kind->side_by_side && !site->kind->check(site, error))
         return FALSE;
     const Stack *stack = plan->deployment.stack;
     return !stack->examine || !(plan->users_cluster || spec->sets) ||

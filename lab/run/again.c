@@ -22,8 +22,8 @@ static gboolean keep_cluster_file(const Deployment *deployment, guint index, con
 }
 
 gboolean again_keep_files(const Plan *plan, const char *run_dir, GError **error) {
-    g_autofree char *scenario = g_build_filename(run_dir, AGAIN_SCENARIO, NULL);
-    g_autofree char *folder = g_build_filename(run_dir, AGAIN_CLUSTER, NULL);
+    g_autofree char *scenario = g_build_filename(run_dir, KEPT_SCENARIO, NULL);
+    g_autofree char *folder = g_build_filename(run_dir, KEPT_CLUSTER, NULL);
     gboolean ok =
         (!plan->scenario || keep(plan->scenario, scenario, error)) && file_make_dir(folder, error);
     for (guint i = 0; ok && cluster_file(&plan->deployment, i); i++)
@@ -83,7 +83,7 @@ static gboolean check_options(const RunSpec *old, const RunSpec *given, GError *
 gboolean again_read(RunSpec *spec, const RunSpec *given, GError **error) {
     Arena *arena = spec->arena;
     const char *dir = arena_take(arena, realpath(spec->scenario, NULL), free) ?: spec->scenario;
-    g_autofree char *scenario = g_build_filename(dir, AGAIN_SCENARIO, NULL);
+    g_autofree char *scenario = g_build_filename(dir, KEPT_SCENARIO, NULL);
     RunInfo *info = arena_take(arena, g_new(RunInfo, 1), g_free);
     if (!run_info_read(info, dir, arena, error))
         return FALSE;

@@ -4,10 +4,7 @@
 
 #include "lab/run/plan.h"
 
-#define AGAIN_SCENARIO "scenario.yaml"
-#define AGAIN_CLUSTER "cluster"
-
-/* Writes those files into the run directory, without secrets. */
+/* Writes them into the run directory, without secrets. */
 gboolean again_keep_files(const Plan *plan, const char *run_dir, GError **error);
 
 /* Makes `spec`, whose scenario is a run directory, ask for that run. What could name a program, and

@@ -121,7 +121,7 @@ gboolean run_boot(Run *run, GError **error) {
     g_assert(!rewind || run->rewind);
     run_time_part(run, &run->timing.setup);
     /* A lab with a timekeeper has its own core, and would take a wait for others as idle time. */
-    if (!(site->kind == &site_local && !skip_has_keeper() ? deploy_in_turn : deploy)(run, error))
+    if (!(site->kind->side_by_side && !skip_has_keeper() ? deploy_in_turn : deploy)(run, error))
         return FALSE;
     run_time_part(run, &run->timing.steps);
     progress_say("ready in %.1f s", IN_SECONDS(run_waited(run) - run->timing.queued));

@@ -4,6 +4,7 @@
 #include "lab/run/ballast.h"
 #include "lab/run/catch_up.h"
 #include "lab/run/change_stream.h"
+#include "lab/run/live.h"
 #include "lab/run/observer.h"
 #include "lab/run/programs.h"
 #include "workload/ledger/ledger.h"
@@ -130,7 +131,7 @@ gboolean run_start_clients(Run *run, GError **error) {
         return FALSE;
     run->loaded = TRUE;
     heartbeat_start(&run->heartbeat, on_stall, run);
-    run->observer = observer_start(run, &claims);
+    run->observer = observer_start(run, &claims, live_draw);
     if (!run_wait(run, every_node_is_served, run, SECONDS(60), error))
         return FALSE;
     /* Only `until: takeover` needs this, so a server that names itself oddly is no failure. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "checker/invariants.h"
+#include "checker/verdict.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "stacks/stack.h"
@@ -81,7 +81,7 @@ static gboolean read_pair(Expectations *expect, const Yaml *key, const Yaml *val
     if (g_str_equal(key->text, "caveats"))
         return read_names(value, "caveat", caveat_names, &expect->caveats, error);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)invariant_names());
+    g_strv_builder_addv(builder, (const char **)invariant_names);
     g_strv_builder_add_many(builder, OTHER_KEYS, NULL);
     g_auto(GStrv) keys = g_strv_builder_end(builder);
     int invariant = 0, word = 0;
@@ -94,7 +94,7 @@ static gboolean read_pair(Expectations *expect, const Yaml *key, const Yaml *val
 
 static gboolean is_scope(const Yaml *key, const Yaml *value) {
     return value->kind == YAML_MAP && !g_strv_contains(STRV(OTHER_KEYS), key->text) &&
-           !g_strv_contains(invariant_names(), key->text);
+           !g_strv_contains(invariant_names, key->text);
 }
 
 /* Reads one level, passing over the scopes in it if it may have any. */

@@ -184,7 +184,7 @@ gboolean load_plan_read(LoadPlan *load, const LoadRequest *request, Deployment *
     if (!read_bytes(option(&reading, "size"), 65536 * MEGABYTE, &load->size, error) ||
         !read_bytes(option(&reading, "wal"), 256 * MEGABYTE, &load->wal, error))
         return FALSE;
-    if ((load->kind || load->wal) && deployment->site->kind != &site_local)
+    if ((load->kind || load->wal) && !deployment->site->kind->own_programs)
         return error_set(error, ERROR_UNSUPPORTED, "this load runs only on the local site");
     if (load->kind == LOAD_KIND_CDC)
         return read_consumer(load, &reading, error);
@@ -245,7 +245,7 @@ gboolean load_plan_check_nodes(const LoadPlan *load, const Site *site, GError **
     /* Each instance has the rows, and for a while their WAL too. */
     gint64 needed = 2 * (load->size + 16 * MEGABYTE * load->scale) * databases->len;
     gint64 memory = (gint64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    return site->kind != &site_local || needed <= memory ||
+    return !site->kind->data_in_memory || needed <= memory ||
            error_set(error, ERROR_UNSUPPORTED,
                      "local nodes keep their data in memory: this database needs %" G_GINT64_FORMAT
                      " MB, and the machine has %" G_GINT64_FORMAT "; ask for a smaller one",

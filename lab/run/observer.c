@@ -2,7 +2,6 @@
 
 #include "common/array.h"
 #include "common/error.h"
-#include "lab/run/live.h"
 #include "lab/run/routing.h"
 
 /* The lab's own route adds its period to a takeover. A stack's own Service needs no haste. */
@@ -23,6 +22,7 @@ typedef struct {
 
 struct Observer {
     Run *run;
+    void (*redraw)(const Run *run);
     Claims claims;
     gboolean claims_recorded, asking;
     Routing *routing; /* NULL if the lab moves no routes */
@@ -177,13 +177,14 @@ static gboolean ask_nodes(gpointer data) {
         call_then(watched->asking, STATUS_PATIENCE, on_status, watched);
     }
     rundir_flush(run->dir, run->failure ? NULL : &run->failure);
-    live_draw(run);
+    observer->redraw(run);
     return G_SOURCE_CONTINUE;
 }
 
-Observer *observer_start(Run *run, const Claims *claims) {
+Observer *observer_start(Run *run, const Claims *claims, void (*redraw)(const Run *run)) {
     Observer *observer = g_new(Observer, 1);
     *observer = (Observer){.run = run,
+                           .redraw = redraw,
                            .routing = routing_new(run, claims),
                            .servers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                            .ackers = g_array_new(FALSE, FALSE, sizeof(AckingNode)),

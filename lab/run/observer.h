@@ -24,7 +24,8 @@ typedef struct {
 /* No ack for longer than this is a silence. */
 #define LONGEST_SILENCE SECONDS(2)
 
-Observer *observer_start(Run *run, const Claims *claims);
+/* `redraw` is called each time that the nodes are asked. */
+Observer *observer_start(Run *run, const Claims *claims, void (*redraw)(const Run *run));
 void observer_free(Observer *observer);
 
 /* The last that the stack said. */

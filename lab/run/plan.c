@@ -3,9 +3,9 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "lab/run/again.h"
 #include "lab/run/expect.h"
-#include "lab/run/steps.h"
+#include "lab/run/options.h"
+#include "lab/run/step_check.h"
 #include "stacks/cluster.h"
 #include "stacks/manifests.h"
 #include "stacks/zones.h"
@@ -42,7 +42,7 @@ char *plan_stem(const char *path) {
 }
 
 static gboolean load_kept_scenario(Plan *plan, GError **error) {
-    g_autofree char *path = g_build_filename(plan->request.scenario, AGAIN_SCENARIO, NULL);
+    g_autofree char *path = g_build_filename(plan->request.scenario, KEPT_SCENARIO, NULL);
     g_auto(GStrv) shipped = plan_scenario_names();
     plan->shipped = g_strv_contains((const char *const *)shipped, plan->request.again->scenario);
     plan->name = plan->shipped ? g_strdup(plan->request.again->scenario)
@@ -99,23 +99,12 @@ static gboolean fail_at(const Yaml *place, GError **error) {
     return place ? yaml_locate(place, error) : FALSE;
 }
 
-static const SiteKind *find_site(const char *name, GError **error) {
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
-    for (const SiteKind *const *site = plan_sites; *site; site++) {
-        if (g_str_equal((*site)->name, name))
-            return *site;
-        g_ptr_array_add(known, (gpointer)(*site)->name);
-    }
-    error_unknown(error, "site", name, (const char *const *)text_strv(known));
-    return NULL;
-}
-
 static gboolean choose_stack(Plan *plan, GError **error) {
     const RunSpec *request = &plan->request;
     const Yaml *place = yaml_get(plan->scenario, "stacks");
     g_auto(GStrv) allowed = NULL;
     if (!yaml_strings(place, &allowed, error) ||
-        (request->site && !find_site(request->site, error)))
+        (request->site && !site_find(request->site, error)))
         return FALSE;
     /* A description of a server holds commands, so only the command line may name one. */
     for (char **name = allowed; name && *name; name++) {
@@ -132,7 +121,7 @@ static gboolean choose_stack(Plan *plan, GError **error) {
                                     : first        ? first
                                                    : recognised ?: DEFAULT_STACK,
                                     request->site, error);
-    const SiteKind *site = stack ? find_site(stack->site, error) : NULL;
+    const SiteKind *site = stack ? site_find(stack->site, error) : NULL;
     if (!site)
         return FALSE;
     gboolean from_file = request->stack && !g_str_equal(request->stack, stack->name);
@@ -141,7 +130,7 @@ static gboolean choose_stack(Plan *plan, GError **error) {
                   stack->name);
         return error_hint(error, "use --stack %s", first);
     }
-    if (run_spec_skips(request) && !site->can_skip) {
+    if (run_spec_skips(request) && !site->own_programs) {
         error_set(error, ERROR_UNSUPPORTED, "the site %s cannot skip time", site->name);
         return error_hint(error, "use --time real");
     }
@@ -226,7 +215,7 @@ static gboolean has_kept_cluster(const Plan *plan) {
 }
 
 static gboolean load_kept_cluster(Plan *plan, GError **error) {
-    g_autofree char *folder = g_build_filename(plan->request.scenario, AGAIN_CLUSTER, NULL);
+    g_autofree char *folder = g_build_filename(plan->request.scenario, KEPT_CLUSTER, NULL);
     gboolean ok = load_users_files(plan, STRV(folder), error);
     plan->cluster_name = g_strdup(plan->request.again->cluster);
     plan->users_cluster = plan->deployment.users_files = plan->request.again->users_cluster;
@@ -383,7 +372,7 @@ static gboolean choose_route(Plan *plan, GError **error) {
         error_unknown(error, "route", name, (const char *const *)text_strv(known));
         return fail_at(place, error);
     }
-    return plan->route == route_table[0] || plan->deployment.site->kind == &site_local ||
+    return plan->route == route_table[0] || plan->deployment.site->kind->own_programs ||
            error_set(
                error, ERROR_UNSUPPORTED,
                "the route %s is for the local site; elsewhere clients use the stack's Service",
@@ -457,7 +446,7 @@ static gboolean read_steps(Plan *plan, GError **error) {
         return FALSE;
     if (allows_misses)
         nemesis_allow_misses(plan->nemesis);
-    return !has_nodes(plan) || !plan->steps || steps_check(plan, plan->steps, error);
+    return !has_nodes(plan) || !plan->steps || steps_check(plan->nemesis, plan->steps, error);
 }
 
 /* Each part is read whatever was wrong with those before it, unless the stack cannot run them. */

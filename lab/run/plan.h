@@ -6,6 +6,10 @@
 #include "nemesis/nemesis.h"
 #include "stacks/route.h"
 
+/* Where a run directory keeps its scenario and its cluster files. */
+#define KEPT_SCENARIO "scenario.yaml"
+#define KEPT_CLUSTER "cluster"
+
 typedef struct {
     RunSpec request;
     Yaml *scenario;
@@ -38,17 +42,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_destroy)
 /* describe.c: run.json as far as no run is needed for it. It borrows from the plan. */
 RunInfo plan_describe(Plan *plan, Arena *arena);
 
-/* The option tables of every stack and site, NULL-ended. For g_free. */
-const Option **plan_option_tables(void);
-
-/* option_entries of lab/options.h, for those. */
-GOptionEntry *plan_option_entries(const GOptionEntry *own, json_t *values);
-
 /* What a scenario or a cluster that is given by its path is called. For g_free. */
 char *plan_stem(const char *path);
 
 /* The shipped scenarios, those in sub-folders as FOLDER/NAME. */
 char **plan_scenario_names(void);
-
-/* NULL-ended. */
-extern const SiteKind *const plan_sites[];

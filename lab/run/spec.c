@@ -5,7 +5,8 @@
 #include "common/text.h"
 #include "history/fields.h"
 #include "lab/options.h"
-#include "lab/run/plan.h"
+#include "lab/run/options.h"
+#include "stacks/stack.h"
 
 typedef enum { TAKES_TEXT, TAKES_PAIRS, TAKES_SEED } Takes;
 
@@ -177,7 +178,7 @@ char **run_spec_names(SpecOptionKind kind) {
         if (!row->axis && kind == (row->takes == TAKES_PAIRS ? SPEC_PAIRS : SPEC_VALUES))
             g_strv_builder_add(names, row->option.name);
     g_autoptr(json_t) unused = json_object();
-    g_autofree GOptionEntry *entries = plan_option_entries(NULL, unused);
+    g_autofree GOptionEntry *entries = run_option_entries(NULL, unused);
     for (const GOptionEntry *entry = entries; kind != SPEC_PAIRS && entry->long_name; entry++)
         g_strv_builder_add(names, entry->long_name);
     return g_strv_builder_end(names);
@@ -191,7 +192,7 @@ GOptionEntry *run_spec_entries(const GOptionEntry *own, RunSpec *spec) {
     GArray *entries = option_entries_new(own);
     for (const SpecOption *row = spec_options; row->option.name; row++)
         option_add(entries, &row->option, on_option);
-    g_autofree const Option **tables = plan_option_tables();
+    g_autofree const Option **tables = run_option_tables();
     return option_entries_finish(entries, tables, on_option, spec);
 }
 

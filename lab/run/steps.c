@@ -7,6 +7,7 @@
 #include "lab/run/observer.h"
 #include "lab/run/recovery.h"
 #include "lab/run/script.h"
+#include "lab/run/step_check.h"
 #include "nemesis/query.h"
 #include "nemesis/trigger.h"
 #include "suite/step.h"
@@ -54,34 +55,11 @@ static gboolean is_answered(gpointer data, GError **why_not) {
     return query_condition_holds(progress->run->plan->nemesis, progress->query, why_not);
 }
 
-static const char *const condition_names[] = {"takeover",  "demotion", "rewind",
-                                              "converged", "ack",      NULL};
-static const LoopCondition conditions[] = {has_taken_over, is_demoted, has_rewound, has_converged,
-                                           has_acked};
-
-static gboolean check_step(const char *name, const Yaml *args, gpointer plan, GError **error) {
-    if (g_str_equal(name, "suite"))
-        return suite_step_check(args, error);
-    if (g_str_equal(name, "when"))
-        return trigger_check(((Plan *)plan)->nemesis, args, error);
-    return nemesis_check(((Plan *)plan)->nemesis, name, args, error);
-}
-
-static gboolean check_query(const Yaml *query, gpointer plan, GError **error) {
-    return query_check_condition(((Plan *)plan)->nemesis, query, error);
-}
-
-gboolean steps_check(Plan *plan, const Yaml *steps, GError **error) {
-    g_auto(GStrv) faults = nemesis_step_names();
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "suite", "when", NULL);
-    g_strv_builder_addv(builder, (const char **)faults);
-    g_auto(GStrv) names = g_strv_builder_end(builder);
-    return script_check(
-        steps,
-        &(ScriptWords){(const char *const *)names, condition_names, check_step, plan, check_query},
-        error);
-}
+static const LoopCondition conditions[UNTIL_COUNT] = {[UNTIL_TAKEOVER] = has_taken_over,
+                                                      [UNTIL_DEMOTION] = is_demoted,
+                                                      [UNTIL_REWIND] = has_rewound,
+                                                      [UNTIL_CONVERGED] = has_converged,
+                                                      [UNTIL_ACK] = has_acked};
 
 static void announce(StepProgress *progress, const char *name, const Yaml *args) {
     g_autofree char *text = script_step_text(name, args);
@@ -93,7 +71,7 @@ static void announce(StepProgress *progress, const char *name, const Yaml *args)
 
 static gboolean run_wait_step(StepProgress *progress, const Yaml *args, GError **error) {
     Run *run = progress->run;
-    ScriptWait wait = script_wait(args, condition_names, run_horizon(run), &progress->draws);
+    ScriptWait wait = script_wait(args, until_names, run_horizon(run), &progress->draws);
     if (wait.drawn)
         progress_say("    %.3f s", IN_SECONDS(wait.length));
     if (wait.condition < 0 && !wait.query)
@@ -102,7 +80,7 @@ static gboolean run_wait_step(StepProgress *progress, const Yaml *args, GError *
     progress->query = wait.query;
     const char *until = wait.query
                             ? arena_printf(run->arena, "the SQL of line %d", wait.query->line)
-                            : condition_names[wait.condition];
+                            : until_names[wait.condition];
     g_autoptr(GError) why = NULL;
     run_await(run, until);
     gboolean came = run_wait(run, wait.query ? is_answered : conditions[wait.condition], progress,

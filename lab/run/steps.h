@@ -4,5 +4,4 @@
 
 #include "lab/run/run.h"
 
-gboolean steps_check(Plan *plan, const Yaml *steps, GError **error);
 gboolean steps_run(Run *run, GError **error);

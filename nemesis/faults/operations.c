@@ -1,6 +1,7 @@
 /* What an administrator asks of the stack: `switchover`, `failover`, `automation`, `synchronous`,
  * `recreate`, `delete_pod`, `cordon` and `place_operator`. */
 #include "nemesis/operation.h"
+#include "nemesis/roles.h"
 #include "nemesis/victims.h"
 
 static const Stack *stack_of(const Fault *fault) {

@@ -1,6 +1,7 @@
 /* `partition`: packets on some links are dropped, or answered with a reset. */
 #include "nemesis/ping.h"
 #include "nemesis/ports.h"
+#include "nemesis/roles.h"
 
 enum { PROBE_TRIES = 4 };
 

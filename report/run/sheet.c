@@ -154,7 +154,7 @@ static void add_invariants(const Sheet *sheet) {
         page_badge(sheet->page, tone_classes[tone], badge);
         page_printf(sheet->page,
                     "</td><td class=\"fit\"><code>%s</code></td><td><p class=\"lead\">%s.</p>",
-                    invariant_table[id].name, invariant_table[id].promise);
+                    invariant_names[id], invariant_table[id].promise);
         g_autofree char *violation = facts_violation(judgement);
         if (violation) {
             page_printf(sheet->page, "<p class=\"bad\">But ");
@@ -184,7 +184,7 @@ static void add_measurements(const Sheet *sheet) {
     page_printf(sheet->page, "</table></section>\n");
 }
 
-void sheet_logs(const Sheet *sheet) {
+static void sheet_logs(const Sheet *sheet) {
     if (!sheet->logs->len)
         return;
     page_printf(sheet->page, "<h2>What the stack logged</h2>\n"

@@ -23,7 +23,6 @@ void sheet_timeline(const Sheet *sheet);
 void sheet_topology(const Sheet *sheet);
 void sheet_evidence(const Sheet *sheet);
 void sheet_anomalies(const Sheet *sheet);
-void sheet_logs(const Sheet *sheet);
 void sheet_setup(const Sheet *sheet);
 
 /* Adds text, cut to a length that keeps the page small whatever a run directory holds. */

@@ -1,6 +1,6 @@
 /* A run's report for a terminal. */
 #include "common/text.h"
-#include "checker/invariants.h"
+#include "checker/verdict.h"
 #include "report/run.h"
 #include "report/run/facts.h"
 
@@ -102,7 +102,7 @@ static void add_invariants(const TextReport *screen, const Verdict *verdict) {
             continue;
         Tone tone = facts_tone(judgement->ruling);
         g_autofree char *label = g_strdup_printf("  %s %-*s", facts_mark(tone),
-                                                 INVARIANT_COLUMN - 4, invariant_table[id].name);
+                                                 INVARIANT_COLUMN - 4, invariant_names[id]);
         paint(screen, tone, tone == TONE_BAD, label);
         g_autofree char *violation = facts_violation(judgement);
         flow(screen, INVARIANT_COLUMN, tone == TONE_MUTED ? tone : TONE_PLAIN, FALSE,

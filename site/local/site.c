@@ -124,7 +124,9 @@ static char *local_shell_hint(Site *site G_GNUC_UNUSED, const Node *node) {
 
 const SiteKind site_local = {
     .name = "local",
-    .can_skip = TRUE,
+    .own_programs = TRUE,
+    .side_by_side = TRUE,
+    .data_in_memory = TRUE,
     .check = local_check,
     .start = local_start,
     .stop = local_stop,

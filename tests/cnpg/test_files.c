@@ -82,7 +82,7 @@ static void test_production(void) {
     g_assert_null(strstr(kept, "hunter2"));
     const char *dir = testing_dir();
     g_assert_true(again_keep_files(plan, dir, NULL));
-    g_autofree char *folder = g_build_filename(dir, AGAIN_CLUSTER, NULL);
+    g_autofree char *folder = g_build_filename(dir, KEPT_CLUSTER, NULL);
     assert_production(plan_of(folder, NULL));
 }
 

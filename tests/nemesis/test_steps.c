@@ -221,7 +221,7 @@ static void test_unsupported(void) {
         {"evict: {node: primary}", "'evict' cannot be done here"},
         {"drain: {node: primary}", "'drain' cannot be done here"},
         {"rolling_update: {}", "'rolling_update' cannot be done here"},
-        {"partition: {pod: primary}", "'pod' is for CloudNativePG and Patroni on the kind site"},
+        {"partition: {pod: primary}", "'pod' is for stacks on Kubernetes; use --site kind"},
         {"cordon: {node: primary}", "'cordon' cannot be done here"},
         {"place_operator: {node: primary}", "'place_operator' cannot be done here"},
     };

@@ -3,6 +3,7 @@
 #include "common/loop.h"
 #include "history/ledger/errors.h"
 #include "history/record_write.h"
+#include "workload/ledger/sql.h"
 #include "workload/outcome.h"
 
 #define CONNECT_TIMEOUT SECONDS(5)

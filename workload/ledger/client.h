@@ -1,7 +1,8 @@
 /* One ledger client: a state machine over its connections. */
 #pragma once
 
-#include "workload/ledger/ledger.h"
+#include "workload/ledger/outside.h"
+#include "workload/workload.h"
 
 typedef enum { WRITES, READS, READS_OWN_NODE } ClientJob;
 

@@ -1,6 +1,6 @@
 #include "workload/ledger/dump.h"
 
-#include "workload/ledger/ledger.h"
+#include "workload/ledger/sql.h"
 
 typedef struct {
     WorkloadSink sink;
