@@ -13,6 +13,10 @@
 #define RETRY_OF_HUNG_SERVER MILLIS(250)
 #define LONGEST_REST SECONDS(1)
 
+/* Each try may cost the server a process. Once an outage is this long, the probes of a light load
+ * take turns, so that the nodes together still try at every beat. */
+#define LONG_OUTAGE SECONDS(3)
+
 /* A server keeps waiting for a commit whose client has left, so only so many are abandoned. */
 enum { MOST_ABANDONED = 2 };
 
@@ -149,11 +153,9 @@ static void act_after(LedgerClient *client, Micros pause) {
         act(client);
 }
 
-/* The nodes' fresh probes take turns, evenly spread on the clock that they share. */
-static Micros until_its_turn(const LedgerClient *client) {
-    const ClientGroup *group = client->group;
-    return clock_until_beat(client->pause,
-                            group->phase + client->pause * group->place.index / group->place.count);
+/* The nodes take turns, evenly spread over `round` on the clock that they share. */
+static Micros until_its_turn(const ClientGroup *group, Micros round) {
+    return clock_until_beat(round, group->phase + round * group->place.index / group->place.count);
 }
 
 /* A writer's pause ends on the nearest of its beats. The nodes' beats are evenly spread, so that
@@ -167,18 +169,24 @@ static Micros on_beat(const LedgerClient *client, Micros pause) {
     return pause - CLOCK_BEAT / 2 + clock_until_beat(CLOCK_BEAT, phase + CLOCK_BEAT / 2);
 }
 
-static Micros probe_retry(const LedgerClient *client) {
-    if (!client->group->outside)
-        return LEAST_RETRY;
-    return CLAMP((clock_now() - client->acked) / RETRIES_IN_AN_OUTAGE, LEAST_RETRY_OUTSIDE,
-                 LONGEST_RETRY_OUTSIDE);
+/* Until the next try, and no sooner than `least`. */
+static Micros probe_retry(const LedgerClient *client, Micros least) {
+    const ClientGroup *group = client->group;
+    Micros outage = clock_now() - client->acked;
+    if (group->light && outage > LONG_OUTAGE)
+        return MAX(least, until_its_turn(group, LEAST_RETRY * MIN(group->place.count, 3)));
+    Micros pause = group->outside ? CLAMP(outage / RETRIES_IN_AN_OUTAGE, LEAST_RETRY_OUTSIDE,
+                                          LONGEST_RETRY_OUTSIDE)
+                                  : LEAST_RETRY;
+    return on_beat(client, MAX(least, pause));
 }
 
 static Micros pause_after(const LedgerClient *client, gboolean success) {
     if (!success)
-        return on_beat(client,
-                       client->mode->probe ? probe_retry(client) : MAX(client->pause, LEAST_RETRY));
-    return is_fresh_probe(client) ? until_its_turn(client) : on_beat(client, client->pause);
+        return client->mode->probe ? probe_retry(client, 0)
+                                   : on_beat(client, MAX(client->pause, LEAST_RETRY));
+    return is_fresh_probe(client) ? until_its_turn(client->group, client->pause)
+                                  : on_beat(client, client->pause);
 }
 
 static const char *cell(const PGresult *rows, int column) {
@@ -464,8 +472,7 @@ static void act(LedgerClient *client) {
         open_session(client, conninfo);
     /* A server that is slow to accept would be made slower by tries that pile up. */
     if (!conninfo || client->mode->probe)
-        act_after(client, on_beat(client, CLAMP(4 * client->connecting, probe_retry(client),
-                                                PROBE_CONNECT_TIMEOUT)));
+        act_after(client, probe_retry(client, MIN(4 * client->connecting, PROBE_CONNECT_TIMEOUT)));
 }
 
 LedgerClient *client_start(ClientGroup *group, const char *name, const ClientMode *mode,
@@ -479,7 +486,7 @@ LedgerClient *client_start(ClientGroup *group, const char *name, const ClientMod
                              .acked = clock_now(),
                              .sessions = g_ptr_array_new_with_free_func(free_session)};
     record_plain(client, "start", "ok", NULL, NULL, NULL);
-    act_after(client, is_fresh_probe(client) ? until_its_turn(client) : first_delay);
+    act_after(client, is_fresh_probe(client) ? until_its_turn(group, pause) : first_delay);
     return client;
 }
 

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     WorkloadPlace place;
     const LedgerOutside *outside; /* NULL in a lab */
+    gboolean light;
     char *file;
     char *probe_setup_sql, *read_sql, *write_sql_start, *write_sql_end;
     GString *line;

@@ -98,6 +98,7 @@ static ClientGroup make_group(const WorkloadPlace *place, const LedgerOutside *o
     return (ClientGroup){
         .place = *place,
         .outside = outside,
+        .light = json_is_true(json_at(place->options, "light")),
         .file = g_strdup_printf("history/%s.jsonl", place->node),
         .probe_setup_sql = g_strdup_printf("%sSELECT %s", outside ? "" : OUTCOME_SESSION_SQL "; ",
                                            place->server_sql),
@@ -151,7 +152,7 @@ static gpointer start(const WorkloadPlace *place, json_t *names) {
         g_autofree char *number = i ? g_strdup_printf("%d", i + 1) : g_strdup("");
         add_client(ledger, names, rand, &clean, number, pause);
     }
-    gboolean light = json_is_true(json_at(place->options, "light"));
+    gboolean light = ledger->group.light;
     for (size_t i = 0; i < G_N_ELEMENTS(beside_the_writers); i++) {
         const ClientMode *mode = beside_the_writers[i].mode;
         pause = light ? beside_the_writers[i].light_pause : beside_the_writers[i].pause;
