@@ -1,5 +1,6 @@
 #include "common/process.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -66,6 +67,31 @@ GSubprocess *process_spawn(const ProcessSpec *spec, GSubprocessFlags flags, GErr
     return process;
 }
 
+static void cut_lifeline(gpointer data) {
+    g_autofree int *ends = data;
+    for (int i = 0; i < 2; i++)
+        fcntl(ends[i], F_SETFL, 0);
+    for (int i = 0; i < 2; i++)
+        close(ends[i]);
+}
+
+/* When pglab dies the kernel closes one end of the pipe, and tells the owner of the other. */
+pid_t process_tie_group(GSubprocess *process) {
+    const char *id = g_subprocess_get_identifier(process);
+    pid_t group = id ? (pid_t)g_ascii_strtoll(id, NULL, 10) : 0;
+    int ends[2];
+    if (!group || pipe2(ends, O_CLOEXEC) != 0)
+        return group;
+    for (int i = 0; i < 2; i++) {
+        fcntl(ends[i], F_SETOWN, -group);
+        fcntl(ends[i], F_SETSIG, SIGKILL);
+        fcntl(ends[i], F_SETFL, O_ASYNC);
+    }
+    g_object_set_data_full(G_OBJECT(process), "lifeline", g_memdup2(ends, sizeof ends),
+                           cut_lifeline);
+    return group;
+}
+
 static char *take_text(GBytes *bytes) {
     G_GNUC_UNUSED g_autoptr(GBytes) owned = bytes;
     size_t size = bytes ? g_bytes_get_size(bytes) : 0;
@@ -114,11 +140,10 @@ static RunningProcess *start_job(const ProcessSpec *spec, Micros timeout, Proces
     GSubprocess *process = process_spawn(spec, flags, error);
     if (!process)
         return NULL;
-    const char *id = g_subprocess_get_identifier(process);
     RunningProcess *job = g_new(RunningProcess, 1);
     *job = (RunningProcess){process,
                             g_cancellable_new(),
-                            id ? (pid_t)g_ascii_strtoll(id, NULL, 10) : 0,
+                            process_tie_group(process),
                             loop_after(timeout, on_deadline, job),
                             FALSE,
                             done,

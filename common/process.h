@@ -34,6 +34,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessResult, process_result_clear)
  * cannot be started is ERROR_INPUT. `merge_err` is ignored: `flags` say the same. */
 GSubprocess *process_spawn(const ProcessSpec *spec, GSubprocessFlags flags, GError **error);
 
+/* While `process` is held, what it starts dies with pglab too, as with the functions below. Returns
+ * its process group; 0 if it has ended. */
+pid_t process_tie_group(GSubprocess *process);
+
 /* Starts it and calls `done` from the loop. At the deadline its whole group is killed. `done` may
  * steal from the result. */
 typedef void (*ProcessDone)(ProcessResult *result, gpointer data);

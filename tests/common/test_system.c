@@ -20,6 +20,33 @@ static void test_deadline(void) {
     g_assert_error(error, PGLAB_ERROR, ERROR_TIMEOUT);
 }
 
+static gboolean has_text(gpointer path, GError **why_not G_GNUC_UNUSED) {
+    g_autofree char *text = file_read_text(path, 100, NULL);
+    return text && *text;
+}
+
+static gboolean is_gone(gpointer pid, GError **why_not G_GNUC_UNUSED) {
+    g_autofree char *path = g_strdup_printf("/proc/%s/exe", (char *)pid);
+    return !g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static void test_no_orphans(void) {
+    if (g_test_subprocess()) {
+        const char *script = "sleep 600 & printf $! >\"$ORPHAN\"; wait";
+        process_start(&(ProcessSpec){.argv = STRV("sh", "-c", script)}, SECONDS(60), NULL, NULL,
+                      NULL);
+        loop_until("its child", has_text, (char *)g_getenv("ORPHAN"), MILLIS(10), SECONDS(60),
+                   NULL);
+        raise(SIGKILL);
+    }
+    const char *path = testing_file(testing_dir(), "pid", "");
+    g_setenv("ORPHAN", path, TRUE);
+    g_test_trap_subprocess(NULL, 0, 0);
+    g_autofree char *pid = file_read_text(path, 100, NULL);
+    g_assert_cmpstr(pid, !=, "");
+    g_assert_true(loop_until("its end", is_gone, pid, MILLIS(10), SECONDS(60), NULL));
+}
+
 static void test_terminal_text(void) {
     g_autofree char *text = text_printable("a\033[2Jb\xFF\n");
     g_assert_cmpstr(text, ==, "a?[2Jb\xEF\xBF\xBD\n");
@@ -60,6 +87,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/process/unread-input", test_unread_input);
     g_test_add_func("/process/deadline", test_deadline);
+    g_test_add_func("/process/no-orphans", test_no_orphans);
     g_test_add_func("/text/terminal", test_terminal_text);
     g_test_add_func("/file/lock-with-places", test_lock_with_places);
     g_test_add_func("/file/trusted-folders", test_trusted_folders);
