@@ -4,9 +4,7 @@
 
 void left_out_add(Results *results, TestResult test, const char *why) {
     g_autofree char *reason = g_strconcat(MARK, why, NULL);
-    test.status = TEST_SKIPPED;
-    test.reason = reason;
-    results_add(results, &test);
+    results_skip(results, test, reason);
 }
 
 void left_out_explain(Results *results, guint first, const char *other_data) {

@@ -63,6 +63,12 @@ void results_add(Results *results, const TestResult *test) {
                      (double)copy->duration / 1000, copy->reason ? copy->reason : "");
 }
 
+void results_skip(Results *results, TestResult test, const char *why) {
+    test.status = TEST_SKIPPED;
+    test.reason = why;
+    results_add(results, &test);
+}
+
 void results_ask(Results *results, const TestResult *test) {
     g_ptr_array_add(results->asked, copy_test(results, test));
 }

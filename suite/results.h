@@ -47,6 +47,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Results, results_free)
 /* Copies the test. Here and below, text is made printable and loses any target's password. */
 void results_add(Results *results, const TestResult *test);
 
+/* Adds it as not scored. */
+void results_skip(Results *results, TestResult test, const char *why);
+
 /* Notes a test that was asked for, so that it cannot vanish from the report. */
 void results_ask(Results *results, const TestResult *test);
 

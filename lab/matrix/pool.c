@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/error.h"
+#include "common/jobs.h"
 #include "common/loop.h"
 #include "common/process.h"
 #include "common/progress.h"
@@ -29,7 +30,7 @@ typedef struct {
     Load load;
     int room; /* shrinks at a stall, and grows back with each run that has none */
     const char *held_by;
-    gboolean news, unsaved, ending;
+    gboolean news, unsaved;
     Micros next_save;
 } Pool;
 
@@ -81,8 +82,13 @@ static void lab_free(gpointer data) {
     g_free(lab);
 }
 
-/* Takes the lab. */
-static gboolean finish(Pool *pool, Lab *lab, GError **error) {
+static gboolean has_ended(gpointer lab, gpointer pool G_GNUC_UNUSED) {
+    return child_ended(((Lab *)lab)->child);
+}
+
+static gboolean finish(gpointer job, gpointer data, GError **error) {
+    Lab *lab = job;
+    Pool *pool = data;
     const PoolSpec *spec = pool->spec;
     MatrixRun run = child_result(lab->child, spec->arena);
     run.verdict->seed = lab->job.seed;
@@ -103,21 +109,6 @@ static gboolean finish(Pool *pool, Lab *lab, GError **error) {
     g_clear_pointer(&lab->child, child_free);
     g_queue_push_tail(&pool->waiting, lab);
     return go_on;
-}
-
-static gboolean reap(Pool *pool, GError **error) {
-    for (guint i = 0; i < pool->running->len;) {
-        Lab *lab = pool->running->pdata[i];
-        lab->load_sum += pool->load.runnable;
-        lab->samples++;
-        if (!child_ended(lab->child))
-            i++;
-        else if (pool->ending)
-            g_ptr_array_remove_index(pool->running, i);
-        else if (!finish(pool, g_ptr_array_steal_index(pool->running, i), error))
-            return FALSE;
-    }
-    return TRUE;
 }
 
 typedef struct {
@@ -186,20 +177,21 @@ static Lab *choose(Pool *pool) {
     return cell_is_local(lab->job.cell) || !pool->running->len ? lab : NULL;
 }
 
-static gboolean admit(Pool *pool, GError **error) {
-    for (Lab *lab; (lab = choose(pool));) {
-        RunSpec run = *lab->job.cell->spec;
-        run.seed = lab->job.seed;
-        run.seeded = TRUE;
-        run.results = pool->spec->results;
-        *lab = (Lab){.job = lab->job, .attempts = lab->attempts + 1};
-        lab->child = child_start(&run, pool->timeout, &pool->news, error);
-        if (!lab->child)
-            return FALSE;
-        g_queue_remove(&pool->waiting, lab);
-        g_ptr_array_add(pool->running, lab);
-    }
-    return TRUE;
+static gpointer start(gpointer data, GError **error) {
+    Pool *pool = data;
+    Lab *lab = choose(pool);
+    if (!lab)
+        return NULL;
+    RunSpec run = *lab->job.cell->spec;
+    run.seed = lab->job.seed;
+    run.seeded = TRUE;
+    run.results = pool->spec->results;
+    *lab = (Lab){.job = lab->job, .attempts = lab->attempts + 1};
+    lab->child = child_start(&run, pool->timeout, &pool->news, error);
+    if (!lab->child)
+        return NULL;
+    g_queue_remove(&pool->waiting, lab);
+    return lab;
 }
 
 /* It takes longer with each run, and with thousands would take a core from them. */
@@ -211,21 +203,40 @@ static gboolean save(Pool *pool, GError **error) {
     return saved;
 }
 
-static gboolean await_news(Pool *pool, GError **error) {
+static void show_status(const Pool *pool) {
+    g_autofree char *status = pool->spec->status(pool->running->len, pool->spec->data);
+    /* On kind that takes minutes. */
+    Crowd crowd = count_crowd(pool);
+    progress_live("%s; %u %s%s; load %.1f", status, pool->running->len,
+                  crowd.remote && crowd.booting ? "setting up" : "running",
+                  pool->held_by ? pool->held_by : "", pool->load.runnable);
+}
+
+static gboolean await_news(gpointer data, GError **error) {
+    Pool *pool = data;
+    if (pool->unsaved && clock_now() >= pool->next_save && !save(pool, error))
+        return FALSE;
+    show_status(pool);
     pool->news = FALSE;
     loop_wait(&pool->news, MILLIS(TICK_MS), NULL);
+    load_sample(&pool->load);
+    MATRIX_EACH(Lab, lab, pool->running) {
+        lab->load_sum += pool->load.runnable;
+        lab->samples++;
+    }
     return !loop_interrupted() || error_set(error, ERROR_INTERRUPTED, "interrupted");
 }
 
-static void stop_all(Pool *pool) {
-    pool->ending = TRUE;
-    for (guint i = 0; i < pool->running->len; i++)
-        child_stop(((Lab *)pool->running->pdata[i])->child);
+static void stop_all(const Pool *pool) {
+    MATRIX_EACH(const Lab, lab, pool->running)
+    child_stop(lab->child);
     while (pool->running->len) {
         progress_live("Stopping %u labs", pool->running->len);
         loop_clear_interrupt();
         loop_sleep(MILLIS(TICK_MS), NULL);
-        reap(pool, NULL);
+        for (guint i = pool->running->len; i-- > 0;)
+            if (has_ended(pool->running->pdata[i], NULL))
+                g_ptr_array_remove_index(pool->running, i);
     }
 }
 
@@ -236,18 +247,8 @@ gboolean pool_run(const PoolSpec *spec, GError **error) {
         return FALSE;
     loop_catch_interrupts();
     GError *failure = NULL;
-    do {
-        load_sample(&pool.load);
-        if (!reap(&pool, &failure) || !admit(&pool, &failure) || running->len == 0 ||
-            (pool.unsaved && clock_now() >= pool.next_save && !save(&pool, &failure)))
-            break;
-        g_autofree char *status = spec->status(running->len, spec->data);
-        /* On kind that takes minutes. */
-        Crowd crowd = count_crowd(&pool);
-        progress_live("%s; %u %s%s; load %.1f", status, running->len,
-                      crowd.remote && crowd.booting ? "setting up" : "running",
-                      pool.held_by ? pool.held_by : "", pool.load.runnable);
-    } while (await_news(&pool, &failure));
+    load_sample(&pool.load);
+    jobs_run(&(Jobs){start, has_ended, finish, await_news, &pool}, running, &failure);
     save(&pool, failure ? NULL : &failure);
     stop_all(&pool);
     g_queue_clear_full(&pool.waiting, lab_free);

@@ -8,6 +8,9 @@ exclusions:
             create_function_0, create_function_1, create_function_c, create_type, create_view,
             encoding, foreign_data, indirect_toast, lock, misc, misc_functions, triggers,
             type_sanity]
+  - reason: it loads a C library from PostgreSQL's build tree
+    from_major: 19
+    tests: [nls, subscription]
   - reason: it uses a C function that another test makes
     tests: [alter_table, copy2, opr_sanity, rowtypes, rowtypes_alter, sanity_check, select_views]
   - reason: it uses a type whose C functions another test makes

@@ -1,5 +1,6 @@
 #include "suite/probe/runner.h"
 
+#include "common/jobs.h"
 #include "common/loop.h"
 #include "common/progress.h"
 #include "common/text.h"
@@ -14,6 +15,7 @@
 typedef struct {
     const Probe *probe;
     Trial *trial;
+    gboolean crowded; /* others may have run beside it */
 } Slot;
 
 typedef struct {
@@ -25,10 +27,17 @@ typedef struct {
     GHashTable *confined; /* probes that may not see the schema public */
     gboolean pooled;      /* the target keeps no session state */
     gboolean no_schema;   /* the run cannot have one of its own */
-    GArray *failed;       /* Slot: those to be run again after a restart; NULL if there is none */
+    GArray *failed;       /* Slot: those to be run again; NULL once that has begun */
     gboolean shaken;      /* the last probe ended in a way that may leave the server broken */
     guint done, total;
 } Runner;
+
+typedef struct {
+    Runner *runner;
+    GQueue *queue;
+    guint width;
+    GPtrArray *running, *broken; /* Slot */
+} Batch;
 
 static Trial *start(const Runner *runner, const Probe *probe, gboolean teardown_only) {
     return trial_start(&(TrialSpec){.probe = probe,
@@ -44,10 +53,8 @@ static Trial *start(const Runner *runner, const Probe *probe, gboolean teardown_
 
 static void skip(const Runner *runner, const Probe *probe, const char *reason, const char *kind) {
     TestResult result = trial_describe(probe);
-    result.status = TEST_SKIPPED;
-    result.reason = reason;
     result.kind = kind;
-    results_add(runner->run->results, &result);
+    results_skip(runner->run->results, result, reason);
 }
 
 static gboolean install(Runner *runner, Pq **pq, const Probe *probe, GError **error) {
@@ -199,7 +206,8 @@ static gboolean is_grave(const char *sql_state) {
 static void report(Runner *runner, Slot slot) {
     TestResult result = trial_result(slot.trial);
     runner->shaken = trial_broke(slot.trial) || is_grave(result.sql_state);
-    if (runner->failed && result.status == TEST_FAILED && g_strcmp0(result.sql_state, "42501") &&
+    if (runner->failed && result.status == TEST_FAILED &&
+        (slot.crowded || runner->run->restart.run) && g_strcmp0(result.sql_state, "42501") &&
         g_strcmp0(result.sql_state, "55000")) {
         g_array_append_val(runner->failed, slot);
         return;
@@ -209,37 +217,41 @@ static void report(Runner *runner, Slot slot) {
     trial_free(slot.trial);
 }
 
-static guint reap(Runner *runner, GArray *slots) {
-    guint running = 0;
-    for (guint i = slots->len; i-- > 0;) {
-        Slot slot = g_array_index(slots, Slot, i);
-        running += !trial_ended(slot.trial);
-        if (trial_ended(slot.trial) && !trial_broke(slot.trial)) {
-            report(runner, slot);
-            g_array_remove_index(slots, i);
-        }
-    }
-    return running;
+static gpointer start_next(gpointer data, GError **error G_GNUC_UNUSED) {
+    const Batch *batch = data;
+    if (batch->broken->len || batch->running->len == batch->width || !batch->queue->length)
+        return NULL;
+    const Probe *probe = g_queue_pop_head(batch->queue);
+    Slot slot = {probe, start(batch->runner, probe, FALSE), batch->width > 1};
+    return g_memdup2(&slot, sizeof slot);
+}
+
+static gboolean slot_has_ended(gpointer slot, gpointer batch G_GNUC_UNUSED) {
+    return trial_ended(((Slot *)slot)->trial);
+}
+
+static gboolean finish(gpointer job, gpointer data, GError **error G_GNUC_UNUSED) {
+    g_autofree Slot *slot = job;
+    const Batch *batch = data;
+    if (trial_broke(slot->trial))
+        g_ptr_array_add(batch->broken, g_steal_pointer(&slot));
+    else
+        report(batch->runner, *slot);
+    return TRUE;
 }
 
 /* Runs the queue until it is empty or a probe breaks. Probes that broke side by side are not judged
  * but go to `alone`, since one of them may have brought down the others. */
 static gboolean run_batch(Runner *runner, GQueue *queue, guint width, GQueue *alone,
                           GError **error) {
-    g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(Slot));
-    gboolean ok = TRUE;
-    while (ok) {
-        guint running = reap(runner, slots);
-        for (; running == slots->len && running < width && queue->length; running++) {
-            const Probe *probe = g_queue_pop_head(queue);
-            g_array_append_vals(slots, &(Slot){probe, start(runner, probe, FALSE)}, 1);
-        }
-        if (!running)
-            break;
-        ok = loop_sleep(MILLIS(1), error);
-    }
+    g_autoptr(GPtrArray) running = g_ptr_array_new();
+    g_autoptr(GPtrArray) slots = g_ptr_array_new_with_free_func(g_free);
+    Batch batch = {runner, queue, width, running, slots};
+    gboolean ok =
+        jobs_run(&(Jobs){start_next, slot_has_ended, finish, .data = &batch}, running, error);
+    g_ptr_array_extend(slots, running, NULL, NULL);
     for (guint i = 0; i < slots->len; i++) {
-        Slot slot = g_array_index(slots, Slot, i);
+        Slot slot = *(Slot *)slots->pdata[i];
         g_ptr_array_add(runner->untidy, (gpointer)slot.probe);
         if (ok && slots->len == 1) {
             report(runner, slot);
@@ -276,26 +288,25 @@ static gboolean run_class(Runner *runner, const GPtrArray *probes, gboolean core
 
 static gboolean run_again(Runner *runner, const Probe *probe, GError **error) {
     const SuiteRun *run = runner->run;
-    if (runner->shaken) {
-        if (!restart_now(&run->restart, run->writer, "for the probes that failed", error))
-            return FALSE;
-        clean(runner);
-    }
+    if (runner->shaken && run->restart.run &&
+        !restart_now(&run->restart, run->writer, "for the probes that failed", error))
+        return FALSE;
+    clean(runner);
     runner->shaken = FALSE;
     g_autoptr(GQueue) one = g_queue_new();
     g_queue_push_tail(one, (gpointer)probe);
     return run_queue(runner, one, 1, one, error);
 }
 
-/* A probe may fail only because an earlier one left the server broken. So the failures are run
- * again after a restart, last first, which puts such a probe after those that it spoiled. Unless
- * `ok`, they stand as they are. */
+/* A probe may fail only because of one beside it, or of an earlier one that left the server broken.
+ * So the failures are run again alone, after a restart if there is a way, and last first, which
+ * puts such a probe after those that it spoiled. Unless `ok`, they stand as they are. */
 static gboolean review_failures(Runner *runner, gboolean ok, GError **error) {
     g_autoptr(GArray) failed = g_steal_pointer(&runner->failed);
     g_autoptr(GPtrArray) spoiled = g_ptr_array_new();
     Results *results = runner->run->results;
     runner->shaken = TRUE;
-    for (guint i = failed ? failed->len : 0; i-- > 0;) {
+    for (guint i = failed->len; i-- > 0;) {
         Slot slot = g_array_index(failed, Slot, i);
         guint place = results->tests->len;
         ok = ok && run_again(runner, slot.probe, error);
@@ -310,8 +321,8 @@ static gboolean review_failures(Runner *runner, gboolean ok, GError **error) {
     g_autofree char *names = inventory_name_some(spoiled);
     if (spoiled->len)
         results_note(results,
-                     "These passed only after a restart, so another test may leave the server "
-                     "broken: %s.",
+                     "These failed among the others and passed alone, so the server may go wrong "
+                     "beside another session, or after another test: %s.",
                      names);
     return ok;
 }
@@ -393,8 +404,7 @@ gboolean probes_run(const SuiteRun *run, const ServerInfo *target, const GPtrArr
     g_autoptr(GError) cause = NULL;
     if (!settings_preload(settings, &cause) && !loop_interrupted())
         results_not_run(run->results, "the restart", cause->message);
-    if (run->restart.run)
-        runner.failed = g_array_new(FALSE, FALSE, sizeof(Slot));
+    runner.failed = g_array_new(FALSE, FALSE, sizeof(Slot));
     /* Optional ones try what a server may well lack, and must not spoil the Core ones by it. */
     guint width = choose_width(&runner, target);
     gboolean ok = loop_sleep(0, error) && run_class(&runner, admitted, TRUE, width, error) &&

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "common/file.h"
+#include "common/jobs.h"
 #include "common/loop.h"
 #include "common/process.h"
 #include "common/progress.h"
@@ -34,6 +35,12 @@ typedef struct {
     pid_t group;
     Micros started;
 } Lane;
+
+typedef struct {
+    Driver *driver;
+    Lane *lanes;
+    GPtrArray *waiting; /* DriverTest */
+} Heat;
 
 void driver_free(Driver *driver) {
     g_clear_pointer(&driver->dir, tempdir_free);
@@ -115,14 +122,13 @@ static char *read_or_empty(char *path) {
     return g_strdup(bytes ? g_bytes_get_data(bytes, NULL) : "");
 }
 
-static char *read_script(const Driver *driver, const char *name) {
-    return read_or_empty(
-        g_strdup_printf(driver->kind == DRIVER_REGRESS ? "%s/sql/%s.sql" : "%s/specs/%s.spec",
-                        driver->dir->path, name));
+char *driver_script(DriverKind kind, const char *folder, const char *name) {
+    return read_or_empty(g_strdup_printf(
+        kind == DRIVER_REGRESS ? "%s/sql/%s.sql" : "%s/specs/%s.spec", folder, name));
 }
 
 char *driver_refusal(const Driver *driver, const char *name) {
-    g_autofree char *script = read_script(driver, name);
+    g_autofree char *script = driver_script(driver->kind, driver->dir->path, name);
     return footprint_refusal(driver->footprint, script);
 }
 
@@ -172,7 +178,7 @@ static gboolean start(Driver *driver, Lane *lane, DriverTest *test, GError **err
     file_remove_tree(folder);
     if (!file_make_dir(folder, error))
         return FALSE;
-    g_autofree char *script = read_script(driver, test->name);
+    g_autofree char *script = driver_script(driver->kind, driver->dir->path, test->name);
     footprint_starts(driver->footprint, script);
     g_auto(GStrv) env = environment(driver, lane->target);
     lane->process = process_spawn(
@@ -186,8 +192,7 @@ static gboolean start(Driver *driver, Lane *lane, DriverTest *test, GError **err
         G_SUBPROCESS_FLAGS_NONE, error);
     if (!lane->process)
         return FALSE;
-    const char *id = g_subprocess_get_identifier(lane->process);
-    lane->group = id ? (pid_t)g_ascii_strtoll(id, NULL, 10) : 0;
+    lane->group = process_tie_group(lane->process);
     lane->test = test;
     lane->started = clock_now();
     return TRUE;
@@ -242,7 +247,14 @@ static gboolean has_ended(const Lane *lane) {
     return !g_subprocess_get_identifier(lane->process);
 }
 
-static gboolean finish(Driver *driver, Lane *lane, GError **error) {
+static gboolean is_over(gpointer job, gpointer heat) {
+    const Lane *lane = job;
+    return has_ended(lane) || clock_now() - lane->started > ((Heat *)heat)->driver->timeout;
+}
+
+static gboolean finish(gpointer job, gpointer heat, GError **error) {
+    Lane *lane = job;
+    Driver *driver = ((Heat *)heat)->driver;
     DriverTest *test = lane->test;
     test->duration = clock_now() - lane->started;
     test->outcome = DRIVER_HUNG;
@@ -275,13 +287,14 @@ static DriverTest *take_next(GPtrArray *waiting, gboolean first_lane) {
     return NULL;
 }
 
-static gboolean tend(Driver *driver, Lane *lane, gboolean first_lane, GPtrArray *waiting,
-                     GError **error) {
-    if (lane->test && (has_ended(lane) || clock_now() - lane->started > driver->timeout) &&
-        !finish(driver, lane, error))
-        return FALSE;
-    DriverTest *next = lane->test ? NULL : take_next(waiting, first_lane);
-    return !next || start(driver, lane, next, error);
+static gpointer start_next(gpointer data, GError **error) {
+    Heat *heat = data;
+    for (Lane *lane = heat->lanes; lane < heat->lanes + heat->driver->lanes; lane++) {
+        DriverTest *next = lane->test ? NULL : take_next(heat->waiting, lane == heat->lanes);
+        if (next)
+            return start(heat->driver, lane, next, error) ? lane : NULL;
+    }
+    return NULL;
 }
 
 gboolean driver_run(Driver *driver, DriverTest *tests, guint count, const Target *const *targets,
@@ -295,19 +308,11 @@ gboolean driver_run(Driver *driver, DriverTest *tests, guint count, const Target
         g_ptr_array_add(waiting, &tests[i]);
     }
     g_autofree Lane *lanes = g_new0(Lane, lane_count);
-    gboolean ok = TRUE;
-    for (gboolean busy = TRUE; ok && busy;) {
-        busy = FALSE;
-        for (guint i = 0; ok && i < lane_count; i++) {
-            lanes[i].target = targets[i];
-            ok = tend(driver, &lanes[i], i == 0, waiting, error);
-            busy |= lanes[i].test != NULL;
-        }
-        ok = ok && (!busy || loop_sleep(MILLIS(3), error));
-    }
     for (guint i = 0; i < lane_count; i++)
-        vacate(&lanes[i]);
-    return ok;
+        lanes[i].target = targets[i];
+    g_autoptr(GPtrArray) running = g_ptr_array_new_with_free_func((GDestroyNotify)vacate);
+    return jobs_run(&(Jobs){start_next, is_over, finish, .data = &(Heat){driver, lanes, waiting}},
+                    running, error);
 }
 
 static char *last_words(const Driver *driver, const char *name) {

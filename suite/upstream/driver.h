@@ -8,6 +8,7 @@
 
 typedef enum { DRIVER_REGRESS, DRIVER_ISOLATION } DriverKind;
 
+/* After the first, from the best to the worst. */
 typedef enum {
     DRIVER_NOT_RUN,
     DRIVER_SAME, /* as one of its expected files */
@@ -43,6 +44,9 @@ gboolean driver_take_wiped(Driver *driver);
 
 /* The copy. */
 const char *driver_folder(const Driver *driver);
+
+/* The text of a test in such a folder; "" if there is none. */
+char *driver_script(DriverKind kind, const char *folder, const char *name);
 
 /* Why the test may not run on the footprint's server; or NULL. */
 char *driver_refusal(const Driver *driver, const char *name);

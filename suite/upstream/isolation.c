@@ -4,7 +4,7 @@
 #include "common/loop.h"
 #include "common/text.h"
 #include "suite/left_out.h"
-#include "suite/upstream/schedule.h"
+#include "suite/upstream/stock.h"
 
 #define UPSTREAM_DATABASE "isolation_regression"
 #define UNSCHEDULED_PREFIX "prepared-transactions"
@@ -31,9 +31,8 @@ static gboolean is_selected(guint index G_GNUC_UNUSED, const char *name, gpointe
     results_ask(run->results, &test);
     if (!test.optional || run->server->max_prepared >= PREPARED_NEEDED)
         return TRUE;
-    test.status = TEST_SKIPPED;
-    test.reason = "it needs max_prepared_transactions of 3 or more, so upstream leaves it out too";
-    results_add(run->results, &test);
+    results_skip(run->results, test,
+                 "it needs max_prepared_transactions of 3 or more, so upstream leaves it out too");
     return FALSE;
 }
 
@@ -158,7 +157,6 @@ static gboolean goes_on(Driver *driver, gboolean ran, GError **error) {
 }
 
 static gboolean run_alone(const SuiteRun *run, Driver *driver, DriverTest *test, GError **error) {
-    test->outcome = DRIVER_NOT_RUN;
     if (!footprint_clean(run->footprint, error))
         return FALSE;
     const Target *lane = make_lane(run, 0, error);
@@ -180,6 +178,31 @@ static gboolean is_harmless(guint index G_GNUC_UNUSED, const char *name, gpointe
     return !why;
 }
 
+/* A spec that was not run again has no outcome. */
+static gboolean repeat_failures(const SuiteRun *run, Driver *driver, const Schedule *specs,
+                                gboolean ok, GHashTable *repeated, GError **error) {
+    for (guint i = 0; specs->tests->len > 1 && i < specs->tests->len; i++) {
+        DriverTest *test = schedule_test(specs, i);
+        if (test->outcome != DRIVER_SAME && !test->settled) {
+            g_hash_table_add(repeated, test);
+            test->outcome = DRIVER_NOT_RUN;
+        }
+    }
+    if (ok && g_hash_table_size(repeated) && run->restart.run)
+        ok = restart_now(&run->restart, run->writer, "for the specs that failed", error);
+    driver_announce(driver, "isolation specs that failed, again alone",
+                    g_hash_table_size(repeated));
+    for (guint i = 0; ok && i < specs->tests->len; i++)
+        if (g_hash_table_contains(repeated, schedule_test(specs, i)))
+            ok = run_alone(run, driver, schedule_test(specs, i), error);
+    return ok;
+}
+
+static gboolean is_doubted(guint index, const char *name G_GNUC_UNUSED, gpointer specs) {
+    DriverOutcome outcome = schedule_test(specs, index)->outcome;
+    return outcome == DRIVER_DIFFERENT || outcome == DRIVER_BROKE;
+}
+
 gboolean isolation_run(const SuiteRun *run, GError **error) {
     g_autofree char *folder = g_build_filename(run->corpus->root, "src/test/isolation", NULL);
     g_autoptr(Schedule) chosen = choose_specs(run, folder, error);
@@ -198,23 +221,22 @@ gboolean isolation_run(const SuiteRun *run, GError **error) {
         return TRUE;
     driver_use_restart(driver, run->restart);
     gboolean ok = goes_on(driver, run_together(run, driver, specs, error), error);
-    guint failures = 0;
-    for (guint i = 0; specs->tests->len > 1 && i < specs->tests->len; i++)
-        failures += schedule_test(specs, i)->outcome != DRIVER_SAME;
-    if (ok && failures && run->restart.run)
-        ok = restart_now(&run->restart, run->writer, "for the specs that failed", error);
-    driver_announce(driver, "isolation specs that failed, again alone", failures);
+    g_autoptr(GHashTable) repeated = g_hash_table_new(NULL, NULL);
+    ok = repeat_failures(run, driver, specs, ok, repeated, error);
+    g_autoptr(Schedule) doubted = schedule_filter(specs, is_doubted, specs);
+    g_autofree char *stock = NULL;
+    if (doubted->tests->len && !loop_interrupted())
+        ok &= stock_run(run, &(StockSpec){DRIVER_ISOLATION, folder, doubted, UPSTREAM_DATABASE},
+                        &stock, ok ? error : NULL);
     for (guint i = 0; i < specs->tests->len; i++) {
-        DriverTest *test = schedule_test(specs, i);
+        const DriverTest *test = schedule_test(specs, i);
         g_autofree char *id = g_strconcat("isolation-", test->name, NULL);
         TestResult about = place(id);
-        if (test->outcome != DRIVER_SAME && !test->settled && specs->tests->len > 1) {
-            if (!ok)
-                continue;
-            ok = run_alone(run, driver, test, error);
+        if (g_hash_table_contains(repeated, test))
             about.description = "It did not pass among the others, and this is how it went alone.";
-        }
-        if (test->outcome != DRIVER_NOT_RUN)
+        if (stock_fails_too(stock, test))
+            results_skip(run->results, about, STOCK_FAILS_TOO);
+        else if (test->outcome != DRIVER_NOT_RUN)
             driver_report(driver, test, about, run->results);
     }
     return ok;

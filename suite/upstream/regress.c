@@ -124,9 +124,11 @@ static const char *exclusion(const Regress *regress, const char *name) {
     const Yaml *entries = yaml_get(regress->list, "exclusions");
     for (guint i = 0; i < entries->count; i++) {
         const Yaml *entry = entries->items[i];
-        int up_to_major = G_MAXINT;
+        int from_major = 0, up_to_major = G_MAXINT;
+        yaml_int(yaml_get(entry, "from_major"), 0, G_MAXINT, &from_major, NULL);
         yaml_int(yaml_get(entry, "up_to_major"), 0, G_MAXINT, &up_to_major, NULL);
-        if (lists(yaml_get(entry, "tests"), name) && regress->run->major <= up_to_major &&
+        if (lists(yaml_get(entry, "tests"), name) && regress->run->major >= from_major &&
+            regress->run->major <= up_to_major &&
             !(yaml_get(entry, "other_name") &&
               g_strv_contains(STRV(REWRITE_DATABASE, REWRITE_ALIAS), regress->database)))
             return yaml_get(entry, "reason")->text;
@@ -194,26 +196,18 @@ static gboolean find_stock(Regress *regress, GError **error) {
     gboolean needed = FALSE;
     for (guint i = 0; i < regress->schedule->tests->len; i++) {
         const DriverTest *test = schedule_test(regress->schedule, i);
-        needed |= test->outcome == DRIVER_DIFFERENT && is_selected(regress, test->name);
+        needed |= (test->outcome == DRIVER_DIFFERENT || test->outcome == DRIVER_BROKE) &&
+                  is_selected(regress, test->name);
     }
-    g_autoptr(GError) cause = NULL;
-    if (needed)
-        regress->stock = stock_outputs(regress->run, regress->folder, regress->schedule,
-                                       regress->database, &cause);
-    if (!g_error_matches(cause, PGLAB_ERROR, ERROR_UNSUPPORTED) && cause) {
-        g_propagate_prefixed_error(error, g_steal_pointer(&cause), "the stock server: ");
-        return FALSE;
-    }
-    if (cause)
-        results_note(regress->run->results,
-                     "The tests on the list of exclusions are not scored: %s to compare with.",
-                     cause->message);
-    return TRUE;
+    StockSpec spec = {DRIVER_REGRESS, regress->folder, regress->schedule, regress->database};
+    return !needed || stock_run(regress->run, &spec, &regress->stock, error);
 }
 
 /* "" if the target printed what the stock server did; NULL if that cannot be told. */
 static char *stock_diff(const Regress *regress, const char *name) {
-    g_autofree char *stock_path = g_strdup_printf("%s/%s.out", regress->stock, name);
+    g_autofree char *stock_path = NULL;
+    if (stock_outcome(regress->stock, name, &stock_path) == DRIVER_BROKE || !stock_path)
+        return NULL;
     g_autofree char *actual_path = driver_output(regress->driver, name);
     g_autofree char *stock = file_read_text(stock_path, MOST_OUTPUT_BYTES, NULL);
     g_autofree char *actual = file_read_text(actual_path, MOST_OUTPUT_BYTES, NULL);
@@ -241,7 +235,7 @@ static void report(const Regress *regress, const DriverTest *test) {
     about.id = id;
     const char *reason = exclusion(regress, test->name);
     gboolean differs = test->outcome == DRIVER_DIFFERENT;
-    g_autofree char *diff = differs && regress->stock ? stock_diff(regress, test->name) : NULL;
+    g_autofree char *diff = differs ? stock_diff(regress, test->name) : NULL;
     /* With a table missing, the same errors as a stock server's show nothing. */
     gboolean in_gap = differs && regress->schedule->has_gaps && !reason;
     if (in_gap && (!diff || !*diff)) {
@@ -251,20 +245,16 @@ static void report(const Regress *regress, const DriverTest *test) {
     }
     if (in_gap) {
         about.diff = diff;
-    } else if (diff && !*diff && !reason) {
-        about.status = TEST_SKIPPED;
-        about.reason = "a stock server fails it in just the same way; it may need an earlier test";
-        results_add(regress->run->results, &about);
-        return;
     } else if (diff && reason) {
         about.diff = diff;
         about.description = "Compared with a stock server run the same way.";
         publish(regress, test->name, "compared with stock", reason);
+    } else if (stock_fails_too(regress->stock, test)) {
+        results_skip(regress->run->results, about, STOCK_FAILS_TOO);
+        return;
     } else if (reason && differs) {
-        about.status = TEST_SKIPPED;
-        about.reason = reason;
         publish(regress, test->name, "not scored", reason);
-        results_add(regress->run->results, &about);
+        results_skip(regress->run->results, about, reason);
         return;
     } else if (reason) {
         publish(regress, test->name, "scored as usual", reason);

@@ -4,10 +4,27 @@
 #include "suite/run.h"
 #include "suite/upstream/schedule.h"
 
-/* A folder in the cache with NAME.out for each test that a stock server ran to its end. The first
- * call for a corpus, schedule and database name runs a scratch server. */
-char *stock_outputs(const SuiteRun *run, const char *tests, const Schedule *schedule,
-                    const char *database, GError **error);
+#define STOCK_FAILS_TOO \
+    "a stock server fails it too: it may be for another release, or need an earlier test"
+
+typedef struct {
+    DriverKind kind;
+    const char *tests; /* their folder */
+    const Schedule *schedule;
+    const char *database;
+} StockSpec;
+
+/* Sets `*outputs` to a folder in the cache, which a scratch server fills at the first call for such
+ * a spec. With no server of the target's release or the corpus's, it only adds a note. */
+gboolean stock_run(const SuiteRun *run, const StockSpec *spec, char **outputs, GError **error);
+
+/* DRIVER_NOT_RUN if `outputs` is NULL or lacks the test. `output`, unless NULL, gets the path of
+ * what it printed. */
+DriverOutcome stock_outcome(const char *outputs, const char *name, char **output);
+
+/* Whether the test failed, and did no better there. A wrong answer excuses no crash, and nothing a
+ * hang. */
+gboolean stock_fails_too(const char *outputs, const DriverTest *test);
 
 /* Whether two outputs are the same, but for the words in which the server refuses a C library or
  * one of its own files. */

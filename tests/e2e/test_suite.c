@@ -33,15 +33,16 @@ static void test_stock_passes(void) {
 static void test_spoiled_setting(void) {
     ask("ALTER DATABASE postgres SET extra_float_digits = -9");
     g_autoptr(json_t) report = testing_pglab_json(
-        STRV(
-            "suite", url_with(""), out_flag(), "--json", "--no-probes", "--shards=1",
-            corpus_flag("test: sum triggers\n", "test: litters\ntest: litters-too\ntest: wrong\n")),
+        STRV("suite", url_with(""), out_flag(), "--json", "--no-probes", "--shards=1",
+             corpus_flag("test: sum triggers\n",
+                         "test: litters\ntest: litters-too\ntest: wrong\ntest: unspoiled\n")),
         STATUS_FAILED);
     ask("ALTER DATABASE postgres RESET ALL");
     assert_test(report, "regress-sum", "got \\\"0.666667\\\"");
     assert_test(report, "regress-triggers", "+ERROR:  assertion failed");
     assert_test(report, "isolation-litters-too", "\"passed\":true");
-    assert_test(report, "isolation-wrong", "\"passed\":false");
+    assert_test(report, "isolation-unspoiled", "\"passed\":false");
+    assert_test(report, "isolation-wrong", "a stock server fails it too");
     assert_key(report, "notes", "extra_float_digits = -9");
 }
 
@@ -116,24 +117,41 @@ static void test_planted_probe_failures(void) {
     ask("ALTER SYSTEM RESET work_mem");
 }
 
+/* Whichever of the two comes second finds the other's table. */
+static void test_probes_that_clash(void) {
+    g_autoptr(json_t) report = testing_pglab_json(
+        STRV("suite", url_with(""), out_flag(), "--json", NO_UPSTREAM,
+             probes_flag("- {id: one, core: true, probe: CREATE TABLE t ()}\n"
+                         "- {id: two, core: true, probe: CREATE TABLE t ()}\n"
+                         "- {id: wrong, probe: [CREATE TABLE public.u (), SELECT 1/0]}\n")),
+        STATUS_OK);
+    assert_key(report, "notes", "failed among the others and passed alone");
+    assert_test(report, "wrong", "division by zero");
+}
+
 static void test_hang_and_crash(void) {
     const char *before = state_of("postgres");
+    ask("ALTER DATABASE postgres SET extra_float_digits = 2");
     g_autoptr(json_t) crashed = testing_pglab_json(
         STRV(
             "suite", url_with(""), out_flag(), "--json", "-no-isolation-regress",
-            corpus_flag("test: crash nap\ntest: sum\n", ""),
+            corpus_flag("test: crash-if-spoiled nap\ntest: crash\ntest: sum triggers\n", ""),
             probes_flag("- {id: bystander, setup: CREATE TABLE t (), probe: SELECT pg_sleep(0.5)}\n"
                         "- id: culprit\n  probe: |\n    " CRASH "\n")),
         STATUS_FAILED);
-    assert_test(crashed, "regress-crash", "broke off");
+    ask("ALTER DATABASE postgres RESET ALL");
+    assert_test(crashed, "regress-crash-if-spoiled", "broke off");
+    assert_test(crashed, "regress-crash", "a stock server fails it too");
+    assert_key(crashed, "exclusions", "compared with stock");
     assert_test(crashed, "culprit", "\"passed\":false");
     assert_key(crashed, "summary",
-               "\"core_total\":4,\"core_passed\":3,\"optional_total\":2,\"optional_passed\":1");
+               "\"core_total\":5,\"core_passed\":3,\"optional_total\":2,\"optional_passed\":1");
 
     g_autoptr(json_t) hung = testing_pglab_json(
         STRV("suite", url_with(""), out_flag(), "--json", "-no-isolation-regress", "-timeout=4s",
              corpus_flag("test: hang\ntest: sum\n", ""),
-             probes_flag("- {id: sleeper, probe: SELECT pg_sleep(600)}\n- {id: next, serial: true, "
+             probes_flag("- {id: sleeper, serial: true, probe: SELECT pg_sleep(600)}\n- {id: next, "
+                         "serial: true, "
                          "probe: SELECT}\n")),
         STATUS_FAILED);
     assert_test(hung, "regress-hang", "no end after 4 s, at: SELECT pg_sleep");
@@ -255,6 +273,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/suite/spoiled-setting", test_spoiled_setting);
     g_test_add_func("/suite/without-createdb", test_without_createdb);
     g_test_add_func("/suite/planted-probe-failures", test_planted_probe_failures);
+    g_test_add_func("/suite/probes-that-clash", test_probes_that_clash);
     g_test_add_func("/suite/hang-and-crash", test_hang_and_crash);
     g_test_add_func("/suite/refusals", test_refusals);
     g_test_add_func("/suite/interrupt", test_interrupt);

@@ -5,6 +5,8 @@
 #include "suite/scratch.h"
 #include "suite/server.h"
 
+#define SPOILED "current_setting('extra_float_digits') <> '1'"
+
 static Postgres *postgres;
 static Scratch *scratch;
 
@@ -105,6 +107,8 @@ const char *corpus_flag(const char *tests, const char *specs) {
     add_script(root, "nap", "DO $$ BEGIN PERFORM pg_sleep(1); END $$;", "");
     add_script(root, "hang", "SELECT pg_sleep(600);", "");
     add_script(root, "crash", CRASH, "");
+    add_script(root, "crash-if-spoiled",
+               "DO $$ BEGIN IF " SPOILED " THEN " KILL_BACKEND " END IF; END $$;", "");
     add_script(root, "triggers",
                "CREATE FUNCTION f() RETURNS int AS '/nonexistent/r' LANGUAGE C; "
                "DO $$ BEGIN ASSERT current_setting('extra_float_digits') = '1'; END $$;",
@@ -121,6 +125,7 @@ const char *corpus_flag(const char *tests, const char *specs) {
     add_spec(root, "litters", "CREATE TABLE litter ();");
     add_spec(root, "litters-too", "CREATE TABLE litter ();");
     add_spec(root, "wrong", "TABLE absent;");
+    add_spec(root, "unspoiled", "DO $$ BEGIN ASSERT NOT " SPOILED "; END $$;");
     return keep(g_strconcat("-corpus=", root, NULL));
 }
 

@@ -7,9 +7,8 @@
 
 #define NO_UPSTREAM "-no-pg-regress", "-no-isolation-regress"
 /* The backend kills itself, so the postmaster ends every session and recovers. */
-#define CRASH                                                                                   \
-    "DO $$ BEGIN EXECUTE format('COPY (SELECT) TO PROGRAM ''kill -9 %s''', pg_backend_pid()); " \
-    "END $$;"
+#define KILL_BACKEND "EXECUTE format('COPY (SELECT) TO PROGRAM ''kill -9 %s''', pg_backend_pid());"
+#define CRASH "DO $$ BEGIN " KILL_BACKEND " END $$;"
 
 /* g_test_run, with the server up. A case leaves it as empty as it found it. */
 int suite_server_run_tests(void);

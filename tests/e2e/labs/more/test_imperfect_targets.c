@@ -13,6 +13,10 @@
         status)
 #define LOCK_OUT "ALTER ROLE app NOLOGIN"
 #define HANG_UP "SELECT pg_terminate_backend(pg_backend_pid())"
+/* It spares a stock server and the oracle, which have another role or have TLS. */
+#define FATAL_TO_APP                                                                       \
+    "DO $$BEGIN IF session_user = 'app' AND current_setting('ssl') = 'off' THEN " LOCK_OUT \
+    "; COMMIT; PERFORM pg_terminate_backend(pg_backend_pid()); END IF; END$$"
 
 static const char *honest(void) {
     return target_conninfo(suite_server());
@@ -35,8 +39,8 @@ static const char *restart_flag(const char *more) {
 static const char *corpus_with_lock_out(void) {
     const char *flag = corpus_flag("test: lock-out\ntest: sum\n", "test: plain\ntest: litters\n");
     const char *root = strchr(flag, '=') + 1;
-    testing_file(root, "src/test/regress/sql/lock-out.sql", LOCK_OUT ";\n" HANG_UP ";\n");
-    testing_file(root, "src/test/regress/expected/lock-out.out", "");
+    for (const char *const *path = STRV("sql/lock-out.sql", "expected/lock-out.out"); *path; path++)
+        testing_file(root, keep(g_strconcat("src/test/regress/", *path, NULL)), FATAL_TO_APP ";\n");
     return flag;
 }
 
@@ -84,7 +88,7 @@ static void test_nothing_vanishes(void) {
     testing_file(root, "src/test/regress/expected/test_setup.out", "");
     g_autoptr(json_t) hopeless =
         SUITE(STATUS_INCONCLUSIVE, url_with(""), "--only=regress-sum", corpus);
-    assert_test(hopeless, "regress-sum", "a stock server fails it in just the same way");
+    assert_test(hopeless, "regress-sum", "a stock server fails it too");
 
     g_autoptr(json_t) report =
         SUITE(STATUS_FAILED, "--url", as_app(), "--disposable", "--restart-command=false",
@@ -110,7 +114,7 @@ static void test_restarts(void) {
                                    corpus_with_lock_out(), probes);
     assert_key(kept, "summary",
                "\"core_total\":7,\"core_passed\":5,\"optional_total\":2,\"optional_passed\":1");
-    assert_key(kept, "notes", "may leave the server broken: spoiled.");
+    assert_key(kept, "notes", "after another test: spoiled.");
     assert_key(kept, "not_run", "[]");
 
     g_autoptr(json_t) wiped =
@@ -123,20 +127,16 @@ static void test_restarts(void) {
 }
 
 static void test_oracle_restarts(void) {
-    /* It spares the oracle, which has another role or has TLS. */
-    const char *fatal =
-        "DO $$BEGIN IF session_user = 'app' AND current_setting('ssl') = 'off' THEN " LOCK_OUT
-        "; COMMIT;"
-        " PERFORM pg_terminate_backend(pg_backend_pid()); END IF; END$$";
     g_autoptr(json_t) report =
         ORACLE(STATUS_FAILED, "--url", as_app(), restart_flag(""), "--timeout=10s", "--format=text",
-               "diff", "CREATE TABLE t AS SELECT 7", fatal, "TABLE t");
+               "diff", "CREATE TABLE t AS SELECT 7", FATAL_TO_APP, "TABLE t");
     assert_key(report, "levels.L3", "\"passed\":2,");
     assert_key(report, "levels.L3.failing", "[\"diff/command line:2\"]");
 
-    g_autoptr(json_t) lost = testing_pglab_json(
-        STRV("oracle", "--json", "--url", as_app(), "--timeout=10s", "diff", fatal, "SELECT 1"),
-        STATUS_FAILED);
+    g_autoptr(json_t) lost =
+        testing_pglab_json(STRV("oracle", "--json", "--url", as_app(), "--timeout=10s", "diff",
+                                FATAL_TO_APP, "SELECT 1"),
+                           STATUS_FAILED);
     assert_key(lost, "skipped", "command line:2 in binary");
     ask(keep(g_strconcat("DROP DATABASE ",
                          ask("SELECT datname FROM pg_database WHERE datname ~ 'pglab'"), NULL)));
