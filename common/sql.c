@@ -108,6 +108,17 @@ char *token_name(const Token *token) {
                : g_ascii_strdown(token->start, (gssize)token->length);
 }
 
+char *token_string(const Token *token) {
+    const char *start = token->start;
+    if (token->kind != TOKEN_STRING || !strchr("$'", *start))
+        return NULL;
+    size_t quote = *start == '$' ? strcspn(start + 1, "$") + 2 : 1;
+    GString *text = g_string_new_len(start + quote, MAX(token->length, 2 * quote) - 2 * quote);
+    if (*start == '\'')
+        g_string_replace(text, "''", "'", 0);
+    return g_string_free(text, FALSE);
+}
+
 gboolean sql_starts_with(const char *sql, const char *keyword) {
     Token token = {0};
     return sql_next(&sql, &token) && token_is(&token, keyword);
@@ -130,6 +141,22 @@ char *sql_take_statement(const char **at, const char **start) {
         end = *at;
     }
     return end ? g_strndup(*start, end - *start) : NULL;
+}
+
+gboolean sql_is_dump_guard(const char *at) {
+    return g_str_has_prefix(at, "\\restrict ") || g_str_has_prefix(at, "\\unrestrict ");
+}
+
+char *sql_without_dump_guards(const char *script) {
+    GString *kept = g_string_new(NULL);
+    const char *at = script;
+    for (Token token = {0}; sql_next(&at, &token);) {
+        if (*token.start != '\\' || !sql_is_dump_guard(token.start))
+            continue;
+        g_string_append_len(kept, script, token.start - script);
+        script = at = strchrnul(token.start, '\n');
+    }
+    return g_string_free(g_string_append(kept, script), FALSE);
 }
 
 gboolean token_is_one_of(const Token *token, const char *const *words) {

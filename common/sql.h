@@ -25,10 +25,18 @@ gboolean token_is_one_of(const Token *token, const char *const *words);
 /* A name as the server reads it: folded to lower case, or without its quotes. */
 char *token_name(const Token *token);
 
+/* What a string in plain or dollar quotes holds; NULL for any other token. */
+char *token_string(const Token *token);
+
 gboolean sql_starts_with(const char *sql, const char *keyword);
 
 /* The first statement of *at without its semicolon, moving *at past it; NULL if none is left. */
 char *sql_take_statement(const char **at, const char **start);
+
+/* Whether psql's \restrict or \unrestrict starts here. pg_dump writes them into every dump, and
+ * each runs to the end of its line. */
+gboolean sql_is_dump_guard(const char *at);
+char *sql_without_dump_guards(const char *script);
 
 /* The keys of the outermost ORDER BY: each a column's name, a position, or "" for an expression.
  * NULL if there is no ORDER BY. */

@@ -5,7 +5,7 @@
 #include "oracle/oracle.h"
 
 /* Asks in the servers' given databases, if that can neither change them nor read what a user keeps
- * there. Adds the item and returns TRUE only if all answers agree: a difference might come from
- * those databases. Call oracle_connect first. */
-gboolean glance_agrees(Oracle *oracle, const Suite *suite, const Script *script, gboolean text,
-                       gboolean binary);
+ * there. Adds the items and returns TRUE unless there is a difference that might come from those
+ * databases. Call oracle_connect first. */
+gboolean glance_settles(Oracle *oracle, const Suite *suite, const Script *script, gboolean text,
+                        gboolean binary);

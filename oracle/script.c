@@ -72,7 +72,7 @@ Script *script_parse(const char *name, const char *text, GError **error) {
     for (char *sql = NULL; (sql = sql_take_statement(&at, &start));) {
         for (; counted < start; counted++)
             line += *counted == '\n';
-        if (g_str_has_prefix(sql, "\\restrict ") || g_str_has_prefix(sql, "\\unrestrict ")) {
+        if (sql_is_dump_guard(sql)) {
             at = strchrnul(start, '\n');
             g_free(sql);
             continue;

@@ -10,7 +10,7 @@
 
 #include "oracle/wire/message.h"
 
-enum { TRACE_MAX_BYTES = 64 << 20, TRACE_MAX_CONNECTIONS = 100000 };
+enum { TRACE_MAX_CONNECTIONS = 100000 };
 
 typedef enum { STEP_SEND, STEP_RECEIVE, STEP_CANCEL, STEP_PAUSE } TraceStepKind;
 

@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "common/process.h"
 #include "common/progress.h"
+#include "common/sql.h"
 #include "common/text.h"
 #include "history/load.h"
 #include "lab/agent/programs.h"
@@ -113,10 +114,7 @@ static gboolean keep_file(const Run *run, const char *name, const char *text, GE
 }
 
 static gboolean run_setup(const char *setup, Node *node, const char *conninfo, GError **error) {
-    /* pg_dump writes these two commands of psql's into every dump. */
-    g_autoptr(GRegex) guard =
-        g_regex_new("^\\\\(un)?restrict .*$", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autofree char *sql = g_regex_replace_literal(guard, setup, -1, 0, "", 0, NULL);
+    g_autofree char *sql = sql_without_dump_guards(setup);
     g_autoptr(json_t) rows = node_sql(node, conninfo, sql, SET_UP_TIMEOUT, error);
     if (rows)
         return TRUE;

@@ -112,7 +112,7 @@ static gboolean compare_script(Oracle *oracle, const char *level, const char *na
     gboolean text = g_strcmp0(format, "binary") != 0, binary = g_strcmp0(format, "text") != 0;
     if (!oracle_connect(oracle, error))
         return FALSE;
-    if (glance_agrees(oracle, &(Suite){.level = level, .name = name}, script, text, binary))
+    if (glance_settles(oracle, &(Suite){.level = level, .name = name}, script, text, binary))
         return TRUE;
     return (!text || compare_in(oracle, level, name, (ScriptReading){script, FALSE}, error)) &&
            (!binary || compare_in(oracle, level, name, (ScriptReading){script, TRUE}, error));

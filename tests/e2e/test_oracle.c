@@ -343,6 +343,8 @@ static void test_pgbouncer_in_place(void) {
     run(target_conninfo(pooled), 0,
         STRV("diff", "--oracle", target_conninfo(direct), "--disposable", "--format=text",
              "SET work_mem = '9MB'", "PREPARE p AS SELECT", "SELECT pg_advisory_lock(1)"));
+    run(target_conninfo(pooled), 0,
+        STRV("diff", "--oracle", target_conninfo(direct), "SET work_mem = '9MB'"));
     g_assert_cmpstr(pooler_leftovers(pooled), ==, "");
 }
 

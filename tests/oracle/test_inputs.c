@@ -1,4 +1,5 @@
 /* Scripts, traces and what is kept out of them; the generator and the reducer. */
+#include "common/sql.h"
 #include "oracle/generator.h"
 #include "oracle/input.h"
 #include "oracle/junit_reader.h"
@@ -131,6 +132,9 @@ static void test_dump_as_script(void) {
     g_assert_cmpuint(script->statements->len, ==, 1);
     g_assert_cmpstr(nth(script, 0)->sql, ==, "SET a = 0");
     g_assert_cmpint(nth(script, 0)->line, ==, 5);
+    g_autofree char *kept =
+        sql_without_dump_guards("\\restrict a\nSELECT '\n\\restrict b';\n\\unrestrict a");
+    g_assert_cmpstr(kept, ==, "\nSELECT '\n\\restrict b';\n");
 }
 
 static void test_pacing(void) {

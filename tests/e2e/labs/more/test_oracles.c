@@ -155,24 +155,54 @@ static void test_one_statement(void) {
     const char *url = lying(
         LIES({LIE_REQUEST, "CREATE DATABASE", "REFUSE DATABASE"}, {LIE_ANSWER, "brin", "grin"}));
     const char *before = state_of("postgres");
-    for (const char *const *sql = STRV(
-             "SELECT amname FROM pg_am WHERE amname < 'bs' AND amname > 'brio'", "SHOW work_mem",
-             "CREATE TABLE t (a serial PRIMARY KEY)", "DELETE FROM absent", "SELECT FROM WHERE");
+    for (const char *const *sql =
+             STRV("SELECT amname FROM pg_am WHERE amname < 'bs' AND amname > 'brio'",
+                  "SHOW work_mem", "CREATE TABLE t (a serial PRIMARY KEY)", "DELETE FROM absent",
+                  "SELECT FROM WHERE", "SET work_mem = '9MB'", "SET absent = 1", "RESET ALL",
+                  "DO 'BEGIN RAISE NOTICE ''a''; END'",
+                  "DO LANGUAGE plpgsql $b$BEGIN CREATE TABLE t (); RAISE 'no'; END$b$");
          *sql; sql++)
         json_decref(ORACLE(STATUS_OK, url, "diff", *sql));
     g_assert_cmpstr(state_of("postgres"), ==, before);
     for (const char *const *sql =
-             STRV("TABLE pg_am", "DELETE FROM pg_description", "SELECT pg_sleep(0)");
+             STRV("TABLE pg_am", "DELETE FROM pg_description", "SELECT pg_sleep(0)",
+                  "SET LOCAL work_mem = '9MB'", "SET transaction_read_only = on",
+                  "DO $$BEGIN CREATE ROLE r; END$$", "DO $$BEGIN EXECUTE 'SELECT'; END$$",
+                  "DO $$BEGIN PERFORM pg_stat_reset(); END$$", "DO E'BEGIN END'",
+                  "DO $$$$ LANGUAGE plperl");
          *sql; sql++)
         assert_refused(STRV("oracle", "diff", "--url", url, "--oracle", honest(), *sql),
                        "pass --disposable");
     ask("CREATE TABLE orders AS SELECT 7");
-    for (const char *const *sql = STRV("DELETE FROM orders", "TABLE orders", "CREATE TABLE t ()");
+    for (const char *const *sql = STRV("DELETE FROM orders", "TABLE orders", "CREATE TABLE t ()",
+                                       "DO $$BEGIN DELETE FROM orders; END$$", "SELECT 'brin'");
          *sql; sql++)
         assert_refused(STRV("oracle", "diff", "--url", url, "--oracle", honest(), *sql),
                        "not fresh");
     g_assert_cmpstr(ask("TABLE orders"), ==, "7");
     ask("DROP TABLE orders");
+}
+
+static void test_one_difference(void) {
+    const char *url = lying(LIES({LIE_REQUEST, "CREATE DATABASE", "REFUSE DATABASE"},
+                                 {LIE_REQUEST, "9MB", "9XB"}, {LIE_ANSWER, "apple", "apply"}));
+    for (const char *const *sql = STRV("SELECT 'apple'", "SET work_mem = '9MB'",
+                                       "DO $$BEGIN RAISE NOTICE 'apple'; END$$");
+         *sql; sql++) {
+        g_autoptr(json_t) report = ORACLE(STATUS_FAILED, url, "diff", *sql);
+        assert_key(report, "levels.L3.failing",
+                   "[\"diff/command line:1\",\"diff/command line:1 in binary\"]");
+    }
+
+    /* What only the given databases differ by is no difference. */
+    ask("CREATE DATABASE other");
+    ask("CREATE DATABASE sorted TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'");
+    json_decref(ORACLE(STATUS_OK, keep(g_strconcat(honest(), " dbname=other", NULL)), "diff",
+                       "--format=text", "SELECT current_database()"));
+    json_decref(ORACLE(STATUS_OK, keep(g_strconcat(honest(), " dbname=sorted", NULL)), "diff",
+                       "--format=text", "SELECT 'a' < 'B'"));
+    ask("DROP DATABASE other");
+    ask("DROP DATABASE sorted");
 }
 
 static void test_whole_server(void) {
@@ -232,6 +262,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/oracles/layout", test_layout);
     g_test_add_func("/oracles/usage", test_usage);
     g_test_add_func("/oracles/one-statement", test_one_statement);
+    g_test_add_func("/oracles/one-difference", test_one_difference);
     g_test_add_func("/oracles/whole-server", test_whole_server);
     for (size_t i = 0; g_test_slow() && i < G_N_ELEMENTS(fetched); i++) {
         g_autofree char *path =
