@@ -41,9 +41,11 @@ void measure_downtime(Judge *judge);
 void measure_availability(Judge *judge);
 void measure_errors(Judge *judge);
 void measure_commit_latency(Judge *judge);
-void measure_reads(Judge *judge);
 void measure_roles(Judge *judge);
 void measure_unreplicated_acks(Judge *judge);
+
+/* It takes as long as all of those, so it runs beside them, and may not use the arena. */
+void measure_reads(Judge *judge);
 
 gboolean judge_durability(Judge *judge, GError **error);
 gboolean judge_single_acker(Judge *judge, GError **error);

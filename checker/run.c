@@ -50,7 +50,13 @@ static void list_resets(Judge *judge) {
     }
 }
 
+static gpointer measure_reads_aside(gpointer judge) {
+    measure_reads(judge);
+    return NULL;
+}
+
 static void measure(Judge *judge) {
+    GThread *reads = g_thread_new("reads", measure_reads_aside, judge);
     describe_run(judge);
     list_faults(judge);
     list_resets(judge);
@@ -64,9 +70,9 @@ static void measure(Judge *judge) {
     measure_errors(judge);
     measure_commit_latency(judge);
     measure_loads(judge);
-    measure_reads(judge);
     measure_roles(judge);
     measure_unreplicated_acks(judge);
+    g_thread_join(reads);
 }
 
 static gboolean judge_invariants(Judge *judge, GError **error) {

@@ -11,15 +11,17 @@ typedef struct {
 
 typedef struct {
     const Client *client;
-    Mark *marks;             /* one more than its writes */
-    gboolean has_strays;     /* then `rows` is too low */
-    guint32 seq, seq_before; /* as this read and the one before saw it */
+    Mark *marks;                     /* one more than its writes */
+    const guint8 *copies;            /* of each write in the final state */
+    guint32 first_seq, dense_writes; /* if its seqs have no hole; else 0 */
+    gboolean has_strays;             /* then `rows` is too low */
+    guint32 seq, seq_before;         /* as this read and the one before saw it */
 } SeenWriter;
 
 static void mark_writer(const Evidence *run, SeenWriter *writer) {
     const Client *client = writer->client;
     const Write *writes = (const Write *)(void *)client->writes->data;
-    const guint8 *copies = run->final->copies + client->first_write;
+    const guint8 *copies = writer->copies = run->final->copies + client->first_write;
     guint count = client->writes->len;
     Mark *marks = writer->marks = g_new(Mark, count + 1);
     marks[0].rows = marks[0].acked = 0;
@@ -33,22 +35,37 @@ static void mark_writer(const Evidence *run, SeenWriter *writer) {
         marks[i].next_ack = MIN(marks[i + 1].next_ack, lasting ? writes[i].replied : TIME_NEVER);
     }
     writer->has_strays = !client->dense || writes[0].seq > 1;
+    writer->first_seq = writes[0].seq;
+    writer->dense_writes = client->dense ? count : 0;
+}
+
+/* The place of this seq among the writer's writes, or -1. */
+static inline gssize find_write(const SeenWriter *writer, guint32 seq) {
+    if (G_LIKELY(seq - writer->first_seq < writer->dense_writes))
+        return seq - writer->first_seq;
+    gssize write = client_find_write(writer->client, seq);
+    return write < 0 ? write : write - (gssize)writer->client->first_write;
+}
+
+static inline guint writes_up_to(const SeenWriter *writer, guint32 seq) {
+    if (G_LIKELY(seq - writer->first_seq < writer->dense_writes))
+        return seq - writer->first_seq + 1;
+    return client_writes_below(writer->client, (guint64)seq + 1);
 }
 
 static inline void check_seen(const Evidence *run, const SeenWriter *writer, const Seen *seen,
                               ReadFlaws *flaws) {
     if (run->final_doubt || !seen->seq)
         return;
-    const Client *client = writer->client;
-    gssize write = client_find_write(client, seen->seq);
+    gssize write = find_write(writer, seen->seq);
     if (G_UNLIKELY(write < 0)) {
-        flaws->saw_erased |= !dump_has_row(run->final, client, seen->seq);
+        flaws->saw_erased |= !dump_has_row(run->final, writer->client, seen->seq);
         return;
     }
-    flaws->saw_erased |= !run->final->copies[write];
+    flaws->saw_erased |= !writer->copies[write];
     if (seen->count == COUNT_UNKNOWN)
         return;
-    const Mark *mark = &writer->marks[write - client->first_write];
+    const Mark *mark = &writer->marks[write];
     flaws->saw_erased |= !writer->has_strays && seen->count > mark[1].rows;
     flaws->holed |= seen->count <= mark->acked;
 }
@@ -64,8 +81,7 @@ static ReadFlaws check_read(const Evidence *run, SeenWriter *writers, const GPtr
     Micros missed = TIME_NEVER;
     for (guint i = 0; i < active->len; i++) {
         SeenWriter *writer = active->pdata[i];
-        guint after = client_writes_below(writer->client, (guint64)writer->seq + 1);
-        missed = MIN(missed, writer->marks[after].next_ack);
+        missed = MIN(missed, writer->marks[writes_up_to(writer, writer->seq)].next_ack);
         flaws.backwards |= writer->seq < writer->seq_before;
         writer->seq_before = writer->seq;
         writer->seq = 0;

@@ -60,7 +60,8 @@ typedef struct {
     Finding findings[ANOMALY_COUNT][ORDER_COUNT];
 } Analysis;
 
-/* The stages, in order: versions.c, reads.c and cycles.c. */
+/* The stages: versions.c, and then side by side reads.c and cycles.c, which note different
+ * anomalies. */
 void analysis_trace_versions(Analysis *analysis);
 void analysis_check_reads(Analysis *analysis);
 

@@ -18,6 +18,11 @@ static void analysis_clear(Analysis *analysis) {
     }
 }
 
+static gpointer check_reads(gpointer analysis) {
+    analysis_check_reads(analysis);
+    return NULL;
+}
+
 /* The names of the types found that the model forbids, or those that it allows. */
 static json_t *types_found(const Analysis *analysis, const TxnModel *model, gboolean forbidden,
                            json_t *witnesses) {
@@ -111,8 +116,9 @@ static gboolean drop_real_time_findings(Analysis *analysis) {
 json_t *txn_check(const TxnHistory *history, const TxnQuestion *question) {
     Analysis analysis = {.history = history};
     analysis_trace_versions(&analysis);
-    analysis_check_reads(&analysis);
+    GThread *reads = g_thread_new("reads", check_reads, &analysis);
     analysis_find_cycles(&analysis, question->survey || question->allowed ? NULL : question->model);
+    g_thread_join(reads);
     if (question->partial)
         analysis.findings[ANOMALY_GARBAGE_READ][ORDER_NONE].count = 0;
     gboolean untimed = history->no_invocations && drop_real_time_findings(&analysis);

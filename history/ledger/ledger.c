@@ -50,7 +50,12 @@ static inline guint16 add_client(Ledger *ledger, ScanText name) {
     return number;
 }
 
-static gboolean add_read(Ledger *ledger, Client *client, Read *read, const RecordEntry *entries,
+/* NAME_NONE if the entry's writer has to be looked up. */
+static inline guint16 known_writer(const RecordEntry *entry) {
+    return (guint16)((entry - entry->back)->number - 1);
+}
+
+static gboolean add_read(Ledger *ledger, Client *client, Read *read, RecordEntry *entries,
                          guint count) {
     guint observed = 0;
     for (guint i = 0; i < count; i++)
@@ -61,16 +66,22 @@ static gboolean add_read(Ledger *ledger, Client *client, Read *read, const Recor
     for (guint i = 0; seen && i < count; i++) {
         if (entries[i].is_count)
             continue;
-        guint16 writer = add_client(ledger, entries[i].writer);
+        guint16 writer = known_writer(&entries[i]);
+        if (writer == NAME_NONE)
+            writer = add_client(ledger, entries[i].writer);
         if (writer == NAME_NONE)
             return FALSE;
+        entries[i].number = writer + 1;
         seen[read->seen++] = (Seen){entries[i].value, COUNT_UNKNOWN, writer};
     }
     /* The two maps list the writers in the same order, so the search ends at once. */
     for (guint i = 0, next = 0; seen && i < count; i++) {
         if (!entries[i].is_count)
             continue;
-        guint16 writer = names_find(&ledger->client_names, entries[i].writer);
+        guint16 writer = known_writer(&entries[i]);
+        if (writer == NAME_NONE)
+            writer = names_find(&ledger->client_names, entries[i].writer);
+        entries[i].number = writer + 1;
         for (guint tries = MIN(observed, NAMES_LIMIT); tries; tries--) {
             Seen *entry = &seen[next];
             next = next + 1 == observed ? 0 : next + 1;
@@ -119,7 +130,7 @@ static void add_failure(Ledger *ledger, Client *client, const Record *record) {
               .turned_down = record->result == RESULT_FAIL || record->sqlstate.length);
 }
 
-gboolean ledger_add(Ledger *ledger, const Record *record, const RecordEntry *entries) {
+gboolean ledger_add(Ledger *ledger, const Record *record, RecordEntry *entries) {
     guint16 number = add_client(ledger, record->client);
     if (number == NAME_NONE)
         return FALSE;

@@ -117,7 +117,7 @@ SCAN_INLINE gssize client_find_write(const Client *client, guint32 seq) {
 /* Building one, for the reader: add the records in any order, then settle. FALSE: too many names.
  */
 Ledger *ledger_new(void);
-gboolean ledger_add(Ledger *ledger, const Record *record, const RecordEntry *entries);
+gboolean ledger_add(Ledger *ledger, const Record *record, RecordEntry *entries);
 void ledger_settle(Ledger *ledger);
 
 /* Gives each server the name that `rename` makes of its own, for g_free. Some may become one. */

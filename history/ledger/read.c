@@ -40,7 +40,7 @@ typedef struct {
     guint ticket;
     Scanned *records;
     size_t count, capacity;
-    GArray *entries;
+    RecordEntries entries;
 } ScanBatch;
 
 /* A pipe or a device might never end. */
@@ -71,7 +71,7 @@ static gboolean take_block(LedgerReader *reader, ScanBatch *batch) {
 
 static void scan_block(ScanBatch *batch) {
     batch->count = 0;
-    g_array_set_size(batch->entries, 0);
+    batch->entries.count = batch->entries.last_map = 0;
     SourceLine line;
     while (source_block_line(&batch->block, &line)) {
         Scan blank = scan_start(line.text, line.length);
@@ -84,7 +84,7 @@ static void scan_block(ScanBatch *batch) {
         }
         Scanned *scanned = &batch->records[batch->count++];
         scanned->line = line.number;
-        record_scan(&line, &scanned->record, batch->entries);
+        record_scan(&line, &scanned->record, &batch->entries);
     }
 }
 
@@ -96,8 +96,7 @@ static void add_batch(LedgerReader *reader, const ScanBatch *batch) {
         gboolean usable = record->kind > RECORD_DAMAGED;
         if (G_UNLIKELY(!usable || file->skipped.suspect))
             skipped_line(&file->skipped, record->kind, batch->records[i].line);
-        const RecordEntry *entries =
-            record->entries ? &g_array_index(batch->entries, RecordEntry, entry) : NULL;
+        RecordEntry *entries = record->entries ? &batch->entries.at[entry] : NULL;
         if (usable && !ledger_add(reader->ledger, record, entries))
             reader->overflowed = file;
         file->has_records |= usable;
@@ -107,7 +106,7 @@ static void add_batch(LedgerReader *reader, const ScanBatch *batch) {
 
 static gpointer work(gpointer data) {
     LedgerReader *reader = data;
-    ScanBatch batch = {.entries = g_array_new(FALSE, FALSE, sizeof(RecordEntry))};
+    ScanBatch batch = {0};
     for (gboolean going = TRUE; going && take_block(reader, &batch);) {
         scan_block(&batch);
         G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&reader->adding);
@@ -120,7 +119,7 @@ static gpointer work(gpointer data) {
     }
     source_block_clear(&batch.block);
     g_free(batch.records);
-    g_array_unref(batch.entries);
+    g_free(batch.entries.at);
     return NULL;
 }
 

@@ -27,25 +27,48 @@ static inline Micros scan_milliseconds(Scan *scan) {
     return scan_fail(scan, "out of range");
 }
 
-static void scan_entries(Scan *scan, gboolean is_count, Record *record, GArray *entries) {
-    enum { BATCH = 32 };
-    RecordEntry batch[BATCH];
-    guint used = 0;
-    scan_object(scan);
-    while (scan_key(scan, &batch[used].writer)) {
-        batch[used].value = scan_count(scan);
-        batch[used].is_count = is_count;
-        record->entries++;
-        if (++used == BATCH) {
-            g_array_append_vals(entries, batch, used);
-            used = 0;
+/* Takes `"NAME":` and the byte before it if they come next, as they did in an earlier map. */
+SCAN_INLINE gboolean scan_same_key(Scan *scan, ScanText earlier) {
+    const char *lead = earlier.text - 2;
+    size_t length = earlier.length + 4;
+    if (length < 8 || (size_t)(scan->end - scan->at) < length || *scan->at != ',' ||
+        lead[length - 1] != ':')
+        return FALSE;
+    for (size_t at = 0; at + 8 < length; at += 8)
+        if (memcmp(scan->at + at, lead + at, 8) != 0)
+            return FALSE;
+    if (memcmp(scan->at + length - 8, lead + length - 8, 8) != 0)
+        return FALSE;
+    scan->at += length;
+    return TRUE;
+}
+
+/* Nearly every map lists the writers of the one before, so each key is first guessed. */
+static void scan_entries(Scan *scan, gboolean is_count, Record *record, RecordEntries *entries) {
+    size_t first = entries->count, count = first;
+    size_t back = entries->last_map <= G_MAXUINT8 ? entries->last_map : 0;
+    for (scan_object(scan);; count++) {
+        if (G_UNLIKELY(count == entries->capacity)) {
+            entries->capacity = MAX(256, 2 * count);
+            entries->at = g_renew(RecordEntry, entries->at, entries->capacity);
         }
+        RecordEntry *entry = &entries->at[count];
+        if (count > first && back && scan_same_key(scan, (entry - back)->writer)) {
+            *entry = (RecordEntry){(entry - back)->writer, .is_count = is_count, .back = back};
+        } else {
+            *entry = (RecordEntry){.is_count = is_count};
+            if (!scan_key(scan, &entry->writer))
+                break;
+        }
+        entry->value = scan_count(scan);
     }
-    g_array_append_vals(entries, batch, used);
+    entries->count = count;
+    entries->last_map = count - first;
+    record->entries += count - first;
 }
 
 SCAN_INLINE void scan_field(Scan *scan, ScanText key, Record *record, Words *words,
-                            GArray *entries) {
+                            RecordEntries *entries) {
     if (scan_null(scan))
         return;
     if (SCAN_IS(key, "t"))
@@ -166,7 +189,7 @@ RecordKind record_of_unreadable(const SourceLine *line, const char *key) {
                                                                        : RECORD_DAMAGED;
 }
 
-void record_scan(const SourceLine *line, Record *record, GArray *entries) {
+void record_scan(const SourceLine *line, Record *record, RecordEntries *entries) {
     *record = (Record){.n = -1};
     Words words = {0};
     Scan scan = scan_start(line->text, line->length);

@@ -30,8 +30,17 @@ typedef enum {
 typedef struct {
     ScanText writer;
     guint32 value;
-    gboolean is_count;
+    guint16 number; /* the writer's, plus one, once the ledger has looked it up */
+    guint8 is_count;
+    guint8 back; /* an entry this far before it has the same writer; or 0 */
 } RecordEntry;
+
+/* The entries of one block of lines. Starts zeroed; g_free its `at`. */
+typedef struct {
+    RecordEntry *at;
+    size_t count, capacity;
+    size_t last_map; /* the size of the latest `observed` or `counts` */
+} RecordEntries;
 
 typedef struct {
     ScanText client, node, server;
@@ -45,8 +54,8 @@ typedef struct {
     guint8 late, warned, in_recovery;
 } Record;
 
-/* Scans a line that is not blank, appending to an array of RecordEntry. */
-void record_scan(const SourceLine *line, Record *record, GArray *entries);
+/* Scans a line that is not blank, appending to `entries`. */
+void record_scan(const SourceLine *line, Record *record, RecordEntries *entries);
 
 /* What a line is that could not be read as a JSON object. Records have this quoted key. */
 RecordKind record_of_unreadable(const SourceLine *line, const char *key);

@@ -9,6 +9,8 @@ TxnHistory *txn_history_new(void) {
 }
 
 void txn_history_seal(TxnHistory *history) {
+    for (Id key = 0; key < history->keys.count; key++)
+        g_clear_pointer(&history->keys.at[key].run.at, g_free);
     id_map_clear(&history->key_ids);
     id_map_clear(&history->value_ids);
     id_map_clear(&history->process_ids);
@@ -32,12 +34,23 @@ static Id key_id(TxnHistory *history, Atom name) {
     Id *id = id_map_at(&history->key_ids, 0, name);
     if (*id == NO_ID) {
         Id root = VECTOR_ADD(history->versions, (TxnVersion){ATOM_NIL, NO_ID, NO_ID, NO_ID, 0});
-        *id = VECTOR_ADD(history->keys, (TxnKey){name, root});
+        *id = VECTOR_ADD(history->keys, (TxnKey){.name = name, .root = root});
     }
     return *id;
 }
 
 static Id value_id(TxnHistory *history, Id key, Atom atom) {
+    TxnKey *of = &history->keys.at[key];
+    if (!of->run.count)
+        of->run_start = atom;
+    guint64 place = (guint64)atom - (guint64)of->run_start;
+    if (place == of->run.count && !of->run_ended) {
+        Id id = VECTOR_ADD(history->values, (TxnValue){atom, NO_ID});
+        VECTOR_ADD(of->run, id);
+    }
+    if (place < of->run.count)
+        return of->run.at[place];
+    of->run_ended = TRUE;
     Id *id = id_map_at(&history->value_ids, key, atom);
     if (*id == NO_ID)
         *id = VECTOR_ADD(history->values, (TxnValue){atom, NO_ID});

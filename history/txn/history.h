@@ -32,6 +32,12 @@ typedef struct {
 typedef struct {
     Atom name;
     Id root; /* the version that is empty, or nil */
+
+    /* While it is being read. Generators mostly count a key's values up, and those that come so
+     * from its first on are found here, with no hashing. */
+    gboolean run_ended;
+    Atom run_start;
+    VECTOR(Id) run;
 } TxnKey;
 
 /* A value of one key. */

@@ -1,5 +1,5 @@
 /* Finds the records of a history file. They need not be lines: an array may be all on one, and
- * EDN may be spread over many. */
+ * EDN may be spread over many. One thread scans them, while another builds the history. */
 #include "common/error.h"
 #include "history/edn.h"
 #include "history/source.h"
@@ -52,6 +52,17 @@ static gboolean seek_record(Layout *layout, Scan *scan) {
     return scan->at < scan->end || layout->closer;
 }
 
+/* Small enough to stay in the cache on its way between the threads. */
+enum { BATCH_RECORDS = 512, BATCH_ENTRIES = 16384, BATCHES = 4 };
+
+typedef struct {
+    TxnRecord records[BATCH_RECORDS];
+    guint64 lines[BATCH_RECORDS];
+    int count;
+    Found last; /* what follows its records */
+    GError *problem;
+} RecordBatch;
+
 typedef struct {
     const char *path;
     Source *source;
@@ -59,8 +70,10 @@ typedef struct {
     gboolean ended;
     Layout layout;
     guint64 line; /* of the window's `at` */
-    TxnRecord record;
     guint64 record_line;
+    Atoms *atoms;
+    GAsyncQueue *empty, *full; /* of RecordBatch */
+    int refused;               /* atomic: no more records are wanted */
 } TxnReader;
 
 static Found refuse(const TxnReader *reader, const char *problem, guint64 noticed, GError **error) {
@@ -85,7 +98,7 @@ static gboolean extend(TxnReader *reader, GError **error) {
     return !failure;
 }
 
-static Found next_record(TxnReader *reader, Atoms *atoms, GError **error) {
+static Found next_record(TxnReader *reader, TxnRecord *record, GError **error) {
     SourceBlock *window = &reader->window;
     for (;;) {
         Layout layout = reader->layout;
@@ -93,7 +106,7 @@ static Found next_record(TxnReader *reader, Atoms *atoms, GError **error) {
         gboolean found = seek_record(&layout, &scan);
         const char *begin = scan.problem ? scan.problem_at : scan.at;
         if (found)
-            txn_record_scan(&reader->record, &scan, layout.edn, atoms);
+            txn_record_scan(record, &scan, layout.edn, reader->atoms);
         gboolean cut = scan.problem ? scan.end - scan.problem_at < CUT_MARGIN : !found;
         gboolean too_long = (scan.problem ? scan.problem_at : scan.at) - begin > SOURCE_MAX_LINE;
         if (cut && !too_long && !reader->ended) {
@@ -113,17 +126,73 @@ static Found next_record(TxnReader *reader, Atoms *atoms, GError **error) {
     }
 }
 
-static gboolean read_records(TxnReader *reader, TxnHistory *history, GError **error) {
-    Found found = extend(reader, error) ? FOUND_RECORD : FOUND_PROBLEM;
-    while (found == FOUND_RECORD &&
-           (found = next_record(reader, &history->atoms, error)) == FOUND_RECORD) {
-        if (!txn_history_add(history, &reader->record, (guint32)reader->record_line, error))
-            return error_context(error, "%s:%" G_GUINT64_FORMAT, reader->path, reader->record_line);
+static Found fill_batch(TxnReader *reader, RecordBatch *batch) {
+    batch->count = 0;
+    for (size_t entries = 0; batch->count < BATCH_RECORDS && entries < BATCH_ENTRIES;) {
+        TxnRecord *record = &batch->records[batch->count];
+        Found found = g_atomic_int_get(&reader->refused)
+                          ? FOUND_END
+                          : next_record(reader, record, &batch->problem);
+        if (found != FOUND_RECORD)
+            return found;
+        batch->lines[batch->count++] = reader->record_line;
+        entries += record->micros.count + record->elements.count;
     }
-    if (found != FOUND_END || history->txns.count || !history->foreign_line)
-        return found == FOUND_END;
+    return FOUND_RECORD;
+}
+
+static gpointer scan_records(gpointer data) {
+    TxnReader *reader = data;
+    for (Found last = FOUND_RECORD; last == FOUND_RECORD;) {
+        RecordBatch *batch = g_async_queue_pop(reader->empty);
+        last = batch->last = fill_batch(reader, batch);
+        g_async_queue_push(reader->full, batch);
+    }
+    return NULL;
+}
+
+static gboolean add_batch(TxnHistory *history, RecordBatch *batch, const char *path,
+                          GError **error) {
+    for (int i = 0; i < batch->count; i++)
+        if (!txn_history_add(history, &batch->records[i], (guint32)batch->lines[i], error))
+            return error_context(error, "%s:%" G_GUINT64_FORMAT, path, batch->lines[i]);
+    if (batch->problem)
+        g_propagate_error(error, g_steal_pointer(&batch->problem));
+    return batch->last != FOUND_PROBLEM;
+}
+
+static void batch_free(gpointer data) {
+    RecordBatch *batch = data;
+    for (int i = 0; i < BATCH_RECORDS; i++)
+        txn_record_clear(&batch->records[i]);
+    g_clear_error(&batch->problem);
+    g_free(batch);
+}
+
+static gboolean read_records(TxnReader *reader, TxnHistory *history, GError **error) {
+    g_autoptr(GAsyncQueue) empty = reader->empty = g_async_queue_new_full(batch_free);
+    g_autoptr(GAsyncQueue) full = reader->full = g_async_queue_new();
+    for (int i = 0; i < BATCHES; i++)
+        g_async_queue_push(empty, g_new0(RecordBatch, 1));
+    GThread *scanner = g_thread_new("scanner", scan_records, reader);
+    gboolean ok = TRUE;
+    for (Found last = FOUND_RECORD; last == FOUND_RECORD;) {
+        RecordBatch *batch = g_async_queue_pop(full);
+        ok = ok && add_batch(history, batch, reader->path, error);
+        if (!ok)
+            g_atomic_int_set(&reader->refused, TRUE);
+        last = batch->last;
+        g_async_queue_push(empty, batch);
+    }
+    g_thread_join(scanner);
+    return ok;
+}
+
+static gboolean check_workload(const TxnHistory *history, const char *path, GError **error) {
+    if (history->txns.count || !history->foreign_line)
+        return TRUE;
     error_set(error, ERROR_INPUT, "%s:%u: this is another workload's operation, not a transaction",
-              reader->path, history->foreign_line);
+              path, history->foreign_line);
     return error_hint(error, "only list-append and rw-register histories are read");
 }
 
@@ -132,10 +201,10 @@ TxnHistory *txn_history_read(const char *path, GError **error) {
     if (!source)
         return NULL;
     g_autoptr(TxnHistory) history = txn_history_new();
-    TxnReader reader = {.path = path, .source = source, .line = 1};
-    gboolean whole = read_records(&reader, history, error);
+    TxnReader reader = {.path = path, .source = source, .line = 1, .atoms = &history->atoms};
+    gboolean whole = extend(&reader, error) && read_records(&reader, history, error) &&
+                     check_workload(history, path, error);
     source_block_clear(&reader.window);
-    txn_record_clear(&reader.record);
     txn_history_seal(history);
     return whole ? g_steal_pointer(&history) : NULL;
 }

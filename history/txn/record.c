@@ -4,6 +4,9 @@
 
 #define LAST_NAME (ATOM_NIL + G_MAXUINT32)
 
+/* A history's scanner adds names while its builder may quote one. */
+G_LOCK_DEFINE_STATIC(names);
+
 void atoms_init(Atoms *atoms) {
     atoms->atoms = g_hash_table_new(g_str_hash, g_str_equal);
     atoms->names = g_ptr_array_new_with_free_func(g_free);
@@ -17,7 +20,10 @@ void atoms_clear(Atoms *atoms) {
 json_t *atom_json(const Atoms *atoms, Atom atom) {
     if (atom > LAST_NAME)
         return json_integer(atom);
-    return json_text(atom == ATOM_NIL ? NULL : atoms->names->pdata[atom - ATOM_NIL - 1]);
+    G_LOCK(names);
+    const char *name = atom == ATOM_NIL ? NULL : atoms->names->pdata[atom - ATOM_NIL - 1];
+    G_UNLOCK(names);
+    return json_text(name);
 }
 
 /* Takes `name`. */
@@ -27,7 +33,9 @@ static Atom intern(Atoms *atoms, char *name) {
         g_free(name);
         return ATOM_NIL + number;
     }
+    G_LOCK(names);
     g_ptr_array_add(atoms->names, name);
+    G_UNLOCK(names);
     g_hash_table_insert(atoms->atoms, name, GUINT_TO_POINTER(atoms->names->len));
     return ATOM_NIL + atoms->names->len;
 }

@@ -324,11 +324,35 @@ static void test_runs(void) {
     }
 }
 
+/* The scanner is many batches ahead of the builder, or has stopped there. */
+static void test_first_problem_of_a_long_history(void) {
+    for (int twice = 0; twice < 2; twice++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (int line = 1; line <= 9000; line++)
+            g_string_append_printf(text, "{'type':'ok','value':[['append','k%d',%s]]}\n",
+                                   twice && line == 3000 ? 7 : line, line == 3500 ? "]" : "1");
+        expect_refusal(text->str, twice ? "h:3000: {\"key\":\"k7\"" : "h:3500: malformed");
+    }
+}
+
+/* 5 and 6 are a run, 8 ends it, and 7 must not take it up again. */
+static void test_values_in_and_out_of_a_run(void) {
+#define APPENDS(more) \
+    "{'type':'ok','value':[['append',1,5],['append',1,6],['append',1,8],['append',1,7]," more "]}"
+    expect_refusal(APPENDS("['append',1,6]"), "written twice");
+    expect_refusal(APPENDS("['append',1,8]"), "written twice");
+    const char *path = file_of(testing_dir(), "h", APPENDS("['append',1,4],['r',1,[5,6,8,7,4]]"));
+    g_autoptr(json_t) report = judge(path, "serializable");
+    assert_types(report, "");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/txn/formats", test_formats);
     g_test_add_func("/txn/window-edges", test_window_edges);
     g_test_add_func("/txn/refusals", test_refusals);
+    g_test_add_func("/txn/first-problem", test_first_problem_of_a_long_history);
+    g_test_add_func("/txn/value-runs", test_values_in_and_out_of_a_run);
     g_test_add_func("/txn/limits", test_limits);
     g_test_add_func("/txn/no-evidence", test_no_evidence);
     g_test_add_func("/txn/cycle-types", test_cycle_types);

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "checker/run.h"
+#include "history/ledger/ledger.h"
 #include "history/timestamp.h"
 #include "tests/support/sample_run.h"
 
@@ -152,6 +153,44 @@ static void test_refusals(void) {
     assert_refused(sample_dir(sample), "not a regular file");
 }
 
+/* Each key is guessed from the map before, which here is right, wrong, or spelt otherwise. */
+static void test_writers_of_reads(void) {
+    static const char *const reads[][2] = {
+        {"{'first':1,'second':2,'third':3},'counts':{'first':4,'second':5,'third':6}",
+         "first 1/4 second 2/5 third 3/6 "},
+        {"{'first':1,'second':2,'third':3},'counts':{'first':4,'third':5,'second':6}",
+         "first 1/4 second 2/6 third 3/5 "},
+        {"{'first':1,'thirds':2,'secont':3,'third':4}",
+         "first 1/-1 thirds 2/-1 secont 3/-1 third 4/-1 "},
+        {"{'first':1,'thirds':9,'secont':9,'third':'damaged'}", NULL},
+        {"{'first':1,'thirds' :2, 'secont':3},'counts':{'first':4,'thirds' :5, 'secont':6}",
+         "first 1/4 thirds 2/5 secont 3/6 "},
+        {"{},'counts':{}", ""},
+    };
+    g_autoptr(GString) history = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(reads); i++)
+        g_string_append_printf(history,
+                               "{'t':'2026-01-01T00:00:0%zuZ','client':'reader','op':'read',"
+                               "'result':'ok','observed':%s}\n",
+                               i, reads[i][0]);
+    const char *dir = testing_dir();
+    testing_file(dir, HISTORY, g_strdelimit(history->str, "'", '"'));
+    g_autoptr(Ledger) ledger = ledger_read(dir, NULL);
+    g_assert_cmpuint(ledger->skipped.damaged, ==, 1);
+    size_t next = 0;
+    ARRAY_EACH(const Read, read, ledger_client(ledger, 0)->reads) {
+        g_autoptr(GString) found = g_string_new(NULL);
+        for (guint i = 0; i < read->seen; i++) {
+            const Seen *seen = &g_array_index(ledger->seen, Seen, read->first_seen + i);
+            g_string_append_printf(found, "%s %u/%d ", ledger_client(ledger, seen->writer)->name,
+                                   seen->seq, (int)seen->count);
+        }
+        next += !reads[next][1];
+        g_assert_cmpstr(found->str, ==, reads[next++][1]);
+    }
+    g_assert_cmpuint(next, ==, G_N_ELEMENTS(reads));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/ledger/times-agree-with-glib", test_times_agree_with_glib);
@@ -161,6 +200,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/ledger/damaged-records", test_damaged_records);
     g_test_add_func("/ledger/coarse-times", test_coarse_times);
     g_test_add_func("/ledger/long-history", test_long_history);
+    g_test_add_func("/ledger/writers-of-reads", test_writers_of_reads);
     g_test_add_func("/ledger/refusals", test_refusals);
     return g_test_run();
 }
