@@ -55,7 +55,7 @@ typedef struct {
     const char *name; /* the step's `name`, if it has one */
     const char *const *nodes;
     GArray *cuts; /* NamePair: the links that it cuts or degrades */
-    Micros began;
+    Micros began; /* to strike, or to lift; the event's time is when that was done */
     unsigned traits;
     gboolean whole;        /* its cuts stop all traffic, or it stops whole nodes */
     const char *statement; /* with TRAIT_RUNS_SQL */

@@ -1,4 +1,7 @@
-/* What a kind of fault provides, and what the nemesis offers it. */
+/* What a kind of fault provides, and what the nemesis offers it. Beside this header, network.h
+ * merges a fault's rules with the others', ping.h measures links, victims.h handles processes,
+ * operation.h runs SQL and waits for an effect, and quantity.h reads percentages, rates and signed
+ * durations. */
 #pragma once
 
 #include "common/error.h"
@@ -26,10 +29,12 @@ typedef struct {
     gboolean instant;
 
     /* Reads the step into the fault's state, text and nodes, changing nothing. It runs once with
-     * guessed roles, as the check before deployment, and again when the step comes. */
+     * guessed roles, as the check before deployment, and again when the step comes. Bad values go
+     * through yaml_error, and what cannot be done here through fault_refuse. */
     gboolean (*plan)(Fault *fault, Roles *roles, GError **error);
 
-    /* Optional, given the guessed plan: finds or installs programs, before there are nodes. */
+    /* Optional, given the guessed plan: finds or installs programs, before there are nodes. A lab
+     * that skips time cannot fetch them later. */
     gboolean (*install)(Fault *fault, GError **error);
 
     /* Optional, given the guessed plan: before deployment, and right after it. */
@@ -37,15 +42,18 @@ typedef struct {
     gboolean (*begin)(Fault *fault, GError **error);
 
     /* The fault is among the active ones during `apply`, and no longer during `heal`, which also
-     * follows an `apply` that failed. A kind without `heal` is an operation. */
+     * follows an `apply` that failed. `heal` leaves what other active faults need. A kind without
+     * it is an operation. */
     gboolean (*apply)(Fault *fault, GError **error);
     gboolean (*heal)(Fault *fault, GError **error);
 
     /* Shows that it took effect or, if not `applied`, that it lifted. Says what it saw in `seen`,
-     * or ends in fault_unmeasured. */
+     * or ends in fault_unmeasured. It looks at the effect, not at a command's exit status. */
     gboolean (*probe)(Fault *fault, gboolean applied, GString *seen, GError **error);
 
-    /* Optional: its part in a node's agent, reached through fault_do. */
+    /* Optional: its part in a node's agent, reached through fault_do. It shares its loop with the
+     * clients, so blocking work goes through agent_in_thread. On kind a node outlives its agent, so
+     * undo every change in agent_at_exit. */
     void (*on_node)(Request *request, json_t *args);
 } FaultKind;
 

@@ -151,8 +151,9 @@ struct Stack {
     int probe_port;
     const char *probe_path;
 
-    /* Checks the cluster file and the overrides, and adds nodes to the site. It changes nothing
-     * else and needs nothing installed. */
+    /* Checks the cluster file and the overrides, and adds nodes to the site: one named `control`,
+     * even an empty one, unless the control store is on the database nodes. It changes nothing else
+     * and needs nothing installed. */
     gboolean (*plan)(Deployment *deployment, GError **error);
 
     /* Optional: the checks of the cluster file that need its programs, which it may install. It
@@ -173,8 +174,8 @@ struct Stack {
 
     /* Begins to find out who holds which role, and calls claims_answer within two seconds. It never
      * turns the loop and changes nothing. It is asked ten times a second, also during faults and
-     * during the stack's other functions, but never while an answer is due. Only claims_ask calls
-     * it. */
+     * during the stack's other functions, but never while an answer is due. So it should keep its
+     * connections open. Only claims_ask calls it. */
     void (*claims)(Deployment *deployment);
 
     /* Optional: whether the stack has been watching since its last claims, and seen no change. It
@@ -281,7 +282,8 @@ int deployment_sql_port(const Deployment *deployment);
 /* The `log_words` of all its parts, as one regular expression. */
 const char *deployment_log_words(Deployment *deployment);
 
-/* Starts a program as a service of `part`, with that part's restart policy. */
+/* Starts a program as a service of `part`, with that part's restart policy. Call node_expect_end
+ * before the stack's own code stops it, or it counts as having ended by itself. */
 gboolean deployment_start(const Deployment *deployment, Node *node, const char *name,
                           const char *part, NodeCommand command, GError **error);
 

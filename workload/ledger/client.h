@@ -38,7 +38,7 @@ typedef struct {
     Micros phase; /* of the writers' beat, the same on all nodes */
     /* When the fresh probe's last try began, if a server that starts or stops refused it. */
     Micros turned_away;
-    GSList *resting; /* of Client: those that wait for the end of that */
+    GSList *resting; /* of LedgerClient: those that wait for the end of that */
 } ClientGroup;
 
 typedef struct LedgerClient LedgerClient;
