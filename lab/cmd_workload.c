@@ -6,7 +6,7 @@
 #include "history/txn/merge.h"
 #include "lab/check_history.h"
 #include "lab/command.h"
-#include "lab/solo.h"
+#include "lab/standalone.h"
 
 typedef struct {
     char *url, *standby_url, *isolation, *duration, *results;
@@ -96,13 +96,13 @@ static char *make_folder(const char *results, const char *name, GError **error) 
     return g_steal_pointer(&dir);
 }
 
-static ExitStatus run_and_judge(const SoloSpec *spec, const Flags *flags, GError **error) {
+static ExitStatus run_and_judge(const StandaloneSpec *spec, const Flags *flags, GError **error) {
     g_autofree char *dir =
         make_folder(flags->results ? flags->results : "results", spec->workload->name, error);
     if (!dir)
         return STATUS_BAD_INPUT;
     loop_catch_interrupts();
-    if (!solo_run(spec, dir, error)) {
+    if (!standalone_run(spec, dir, error)) {
         file_remove_tree(dir);
         return STATUS_BAD_INPUT;
     }
@@ -119,7 +119,7 @@ static ExitStatus run_and_judge(const SoloSpec *spec, const Flags *flags, GError
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
     g_auto(Flags) flags = {.seed = g_random_int_range(0, G_MAXINT32)};
-    SoloSpec spec = {0};
+    StandaloneSpec spec = {0};
     if (!parse_flags(self, &flags, &argc, &argv, error) ||
         !duration_parse(flags.duration ? flags.duration : "10s", &spec.duration, error) ||
         !(spec.workload = find_transactional(argv[1], error)))
@@ -130,7 +130,8 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
         target && flags.standby_url ? target_parse(flags.standby_url, error) : NULL;
     if (!target || (flags.standby_url && !standby))
         return STATUS_BAD_INPUT;
-    spec = (SoloSpec){spec.workload, options, target, standby, spec.duration, (guint32)flags.seed};
+    spec = (StandaloneSpec){spec.workload, options,       target,
+                            standby,       spec.duration, (guint32)flags.seed};
     return run_and_judge(&spec, &flags, error);
 }
 

@@ -4,7 +4,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "history/postmasters.h"
-#include "lab/solo.h"
+#include "lab/standalone.h"
 #include "lab/watch/watcher.h"
 
 #define TICK MILLIS(200)
@@ -152,7 +152,7 @@ void watcher_stop_clients(Watcher *watcher) {
     loop_cancel(&watcher->ticker);
     heartbeat_stop(&watcher->heartbeat);
     rundir_record(watcher->dir, &(Event){.kind = EVENT_COLLECT_START});
-    solo_stop(&workload_ledger, g_steal_pointer(&watcher->clients));
+    standalone_stop(&workload_ledger, g_steal_pointer(&watcher->clients));
 }
 
 gboolean watcher_is_steady(gpointer data, GError **why_not) {

@@ -3,7 +3,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "history/postmasters.h"
-#include "lab/solo.h"
+#include "lab/standalone.h"
 #include "lab/watch/watcher.h"
 #include "suite/server.h"
 
@@ -12,7 +12,7 @@
 
 static void name_table(Watcher *watcher) {
     Arena *arena = watcher->arena;
-    g_autofree char *own = solo_schema_name();
+    g_autofree char *own = standalone_schema_name();
     g_autofree char *theirs =
         watcher->request->schema ? server_quote(watcher->request->schema, '"') : NULL;
     const char *name = theirs ? arena_printf(arena, "%s.%s", theirs, own)

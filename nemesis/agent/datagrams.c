@@ -1,4 +1,4 @@
-/* Sending and counting the datagrams that sound a link. All agents share one clock, so a datagram
+/* Sending and counting the datagrams that probe a link. All agents share one clock, so a datagram
  * tells how long it took. */
 #include <gio/gio.h>
 #include <gio/gnetworking.h>

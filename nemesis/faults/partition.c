@@ -70,7 +70,7 @@ static gboolean judge(Fault *fault, const GArray *echoes, int port, LinkCounts *
     return TRUE;
 }
 
-/* Every link is sounded, so that the open ones show that the silence of the others means a cut. */
+/* Every link is pinged, so that the open ones show that the silence of the others means a cut. */
 static gboolean send_pings(Fault *fault, const NetEffect *pod, int port, LinkCounts *tally,
                            GError **error) {
     Ping ping = {.links = shape_one_way(~0U, ~0U), .count = 3, .port = port, .pod = pod};

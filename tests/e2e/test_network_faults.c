@@ -284,7 +284,7 @@ static void test_loss(void) {
 }
 
 /* A sample in which the machine was not too busy to deliver one datagram within `quickest`. */
-static Echo sound_promptly(Rig *rig, Micros quickest) {
+static Echo ping_promptly(Rig *rig, Micros quickest) {
     Echo echo = {.least = quickest};
     for (int i = 0; i < 20 && echo.least >= quickest; i++)
         echo = send_pings(rig, FALSE, (Ping){.count = 200, .patience = SECONDS(5)});
@@ -294,13 +294,13 @@ static Echo sound_promptly(Rig *rig, Micros quickest) {
 
 static void test_jitter_and_reorder(void) {
     Rig *rig = start_degraded("delay: 40ms, jitter: 20ms");
-    Echo echo = sound_promptly(rig, MILLIS(30));
+    Echo echo = ping_promptly(rig, MILLIS(30));
     g_assert_cmpint(echo.least, >=, MILLIS(19));
 
     g_assert_cmpint(echo.most, >, MILLIS(50));
     rig_step(rig, "heal: all");
     rig_step(rig, "link: {from: n1, to: n2, delay: 100ms, reorder: 25%}");
-    echo = sound_promptly(rig, MILLIS(50));
+    echo = ping_promptly(rig, MILLIS(50));
     g_assert_cmpint(echo.median, >=, MILLIS(99));
     g_assert_cmpint(echo.overtaken, >, 50);
     rig_step(rig, "heal: all");

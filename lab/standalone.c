@@ -1,4 +1,4 @@
-#include "lab/solo.h"
+#include "lab/standalone.h"
 
 #include <stdio.h>
 
@@ -12,23 +12,24 @@
 
 /* A WorkloadPlace's callbacks take no data. */
 static struct {
-    const SoloSpec *spec;
+    const StandaloneSpec *spec;
     FILE *operations, *final;
     gboolean done;
-} solo;
+} standalone;
 
 static void append(const char *file, const char *line, size_t length) {
-    FILE *out = g_str_equal(file, TXN_FINAL_FILE) ? solo.final : solo.operations;
+    FILE *out = g_str_equal(file, TXN_FINAL_FILE) ? standalone.final : standalone.operations;
     fwrite(line, length, 1, out);
     fputc('\n', out);
 }
 
 static const char *standby_conninfo(void) {
-    return target_conninfo(solo.spec->standby ? solo.spec->standby : solo.spec->target);
+    return target_conninfo(standalone.spec->standby ? standalone.spec->standby
+                                                    : standalone.spec->target);
 }
 
 static void on_done(gpointer unused G_GNUC_UNUSED) {
-    solo.done = TRUE;
+    standalone.done = TRUE;
 }
 
 static void on_read(const InstanceState *found G_GNUC_UNUSED, const char *failure G_GNUC_UNUSED,
@@ -36,19 +37,19 @@ static void on_read(const InstanceState *found G_GNUC_UNUSED, const char *failur
     on_done(unused);
 }
 
-char *solo_schema_name(void) {
+char *standalone_schema_name(void) {
     return g_strdup_printf("pglab_%08x%08x", g_random_int(), g_random_int());
 }
 
-void solo_stop(const Workload *workload, gpointer running) {
-    solo.done = FALSE;
+void standalone_stop(const Workload *workload, gpointer running) {
+    standalone.done = FALSE;
     workload->stop(running, on_done, NULL);
-    while (!solo.done)
+    while (!standalone.done)
         loop_turn();
 }
 
 static gboolean run_clients(const char *schema, GError **error) {
-    const SoloSpec *spec = solo.spec;
+    const StandaloneSpec *spec = standalone.spec;
     WorkloadPlace place = {.node = "client",
                            .count = 1,
                            .conninfo = target_conninfo(spec->target),
@@ -60,18 +61,18 @@ static gboolean run_clients(const char *schema, GError **error) {
     g_autoptr(json_t) names = json_array();
     gpointer running = spec->workload->start(&place, names);
     gboolean whole = loop_sleep(spec->duration, error);
-    solo_stop(spec->workload, running);
+    standalone_stop(spec->workload, running);
     if (!whole)
         return FALSE;
-    solo.done = FALSE;
+    standalone.done = FALSE;
     spec->workload->final_read(&place, on_read, NULL);
-    return loop_wait(&solo.done, SECONDS(90), error);
+    return loop_wait(&standalone.done, SECONDS(90), error);
 }
 
 static gboolean drop_schema(const char *schema, GError **error) {
     g_autofree char *sql = g_strdup_printf("DROP SCHEMA IF EXISTS %s CASCADE", schema);
     loop_clear_interrupt();
-    g_autoptr(Pq) pq = target_open(solo.spec->target, error);
+    g_autoptr(Pq) pq = target_open(standalone.spec->target, error);
     if (pq && pq_query(pq, sql, NULL, SQL_TIMEOUT, error))
         return TRUE;
     error_context(error, "cannot remove the workload's schema");
@@ -87,11 +88,11 @@ static gboolean unusable(GError **error) {
 }
 
 static gboolean run_in_schema(GError **error) {
-    const SoloSpec *spec = solo.spec;
+    const StandaloneSpec *spec = standalone.spec;
     g_autoptr(Pq) pq = target_open(spec->target, error);
     if (!pq)
         return unusable(error);
-    g_autofree char *schema = solo_schema_name();
+    g_autofree char *schema = standalone_schema_name();
     g_autofree char *tables = spec->workload->setup_sql(schema, spec->options);
     g_autofree char *sql = g_strdup_printf("CREATE SCHEMA %s; %s", schema, tables);
     gboolean made = pq_query(pq, sql, NULL, SQL_TIMEOUT, error) ||
@@ -122,18 +123,18 @@ static gboolean finish(FILE *file) {
     return file && fclose(file) == 0 && written;
 }
 
-gboolean solo_run(const SoloSpec *spec, const char *dir, GError **error) {
+gboolean standalone_run(const StandaloneSpec *spec, const char *dir, GError **error) {
     g_autofree char *folder = g_build_filename(dir, TXN_FOLDER, NULL);
     g_autoptr(Pq) standby = spec->standby ? target_open(spec->standby, error) : NULL;
     if (spec->standby && !standby)
         return unusable(error);
     if (!file_make_dir(folder, error))
         return FALSE;
-    solo.spec = spec;
-    solo.operations = create(folder, "client.jsonl", error);
-    solo.final = solo.operations ? create(dir, TXN_FINAL_FILE, error) : NULL;
-    gboolean ran = solo.final && run_in_schema(error);
-    gboolean written = finish(solo.operations);
-    written &= finish(solo.final);
+    standalone.spec = spec;
+    standalone.operations = create(folder, "client.jsonl", error);
+    standalone.final = standalone.operations ? create(dir, TXN_FINAL_FILE, error) : NULL;
+    gboolean ran = standalone.final && run_in_schema(error);
+    gboolean written = finish(standalone.operations);
+    written &= finish(standalone.final);
     return ran && (written || error_from_errno(error, "cannot write in %s", folder));
 }

@@ -12,12 +12,12 @@ typedef struct {
     const Target *standby; /* may be NULL */
     Micros duration;
     guint32 seed;
-} SoloSpec;
+} StandaloneSpec;
 
 /* What `pglab watch` does in the same way. A name that is nobody else's; and stopping the clients,
  * which has a short deadline of its own and must end before their tables can go. */
-char *solo_schema_name(void);
-void solo_stop(const Workload *workload, gpointer running);
+char *standalone_schema_name(void);
+void standalone_stop(const Workload *workload, gpointer running);
 
 /* Leaves a txn/ folder in `dir`, as a lab does. */
-gboolean solo_run(const SoloSpec *spec, const char *dir, GError **error);
+gboolean standalone_run(const StandaloneSpec *spec, const char *dir, GError **error);
