@@ -5,16 +5,28 @@
 #include "lab/command.h"
 #include "lab/options.h"
 
+/* By name, because PGLAB_CACHE may point at a folder that holds other things too. */
+static const struct {
+    const char *folder, *names;
+} cached[] = {
+    {"", "patroni-(answers|[0-9.]+(-consul|-zookeeper)?)|conda-(consul|postgresql-[0-9.]+)"},
+    {"", "initdb|built-[0-9]+|corpus"},
+    {"source", "[0-9]+(\\.[0-9]+|(beta|rc)[0-9]+|devel)|sha256-[0-9a-f]{64}"},
+    {"stock", ".+-[0-9a-f]{16}"},
+    {"clients", ".+-[0-9a-f]{12}"},
+};
+
 static gboolean empty_cache(GError **error) {
-    g_autofree char *cache = file_cache_path("", error);
-    if (!cache)
-        return FALSE;
-    /* By name, because PGLAB_CACHE may point at a folder that holds other things too. */
-    g_auto(GStrv) names = file_list(cache);
-    for (char **name = names; *name; name++) {
-        if (g_regex_match_simple("\\A(patroni-[0-9.]+(\\.partial)?|corpus|initdb)\\z", *name, 0,
-                                 0)) {
-            g_autofree char *path = g_build_filename(cache, *name, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(cached); i++) {
+        g_autofree char *folder = file_cache_path(cached[i].folder, error);
+        if (!folder)
+            return FALSE;
+        g_autofree char *pattern = g_strdup_printf("\\A(%s)(\\.partial)?\\z", cached[i].names);
+        g_auto(GStrv) names = file_list(folder);
+        for (char **name = names; *name; name++) {
+            if (!g_regex_match_simple(pattern, *name, G_REGEX_RAW, 0))
+                continue;
+            g_autofree char *path = g_build_filename(folder, *name, NULL);
             file_remove_tree(path);
             progress_say("Removed %s", path);
         }
@@ -26,7 +38,7 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     gboolean cache = FALSE;
     const GOptionEntry own[] = {
         {"cache", 0, 0, G_OPTION_ARG_NONE, &cache,
-         "Also remove the downloaded Patroni releases, test corpora and initdb's results", NULL},
+         "Also remove all that was downloaded, built or kept for later runs", NULL},
         {0},
     };
     g_autoptr(json_t) values = json_object();
