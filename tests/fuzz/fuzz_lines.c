@@ -1,7 +1,8 @@
 /* One line from a user or another program: a time, a duration, a load's or a child run's output,
- * and text that may hold a password. */
+ * a timeline's history, and text that may hold a password. */
 #include "history/timestamp.h"
 #include "lab/run/stage.h"
+#include "stacks/postgres/timeline.h"
 #include "suite/hazard.h"
 #include "suite/password.h"
 #include "tests/fuzz/input.h"
@@ -20,6 +21,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
     }
     g_autoptr(Arena) arena = arena_new();
     stage_read(line, arena);
+    timeline_is_past_fork(line, 1, line);
 
     hazard_to_server(line, "own");
     hazard_to_database(line);

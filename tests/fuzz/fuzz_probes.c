@@ -1,10 +1,13 @@
-/* A file of probes, the placeholders in it, and the same bytes as an upstream script. */
+/* A file of probes, the placeholders in it, and the same bytes as an upstream script and
+ * schedule. */
 #include <stdint.h>
 
 #include "suite/probe/expand.h"
 #include "suite/probe/probe.h"
 #include "suite/upstream/rewrite.h"
+#include "suite/upstream/schedule.h"
 #include "suite/upstream/stock.h"
+#include "tests/fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(Yaml) file = yaml_parse("fuzz.yaml", (const char *)data, size, NULL);
@@ -12,11 +15,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (file && probes_add(probes, file, "domain", "topic", NULL) && probes->len)
         probe_supports(probes->pdata[0], 15);
 
-    g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
+    g_autofree char *text = input_text(data, size);
     g_free(expand_sql(text, &(Placeholders){"run", "a'\"\\$$", "user"}, NULL));
     g_autofree char *same = expand_text(text, &(Placeholders){"{runid}", "{dbname}", "{user}"});
     g_assert_cmpstr(same, ==, text);
     g_free(rewrite_script(text));
     g_assert_true(stock_matches(text, text));
+    G_GNUC_UNUSED g_autoptr(Schedule) schedule = schedule_read("/", input_file(data, size), NULL);
     return 0;
 }
