@@ -128,6 +128,17 @@ gboolean archive_start(Deployment *deployment, GError **error) {
     return ok && start_server(archive, error);
 }
 
+gboolean archive_open(Deployment *deployment, GError **error) {
+    const Archive *archive = deployment->archive;
+    Instance primary;
+    return !archive ||
+           (claims_get_primary(deployment, &primary, error) &&
+            program_run(primary.node,
+                        STRV(archive->program, OPTIONS, "--no-online", "stanza-create"), PATIENCE,
+                        error)) ||
+           error_context(error, "the WAL archive");
+}
+
 /* pgBackRest's own backup refuses a server that is newer than it is. This one has no WAL of its
  * own either, and ends once the archive has that. */
 gboolean archive_back_up(Deployment *deployment, GError **error) {
@@ -138,9 +149,6 @@ gboolean archive_back_up(Deployment *deployment, GError **error) {
     g_autofree char *program = g_build_filename(archive->postgres->bindir, "pg_basebackup", NULL);
     g_autofree char *data = instance_data_dir(archive->node);
     return (claims_get_primary(deployment, &primary, error) &&
-            program_run(primary.node,
-                        STRV(archive->program, OPTIONS, "--no-online", "stanza-create"), PATIENCE,
-                        error) &&
             program_run(archive->node,
                         STRV(program, "-D", data, "-h", primary.address, "-U", INSTANCE_REPLICATOR,
                              "--checkpoint=fast", "--wal-method=none"),

@@ -21,14 +21,17 @@ gboolean archive_is_installed(void);
  */
 gboolean archive_plan(Deployment *deployment, GError **error);
 
-/* These three do nothing for a deployment without an archive. */
+/* These four do nothing for a deployment without an archive. */
 
 gboolean archive_prepare(Deployment *deployment, const Postgres *postgres, GError **error);
 
 /* Before any instance starts. */
 gboolean archive_start(Deployment *deployment, GError **error);
 
-/* Once the cluster is whole: the base backup, from which the restore will start. */
+/* Once there is a primary. From then on its WAL is taken. */
+gboolean archive_open(Deployment *deployment, GError **error);
+
+/* The base backup from which the restore will start, where the archive's node has no copy yet. */
 gboolean archive_back_up(Deployment *deployment, GError **error);
 
 /* Starts a server from that backup on the archive's node, and returns once it has replayed all

@@ -159,16 +159,12 @@ static gboolean needs_bootstrap(const Deployment *deployment) {
 /* Patroni removes slots of members that it does not know, so it starts after the copies. */
 static gboolean make_servers(Deployment *deployment, Node *first, GError **error) {
     const PatroniLab *lab = deployment->state;
-    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
     /* Patroni sets these on a server that it starts, but not on one that it adopts. */
     g_autoptr(json_t) parameters = json_pack("{ss}", "cluster_name", PATRONI_SCOPE);
     json_object_update(parameters, lab->config.parameters);
     json_object_update(parameters, json_at(lab->config.dynamic, "postgresql.parameters"));
-    gboolean ok = instance_create(deployment, lab->postgres, first, parameters, NULL, error);
-    for (guint i = 0; ok && i < nodes->len; i++)
-        ok = nodes->pdata[i] == first ||
-             instance_clone(deployment, lab->postgres, first, nodes->pdata[i], NULL, error);
-    return ok;
+    return instance_make_cluster(deployment, lab->postgres, first, parameters, NULL,
+                                 deployment->archive ? deployment->archive->node : NULL, error);
 }
 
 static gboolean start_leader(Deployment *deployment, Node *first, GError **error) {
@@ -193,7 +189,9 @@ gboolean patroni_boot(Deployment *deployment, GError **error) {
         ok = nodes->pdata[i] == first || start_patroni(deployment, nodes->pdata[i], error);
     ok = ok && loop_until("the Patroni cluster to form", is_ready, deployment, MILLIS(250),
                           BOOT_TIMEOUT, error);
-    gboolean pauses = lab->bootstraps && json_at(lab->config.dynamic, "pause");
+    gboolean bootstrapped = lab->bootstraps;
+    gboolean pauses = bootstrapped && json_at(lab->config.dynamic, "pause");
     lab->bootstraps = FALSE;
-    return ok && (!pauses || write_config(deployment, error)) && archive_back_up(deployment, error);
+    return ok && (!pauses || write_config(deployment, error)) && archive_open(deployment, error) &&
+           (!bootstrapped || archive_back_up(deployment, error));
 }

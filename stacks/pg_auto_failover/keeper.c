@@ -58,8 +58,7 @@ static gboolean create_instance(Deployment *deployment, Node *node, json_t *para
     const Formation *formation = deployment->state;
     g_autoptr(json_t) all = json_pack("{ss}", "log_filename", LOG_NAME);
     json_object_update(all, parameters);
-    return instance_create(deployment, formation->streaming.postgres, node, all, NULL, error) &&
-           streaming_stop(&formation->streaming, node, "fast", error);
+    return instance_make(formation->streaming.postgres, node, all, error);
 }
 
 static gboolean create_monitor(Deployment *deployment, GError **error) {

@@ -3,18 +3,16 @@
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/debug_trace.h"
-#include "common/error.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "stacks/postgres/folder.h"
 #include "stacks/program.h"
 
 #define TIMEOUT SECONDS(120)
-#define PACKED "/tmp/initdb.tar"
 
 enum { DIGEST_LENGTH = 16 };
 
@@ -62,21 +60,6 @@ static void remove_others(const char *folder, const char *name) {
     }
 }
 
-/* The node packs its own folder, so that root follows no name that the node's user could swap. */
-static gboolean pack(Node *node, const char *data, int into, GError **error) {
-    if (!program_run(node, STRV("tar", "-cf", PACKED, "-C", data, "."), TIMEOUT, error))
-        return FALSE;
-    g_autofree char *path = g_strdup_printf("/proc/%s/root" PACKED, node->host);
-    int packed = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    ssize_t count = packed < 0 ? -1 : 1;
-    while (count > 0)
-        count = sendfile(into, packed, NULL, G_MAXINT32 / 2);
-    gboolean ok = count == 0 || error_from_errno(error, "cannot copy %s", path);
-    if (packed >= 0)
-        close(packed);
-    return ok;
-}
-
 /* Labs side by side may each do this: an archive appears whole, and any of them will do. */
 static void keep(Node *node, const char *data, const char *folder, const char *name) {
     g_autofree char *archive = g_build_filename(folder, name, NULL);
@@ -85,7 +68,7 @@ static void keep(Node *node, const char *data, const char *folder, const char *n
     if (fd < 0)
         return;
     g_autoptr(GError) error = NULL;
-    if (pack(node, data, fd, &error) && fchmod(fd, 0644) == 0 && fsync(fd) == 0 &&
+    if (folder_pack(node, data, &fd, 1, &error) && fchmod(fd, 0644) == 0 && fsync(fd) == 0 &&
         rename(partial, archive) == 0) {
         remove_others(folder, name);
     } else {
@@ -93,7 +76,6 @@ static void keep(Node *node, const char *data, const char *folder, const char *n
         unlink(partial);
     }
     close(fd);
-    program_run(node, STRV("rm", "-f", PACKED), TIMEOUT, NULL);
 }
 
 gboolean initdb_run(const Postgres *postgres, Node *node, const char *data, GError **error) {
@@ -104,8 +86,7 @@ gboolean initdb_run(const Postgres *postgres, Node *node, const char *data, GErr
     g_autofree char *name = archive_name(postgres, node, argv);
     g_autofree char *archive = folder ? g_build_filename(folder, name, NULL) : NULL;
     if (archive && g_file_test(archive, G_FILE_TEST_EXISTS)) {
-        if (program_run(node, STRV("mkdir", data), TIMEOUT, NULL) &&
-            program_run(node, STRV("tar", "-xf", archive, "-C", data), TIMEOUT, NULL))
+        if (folder_unpack(node, archive, data, NULL))
             return TRUE;
         if (!program_run(node, STRV("rm", "-rf", data), TIMEOUT, error))
             return FALSE;

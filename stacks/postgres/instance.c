@@ -3,10 +3,13 @@
 #include "common/error.h"
 #include "common/loop.h"
 #include "common/text.h"
+#include "stacks/postgres/folder.h"
 #include "stacks/postgres/initdb.h"
 #include "stacks/postgres/major.h"
 
 #define STEP_TIMEOUT SECONDS(120)
+#define MAKE_ROLE "CREATE ROLE app LOGIN"
+#define MAKE_DATABASE "CREATE DATABASE " INSTANCE_DATABASE " OWNER app"
 
 Postgres *instance_prepare(Deployment *deployment, GError **error) {
     return instance_prepare_major(deployment, 0, error);
@@ -67,12 +70,13 @@ static char *conf_text(const json_t *parameters) {
 }
 
 static gboolean run_tool(const Postgres *postgres, Node *node, const char *const *argv,
-                         GError **error) {
+                         const char *input, GError **error) {
     g_auto(GStrv) full = g_strdupv((char **)argv);
     g_free(full[0]);
     full[0] = g_build_filename(postgres->bindir, argv[0], NULL);
     g_autofree char *said =
-        node_exec(node, &(NodeCommand){.argv = (const char *const *)full}, STEP_TIMEOUT, error);
+        node_exec(node, &(NodeCommand){.argv = (const char *const *)full, .input = input},
+                  STEP_TIMEOUT, error);
     return said != NULL;
 }
 
@@ -110,15 +114,15 @@ gboolean instance_start(Deployment *deployment, const Postgres *postgres, Node *
 
 /* The server's own complaint about a parameter is better than a time-out. */
 static gboolean check_conf(const Postgres *postgres, Node *node, const char *data, GError **error) {
-    if (run_tool(postgres, node, STRV("postgres", "-D", data, "-C", "port"), error))
+    if (run_tool(postgres, node, STRV("postgres", "-D", data, "-C", "port"), NULL, error))
         return TRUE;
     if (error && (*error)->code == ERROR_FAILED)
         (*error)->code = ERROR_INPUT;
     return error_context(error, "PostgreSQL refuses the cluster's parameters");
 }
 
-gboolean instance_create(Deployment *deployment, const Postgres *postgres, Node *node,
-                         const json_t *parameters, const char *part, GError **error) {
+gboolean instance_make(const Postgres *postgres, Node *node, const json_t *parameters,
+                       GError **error) {
     g_autofree char *data = instance_data_dir(node);
     g_autofree char *conf = conf_text(parameters);
     return initdb_run(postgres, node, data, error) &&
@@ -126,31 +130,70 @@ gboolean instance_create(Deployment *deployment, const Postgres *postgres, Node 
            append_conf(node, "pg_hba.conf",
                        "host all all samenet trust\nhost replication all samenet trust\n", error) &&
            check_conf(postgres, node, data, error) &&
-           instance_start(deployment, postgres, node, part, error) &&
-           as_postgres(node, "CREATE ROLE " INSTANCE_REPLICATOR " LOGIN REPLICATION", error) &&
-           instance_admit_clients(node, error);
+           run_tool(postgres, node,
+                    STRV("postgres", "--single", "-D", data, "--exit_on_error=on",
+                         "--archive_mode=off", "--synchronous_commit=local",
+                         "--shared_preload_libraries=", "postgres"),
+                    "CREATE ROLE " INSTANCE_REPLICATOR " LOGIN REPLICATION\n" MAKE_ROLE
+                    "\n" MAKE_DATABASE "\n",
+                    error);
 }
 
 gboolean instance_admit_clients(Node *node, GError **error) {
-    return as_postgres(node, "CREATE ROLE app LOGIN", error) &&
-           as_postgres(node, "CREATE DATABASE " INSTANCE_DATABASE " OWNER app", error);
+    return as_postgres(node, MAKE_ROLE, error) && as_postgres(node, MAKE_DATABASE, error);
+}
+
+static gboolean make_slot(Node *primary, const Node *standby, GError **error) {
+    g_autofree char *sql =
+        g_strdup_printf("SELECT pg_create_physical_replication_slot('%s', true) WHERE NOT EXISTS "
+                        "(SELECT FROM pg_replication_slots WHERE slot_name = '%s')",
+                        standby->name, standby->name);
+    return as_postgres(primary, sql, error);
+}
+
+/* libpq's defaults are spelt out, as Patroni would else rewrite them when the stream first breaks.
+ */
+gboolean instance_follow(const Postgres *postgres, Node *standby, Node *primary, GError **error) {
+    g_autofree char *conf = g_strdup_printf(
+        "primary_conninfo = 'host=%s port=5432 dbname=postgres user=" INSTANCE_REPLICATOR
+        " application_name=%s sslmode=prefer gssencmode=prefer channel_binding=prefer%s'\n"
+        "primary_slot_name = '%s'\n",
+        primary->address, standby->name, postgres->major >= 17 ? " sslnegotiation=postgres" : "",
+        standby->name);
+    return make_slot(primary, standby, error) &&
+           append_conf(standby, "standby.signal", "", error) &&
+           append_conf(standby, "postgresql.auto.conf", conf, error);
+}
+
+/* Copies are taken before the primary starts: each backup of a running server fills two files of
+ * WAL, which every standby and the archive then have to take. */
+gboolean instance_make_cluster(Deployment *deployment, const Postgres *postgres, Node *primary,
+                               const json_t *parameters, const char *part, Node *backup,
+                               GError **error) {
+    g_autofree char *data = instance_data_dir(primary);
+    g_autoptr(GPtrArray) others = site_databases(deployment->site);
+    g_ptr_array_remove(others, primary);
+    guint standbys = others->len;
+    if (backup)
+        g_ptr_array_add(others, backup);
+    gboolean ok = instance_make(postgres, primary, parameters, error) &&
+                  folder_copy(primary, data, others, error) &&
+                  instance_start(deployment, postgres, primary, part, error);
+    for (guint i = 0; ok && i < standbys; i++)
+        ok = instance_follow(postgres, others->pdata[i], primary, error) &&
+             instance_start(deployment, postgres, others->pdata[i], part, error);
+    return ok;
 }
 
 gboolean instance_clone(Deployment *deployment, const Postgres *postgres, Node *primary,
                         Node *standby, const char *part, GError **error) {
     g_autofree char *data = instance_data_dir(standby);
-    g_autofree char *source = g_strdup_printf(
-        "host=%s port=5432 dbname=postgres user=" INSTANCE_REPLICATOR " application_name=%s",
-        primary->address, standby->name);
-    g_autofree char *make_slot =
-        g_strdup_printf("SELECT pg_create_physical_replication_slot('%s', true) WHERE NOT EXISTS "
-                        "(SELECT FROM pg_replication_slots WHERE slot_name = '%s')",
-                        standby->name, standby->name);
-    return as_postgres(primary, make_slot, error) &&
+    return make_slot(primary, standby, error) &&
            run_tool(postgres, standby,
-                    STRV("pg_basebackup", "-D", data, "-d", source, "--slot", standby->name,
-                         "--checkpoint=fast", "--write-recovery-conf"),
-                    error) &&
+                    STRV("pg_basebackup", "-D", data, "-h", primary->address, "-U",
+                         INSTANCE_REPLICATOR, "--slot", standby->name, "--checkpoint=fast"),
+                    NULL, error) &&
+           instance_follow(postgres, standby, primary, error) &&
            instance_start(deployment, postgres, standby, part, error);
 }
 

@@ -30,10 +30,16 @@ gboolean instance_parameter_is_reserved(const char *name);
 /* A parameter's value as PostgreSQL spells it. */
 char *instance_value_text(const json_t *value);
 
-/* Makes a data folder, sets `parameters` (name to value; may be NULL), starts the server as the
- * service "postgres" of `part`, and makes the roles and the clients' database. */
-gboolean instance_create(Deployment *deployment, const Postgres *postgres, Node *node,
-                         const json_t *parameters, const char *part, GError **error);
+/* Makes a data folder with `parameters` (name to value; may be NULL), the roles and the clients'
+ * database. */
+gboolean instance_make(const Postgres *postgres, Node *node, const json_t *parameters,
+                       GError **error);
+
+/* Makes the primary so, and of every other database node a standby, as instance_clone would. Each
+ * runs as the service "postgres" of `part`. The node `backup`, if any, gets a copy too. */
+gboolean instance_make_cluster(Deployment *deployment, const Postgres *postgres, Node *primary,
+                               const json_t *parameters, const char *part, Node *backup,
+                               GError **error);
 
 /* Makes the clients' role and database, on a primary that something else has made. */
 gboolean instance_admit_clients(Node *node, GError **error);
@@ -42,6 +48,9 @@ gboolean instance_admit_clients(Node *node, GError **error);
  */
 gboolean instance_clone(Deployment *deployment, const Postgres *postgres, Node *primary,
                         Node *standby, const char *part, GError **error);
+
+/* Points a standby's files at `primary`, and gives it a slot there. */
+gboolean instance_follow(const Postgres *postgres, Node *standby, Node *primary, GError **error);
 
 /* Starts the server of an existing data folder, and waits until it answers. */
 gboolean instance_start(Deployment *deployment, const Postgres *postgres, Node *node,

@@ -92,12 +92,9 @@ gboolean streaming_deploy(Deployment *deployment, Streaming *streaming, GError *
     json_object_update(parameters, streaming->parameters);
     g_autofree char *names = standby_names(streaming);
     json_object_set_new(parameters, "synchronous_standby_names", json_string(names));
-    if (!instance_create(deployment, streaming->postgres, first, parameters, PART_POSTGRES, error))
+    if (!instance_make_cluster(deployment, streaming->postgres, first, parameters, PART_POSTGRES,
+                               NULL, error))
         return FALSE;
-    for (guint i = 1; i < nodes->len; i++)
-        if (!instance_clone(deployment, streaming->postgres, first, nodes->pdata[i], PART_POSTGRES,
-                            error))
-            return FALSE;
     StreamingGoal goal = {deployment, streaming, {.node = first}};
     g_strlcpy(goal.primary.address, first->address, sizeof goal.primary.address);
     return loop_until("the standbys", reached, &goal, MILLIS(100), SECONDS(120), error);

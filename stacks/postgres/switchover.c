@@ -86,23 +86,8 @@ gboolean switchover_begin(Deployment *deployment, Node *to, Node **old, GError *
     return FALSE;
 }
 
-/* Points a standby, running or not, at `primary`, and gives it a slot there. */
 static gboolean repoint(Deployment *deployment, Node *node, Node *primary, GError **error) {
-    g_autofree char *slot =
-        g_strdup_printf("SELECT pg_create_physical_replication_slot('%s', true) WHERE NOT EXISTS "
-                        "(SELECT FROM pg_replication_slots WHERE slot_name = '%s')",
-                        node->name, node->name);
-    g_autofree char *data = instance_data_dir(node);
-    g_autofree char *signal_path = g_build_filename(data, "standby.signal", NULL);
-    g_autofree char *conf_path = g_build_filename(data, "postgresql.auto.conf", NULL);
-    g_autofree char *conf =
-        g_strdup_printf("primary_conninfo = 'host=%s dbname=postgres user=" INSTANCE_REPLICATOR
-                        " application_name=%s'\n"
-                        "primary_slot_name = '%s'\n",
-                        primary->address, node->name, node->name);
-    if (!streaming_do(deployment, primary, slot, error) ||
-        !node_write_file(node, signal_path, "", FALSE, error) ||
-        !node_write_file(node, conf_path, conf, TRUE, error))
+    if (!instance_follow(streaming_postgres(deployment, node), node, primary, error))
         return FALSE;
     /* One that is down reads the file when it starts. */
     streaming_do(deployment, node, "SELECT pg_reload_conf()", NULL);

@@ -161,8 +161,8 @@ static gboolean add_witness(Deployment *deployment, const Node *primary, GError 
     const Repmgr *repmgr = deployment->state;
     Node *node = site_node(deployment->site, "control");
     g_autoptr(json_t) parameters = json_pack("{ss}", "shared_preload_libraries", "repmgr");
-    return instance_create(deployment, repmgr->streaming.postgres, node, parameters, PART_STORE,
-                           error) &&
+    return instance_make(repmgr->streaming.postgres, node, parameters, error) &&
+           instance_start(deployment, repmgr->streaming.postgres, node, PART_STORE, error) &&
            write_config(repmgr, node, error) &&
            command(
                repmgr, node,
