@@ -56,8 +56,8 @@ static gboolean parse(const Command *self, MatrixArguments *given, GateArguments
          "Fail on a regression against this other cluster, or earlier assessment", "PATH"},
         {"case", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &gate->cases,
          "Cases, or scenario files of your own (all)", "A,B"},
-        {"repeat", 0, 0, G_OPTION_ARG_INT, &given->repeat, "Runs of each case (5; on kind, 2)",
-         "N"},
+        {"repeat", 0, 0, G_OPTION_ARG_INT, &given->repeat,
+         "Runs of each case (5; 3 with advice on under four cores; 2 on kind)", "N"},
         {"no-advice", 0, 0, G_OPTION_ARG_NONE, &gate->no_advice, "Try no changes", NULL},
         {0},
     };

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lab/assess/cases.h"
+#include "report/significance.h"
 
 /* Where every run did harm, two that do none are beyond luck. */
 enum { FEW_SEEDS = 2 };
@@ -21,15 +22,24 @@ static int seeds_given(const AssessedCase *assessed) {
     return (int)assessed->given.cell->seeds->len;
 }
 
-static int seeds_to_try(const Assessment *assessment, ChangeAim aim, int index) {
+/* For figures that are only shown, and decide nothing. */
+static int seeds_for_a_look(const AssessedCase *assessed) {
+    return MIN(seeds_given(assessed), seeds_given(assessed) < 2 * FEW_SEEDS ? 1 : FEW_SEEDS);
+}
+
+static int seeds_for_timers(const Assessment *assessment, int index) {
     const AssessedCase *assessed = assessment_case(assessment, index);
-    int all = seeds_given(assessed), few = MIN(FEW_SEEDS, all);
-    if (aim == AIM_TIMERS) {
-        gboolean swept = assessment->crash >= 0 && assessment->blip >= 0;
-        return !swept ? 0 : index == assessment->blip ? all : index == assessment->crash ? few : 0;
-    }
-    Rate rate = assessed->given.harms[aims[aim].harm];
-    return !rate.runs ? 0 : rate.runs == rate.of ? few : all;
+    if (assessment->crash < 0 || assessment->blip < 0)
+        return 0;
+    if (index == assessment->crash && isnan(assessed->limits.downtime_s))
+        return seeds_for_a_look(assessed);
+    return index == assessment->crash || index == assessment->blip ? seeds_given(assessed) : 0;
+}
+
+/* None where even a perfect cure could be put down to luck. */
+static int seeds_for_cure(const AssessedCase *assessed, Rate harm) {
+    int all = seeds_given(assessed), seeds = harm.runs == harm.of ? MIN(FEW_SEEDS, all) : all;
+    return rate_is_higher(harm, (Rate){.runs = 0, .of = seeds}) ? seeds : 0;
 }
 
 static TriedChange new_trial(const Assessment *assessment, SettingChange change) {
@@ -53,14 +63,19 @@ static void try_on(Assessment *assessment, const RunSpec *given, TriedChange *tr
 
 static void try_change(Assessment *assessment, const RunSpec *spec, const SettingChange *change) {
     TriedChange tried = new_trial(assessment, *change);
-    gboolean any = FALSE;
+    gboolean any = FALSE, needed = FALSE, timers = change->aim == AIM_TIMERS;
     for (int i = 0; i < (int)assessment->cases->len; i++) {
-        int seeds = seeds_to_try(assessment, change->aim, i);
+        const AssessedCase *assessed = assessment_case(assessment, i);
+        Rate harm = timers ? (Rate){0} : assessed->given.harms[aims[change->aim].harm];
+        int seeds = timers ? seeds_for_timers(assessment, i) : seeds_for_cure(assessed, harm);
         if (seeds)
             try_on(assessment, spec, &tried, i, seeds);
         any |= seeds > 0;
+        needed |= harm.runs > 0;
     }
-    if (any)
+    if (!any)
+        tried.why_not = "what it might cure was too rare for a trial to tell; raise --repeat";
+    if (any || needed)
         g_array_append_val(assessment->changes, tried);
 }
 
@@ -127,7 +142,7 @@ static TriedChange *choose_timers(const Assessment *assessment) {
 
 void advice_try_together(Assessment *assessment, const RunSpec *spec) {
     ARRAY_EACH(TriedChange, tried, assessment->changes) {
-        tried->why_not = objection(assessment, tried);
+        tried->why_not = tried->why_not ?: objection(assessment, tried);
     }
     const TriedChange *timers = choose_timers(assessment);
     json_t *set = arena_json(assessment->matrix->arena, json_object());
@@ -141,7 +156,7 @@ void advice_try_together(Assessment *assessment, const RunSpec *spec) {
         return;
     assessment->together = new_trial(assessment, (SettingChange){.set = set});
     for (int i = 0; i < (int)assessment->cases->len; i++) {
-        int seeds = MIN(FEW_SEEDS, seeds_given(assessment_case(assessment, i)));
+        int seeds = seeds_for_a_look(assessment_case(assessment, i));
         if (seeds)
             try_on(assessment, spec, &assessment->together, i, seeds);
     }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/file.h"
+#include "common/process.h"
 #include "common/progress.h"
 #include "lab/assess/advice.h"
 #include "lab/assess/cases.h"
@@ -12,8 +13,7 @@
 #include "lab/matrix/store.h"
 #include "lab/run/plan.h"
 
-/* Labs that are not local run one at a time, for minutes each. */
-enum { LOCAL_REPEATS = 5, REMOTE_REPEATS = 2, ROUNDS = 3 };
+enum { ROUNDS = 3 };
 
 static const char *const round_names[ROUNDS] = {
     "the cases", "changes that might help, and failures again in real time",
@@ -67,11 +67,19 @@ static gboolean add_baseline(Assessment *assessment, const AssessRequest *reques
            add_cells(assessment, request, &spec, TRUE, error);
 }
 
+/* As many as take five minutes, with the advice that doubles them. Labs that are not local run one
+ * at a time, for minutes each. */
+static int default_repeats(const AssessRequest *request, gboolean local) {
+    if (!local)
+        return 2;
+    return request->no_advice || process_usable_cores() >= 4 ? 5 : 3;
+}
+
 Assessment *assess_plan(AssessRequest *request, GError **error) {
     gboolean local = FALSE;
     if (!check_cluster(&request->spec, &local, error))
         return NULL;
-    request->repeat = request->repeat ?: local ? LOCAL_REPEATS : REMOTE_REPEATS;
+    request->repeat = request->repeat ?: default_repeats(request, local);
     request->seed = request->seed ?: 1;
     g_autofree char *name = g_path_get_basename(request->spec.cluster);
     g_autofree char *title = g_strdup_printf("What failures do to %s", name);

@@ -76,6 +76,7 @@ static void run_what_is_left(Assessment *assessment, World world, const char *di
 static Assessment *assess(AssessRequest request, World world) {
     g_autoptr(Arena) arena = arena_new();
     request.spec = (RunSpec){.cluster = "async-3", .arena = arena};
+    request.repeat = request.repeat ?: 5;
     const char *dir = testing_dir();
     testing_file(dir, "run.json", offered);
     g_autoptr(GError) error = NULL;
@@ -152,6 +153,15 @@ static void test_advice(void) {
     assert_contains(page, "<svg");
 }
 
+static void test_three_seeds(void) {
+    g_autoptr(Assessment) assessment =
+        assess((AssessRequest){.cases = CASES, .limits = {NAN, NAN}, .repeat = 3}, usual);
+    g_assert_true(change_of(assessment, "Cure")->recommended);
+    g_assert_false(change_of(assessment, "Placebo")->recommended);
+    g_autofree char *text = assessment_text(assessment);
+    assert_contains(text, "Downtime was \"none\", and is \"1 of 1: the whole fault\"");
+}
+
 static void test_limits(void) {
     const char *file =
         testing_file(testing_dir(), "limits.yaml",
@@ -199,8 +209,10 @@ static void test_unconfirmed(void) {
     g_assert_cmpint(assessment->status, ==, STATUS_INCONCLUSIVE);
     assert_contains(case_of(assessment, "crash")->why, "No run in real time has confirmed");
     g_assert_cmpuint(case_of(assessment, "crash")->in_real_time.cell->runs->len, ==, 5);
-    /* None in five, after one in five, is luck. */
+    /* None in five, after one in five, would be luck. */
     g_assert_false(change_of(assessment, "Cure")->recommended);
+    assert_contains(change_of(assessment, "Cure")->why_not, "too rare for a trial to tell");
+    g_assert_null(change_of(assessment, "Cure")->after[0].cell);
 }
 
 static Outcome doubtful(const char *scenario, const char *variant G_GNUC_UNUSED, gint64 seed) {
@@ -254,13 +266,13 @@ static void test_knows_the_file(void) {
     assert_contains(cnpg.out, "   2  assess/crash on cnpg");
     assert_contains(cnpg.out, "   0  assess/disk-full");
     g_auto(ProcessResult) patroni =
-        testing_pglab(STRV("assess", "docs/examples/patroni.yml", "--dry-run"));
+        testing_pglab(STRV("assess", "docs/examples/patroni.yml", "--no-advice", "--dry-run"));
     assert_contains(patroni.out, "   5  assess/zone-lost on patroni, patroni nodes.n1.zone=a");
     assert_contains(patroni.out, "  65  runs in all");
     g_auto(GStrv) files = shipped_list("scenarios/assess", ".yaml");
     g_assert_cmpuint(g_strv_length(files), ==, g_strv_length((char **)assess_case_names));
     g_auto(ProcessResult) plain =
-        testing_pglab(STRV("assess", "async-3", "--stack=postgres", "--dry-run"));
+        testing_pglab(STRV("assess", "async-3", "--stack=postgres", "--repeat=5", "--dry-run"));
     assert_contains(plain.out, "   0  assess/store-lost");
     assert_contains(plain.out, "   5  assess/crash on postgres");
 }
@@ -291,6 +303,7 @@ static void test_refusals(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/assess/advice", test_advice);
+    g_test_add_func("/assess/three-seeds", test_three_seeds);
     g_test_add_func("/assess/limits", test_limits);
     g_test_add_func("/assess/down-throughout", test_down_throughout_passes_any_limit);
     g_test_add_func("/assess/unconfirmed", test_unconfirmed);
