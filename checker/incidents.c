@@ -128,16 +128,20 @@ static void look_for_failover(Judge *judge, Span span) {
         return;
     gboolean same = claim->primary && g_strcmp0(claim->primary, before->primary) == 0;
     gboolean runs = had_role(run, claim->primary, ROLE_PRIMARY, span.end - LEEWAY);
-    const char *cause = !claim->primary ? "the stack names no primary"
-                        : same          ? "the stack still names the old primary"
-                                        : "the stack names a new primary, which takes no writes";
+    gboolean harmed = !runs || harm_to_node(run, claim->primary, span) ||
+                      harm_to_link(run, claim->primary, candidate, span);
+    const char *cause = !claim->primary   ? "the stack names no primary"
+                        : same && !harmed ? "the primary is unharmed, and takes no writes"
+                        : same            ? "the stack still names the old primary"
+                                          : "the stack names a new primary, which takes no writes";
     add(judge,
         &(Suspect){{INCIDENT_NO_FAILOVER, candidate, outage->start_s,
                     SAY("no failover came in %.0f s, although %s and the control store were up: %s",
                         IN_SECONDS(span.end - span.start), candidate, cause),
                     cause, NULL},
                    span,
-                   (same ? GIVEN_STILL_NAMED : 0) | (runs ? GIVEN_PRIMARY_RUNS : 0),
+                   (same ? GIVEN_STILL_NAMED : 0) | (runs ? GIVEN_PRIMARY_RUNS : 0) |
+                       (harmed ? GIVEN_PRIMARY_HARMED : 0),
                    NULL});
 }
 

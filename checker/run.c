@@ -102,10 +102,7 @@ static void decide(Verdict *verdict) {
                                              : RULING_HOLDS;
 }
 
-Verdict *checker_judge_run(const char *run_dir, GError **error) {
-    g_autoptr(Evidence) run = evidence_load(run_dir, error);
-    if (!run)
-        return NULL;
+Verdict *checker_judge(Evidence *run, GError **error) {
     g_autoptr(Verdict) verdict = verdict_new();
     Judge judge = {.run = run,
                    .verdict = verdict,
@@ -126,4 +123,9 @@ Verdict *checker_judge_run(const char *run_dir, GError **error) {
     judge_summarize(&judge);
     expect_judge(run, verdict);
     return g_steal_pointer(&verdict);
+}
+
+Verdict *checker_judge_run(const char *run_dir, GError **error) {
+    g_autoptr(Evidence) run = evidence_load(run_dir, error);
+    return run ? checker_judge(run, error) : NULL;
 }

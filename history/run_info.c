@@ -15,8 +15,8 @@ static const char *const aim_names[] = {"loss",        "downtime", "recovery",
 
 const char *const incident_names[] = {"no_failover", "needless_demotion", "refused_operation",
                                       "agent_crash", "never_rejoined",    NULL};
-static const char *const circumstance_names[] = {"no_store",     "no_peer",        "still_named",
-                                                 "primary_runs", "former_primary", NULL};
+static const char *const circumstance_names[] = {
+    "no_store", "no_peer", "still_named", "primary_runs", "former_primary", "primary_harmed", NULL};
 
 static const Field design_fields[] = {
     FIELD(DesignRule, incident, "incident", CHOICE, .names = incident_names),

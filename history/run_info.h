@@ -45,6 +45,7 @@ typedef enum {
     GIVEN_STILL_NAMED = 1 << 2,    /* the stack went on naming the old primary */
     GIVEN_PRIMARY_RUNS = 1 << 3,   /* the one that it named answered as a primary */
     GIVEN_FORMER_PRIMARY = 1 << 4, /* the node was a primary before */
+    GIVEN_PRIMARY_HARMED = 1 << 5, /* the named one is no primary, or was struck or cut off */
 } Circumstance;
 
 /* An incident that the stack documents as its design. */

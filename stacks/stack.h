@@ -203,6 +203,8 @@ struct Stack {
 
     /* Optional abilities. A scenario that needs a missing one is refused before deployment. */
     gboolean (*switchover)(Deployment *deployment, Node *to, GError **error);
+    /* Gives the order, and returns before the stack acts on it. */
+    gboolean (*begin_switchover)(Deployment *deployment, Node *to, GError **error);
     /* Where `switchover` only gives the order: waits until the stack has carried it out. */
     gboolean (*await_switchover)(Deployment *deployment, Node *to, GError **error);
     /* Requires `standbys` synchronous standbys from now on; 0 makes replication asynchronous. */

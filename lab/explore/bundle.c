@@ -41,7 +41,7 @@ static void append_story(GString *page, const Evidence *run, const Verdict *verd
 
 char *bundle_evidence(const char *run_dir) {
     g_autoptr(Evidence) run = run_dir ? evidence_load(run_dir, NULL) : NULL;
-    g_autoptr(Verdict) verdict = run ? checker_judge_run(run_dir, NULL) : NULL;
+    g_autoptr(Verdict) verdict = run ? checker_judge(run, NULL) : NULL;
     if (!verdict)
         return g_strdup("\nThe directory of the run that showed it cannot be read.\n");
     GString *page = g_string_new(NULL);

@@ -100,9 +100,9 @@ static SearchJob next_try(const ExploreFinding *finding, ScheduleTrial *trial, P
 }
 
 int finding_tries_to_compare(const ExploreFinding *finding, int repeat) {
-    return showing_in(finding, finding->best)->hits < finding->best->measured
-               ? MAX(repeat, TRIES_TO_RULE_OUT)
-               : repeat;
+    return always_failed(finding->best, showing_in(finding, finding->best))
+               ? repeat
+               : MAX(repeat, TRIES_TO_RULE_OUT);
 }
 
 Comparison finding_compare(ExploreFinding *finding, ScheduleTrial *trial, int tries,

@@ -16,20 +16,34 @@ static gboolean read_node(Fault *fault, Roles *roles, const char *key, GError **
     return fault->node != NULL;
 }
 
+static gboolean in_background(const Fault *fault) {
+    return *(gboolean *)fault->state;
+}
+
 static gboolean plan_switchover(Fault *fault, Roles *roles, GError **error) {
-    if (!read_node(fault, roles, "to", error))
+    const Stack *stack = stack_of(fault);
+    if (!read_node(fault, roles, "to", error) ||
+        !yaml_bool(yaml_get(fault->args, "background"), fault->state, error))
         return FALSE;
     g_string_printf(fault->text, "switch over to %s", fault->node->name);
-    return operation_possible(fault, stack_of(fault)->switchover != NULL, error);
+    if (stack->switchover && in_background(fault) && !stack->begin_switchover)
+        return fault_refuse(fault, error,
+                            "the %s stack on the %s site cannot do it in the background",
+                            stack->name, fault->deployment->site->kind->name);
+    return operation_possible(fault, stack->switchover != NULL, error);
 }
 
 static gboolean apply_switchover(Fault *fault, GError **error) {
-    return stack_of(fault)->switchover(fault->deployment, fault->node, error);
+    const Stack *stack = stack_of(fault);
+    return (in_background(fault) ? stack->begin_switchover : stack->switchover)(fault->deployment,
+                                                                                fault->node, error);
 }
 
 static gboolean probe_switchover(Fault *fault, gboolean applied G_GNUC_UNUSED, GString *seen,
                                  GError **error) {
     const Stack *stack = stack_of(fault);
+    if (in_background(fault))
+        return fault_unmeasured(fault, seen, "the order was sent; its answer is not waited for");
     if (stack->await_switchover && operation_effect_is_due(fault, seen) &&
         !stack->await_switchover(fault->deployment, fault->node, error))
         return FALSE;
@@ -41,7 +55,8 @@ const FaultKind fault_switchover = {
     .name = "switchover",
     .summary = "ask the stack to make a standby the primary",
     .traits = TRAIT_SWITCHES,
-    .keys = STRV("to"),
+    .keys = STRV("to", "background"),
+    .state_size = sizeof(gboolean),
     .plan = plan_switchover,
     .apply = apply_switchover,
     .probe = probe_switchover,

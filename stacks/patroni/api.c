@@ -20,11 +20,16 @@ static gboolean find(Deployment *deployment, const Node *node, Instance *found, 
                      node ? "the node has no instance" : "Patroni has no leader");
 }
 
+#define ORDER_PATIENCE SECONDS(90)
+
+static char *url_of(const Instance *instance, const char *path) {
+    return g_strdup_printf("http://%s:%d%s", instance->address, PATRONI_API_PORT, path);
+}
+
 static json_t *ask(const Instance *instance, const char *method, const char *path, json_t *body,
                    GError **error) {
-    g_autofree char *url =
-        g_strdup_printf("http://%s:%d%s", instance->address, PATRONI_API_PORT, path);
-    return node_http(instance->node, method, url, body, SECONDS(body ? 90 : 5), error);
+    g_autofree char *url = url_of(instance, path);
+    return node_http(instance->node, method, url, body, body ? ORDER_PATIENCE : SECONDS(5), error);
 }
 
 static gboolean tell(const Instance *instance, const char *method, const char *path, json_t *body,
@@ -97,17 +102,31 @@ static json_t *member_name(const json_t *cluster, const Instance *instance) {
     return NULL;
 }
 
+/* The body of the request, and the primary to which it goes. */
+static json_t *switchover_request(Deployment *deployment, Node *to, Instance *primary,
+                                  GError **error) {
+    Instance candidate = {0};
+    if (!find(deployment, NULL, primary, error) || (to && !find(deployment, to, &candidate, error)))
+        return NULL;
+    g_autoptr(json_t) cluster = ask(primary, "GET", "/cluster", NULL, error);
+    return cluster ? json_pack("{sO* sO*}", "leader", member_name(cluster, primary), "candidate",
+                               to ? member_name(cluster, &candidate) : NULL)
+                   : NULL;
+}
+
 gboolean patroni_switchover(Deployment *deployment, Node *to, GError **error) {
     Instance primary = {0};
-    Instance candidate = {0};
-    if (!find(deployment, NULL, &primary, error) ||
-        (to && !find(deployment, to, &candidate, error)))
-        return FALSE;
-    g_autoptr(json_t) cluster = ask(&primary, "GET", "/cluster", NULL, error);
-    return cluster && tell(&primary, "POST", "/switchover",
-                           json_pack("{sO* sO*}", "leader", member_name(cluster, &primary),
-                                     "candidate", to ? member_name(cluster, &candidate) : NULL),
-                           error);
+    json_t *request = switchover_request(deployment, to, &primary, error);
+    return request && tell(&primary, "POST", "/switchover", request, error);
+}
+
+gboolean patroni_begin_switchover(Deployment *deployment, Node *to, GError **error) {
+    Instance primary = {0};
+    json_t *request = switchover_request(deployment, to, &primary, error);
+    g_autofree char *url = url_of(&primary, "/switchover");
+    if (request)
+        call_forget(node_begin_http(primary.node, "POST", url, request, ORDER_PATIENCE));
+    return request != NULL;
 }
 
 gboolean patroni_reaches_store(Node *node, const Claims *claims) {

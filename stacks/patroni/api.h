@@ -24,6 +24,7 @@ gboolean patroni_converged(Deployment *deployment, GError **why_not);
 gboolean patroni_read_settings(Deployment *deployment, json_t *settings, Timers *timers,
                                GError **error);
 gboolean patroni_switchover(Deployment *deployment, Node *to, GError **error);
+gboolean patroni_begin_switchover(Deployment *deployment, Node *to, GError **error);
 gboolean patroni_set_synchronous(Deployment *deployment, int standbys, GError **error);
 gboolean patroni_recreate(Deployment *deployment, Node *node, GError **error);
 gboolean patroni_restart(Deployment *deployment, Node *node, GError **error);

@@ -7,7 +7,7 @@
 
 static const DesignRule always[] = {
     {INCIDENT_NO_FAILOVER, 0, PAUSED, "a paused Patroni does not fail over"},
-    {INCIDENT_NO_FAILOVER, GIVEN_STILL_NAMED, NULL,
+    {INCIDENT_NO_FAILOVER, GIVEN_STILL_NAMED | GIVEN_PRIMARY_HARMED, NULL,
      "a leader keeps its lock while its Patroni runs, unless PostgreSQL stays down for "
      "primary_start_timeout"},
     {INCIDENT_NO_FAILOVER, 0, "continue to run as a leader because failsafe",

@@ -150,6 +150,7 @@ const Stack stack_patroni_local = {
     .collect = collect,
     .destroy = destroy,
     .switchover = patroni_switchover,
+    .begin_switchover = patroni_begin_switchover,
     .restart = patroni_restart,
     .failover = patroni_failover,
     .set_paused = patroni_set_paused,

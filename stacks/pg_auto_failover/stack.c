@@ -233,6 +233,7 @@ const Stack stack_pg_auto_failover = {
     .collect = keeper_collect,
     .destroy = destroy,
     .switchover = monitor_switchover,
+    .begin_switchover = monitor_switchover,
     .await_switchover = monitor_await_switchover,
     .set_synchronous = set_synchronous,
     .restart = keeper_restart,

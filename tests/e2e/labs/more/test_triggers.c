@@ -56,6 +56,19 @@ static void test_patroni(void) {
                             "kill control\n\\1 down\npause agent on \\1\n$");
 }
 
+/* The lock is free only in the middle of a switchover. */
+static void test_within_a_switchover(void) {
+    Outcome outcome = run("patroni",
+                          "steps:\n"
+                          "- switchover: {to: n2, background: true}\n"
+                          "- when: {key: leader, matches: ^$}\n"
+                          "- kill: {node: n2}\n"
+                          "- wait: {until: takeover, optional: false}\n"
+                          "expect: {durability: any}\n",
+                          STATUS_OK);
+    assert_course(&outcome, "^n1 .*\nkill n2\n$");
+}
+
 static void test_sql_and_a_miss(void) {
     Outcome outcome =
         run("postgres",
@@ -77,6 +90,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     testing_skip_time();
     g_test_add_func("/triggers/patroni", test_patroni);
+    g_test_add_func("/triggers/within-a-switchover", test_within_a_switchover);
     g_test_add_func("/triggers/sql-and-a-miss", test_sql_and_a_miss);
     return g_test_run();
 }
