@@ -10,6 +10,15 @@ typedef gint64 Micros;
 #define SECONDS(n) ((Micros)((n)*1000000.0))
 #define IN_SECONDS(micros) ((double)(micros) / 1e6)
 
+/* MIN and MAX read an argument twice, and a clock moves between the two. */
+static inline Micros micros_min(Micros a, Micros b) {
+    return MIN(a, b);
+}
+
+static inline Micros micros_max(Micros a, Micros b) {
+    return MAX(a, b);
+}
+
 /* Time since the epoch that never steps: the monotonic clock plus a fixed offset. */
 Micros clock_now(void);
 

@@ -79,7 +79,7 @@ static int poll_exactly(GPollFD *fds, guint count, int timeout_ms) {
         return ready;
     if (timeout_ms < 0)
         return g_poll(fds, count, -1);
-    Micros wait = CLAMP(next_due - clock_now(), 0, MILLIS(timeout_ms));
+    Micros wait = micros_min(micros_max(next_due - clock_now(), 0), MILLIS(timeout_ms));
     return ppoll((struct pollfd *)fds, count,
                  &(struct timespec){wait / G_USEC_PER_SEC, wait % G_USEC_PER_SEC * 1000}, NULL);
 }
@@ -151,7 +151,7 @@ gboolean loop_until(const char *what, LoopCondition condition, gpointer data, Mi
         if (!interrupted && clock_now() >= deadline)
             return error_set(error, ERROR_TIMEOUT, "waited %g s for %s%s%s", IN_SECONDS(timeout),
                              what, why_not ? ": " : "", why_not ? why_not->message : "");
-        if (!loop_sleep(MIN(interval, deadline - clock_now()), error))
+        if (!loop_sleep(micros_min(interval, deadline - clock_now()), error))
             return FALSE;
     }
 }

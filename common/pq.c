@@ -184,7 +184,7 @@ static void time_host(Pq *pq) {
     PQconninfoOption *options = PQconninfo(pq->conn);
     Micros patience = SECONDS(g_ascii_strtoll(pq_option(options, "connect_timeout"), NULL, 10));
     if (patience > 0 && strchr(pq_option(options, "host"), ','))
-        wake_at(pq, MIN(pq->deadline, clock_now() + patience));
+        wake_at(pq, micros_min(pq->deadline, clock_now() + patience));
     PQconninfoFree(options);
 }
 

@@ -137,7 +137,7 @@ static gboolean next(PoolJob *job, PoolRoom room, gpointer data) {
 
 static gboolean save(gpointer data, GError **error) {
     const Execution *execution = data;
-    double seconds = MAX(IN_SECONDS(clock_now() - execution->began), 0.001);
+    double seconds = IN_SECONDS(micros_max(clock_now() - execution->began, MILLIS(1)));
     execution->matrix->total_s = round(seconds * 10) / 10;
     execution->matrix->runs_per_hour = round(execution->ended * 3600 / seconds);
     return store_write(execution->folder, execution->matrix, execution->baseline, error);

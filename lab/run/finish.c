@@ -161,7 +161,7 @@ static gboolean catch_up_and_dump(Ending *ending, GError **error) {
     Micros patience =
         ending->wait.whole == MAYBE_NO || has_diverged(run)
             ? CATCH_UP_WHEN_BROKEN
-            : MAX(ending->healed + run->timers.recovery - clock_now(), LEAST_CATCH_UP);
+            : micros_max(ending->healed + run->timers.recovery - clock_now(), LEAST_CATCH_UP);
     run_await(run, "the standbys to catch up");
     for (int tries = 1;; tries++) {
         g_autoptr(GError) why = NULL;

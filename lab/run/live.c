@@ -10,7 +10,7 @@ void live_draw(const Run *run) {
     g_autoptr(GString) line = g_string_new("    ");
     if (run->until)
         g_string_append_printf(line, "%.0f s left | ",
-                               IN_SECONDS(MAX(run->until - clock_now(), 0)));
+                               IN_SECONDS(micros_max(run->until - clock_now(), 0)));
     if (run->waiting_for)
         g_string_append_printf(line, "waiting for %s | ", run->waiting_for);
     int acking = 0;

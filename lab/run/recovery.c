@@ -180,7 +180,7 @@ static void show(const Recovery *recovery, ClusterLook finding, const GError *wh
 
 static gboolean keep_looking(Recovery *recovery, RecoveryWait *wait, GError **error) {
     Run *run = recovery->run;
-    Micros running_until = MAX(clock_now() + run->timers.recovery, recovery->quiet) -
+    Micros running_until = micros_max(clock_now() + run->timers.recovery, recovery->quiet) -
                            heartbeat_stalled(&run->heartbeat);
     for (Micros pause = 0; run_pause(run, pause, error); pause = clock_until_beat(POLL, 0)) {
         g_autoptr(GError) why = NULL;

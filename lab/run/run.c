@@ -49,7 +49,7 @@ gboolean run_pause(Run *run, Micros length, GError **error) {
 }
 
 static Micros until_next_look(const Run *run) {
-    return MIN(clock_until_beat(CLOCK_BEAT, 0), run->until - clock_now());
+    return micros_min(clock_until_beat(CLOCK_BEAT, 0), run->until - clock_now());
 }
 
 static gboolean wait_out(Run *run, GError **error) {

@@ -188,7 +188,7 @@ void watcher_end(Watcher *watcher) {
     RecoveryWait wait = await_recovery(watcher);
     watcher_stop_clients(watcher);
     if (wait.converged)
-        watcher->deadline = MAX(watcher->deadline, clock_now() + LEAST_CATCH_UP);
+        watcher->deadline = micros_max(watcher->deadline, clock_now() + LEAST_CATCH_UP);
     if (wait.converged && watcher->urls->len > 1)
         await_catch_up(watcher, &wait);
     wait.waited = clock_now() - began;

@@ -10,7 +10,7 @@
 #define VALUE_OF(address) ((address) + offsetof(struct itimerval, it_value))
 
 static Micros left(const Program *program) {
-    return program->alarm_due == NEVER ? 0 : MAX(program->alarm_due - lab_now(), 1);
+    return program->alarm_due == NEVER ? 0 : micros_max(program->alarm_due - lab_now(), 1);
 }
 
 static void set(Program *program, Micros delay, Micros period) {

@@ -134,7 +134,7 @@ static Micros shared_end(Micros first) {
 }
 
 void waits_jump(Micros first) {
-    lab_gain(MAX(shared_end(first) - lab_now(), 0));
+    lab_gain(micros_max(shared_end(first) - lab_now(), 0));
     landed = lab_now();
 }
 
@@ -177,7 +177,7 @@ void wait_settle(Thread *thread) {
         return;
     }
     const WaitKind *kind = wait->kind;
-    Micros left = MAX(wait->due - lab_now(), 0);
+    Micros left = micros_max(wait->due - lab_now(), 0);
     if (kind->left_arg != NO_ARG && call.args[kind->left_arg])
         timeout_write(thread->tid, kind->form, call.args[kind->left_arg], left);
     if (left)

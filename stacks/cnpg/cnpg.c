@@ -227,7 +227,7 @@ static gboolean deploy(Deployment *deployment, GError **error) {
            kube_wait(kube, PODS_NAMESPACE, "replication", is_replicating, deployment, SECONDS(120),
                      error) &&
            cnpg_archive_await(deployment, spec_of(deployment), error) &&
-           loop_sleep(MAX(rested - clock_now(), 0), error);
+           loop_sleep(micros_max(rested - clock_now(), 0), error);
 }
 
 static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,

@@ -80,5 +80,5 @@ static gboolean ask(gpointer data) {
 
 void pods_claims_begin(PodsClaims *asking) {
     g_assert(!asking->timer && !asking->call);
-    asking->timer = loop_after(MAX(asking->began + PERIOD - clock_now(), 0), ask, asking);
+    asking->timer = loop_after(micros_max(asking->began + PERIOD - clock_now(), 0), ask, asking);
 }

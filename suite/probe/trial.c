@@ -188,8 +188,8 @@ static void advance(Trial *trial, gboolean may_roll_back) {
         if (sql) {
             g_free(trial->sent);
             trial->sent = with_path(trial, sql);
-            pq_send(trial->pq, trial->sent, NULL, MAX(trial->deadline - clock_now(), 1), on_reply,
-                    trial);
+            pq_send(trial->pq, trial->sent, NULL, micros_max(trial->deadline - clock_now(), 1),
+                    on_reply, trial);
             return;
         }
         if (error && !trial->reason)

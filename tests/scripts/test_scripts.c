@@ -62,13 +62,13 @@ static void test_includes(void) {
 static void test_time(void) {
     const char *dir = testing_dir();
     testing_file(dir, "common/clock.c", "    return g_get_real_time();\n");
-    testing_file(dir, "lab/run.c", "    run_lab_time(NULL), clock_now();\n");
+    testing_file(dir, "lab/run.c", "    run_lab_time(NULL), MIN(a, b) - clock_now();\n");
     expect(dir, STRV("scripts/check-time"), 0, "");
     for (const char *const *call =
              STRV(" g_timeout_add_seconds(1, f, 0);", " g_timeout_source_new(1);",
                   " g_get_monotonic_time();", " g_get_real_time();", " g_timer_new();",
                   " g_date_time_new_now_utc();", " clock_gettime(0, &t);", " gettimeofday(&t, 0);",
-                  " time(NULL);");
+                  " time(NULL);", " MAX(due(a) - clock_now(), 0);", " CLAMP(f(lab_now()), 0, 1);");
          *call; call++) {
         testing_file(dir, "lab/run.c", *call);
         expect(dir, STRV("scripts/check-time"), 1, "lab/run.c:1:");

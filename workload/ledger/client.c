@@ -297,7 +297,7 @@ static void on_answer(Pq *pq, const PqReply *reply, gpointer data) {
     Micros pause = pause_after(client, reply->status == PQ_OK);
     /* A read counts the whole table; this keeps it from crowding out the writes as that grows. */
     if (mode->job != WRITES)
-        pause = MAX(pause, MIN(150 * (clock_now() - session->called), SECONDS(5)));
+        pause = micros_max(pause, micros_min(150 * (clock_now() - session->called), SECONDS(5)));
     /* After a cancel the connection is not used again: the request could hit the next statement. */
     if (phase == ASKING && !client->fresh && outcome_keeps_connection(reply))
         move(session, READY);
