@@ -10,8 +10,8 @@ const Field difference_fields[] = {
     {0},
 };
 
-static const char *const aim_names[] = {"loss",        "downtime", "recovery",
-                                        "split_brain", "timers",   NULL};
+static const char *const aim_names[] = {
+    "loss", "downtime", "store_downtime", "recovery", "split_brain", "timers", NULL};
 
 const char *const incident_names[] = {"no_failover", "needless_demotion", "refused_operation",
                                       "agent_crash", "never_rejoined",    NULL};

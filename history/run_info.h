@@ -59,7 +59,14 @@ typedef struct {
 } DesignRule;
 
 /* What a change of the settings is tried for. */
-typedef enum { AIM_LOSS, AIM_DOWNTIME, AIM_RECOVERY, AIM_SPLIT_BRAIN, AIM_TIMERS } ChangeAim;
+typedef enum {
+    AIM_LOSS,
+    AIM_DOWNTIME,
+    AIM_STORE_DOWNTIME, /* downtime, but only that for want of the control store */
+    AIM_RECOVERY,
+    AIM_SPLIT_BRAIN,
+    AIM_TIMERS
+} ChangeAim;
 
 /* A remedy, or other timers, in a form that the lab can try. */
 typedef struct {

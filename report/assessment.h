@@ -59,6 +59,7 @@ typedef struct {
     const char *title, *detail; /* its description's first sentence, and the rest */
     gboolean lasting;           /* its fault outlasts the stack's timers */
     gboolean orders_failover, names_zone;
+    gboolean reaches_store; /* its faults may strike the control store */
     CaseLimits limits;
     gboolean has_own_limits;
     CaseRuns given, in_real_time, baseline;

@@ -14,6 +14,7 @@ static const struct {
 } aims[] = {
     [AIM_LOSS] = {ASPECT_LOSS, HARM_LOSS},
     [AIM_DOWNTIME] = {ASPECT_DOWNTIME, HARM_DOWN_THROUGHOUT},
+    [AIM_STORE_DOWNTIME] = {ASPECT_DOWNTIME, HARM_DOWN_THROUGHOUT},
     [AIM_RECOVERY] = {ASPECT_RECOVERY, HARM_NO_RECOVERY},
     [AIM_SPLIT_BRAIN] = {ASPECT_SPLIT_BRAIN, HARM_TWO_PRIMARIES},
 };
@@ -66,6 +67,8 @@ static void try_change(Assessment *assessment, const RunSpec *spec, const Settin
     gboolean any = FALSE, needed = FALSE, timers = change->aim == AIM_TIMERS;
     for (int i = 0; i < (int)assessment->cases->len; i++) {
         const AssessedCase *assessed = assessment_case(assessment, i);
+        if (change->aim == AIM_STORE_DOWNTIME && !assessed->reaches_store)
+            continue;
         Rate harm = timers ? (Rate){0} : assessed->given.harms[aims[change->aim].harm];
         int seeds = timers ? seeds_for_timers(assessment, i) : seeds_for_cure(assessed, harm);
         if (seeds)

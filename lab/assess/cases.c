@@ -43,6 +43,7 @@ static void describe(AssessedCase *assessed, const Yaml *scenario, Arena *arena)
     assessed->lasting = mentions(steps, "horizon") || mentions(steps, "until");
     assessed->orders_failover = mentions(steps, "switchover") || mentions(steps, "failover");
     assessed->names_zone = mentions(steps, "zone:");
+    assessed->reaches_store = assessed->names_zone || mentions(steps, "control");
 }
 
 int assess_find_case(const Assessment *assessment, const char *name) {

@@ -129,7 +129,7 @@ static Phrase words_of_split_brain(const CaseRuns *runs, Arena *arena) {
         return never(runs, harm, "never", arena);
     return (Phrase){
         .text = arena_printf(arena, "%s: %s", share(runs->harms[harm], arena),
-                             both_wrote ? "yes" : "two primaries"),
+                             both_wrote ? "yes" : "two primaries, one taking writes"),
         .link = page_of(runs->shown_by[harm]),
         .note = arena_printf(arena, "%s; for up to %s",
                              both_wrote ? "two servers took writes" : "only one took writes",

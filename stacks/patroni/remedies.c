@@ -10,7 +10,7 @@
 /* Patroni wants a ttl of 20 s or more, and at least loop_wait + 2 * retry_timeout. */
 static const struct {
     int ttl, loop_wait, retry_timeout;
-} other_timers[] = {{20, 2, 3}, {20, 5, 7}, {30, 10, 10}, {60, 10, 20}};
+} other_timers[] = {{20, 5, 7}, {30, 10, 10}, {60, 10, 20}};
 
 static gboolean is_on(const json_t *live, const char *key) {
     return json_is_true(json_at(live, key));
@@ -92,7 +92,7 @@ void patroni_find_remedies(Deployment *deployment, const PatroniConfig *config,
         deployment->never_fails_over = "the tags of every standby forbid it to lead";
     }
     if (!is_on(live, "failsafe_mode"))
-        offer(deployment, AIM_DOWNTIME, "Keep the primary while the control store is down",
+        offer(deployment, AIM_STORE_DOWNTIME, "Keep the primary while the control store is down",
               STRV("failsafe_mode=true"));
     int synchronous = patroni_synchronous_count(live);
     if (synchronous && synchronous < config->instances - 1)
