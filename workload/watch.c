@@ -5,6 +5,10 @@
 
 #define PATIENCE SECONDS(3)
 
+/* A server that is slow to start or stop forks a process for each look, only to turn it away. */
+#define LONG_TURNED_AWAY SECONDS(3)
+#define SLOW_BEAT (3 * CLOCK_BEAT)
+
 struct Watch {
     const char *(*conninfo)(gpointer data);
     char *sql;
@@ -13,8 +17,9 @@ struct Watch {
     WatchReport report;
     char *server, *sync_names; /* the report's */
     Pq *pq;
-    gboolean reused; /* the session has answered before */
-    Micros asked;    /* an answer that was held up says nothing of the time since */
+    gboolean reused;    /* the session has answered before */
+    Micros asked;       /* an answer that was held up says nothing of the time since */
+    Micros turned_away; /* since when it has been at every look, or 0 */
     guint timer;
 };
 
@@ -38,7 +43,8 @@ static void conclude(Watch *watch, InstanceState state) {
         state.last_answer = watch->asked;
     report->state = state;
     report->changes += other;
-    watch->timer = loop_after(clock_until_beat(CLOCK_BEAT, 0), look, watch);
+    gboolean slow = watch->turned_away && clock_now() - watch->turned_away > LONG_TURNED_AWAY;
+    watch->timer = loop_after(clock_until_beat(slow ? SLOW_BEAT : CLOCK_BEAT, 0), look, watch);
 }
 
 /* By the server, or by its machine. */
@@ -64,6 +70,8 @@ static void on_failure(Watch *watch, gboolean timed_out, gboolean refused) {
 static void on_reply(Pq *pq, const PqReply *reply, gpointer data) {
     Watch *watch = data;
     const PGresult *row = pq_last(reply);
+    watch->turned_away =
+        g_str_equal(reply->sqlstate, "57P03") ? watch->turned_away ?: watch->asked : 0;
     if (reply->status == PQ_OK && !row) {
         watch->asked = clock_now();
         pq_send(pq, watch->sql, NULL, PATIENCE, on_reply, watch);

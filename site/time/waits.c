@@ -11,7 +11,7 @@
 enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514, ERESTART_RESTARTBLOCK = 516 };
 
 /* Like the kernel, we let a timer be a little late so that it shares a wake-up with others. */
-#define MOST_SLACK MILLIS(1)
+#define MOST_SLACK MILLIS(10)
 enum { SLACK_PART = 20 };
 
 /* Go's runtime wakes two or three times for each of its many timers. It works every wait out from

@@ -169,12 +169,17 @@ static Micros on_beat(const LedgerClient *client, Micros pause) {
     return pause - CLOCK_BEAT / 2 + clock_until_beat(CLOCK_BEAT, phase + CLOCK_BEAT / 2);
 }
 
+/* The most time between two tries of a lab's probe. */
+static Micros round_of_tries(const ClientGroup *group) {
+    return LEAST_RETRY * (group->light ? MIN(group->place.count, 3) : 1);
+}
+
 /* Until the next try, and no sooner than `least`. */
 static Micros probe_retry(const LedgerClient *client, Micros least) {
     const ClientGroup *group = client->group;
     Micros outage = clock_now() - client->acked;
     if (group->light && outage > LONG_OUTAGE)
-        return MAX(least, until_its_turn(group, LEAST_RETRY * MIN(group->place.count, 3)));
+        return micros_max(least, until_its_turn(group, round_of_tries(group)));
     Micros pause = group->outside ? CLAMP(outage / RETRIES_IN_AN_OUTAGE, LEAST_RETRY_OUTSIDE,
                                           LONGEST_RETRY_OUTSIDE)
                                   : LEAST_RETRY;
@@ -351,12 +356,12 @@ static void on_set_up(LedgerSession *session, const PqReply *reply) {
 }
 
 /* A server that starts or stops forks a process for each try, only to turn it away. While the fresh
- * probe finds that at every beat, the clients of its route try less often, until it gets through.
+ * probe finds that at every try, the clients of its route try less often, until it gets through.
  */
 static gboolean rests(const LedgerClient *client) {
     Micros now = clock_now();
     return !client->fresh && client->mode->job == WRITES &&
-           now - client->group->turned_away < LEAST_RETRY * 3 / 2 &&
+           now - client->group->turned_away < round_of_tries(client->group) + LEAST_RETRY / 2 &&
            now - client->turned_away < LONGEST_REST;
 }
 
