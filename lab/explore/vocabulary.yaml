@@ -34,8 +34,9 @@ faults:
   - one_of: [{kill: {node: "zone:primary"}}, {partition: {isolate: "zone:primary"}}]
   - one_of: [{partition: {between: [primary, archive]}}, {disk_hang: {node: archive}}]
   # What an administrator does.
-  - switchover: {to: best-standby, may_fail: true}
-  - switchover: {to: best-standby, may_fail: true, background: true}
+  - one_of:
+      - switchover: {to: best-standby, may_fail: true}
+      - switchover: {to: best-standby, may_fail: true, background: true}
   - one_of:
       - restart: {node: *database, may_fail: true}
       - recreate: {node: standby, may_fail: true}

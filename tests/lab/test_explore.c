@@ -126,7 +126,7 @@ static void test_finds_and_shrinks(void) {
 }
 
 static void test_two_faults(void) {
-    g_auto(Trip) trip = trip_new(1, 1500);
+    g_auto(Trip) trip = trip_new(1, 6000);
     drive(trip.search, (Bug[]){{INVARIANT_DURABILITY, "[" CLOCK_THEN_KILL "]", 1, NULL}, {0}});
     assert_shrunk_to(only_finding(&trip), "[" CLOCK_THEN_KILL "]");
 }
