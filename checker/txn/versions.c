@@ -2,7 +2,8 @@
  */
 #include "checker/txn/analysis.h"
 
-static void link_operations(Analysis *analysis) {
+static gpointer link_operations(gpointer data) {
+    Analysis *analysis = data;
     const TxnHistory *history = analysis->history;
     const TxnOp *ops = history->ops.at;
     g_autofree Id *latest = ids_new(history->keys.count);
@@ -19,6 +20,7 @@ static void link_operations(Analysis *analysis) {
             analysis->next_write[analysis->previous[op]] =
                 ops[op].value != NO_ID ? op : analysis->next_write[op];
     }
+    return NULL;
 }
 
 static void find_final_state(Analysis *analysis) {
@@ -26,21 +28,33 @@ static void find_final_state(Analysis *analysis) {
     const TxnVersion *versions = history->versions.at;
     analysis->final_read = ids_new(history->keys.count);
     analysis->in_final = g_new0(guint8, history->values.count);
-    for (Id op = history->ops.count; op-- > 0;) {
-        const TxnOp *read = &history->ops.at[op];
-        if (!txn_of(history, op)->final || read->version == NO_ID ||
-            analysis->final_read[read->key] != NO_ID)
-            continue;
-        analysis->final_read[read->key] = op;
-        for (Id v = read->version; versions[v].length; v = versions[v].parent)
-            analysis->in_final[versions[v].value] = TRUE;
+    for (Id id = history->txns.count; id-- > 0;) {
+        const Txn *txn = &history->txns.at[id];
+        for (Id op = txn->first_op + txn->op_count; txn->final && op-- > txn->first_op;) {
+            const TxnOp *read = &history->ops.at[op];
+            if (read->version == NO_ID || analysis->final_read[read->key] != NO_ID)
+                continue;
+            analysis->final_read[read->key] = op;
+            for (Id v = read->version; versions[v].length; v = versions[v].parent)
+                analysis->in_final[versions[v].value] = TRUE;
+        }
     }
+}
+
+static gboolean any_cancelled_sync(const TxnHistory *history) {
+    for (Id txn = 0; txn < history->txns.count; txn++)
+        if (history->txns.at[txn].cancelled_sync)
+            return TRUE;
+    return FALSE;
 }
 
 /* PostgreSQL shows a cancelled-sync commit at once, and warns that it may not last. If a failover
  * then erases it, those who read it saw no fault of the stack. */
 static void set_aside_readers(Analysis *analysis) {
     const TxnHistory *history = analysis->history;
+    analysis->set_aside = g_new0(guint8, history->txns.count);
+    if (!any_cancelled_sync(history))
+        return;
     g_autofree guint8 *kept = g_new0(guint8, history->txns.count);
     g_autofree guint8 *erased = g_new0(guint8, history->versions.count);
     for (Id value = 0; value < history->values.count; value++) {
@@ -55,7 +69,6 @@ static void set_aside_readers(Analysis *analysis) {
                     (write != NO_ID && txn_of(history, write)->cancelled_sync &&
                      !kept[history->ops.at[write].txn]);
     }
-    analysis->set_aside = g_new0(guint8, history->txns.count);
     for (Id i = 0; i < history->ops.count; i++) {
         const TxnOp *op = &history->ops.at[i];
         if (op->version != NO_ID && erased[op->version])
@@ -152,9 +165,6 @@ static void walk_to_leaves(Analysis *analysis, const Id *child) {
     const TxnVersion *versions = history->versions.at;
     g_autofree Id *passed = ids_new(history->values.count);
     VECTOR(Id) path = {0};
-    analysis->sound = ids_new(history->versions.count);
-    for (Id key = 0; key < history->keys.count; key++)
-        analysis->sound[history->keys.at[key].root] = history->keys.at[key].root;
     for (Id leaf = 0; leaf < history->versions.count; leaf++) {
         if (analysis->witness[leaf] == NO_ID || child[leaf] != NO_ID)
             continue;
@@ -166,11 +176,32 @@ static void walk_to_leaves(Analysis *analysis, const Id *child) {
     g_free(path.at);
 }
 
+/* With no fork each list has one walk, and all can be taken at once, in the order of memory. */
+static void walk_all_at_once(Analysis *analysis) {
+    const TxnHistory *history = analysis->history;
+    g_autofree Id *passed = ids_new(history->values.count);
+    g_autofree Walk *walks = g_new(Walk, history->keys.count);
+    for (Id key = 0; key < history->keys.count; key++)
+        walks[key] = (Walk){analysis->longest[key], passed, NO_ID};
+    for (Id v = 0; v < history->versions.count; v++)
+        if (analysis->witness[v] != NO_ID)
+            pass(analysis, &walks[history->ops.at[analysis->witness[v]].key], v);
+}
+
 void analysis_trace_versions(Analysis *analysis) {
-    link_operations(analysis);
+    const TxnHistory *history = analysis->history;
+    GThread *links = g_thread_new("links", link_operations, analysis);
     find_final_state(analysis);
     set_aside_readers(analysis);
     find_witnesses(analysis);
     g_autofree Id *child = find_forks(analysis);
-    walk_to_leaves(analysis, child);
+    analysis->sound = ids_new(history->versions.count);
+    for (Id key = 0; key < history->keys.count; key++)
+        analysis->sound[history->keys.at[key].root] = history->keys.at[key].root;
+    g_thread_join(links);
+    if (history->kind == TXN_LISTS &&
+        !analysis->findings[ANOMALY_INCOMPATIBLE_ORDER][ORDER_NONE].count)
+        walk_all_at_once(analysis);
+    else
+        walk_to_leaves(analysis, child);
 }
