@@ -15,6 +15,9 @@ $(BUILD)/libsupport.a: $(SUPPORT)
 $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES)): %: %.o $(BUILD)/data.o $(BUILD)/libsupport.a $(BUILD)/libpglab.a
 	@$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS)
 
+# The manual's example must compile.
+$(BUILD)/tests/e2e/test_manual: | $(BUILD)/docs/examples/unplug.o
+
 .PHONY: test test-more test-all test-unit test-sanitized test-packages format lint
 test-packages: build-packages
 	@scripts/install-packages $(filter-out %/lint.txt,$(wildcard scripts/packages/*.txt))
