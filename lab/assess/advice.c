@@ -23,9 +23,13 @@ static int seeds_given(const AssessedCase *assessed) {
     return (int)assessed->given.cell->seeds->len;
 }
 
+static gboolean runs_are_dear(const AssessedCase *assessed) {
+    return seeds_given(assessed) < 2 * FEW_SEEDS;
+}
+
 /* For figures that are only shown, and decide nothing. */
 static int seeds_for_a_look(const AssessedCase *assessed) {
-    return MIN(seeds_given(assessed), seeds_given(assessed) < 2 * FEW_SEEDS ? 1 : FEW_SEEDS);
+    return MIN(seeds_given(assessed), runs_are_dear(assessed) ? 1 : FEW_SEEDS);
 }
 
 static int seeds_for_timers(const Assessment *assessment, int index) {
@@ -68,6 +72,9 @@ static void try_change(Assessment *assessment, const RunSpec *spec, const Settin
     for (int i = 0; i < (int)assessment->cases->len; i++) {
         const AssessedCase *assessed = assessment_case(assessment, i);
         if (change->aim == AIM_STORE_DOWNTIME && !assessed->reaches_store)
+            continue;
+        /* Every loss has the same cure, so one case can show it. */
+        if (change->aim == AIM_LOSS && any && runs_are_dear(assessed))
             continue;
         Rate harm = timers ? (Rate){0} : assessed->given.harms[aims[change->aim].harm];
         int seeds = timers ? seeds_for_timers(assessment, i) : seeds_for_cure(assessed, harm);

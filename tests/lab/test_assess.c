@@ -23,7 +23,7 @@ static const char offered[] =
     "true}},"
     "{\"aim\": \"loss\", \"title\": \"Placebo\", \"place\": \"Here\", \"set\": "
     "{\"check_timeline\": true}},"
-    "{\"aim\": \"downtime\", \"title\": \"Rash\", \"place\": \"Here\", \"set\": "
+    "{\"aim\": \"store_downtime\", \"title\": \"Rash\", \"place\": \"Here\", \"set\": "
     "{\"failsafe_mode\": true}},"
     "{\"aim\": \"split_brain\", \"title\": \"Needless\", \"place\": \"Here\", \"set\": "
     "{\"watchdog.mode\": \"required\"}},"
@@ -160,6 +160,26 @@ static void test_three_seeds(void) {
     g_assert_false(change_of(assessment, "Placebo")->recommended);
     g_autofree char *text = assessment_text(assessment);
     assert_contains(text, "Downtime was \"none\", and is \"1 of 1: the whole fault\"");
+}
+
+static Outcome always_harmed(const char *scenario G_GNUC_UNUSED, const char *variant G_GNUC_UNUSED,
+                             gint64 seed G_GNUC_UNUSED) {
+    return (Outcome){10, 50, .ended_by = ENDED_BY_HEAL};
+}
+
+static void test_where_changes_are_tried(void) {
+    for (int repeat = 3; repeat <= 4; repeat++) {
+        g_autoptr(Assessment) assessment = assess(
+            (AssessRequest){
+                .cases = STRV("cut-off", "store-lost"), .limits = {NAN, NAN}, .repeat = repeat},
+            always_harmed);
+        const CaseRuns *cure = change_of(assessment, "Cure")->after;
+        const CaseRuns *failsafe = change_of(assessment, "Rash")->after;
+        g_assert_nonnull(cure[0].cell);
+        g_assert_cmpint(cure[1].cell != NULL, ==, repeat == 4);
+        g_assert_null(failsafe[0].cell);
+        g_assert_nonnull(failsafe[1].cell);
+    }
 }
 
 static void test_limits(void) {
@@ -304,6 +324,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/assess/advice", test_advice);
     g_test_add_func("/assess/three-seeds", test_three_seeds);
+    g_test_add_func("/assess/where-changes-are-tried", test_where_changes_are_tried);
     g_test_add_func("/assess/limits", test_limits);
     g_test_add_func("/assess/down-throughout", test_down_throughout_passes_any_limit);
     g_test_add_func("/assess/unconfirmed", test_unconfirmed);
