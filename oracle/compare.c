@@ -24,7 +24,7 @@ static Answers *take_turn(Oracle *oracle, const Suite *suite, Side *side, GHashT
                           GError **error) {
     g_autoptr(Answers) answers = answers_new();
     g_autoptr(GError) cause = NULL;
-    Turn turn = {oracle, side, only, answers};
+    Turn turn = {oracle, side, only, answers, oracle->model};
     const Script *schema = suite->schema ? suite->schema : oracle->schema;
     progress_live("%s %s: asking the %s", suite->level, suite->name, side->title);
     gboolean entered = side_enter(side, &cause);
@@ -114,7 +114,9 @@ gboolean oracle_compare(Oracle *oracle, const Suite *suite, GError **error) {
     Micros start = clock_now();
     /* With the target between them, whatever depends on the time differs between these two. */
     g_autoptr(Answers) first = oracle_ask_all(oracle, suite, oracle->real, error);
+    oracle->model = first;
     g_autoptr(Answers) got = first ? oracle_ask_all(oracle, suite, oracle->target, error) : NULL;
+    oracle->model = NULL;
     g_autoptr(Answers) second = got ? oracle_ask(oracle, suite, oracle->real, NULL, error) : NULL;
     if (!second)
         return give_up(oracle, suite, first, error);

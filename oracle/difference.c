@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "suite/causes.h"
 
-enum { QUOTED_WIDTH = 120 };
+enum { QUOTED_WIDTH = 120, SQLSTATE_CLASS = 2 };
 
 /* The line that holds byte `at`, from a little before that byte. */
 static char *quote_line(const char *text, size_t at) {
@@ -89,7 +89,15 @@ static const char *column_field(const char *start) {
     return field;
 }
 
-static char *kind_of_line(const char *text, size_t at) {
+/* A message's name is one word; other lines say how the connection ended. */
+static char *line_title(const char *line) {
+    return g_strndup(
+        line,
+        strcspn(line, g_ascii_isupper(*line) || g_str_has_prefix(line, "row") ? " \n" : "\n"));
+}
+
+static char *kind_of_line(const char *text, const char *other) {
+    size_t at = first_difference(text, other);
     const char *newline = memrchr(text, '\n', at);
     const char *line = newline ? newline + 1 : text;
     g_autofree char *start = g_strndup(line, text + at - line);
@@ -101,16 +109,22 @@ static char *kind_of_line(const char *text, size_t at) {
     int length = (int)strcspn(word, " \n");
     if (!length)
         return g_strdup("more messages than are due");
-    return g_strdup_printf(word > line ? "the field \"%.*s\" differs or is missing"
-                                       : "%.*s differs or is missing",
-                           length, word);
+    if (word > line)
+        return g_strdup_printf("the field \"%.*s\" differs or is missing", length, word);
+    g_autofree char *due = line_title(line);
+    g_autofree char *sent = line_title(other + (line - text));
+    if (*sent == ' ')
+        return g_strdup("more fields or columns than are due");
+    return !*sent || g_str_equal(due, sent) ? g_strdup_printf("%s differs or is missing", due)
+                                            : g_strdup_printf("%s instead of \"%s\"", sent, due);
 }
 
 char *difference_kind(const Answer *wanted, const Answer *got) {
     if (!wanted || !got)
         return difference_describe(wanted, got);
     g_autofree char *error = got->broken ? difference_why_broken(got) : answer_error(got);
-    if (got->broken || (error && !*wanted->sqlstate))
+    /* An error of another class than is due has its own reason, such as a missing feature. */
+    if (got->broken || (error && strncmp(wanted->sqlstate, got->sqlstate, SQLSTATE_CLASS) != 0))
         return cause_of_error(got->sqlstate, error);
     g_autofree char *verdict = own_verdict(wanted, got);
     if (verdict)
@@ -121,7 +135,6 @@ char *difference_kind(const Answer *wanted, const Answer *got) {
         return *got->sqlstate ? g_strdup_printf("SQLSTATE %s where %s is due", got->sqlstate,
                                                 *wanted->sqlstate ? wanted->sqlstate : "none")
                               : g_strdup("no error where one is due");
-    return rows_differ(wanted, got)
-               ? g_strdup("other rows")
-               : kind_of_line(wanted->text, first_difference(wanted->text, got->text));
+    return rows_differ(wanted, got) ? g_strdup("other rows")
+                                    : kind_of_line(wanted->text, got->text);
 }

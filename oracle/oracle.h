@@ -37,6 +37,7 @@ typedef struct {
     gboolean refusing;   /* the target gave no database for its last turn */
     Postgres *programs;  /* see oracle_programs */
     Script *schema;
+    const Answers *model;          /* for the next Turn */
     gboolean unreachable;          /* the target could not be started or connected to */
     int exclusions[EXCLUSION_END]; /* how many items each was used in */
     int unstable, diffs, same_errors;
@@ -76,6 +77,7 @@ typedef struct {
     Side *side;
     GHashTable *only;
     Answers *answers;
+    const Answers *model; /* in the target's turn of a comparison, the oracle's; else NULL */
 } Turn;
 
 /* What the server does wrong goes into its answers; an error is pglab's own trouble. */

@@ -28,12 +28,18 @@ GArray *causes_find(const Results *results, TestStatus status) {
 
 char *cause_of_error(const char *sql_state, const char *message) {
     /* Quotations, calls, numbers, and words that can only be names. */
-    static GRegex *particulars;
-    if (!particulars)
+    static GRegex *particulars, *preamble;
+    if (!particulars) {
+        /* What programs and drivers put before the server's words. */
+        preamble = g_regex_new("^(?:.*?\\b(?:ERROR|FATAL): |\\S+ exited with status \\d+: (?=.))?"
+                               "(?:[\\w.]*(?:[Ee]rror|Exception)[\\w.]*: (?=.))*",
+                               G_REGEX_RAW, 0, NULL);
         particulars = g_regex_new("(?:\"[^\"]*+\"?)++|(?<!\\w)'[^']*+'?|[\\w.]++\\([^)]*+\\)|"
                                   "\\b(?=[\\w.]*[\\d_])[\\w.]++",
                                   G_REGEX_RAW, 0, NULL);
-    g_autofree char *line = sql_brief(message, 4 * CAUSE_WIDTH);
+    }
+    g_autofree char *brief = sql_brief(message, 4 * CAUSE_WIDTH);
+    g_autofree char *line = g_regex_replace_literal(preamble, brief, -1, 0, "", 0, NULL);
     g_autofree char *general = g_regex_replace_literal(particulars, line, -1, 0, "...", 0, NULL);
     general[strcspn(general, ";:")] = '\0';
     g_autofree char *cause = g_strconcat(sql_state ? sql_state : "", " ", general, NULL);

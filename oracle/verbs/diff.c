@@ -77,6 +77,20 @@ static void weigh(Answer *answer, const Script *script, const Statement *stateme
                            : statement->unusable;
 }
 
+static gboolean ends_in(const Answer *answer, char status) {
+    char line[] = "ReadyForQuery \"?\"\n";
+    *strchr(line, '?') = status;
+    return answer && g_str_has_suffix(answer->text, line);
+}
+
+/* A transaction that only the target is left in fails that item, and must not fail all the rest.
+ * COMMIT keeps what later statements build on, and ends an aborted transaction too. */
+static void end_stray_transaction(const Turn *turn, Session *session, const Answer *answer) {
+    if (turn->model && (ends_in(answer, 'T') || ends_in(answer, 'E')) &&
+        ends_in(answers_get(turn->model, answer->name), 'I'))
+        answer_free(session_ask_sql(session, "COMMIT"));
+}
+
 static gboolean ask_script(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
     const ScriptReading *reading = data;
     const Script *script = reading->script;
@@ -91,7 +105,8 @@ static gboolean ask_script(Turn *turn, gpointer data, GError **error G_GNUC_UNUS
                                              : session_ask(session, statement, reading->binary);
         weigh(answer, script, statement, &gaps);
         g_autofree char *id = script_item_name(script, statement, reading->binary);
-        answers_add(turn->answers, answer, statement->sql, "%s", id);
+        end_stray_transaction(turn, session,
+                              answers_add(turn->answers, answer, statement->sql, "%s", id));
         if (i % 256 == 255)
             progress_live("%s: %u of %u on the %s", reading->script->name, i + 1, statements->len,
                           turn->side->title);
@@ -131,9 +146,11 @@ static gboolean ask_listed(Turn *turn, gpointer data, GError **error G_GNUC_UNUS
     for (int i = 0; i < PQntuples(listing->rows) && !loop_interrupted(); i++) {
         const char *name = PQgetvalue(listing->rows, i, 0), *sql = PQgetvalue(listing->rows, i, 1);
         guint64 exclusion = g_ascii_strtoull(PQgetvalue(listing->rows, i, 2), NULL, 10);
-        if (is_chosen(listing->chosen, name))
-            answers_add(turn->answers, session_ask_sql(session, sql), sql, "%s", name)->used |=
-                exclusion ? 1U << exclusion : 0;
+        if (!is_chosen(listing->chosen, name))
+            continue;
+        Answer *answer = answers_add(turn->answers, session_ask_sql(session, sql), sql, "%s", name);
+        answer->used |= exclusion ? 1U << exclusion : 0;
+        end_stray_transaction(turn, session, answer);
     }
     return TRUE;
 }

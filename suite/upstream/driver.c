@@ -15,7 +15,7 @@
 #include "suite/server.h"
 #include "suite/upstream/rewrite.h"
 
-enum { MOST_OUTPUT_BYTES = 64 << 20, LAST_WORDS = 300 };
+enum { MOST_OUTPUT_BYTES = 64 << 20, LAST_WORDS = 300, LAST_ERROR = 2000 };
 
 struct Driver {
     DriverKind kind;
@@ -300,13 +300,13 @@ static gpointer start_next(gpointer data, GError **error) {
 gboolean driver_run(Driver *driver, DriverTest *tests, guint count, const Target *const *targets,
                     guint lane_count, GError **error) {
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    driver->lanes = lane_count;
     for (guint i = 0; i < count; i++) {
         if (tests[i].settled)
             continue;
         tests[i].outcome = DRIVER_NOT_RUN;
         g_ptr_array_add(waiting, &tests[i]);
     }
+    driver->lanes = MIN(lane_count, waiting->len);
     g_autofree Lane *lanes = g_new0(Lane, lane_count);
     for (guint i = 0; i < lane_count; i++)
         lanes[i].target = targets[i];
@@ -335,16 +335,25 @@ static char *describe(const Driver *driver, const DriverTest *test, const char *
                            *words ? ", at: " : "", words);
 }
 
-/* The first error that was not expected explains most of what follows it. */
-static char *find_kind(const DriverTest *test, const char *diff) {
-    if (test->outcome >= DRIVER_BROKE)
-        return g_strdup(test->outcome == DRIVER_HUNG ? "no answer in time" : "the test broke off");
-    g_autoptr(GRegex) refusal =
-        g_regex_new("^\\+(?:[\\w ]+: )?ERROR:  (.*)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+static char *cause_in(const char *text, const char *pattern, const char *otherwise) {
+    g_autoptr(GRegex) refusal = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_autofree char *message =
-        g_regex_match(refusal, diff, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
-    return message ? cause_of_error(NULL, message) : g_strdup("other output, with no new error");
+        g_regex_match(refusal, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    return message ? cause_of_error(NULL, message) : g_strdup(otherwise);
+}
+
+/* The first error that was not expected explains most of what follows it, unless one ended the
+ * test: a failed set-up, or the end of the session. */
+static char *find_kind(const Driver *driver, const DriverTest *test, const char *diff) {
+    if (test->outcome == DRIVER_HUNG)
+        return g_strdup("no answer in time");
+    if (test->outcome != DRIVER_BROKE)
+        return cause_in(diff, "^\\+(?:[\\w ]+: )?ERROR:  (.*)", "other output, with no new error");
+    g_autofree char *output = read_or_empty(driver_output(driver, test->name));
+    return cause_in(output + strlen(output) - MIN(strlen(output), LAST_ERROR),
+                    "(?:^(?!teardown)[\\w ]+ failed: ERROR|\\b(?:FATAL|PANIC)):  (.*)",
+                    "the test broke off");
 }
 
 void driver_report(const Driver *driver, const DriverTest *test, TestResult about,
@@ -366,7 +375,7 @@ void driver_report(const Driver *driver, const DriverTest *test, TestResult abou
     } else if (!passed) {
         about.status = TEST_FAILED;
         about.reason = reason = describe(driver, test, diff);
-        kind = find_kind(test, diff);
+        kind = find_kind(driver, test, diff);
         about.kind = kind;
         if (g_regex_match_simple("(got|unexpected) \"ERROR:  (permission denied|must be superuser)",
                                  reason, G_REGEX_RAW, 0))

@@ -168,14 +168,22 @@ static gboolean attempt(Regress *regress, guint width, gboolean *tangled, GError
                         width > 1 ? tangled : NULL, error);
 }
 
+static guint count_settled(const Schedule *schedule) {
+    guint count = 0;
+    for (guint i = 0; i < schedule->tests->len; i++)
+        count += schedule_test(schedule, i)->settled;
+    return count;
+}
+
 static gboolean run_tests(Regress *regress, GError **error) {
     const SuiteRun *run = regress->run;
     /* A test that reconnects has two connections for a moment. */
     int width = CLAMP(run->server->free_connections / 2, 1, MOST_AT_ONCE);
     if (run->options->parallel)
         width = MIN(width, run->options->parallel);
-    for (width = run->server->session_fault ? 1 : width;; width = 1) {
+    for (width = run->server->session_fault ? 1 : width;;) {
         gboolean tangled = FALSE;
+        guint settled = count_settled(regress->schedule);
         gboolean ran = attempt(regress, width, &tangled, error);
         if (!tangled && !driver_take_wiped(regress->driver))
             return ran;
@@ -186,6 +194,9 @@ static gboolean run_tests(Regress *regress, GError **error) {
                            "again, one at a time, to find those at fault."
                          : "A restart lost the server's data, so the regression tests were run "
                            "again without those that had brought it down.");
+        /* One at a time is slow, and needless if the test at fault is known. */
+        if (count_settled(regress->schedule) == settled)
+            width = 1;
         schedule_reset(regress->schedule);
         if (!footprint_clean(run->footprint, error))
             return FALSE;
@@ -211,9 +222,10 @@ static char *stock_diff(const Regress *regress, const char *name) {
     g_autofree char *actual_path = driver_output(regress->driver, name);
     g_autofree char *stock = file_read_text(stock_path, MOST_OUTPUT_BYTES, NULL);
     g_autofree char *actual = file_read_text(actual_path, MOST_OUTPUT_BYTES, NULL);
-    return stock && actual && stock_matches(stock, actual)
-               ? g_strdup("")
-               : diff_files(stock_path, actual_path, NULL);
+    if (!stock || !actual)
+        return diff_files(stock_path, actual_path, NULL);
+    g_autofree char *wanted = stock_in_words_of(stock, actual);
+    return diff_texts(wanted, actual, NULL);
 }
 
 static void publish(const Regress *regress, const char *name, const char *handling,

@@ -183,7 +183,8 @@ static const char *skip_error(const char *text) {
     return text;
 }
 
-gboolean stock_matches(const char *stock, const char *actual) {
+char *stock_in_words_of(const char *stock, const char *actual) {
+    const char *start = actual;
     while (*stock) {
         size_t length = next_line(stock) - stock;
         gboolean refusal = g_str_has_prefix(stock, "ERROR:  could not ") &&
@@ -196,8 +197,8 @@ gboolean stock_matches(const char *stock, const char *actual) {
             stock += length;
             actual += length;
         } else {
-            return FALSE;
+            break;
         }
     }
-    return !*actual;
+    return g_string_free(g_string_append(g_string_new_len(start, actual - start), stock), FALSE);
 }

@@ -26,6 +26,6 @@ DriverOutcome stock_outcome(const char *outputs, const char *name, char **output
  * hang. */
 gboolean stock_fails_too(const char *outputs, const DriverTest *test);
 
-/* Whether two outputs are the same, but for the words in which the server refuses a C library or
- * one of its own files. */
-gboolean stock_matches(const char *stock, const char *actual);
+/* A server may refuse a C library, or one of its own files, in any words. This is `stock` with
+ * those of `actual`, as far as the two agree otherwise. */
+char *stock_in_words_of(const char *stock, const char *actual);

@@ -1,4 +1,5 @@
 /* What counts as the same answer, and what never does. */
+#include "oracle/difference.h"
 #include "oracle/transcript.h"
 #include "tests/support/testing.h"
 
@@ -220,6 +221,25 @@ static void test_random_bodies(void) {
     g_assert_cmpint(decoded, >, 1000);
 }
 
+static void assert_cause(const char *due, const char *sent, const char *cause) {
+    g_autoptr(Answer) wanted = transcribe(STRV(due));
+    g_autoptr(Answer) got = transcribe(STRV(sent));
+    g_autofree char *kind = difference_kind(wanted, got);
+    g_assert_cmpstr(kind, ==, cause);
+}
+
+static void test_causes(void) {
+    const char *ready = "<['ReadyForQuery', 'I']";
+    const char *error = "<['ErrorResponse', {'C': '22012', 'M': 'division by zero'}]";
+    assert_cause(ready, "<['ReadyForQuery', 'T']", "ReadyForQuery differs or is missing");
+    assert_cause(ready, "<['ParameterStatus', 'a', 'b']",
+                 "ParameterStatus instead of \"ReadyForQuery\"");
+    assert_cause(error, "<['ErrorResponse', {'C': '22003', 'M': 'overflow'}]",
+                 "SQLSTATE 22003 where 22012 is due");
+    assert_cause(error, "<['ErrorResponse', {'C': '0A000', 'M': 'no numbers yet'}]",
+                 "0A000 no numbers yet");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/oracle/comparison/row-order", test_row_order);
@@ -227,6 +247,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/oracle/comparison/every-field", test_every_field_counts);
     g_test_add_func("/oracle/comparison/not-compared", test_what_is_not_compared);
     g_test_add_func("/oracle/comparison/exclusions", test_exclusions);
+    g_test_add_func("/oracle/comparison/causes", test_causes);
     g_test_add_func("/oracle/comparison/malformed", test_malformed);
     g_test_add_func("/oracle/comparison/random-bodies", test_random_bodies);
     return g_test_run();

@@ -52,6 +52,14 @@ static void test_passwords(void) {
 }
 
 static void test_causes(void) {
+    for (const char *const *said = STRV("gate exited with status 1: ERROR: no role \"a\"",
+                                        "node exited with status 1: no role \"b\"",
+                                        "psycopg.errors.UndefinedObject: no role \"c\"",
+                                        "psql:gate.psql:3: FATAL:  no role d_1");
+         *said; said++) {
+        g_autofree char *cause = cause_of_error(NULL, *said);
+        g_assert_cmpstr(cause, ==, "no role ...");
+    }
     g_autoptr(Results) results = results_new("t");
     for (const char *const *message = STRV("division by zero", "function f(integer) does not exist",
                                            "function pg_g() does not exist; SQL statement: 1",
@@ -145,10 +153,16 @@ static void test_rewrite(void) {
     g_assert_cmpstr(filled, ==, "\\copy t FROM './data/a';\nLOAD '/nonexistent/r.so';\n");
 }
 
+static gboolean stock_matches(const char *stock, const char *actual) {
+    g_autofree char *wanted = stock_in_words_of(stock, actual);
+    return g_str_equal(wanted, actual);
+}
+
 static void test_stock_comparison(void) {
     const char *stock = "a\nERROR:  could not access file \"/nonexistent/r.so\"\nERROR:  other\n";
     g_assert_true(stock_matches(stock, "a\nERROR:  no C here\nHINT:  sorry\nERROR:  other\n"));
-    g_assert_false(stock_matches(stock, "a\nERROR:  no C here\nERROR:  changed\n"));
+    g_autofree char *wanted = stock_in_words_of(stock, "a\nERROR:  no C here\nERROR:  changed\n");
+    g_assert_cmpstr(wanted, ==, "a\nERROR:  no C here\nERROR:  other\n");
     g_assert_false(stock_matches(stock, "a\nERROR:  other\n"));
     g_assert_false(stock_matches("a\n", "a\nb\n"));
     g_assert_false(stock_matches("a\nb\n", "a\n"));

@@ -123,7 +123,19 @@ static void test_restarts(void) {
               restart_flag("-c 'DROP DATABASE IF EXISTS regression WITH (FORCE)'"));
     assert_test(wiped, "regress-sum", "\"passed\":true");
     assert_test(wiped, "regress-lock-out", "broke off");
+    assert_key(wiped, "causes",
+               "\"cause\":\"terminating connection due to administrator command\"");
     assert_key(wiped, "not_run", "[]");
+}
+
+static void test_failed_setup(void) {
+    const char *corpus = corpus_flag("", "test: plain\n");
+    const char *spec = "setup { SELECT 1 / 1 }\nsession s\nstep a { RESET work_mem; }\n";
+    testing_file(strchr(corpus, '=') + 1, "src/test/isolation/specs/plain.spec", spec);
+    const char *url = liar_start(suite_server(), LIES({LIE_REQUEST, "1 / 1", "1 / 0"}));
+    g_autoptr(json_t) report =
+        SUITE(STATUS_FAILED, "--url", url, "--disposable", "--only=isolation-plain", corpus);
+    assert_key(report, "causes", "\"cause\":\"division by zero\"");
 }
 
 static void test_oracle_restarts(void) {
@@ -168,6 +180,15 @@ static void test_script_without_its_table(void) {
                "TABLE public.pets", "TABLE absent");
     assert_key(report, "skipped", "command line:2");
     assert_key(report, "notes", "the same error from both servers: 2.");
+}
+
+/* The script's own transaction is left alone. */
+static void test_stray_transaction(void) {
+    const char *url = liar_start(suite_server(), LIES({LIE_REQUEST, "t      (a)", "t; BEGIN  "}));
+    g_autoptr(json_t) report = ORACLE(STATUS_FAILED, "--url", url, "--format=text", "diff",
+                                      "CREATE TABLE t (a int)", "ANALYZE t      (a)", "SELECT 1/0",
+                                      "TABLE t", "BEGIN", "DROP TABLE t", "ROLLBACK", "TABLE t");
+    assert_key(report, "levels.L3.failing", "[\"diff/command line:2\"]");
 }
 
 static void test_competing_locks(void) {
@@ -220,11 +241,13 @@ int main(int argc, char **argv) {
     g_test_add_func("/real-time/imperfect/bare-server", test_bare_server);
     g_test_add_func("/real-time/imperfect/records", test_records);
     g_test_add_func("/real-time/imperfect/script", test_script_without_its_table);
+    g_test_add_func("/real-time/imperfect/stray-transaction", test_stray_transaction);
     g_test_add_func("/real-time/imperfect/competing-locks", test_competing_locks);
     g_test_add_func("/real-time/imperfect/ratchet", test_ratchet_with_a_driver_missing);
     g_test_add_func("/real-time/imperfect/one-query", test_one_query);
     g_test_add_func("/real-time/imperfect/nothing-vanishes", test_nothing_vanishes);
     g_test_add_func("/real-time/imperfect/restarts", test_restarts);
+    g_test_add_func("/real-time/imperfect/failed-setup", test_failed_setup);
     g_test_add_func("/real-time/imperfect/oracle-restarts", test_oracle_restarts);
     return suite_server_run_tests();
 }
