@@ -88,31 +88,11 @@ static gboolean has_leader(gpointer deployment, GError **why_not) {
     return TRUE;
 }
 
-/* Until the store lists them, Patroni would not promote the standbys that PostgreSQL waits for. */
 static gboolean is_recorded(Deployment *deployment, GError **why_not) {
-    const PatroniConfig *config = patroni_config_of(deployment);
     g_autoptr(json_t) keys =
         patroni_store_read(patroni_lab_of(deployment)->store, deployment->site, why_not);
-    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
-    for (guint i = 0; keys && i < nodes->len; i++) {
-        g_autofree char *key = g_strconcat("members/", patroni_member_name(nodes->pdata[i]), NULL);
-        g_autoptr(json_t) member = patroni_store_parsed(keys, key);
-        g_autoptr(json_t) failsafe = patroni_store_parsed(keys, "failsafe");
-        if (g_strcmp0(json_text_at(member, "state"), "running") != 0 ||
-            (json_is_true(json_at(config->dynamic, "failsafe_mode")) &&
-             json_object_size(failsafe) < nodes->len))
-            return error_set(why_not, ERROR_FAILED, "the store does not list %s as running", key);
-    }
-    PatroniSynchronous due = patroni_synchronous(config, patroni_first_leader(config));
-    gboolean quorum = patroni_is_quorum(config->dynamic);
-    g_autoptr(json_t) sync = patroni_store_parsed(keys, "sync");
-    const char *listed = json_text_at(sync, "sync_standby");
-    g_auto(GStrv) names = g_strsplit(listed ? listed : "", ",", -1);
-    int voters = (int)g_strv_length(names);
-    return keys &&
-           ((voters == due.listed &&
-             (!quorum || json_integer_value(json_at(sync, "quorum")) == voters - due.needed)) ||
-            error_set(why_not, ERROR_FAILED, "the store's synchronous state has not settled"));
+    g_autoptr(json_t) names = patroni_member_names(deployment);
+    return keys && patroni_has_recorded(patroni_config_of(deployment), keys, names, why_not);
 }
 
 /* Patroni restarts each standby to give it a logical slot, which must not fall into the run. */

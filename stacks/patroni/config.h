@@ -71,5 +71,14 @@ Timers patroni_timers(const json_t *dynamic);
 /* Sets the deployment's remedies that are Patroni's own settings, from the `live` ones. */
 void patroni_find_remedies(Deployment *deployment, const PatroniConfig *config, const json_t *live);
 
+/* Where a user keeps the dynamic configuration: what --set has before its keys, and in words. */
+typedef struct {
+    const char *prefix, *words;
+} PatroniPlace;
+
+/* Those of them that an operator leaves to its user too: all but the watchdog and the timers. */
+void patroni_find_dynamic_remedies(Deployment *deployment, const PatroniPlace *place,
+                                   const PatroniConfig *config, const json_t *live);
+
 /* design.c: from the live dynamic configuration. */
 void patroni_declare_design(Deployment *deployment, const json_t *live);

@@ -5,16 +5,16 @@
 #include "stacks/patroni/api.h"
 #include "stacks/patroni/archive.h"
 #include "stacks/patroni/differences.h"
+#include "stacks/patroni/kube_store.h"
 #include "stacks/patroni/meaning.h"
 #include "stacks/patroni/reload.h"
 
 #define SCOPE "pglab"
 #define DEFAULT_IMAGE "ghcr.io/zalando/spilo-18:4.1-p2"
-#define OF_PATRONI "?labelSelector=application%3Dpatroni"
 
 typedef struct {
     PatroniConfig config;
-    gboolean endpoints; /* the keys are on Endpoints, not on ConfigMaps */
+    PatroniKube store;
     PodsClaims *asking;
 } PatroniPods;
 
@@ -30,14 +30,14 @@ static gboolean plan(Deployment *deployment, GError **error) {
     const char *const *stores = STRV("configmaps", "endpoints");
     if (store && !g_strv_contains(stores, store))
         return error_unknown(error, "--patroni-store", store, stores);
-    state->endpoints = !g_strcmp0(store, "endpoints");
+    state->store = (PatroniKube){SCOPE, !g_strcmp0(store, "endpoints"), "role"};
     if (!patroni_config_read(deployment, &state->config, error))
         return FALSE;
     if (state->config.store.members > 1 || state->config.store.chosen ||
         json_object_get(deployment->overrides, "etcd.on"))
         return error_set(error, ERROR_UNSUPPORTED, "Patroni has no etcd on the kind site") ||
                error_hint(error, "leave the etcd settings out, or use --site local");
-    patroni_note_kubernetes(deployment, state->endpoints);
+    patroni_note_kubernetes(deployment, state->store.endpoints);
     pods_plan(deployment, state->config.instances);
     return patroni_archive_plan(deployment, error);
 }
@@ -87,54 +87,19 @@ static gboolean examine(Deployment *deployment, GError **error) {
     return ok;
 }
 
-static const char *store_path(const Deployment *deployment) {
-    return ((PatroniPods *)deployment->state)->endpoints ? PODS_CORE "/endpoints" OF_PATRONI
-                                                         : PODS_CORE "/configmaps" OF_PATRONI;
+static const PatroniKube *store_of(const Deployment *deployment) {
+    return &((State *)deployment->state)->store;
 }
 
-/* Each of Patroni's keys is an object, and its value is that object's annotations. */
-static json_t *key_in(const json_t *keys, const char *name) {
-    return json_at(kube_find(keys, "metadata.name", name), "metadata.annotations");
-}
-
-static json_t *leader_key(const Deployment *deployment, const json_t *keys) {
-    return key_in(keys, ((PatroniPods *)deployment->state)->endpoints ? SCOPE : SCOPE "-leader");
-}
-
-/* Some annotations hold JSON. */
-static json_t *parsed(const json_t *annotations, const char *name) {
-    const char *text = json_text_at(annotations, name);
-    return text ? json_loads(text, 0, NULL) : NULL;
-}
-
-static char **synchronous_members(const json_t *keys) {
-    const char *listed = json_text_at(key_in(keys, SCOPE "-sync"), "sync_standby");
-    return g_strsplit(listed ? listed : "", ",", -1);
-}
-
-static void read_roles(const Deployment *deployment, const json_t *store, const json_t *pods,
+static void read_roles(const Deployment *deployment, const json_t *list, const json_t *pods,
                        Claims *claims) {
-    const json_t *keys = json_at(store, "items");
-    const char *leader = json_text_at(leader_key(deployment, keys), "leader");
-    g_auto(GStrv) synchronous = synchronous_members(keys);
-    size_t i;
-    json_t *pod;
-    json_array_foreach (pods, i, pod) {
-        Instance *instance = &claims->instances[i];
-        if (!kube_name(pod))
-            continue;
-        /* Each pod labels itself, so an isolated leader's label goes stale. */
-        instance->primary = !g_strcmp0(kube_label(pod, "role"), "master");
-        instance->synchronous = g_strv_contains((const char *const *)synchronous, kube_name(pod));
-        if (!g_strcmp0(kube_name(pod), leader))
-            claims->primary = instance->node;
-    }
+    patroni_kube_roles(store_of(deployment), list, pods, claims);
 }
 
 static void claims(Deployment *deployment) {
     PatroniPods *state = deployment->state;
     if (!state->asking)
-        state->asking = pods_claims_new(deployment, store_path(deployment), read_roles);
+        state->asking = pods_claims_new(deployment, patroni_kube_path(store_of(deployment)), read_roles);
     pods_claims_begin(state->asking);
 }
 
@@ -142,7 +107,7 @@ static json_t *member_config(const PatroniPods *state) {
     g_autoptr(Yaml) shipped = yaml_load_named("file", "stacks/patroni", "kube-member", NULL);
     g_autoptr(json_t) config = yaml_to_json(shipped);
     json_put(config, "bootstrap.dcs", json_incref(state->config.dynamic));
-    json_put(config, "kubernetes.use_endpoints", json_boolean(state->endpoints));
+    json_put(config, "kubernetes.use_endpoints", json_boolean(state->store.endpoints));
     g_autofree char *text = yaml_from_json(config);
     return json_pack("{ss ss s{ss} s{ss}}", "apiVersion", "v1", "kind", "ConfigMap", "metadata",
                      "name", "patroni", "data", "patroni.yml", text);
@@ -165,7 +130,7 @@ static gboolean create_objects(Deployment *deployment, const char *password, GEr
     json_put(pod, "securityContext", json_pack("{si si}", "runAsUser", uid, "runAsGroup", gid));
     json_put(json_array_get(json_at(pod, "containers"), 0), "image", json_text(image));
     /* The leader then writes the Service's address together with its lock. */
-    if (state->endpoints)
+    if (state->store.endpoints)
         json_object_del(json_at(kube_find(objects, "kind", "Service"), "spec"), "selector");
     json_array_insert_new(objects, 0, member_config(state));
     json_array_insert_new(objects, 0,
@@ -174,19 +139,12 @@ static gboolean create_objects(Deployment *deployment, const char *password, GEr
     return kube_apply_all(pods_kube(deployment), objects, PODS_NAMESPACE, error);
 }
 
-static gboolean members_run(gpointer data, GError **why_not) {
+static gboolean tells_release(gpointer data, GError **why_not) {
     Deployment *deployment = data;
-    g_autoptr(json_t) pods = pods_instances(deployment, why_not);
-    size_t i;
-    json_t *pod;
-    json_array_foreach (pods, i, pod) {
-        g_autoptr(json_t) status = parsed(json_at(pod, "metadata.annotations"), "status");
-        if (g_strcmp0(json_text_at(status, "state"), "running") != 0 ||
-            !json_text_at(status, "version"))
-            return error_set(why_not, ERROR_FAILED, "the member on n%zu is not running", i + 1);
-        json_object_set(deployment->versions, "patroni", json_at(status, "version"));
-    }
-    return pods != NULL;
+    g_autoptr(json_t) names = NULL;
+    g_autoptr(json_t) keys = patroni_kube_read(deployment, store_of(deployment), &names, why_not);
+    return keys && (json_text_at(deployment->versions, "patroni") ||
+                    error_set(why_not, ERROR_FAILED, "the member on n1 is not running"));
 }
 
 static gboolean check_release(const Deployment *deployment, GError **error) {
@@ -203,26 +161,11 @@ static gboolean converged(Deployment *deployment, GError **why_not) {
     return pods_ready(deployment, why_not) && patroni_converged(deployment, why_not);
 }
 
-/* Until the store lists them, Patroni would not promote the standbys that PostgreSQL waits for. */
-static gboolean has_settled(gpointer data, GError **why_not) {
-    Deployment *deployment = data;
-    const PatroniConfig *config = patroni_config_of(deployment);
-    g_autoptr(json_t) keys =
-        kube_list(pods_kube(deployment), store_path(deployment), SECONDS(10), why_not);
-    if (!keys || !converged(deployment, why_not))
-        return FALSE;
-    g_auto(GStrv) names = synchronous_members(keys);
-    const char *quorum = json_text_at(key_in(keys, SCOPE "-sync"), "quorum");
-    int voters = (int)g_strv_length(names);
-    int needed = MIN(patroni_synchronous_count(config->dynamic), config->instances - 1);
-    gboolean settled = patroni_is_quorum(config->dynamic)
-                           ? voters == config->instances - 1 &&
-                                 g_ascii_strtoll(quorum ? quorum : "0", NULL, 10) == voters - needed
-                           : voters == needed;
-    g_autoptr(json_t) failsafe = parsed(leader_key(deployment, keys), "failsafe");
-    if (json_is_true(json_at(config->dynamic, "failsafe_mode")))
-        settled &= (int)json_object_size(failsafe) >= config->instances;
-    return settled || error_set(why_not, ERROR_FAILED, "the synchronous state has not settled");
+static gboolean has_settled(gpointer deployment, GError **why_not) {
+    g_autoptr(json_t) names = NULL;
+    g_autoptr(json_t) keys = patroni_kube_read(deployment, store_of(deployment), &names, why_not);
+    return keys && patroni_has_recorded(patroni_config_of(deployment), keys, names, why_not) &&
+           converged(deployment, why_not);
 }
 
 static gboolean create_login(Deployment *deployment, GError **error) {
@@ -243,15 +186,14 @@ static gboolean deploy(Deployment *deployment, GError **error) {
     g_autofree char *password = pods_new_password();
     deployment->admin = g_strdup_printf("user=postgres password=%s dbname=postgres", password);
     return pods_begin(deployment, error) && create_objects(deployment, password, error) &&
-           kube_wait(kube, PODS_NAMESPACE, "Patroni's members", members_run, deployment,
+           kube_wait(kube, PODS_NAMESPACE, "Patroni's members", tells_release, deployment,
                      PODS_START_TIMEOUT, error) &&
            check_release(deployment, error) &&
-           kube_wait(kube, PODS_NAMESPACE, "replication", has_settled, deployment, SECONDS(180),
+           kube_wait(kube, PODS_NAMESPACE, "replication", has_settled, deployment, PODS_START_TIMEOUT,
                      error) &&
            create_login(deployment, error) && pods_use_service(deployment, SCOPE, error);
 }
 
-/* The Service goes on leading to an isolated leader until Kubernetes gives up on its node. */
 static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,
                               GError **error) {
     Micros node_grace = 0;
@@ -261,15 +203,14 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     json_put(
         settings, "store",
         json_string(((PatroniPods *)deployment->state)->endpoints ? "endpoints" : "configmaps"));
-    timers->horizon = MAX(timers->horizon, node_grace + SECONDS(15));
-    timers->recovery += SECONDS(60);
+    patroni_kube_timers(timers, node_grace);
     return TRUE;
 }
 
 static void collect(Deployment *deployment) {
     pods_collect(deployment);
     if (pods_begun(deployment))
-        pods_save_objects(deployment, "patroni-keys", store_path(deployment));
+        pods_save_objects(deployment, "patroni-keys", patroni_kube_path(store_of(deployment)));
 }
 
 static void destroy(Deployment *deployment, gboolean keep) {

@@ -5,20 +5,6 @@
 
 #define WATCH_TIMEOUT SECONDS(60)
 
-static void read_roles(const Deployment *deployment, const json_t *keys, Claims *claims) {
-    g_autoptr(json_t) sync = patroni_store_parsed(keys, "sync");
-    g_auto(GStrv) synchronous = g_strsplit(json_text_at(sync, "sync_standby") ?: "", ",", -1);
-    claims_init(claims, deployment);
-    for (int i = 0; i < claims->count; i++) {
-        Instance *instance = &claims->instances[i];
-        const char *name = patroni_member_name(instance->node);
-        instance->primary = g_strcmp0(json_text_at(keys, "leader"), name) == 0;
-        instance->synchronous = g_strv_contains((const char *const *)synchronous, name);
-        if (instance->primary)
-            claims->primary = instance->node;
-    }
-}
-
 static void on_watch_end(json_t *result G_GNUC_UNUSED, const GError *error G_GNUC_UNUSED,
                          gpointer watch) {
     *(Call **)watch = NULL;
@@ -55,7 +41,9 @@ static void answer_claims(const json_t *replies, const GError *error, gpointer d
     }
     Claims claims;
     g_autoptr(json_t) keys = store->values(newest);
-    read_roles(deployment, keys, &claims);
+    g_autoptr(json_t) names = patroni_member_names(deployment);
+    claims_init(&claims, deployment);
+    patroni_read_roles(keys, names, &claims);
     g_autoptr(GPtrArray) members = site_controls(deployment->site);
     json_array_foreach (replies, i, reply) {
         if (json_is_null(reply))

@@ -41,6 +41,14 @@ const char *patroni_member_name(const Node *node) {
     return node->alias ?: node->name;
 }
 
+json_t *patroni_member_names(const Deployment *deployment) {
+    g_autoptr(GPtrArray) nodes = site_databases(deployment->site);
+    json_t *names = json_array();
+    for (guint i = 0; i < nodes->len; i++)
+        json_array_append_new(names, json_text(patroni_member_name(nodes->pdata[i])));
+    return names;
+}
+
 static void mention(GPtrArray *names, const char *name) {
     if (name && *name && !is_lab_name(name) && !g_str_equal(name, PATRONI_HIDDEN) &&
         !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))

@@ -17,6 +17,9 @@ int patroni_member_index(const PatroniConfig *config, const char *name);
 /* Its name in Patroni. */
 const char *patroni_member_name(const Node *node);
 
+/* Those of all the database nodes, as an array. */
+json_t *patroni_member_names(const Deployment *deployment);
+
 gboolean patroni_member_may_lead(const PatroniConfig *config, int member);
 
 /* How many may. */

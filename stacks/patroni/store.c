@@ -61,8 +61,3 @@ char *patroni_store_decode(const json_t *entry, const char *field) {
     g_autofree guchar *bytes = g_base64_decode(json_text_at(entry, field) ?: "", &length);
     return g_strndup((const char *)bytes, length);
 }
-
-json_t *patroni_store_parsed(const json_t *keys, const char *key) {
-    const char *text = json_string_value(json_object_get(keys, key));
-    return text ? json_loads(text, 0, NULL) : NULL;
-}

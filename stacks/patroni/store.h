@@ -2,8 +2,8 @@
  * the cluster's keys from it. */
 #pragma once
 
-#include "stacks/patroni/config.h"
 #include "stacks/patroni/install.h"
+#include "stacks/patroni/state.h"
 #include "stacks/poll.h"
 
 #define PATRONI_SCOPE "pglab"
@@ -67,6 +67,3 @@ gboolean patroni_store_put(const Store *store, Node *member, const char *key, co
 
 /* The text that the base64 at `field` stands for. */
 char *patroni_store_decode(const json_t *entry, const char *field);
-
-/* One of the values, as the JSON that it holds; or NULL. */
-json_t *patroni_store_parsed(const json_t *keys, const char *key);
