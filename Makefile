@@ -73,8 +73,8 @@ $(BUILD)/libpglab.a: $(OBJECTS)
 export SCENARIO LAB_STACK HOLD RUN
 run: $(PGLAB)
 	@stack=$${LAB_STACK:-cnpg}; site=kind; \
-	case $$stack in cnpg | patroni | rupg) $(PGLAB) kind status >/dev/null 2>&1 ;; *) false ;; esac || \
-		{ stack=$${LAB_STACK:-patroni}; [ "$$stack" = cnpg ] || site=local; }; \
+	case $$stack in cnpg | pgo | patroni | rupg) $(PGLAB) kind status >/dev/null 2>&1 ;; *) false ;; esac || \
+		{ stack=$${LAB_STACK:-patroni}; case $$stack in cnpg | pgo) ;; *) site=local ;; esac; }; \
 	[ $$site = kind ] || scripts/install-packages scripts/packages/lab.txt \
 		$(wildcard scripts/packages/stack-$(LAB_STACK).txt) || exit; \
 	exec $(PGLAB) run "$${SCENARIO:-async01-baseline}" --stack "$$stack" --site $$site \

@@ -7,8 +7,8 @@
 #include "kind/site.h"
 #include "lab/command.h"
 #include "lab/options.h"
-#include "stacks/cnpg/operator.h"
-#include "stacks/stack.h"
+#include "stacks/operator/install.h"
+#include "stacks/operator/operator.h"
 
 static const Option up_options[] = {
     {"workers", "N", "How many workers a new cluster has (default: 5)"},
@@ -19,7 +19,8 @@ static const Option up_options[] = {
 
 typedef struct {
     const char *name;
-    gboolean takes_files;
+    int most;           /* arguments; if any, at least one */
+    const char *takes;  /* them, in words */
     gboolean exclusive; /* waits for a run that has the cluster */
     KindAction act;
 } Verb;
@@ -51,13 +52,25 @@ static gboolean up(KindCluster *cluster, GError **error) {
     return TRUE;
 }
 
-static gboolean install_cnpg(KindCluster *cluster, GError **error) {
-    g_autofree char *image = cnpg_operator_install(cluster, cluster->options, error)
-                                 ? cnpg_operator_image(cluster->kube, error)
-                                 : NULL;
+static gboolean install_one(KindCluster *cluster, const char *name, GError **error) {
+    const Stack *stack = stack_find(name, "kind", error);
+    const Operator *op = stack ? operator_of(stack) : NULL;
+    if (!op)
+        return stack && error_set(error, ERROR_INPUT, "the stack %s has no operator", name);
+    g_autofree char *image =
+        operator_install(op, cluster, error) ? operator_image(op, cluster->kube, error) : NULL;
     if (image)
         progress_say("The operator %s runs on the control plane", image);
     return image != NULL;
+}
+
+static gboolean install(KindCluster *cluster, GError **error) {
+    g_auto(GStrv) names = json_to_strv(json_at(cluster->options, "arguments"));
+    return install_one(cluster, *names, error);
+}
+
+static gboolean install_cnpg(KindCluster *cluster, GError **error) {
+    return install_one(cluster, "cnpg", error);
 }
 
 static gboolean client_image(KindCluster *cluster G_GNUC_UNUSED, GError **error) {
@@ -70,7 +83,7 @@ static gboolean client_image(KindCluster *cluster G_GNUC_UNUSED, GError **error)
 }
 
 static gboolean load(KindCluster *cluster, GError **error) {
-    g_auto(GStrv) archives = json_to_strv(json_at(cluster->options, "archives"));
+    g_auto(GStrv) archives = json_to_strv(json_at(cluster->options, "arguments"));
     for (char **file = archives; *file; file++) {
         progress_say("Loading %s", *file);
         if (!kind_cluster_load(cluster, *file, error))
@@ -97,13 +110,14 @@ static gboolean status(KindCluster *cluster, GError **error) {
 
 /* The last is not for people to call. */
 static const Verb verbs[] = {
-    {"up", FALSE, TRUE, up},
-    {"install-cnpg", FALSE, TRUE, install_cnpg},
-    {"client-image", FALSE, FALSE, client_image},
-    {"load", TRUE, FALSE, load},
-    {"status", FALSE, FALSE, status},
-    {"down", FALSE, TRUE, down},
-    {"guard", FALSE, FALSE, kind_site_guard},
+    {"up", 0, NULL, TRUE, up},
+    {"install", 1, "an operator: its stack's name, or its description", TRUE, install},
+    {"install-cnpg", 0, NULL, TRUE, install_cnpg},
+    {"client-image", 0, NULL, FALSE, client_image},
+    {"load", G_MAXINT, "one or more image archives", FALSE, load},
+    {"status", 0, NULL, FALSE, status},
+    {"down", 0, NULL, TRUE, down},
+    {"guard", 0, NULL, FALSE, kind_site_guard},
 };
 
 static const Verb *find_verb(int argc, char **argv, GError **error) {
@@ -112,10 +126,10 @@ static const Verb *find_verb(int argc, char **argv, GError **error) {
         known[i] = i + 1 < G_N_ELEMENTS(verbs) ? verbs[i].name : NULL;
         if (!g_str_equal(verbs[i].name, argv[1]))
             continue;
-        if (verbs[i].takes_files == (argc > 2))
+        if (argc - 2 >= MIN(verbs[i].most, 1) && argc - 2 <= verbs[i].most)
             return &verbs[i];
         error_set(error, ERROR_INPUT, "kind %s takes %s", argv[1],
-                  verbs[i].takes_files ? "one or more image archives" : "only options");
+                  verbs[i].takes ?: "only options");
         return NULL;
     }
     error_unknown(error, "verb", argv[1], known);
@@ -124,11 +138,11 @@ static const Verb *find_verb(int argc, char **argv, GError **error) {
 
 static ExitStatus run(const Command *self, int argc, char **argv, GError **error) {
     g_autoptr(json_t) options = json_object();
-    const Option *const tables[] = {kind_options, up_options, cnpg_operator_options, NULL};
+    const Option *const tables[] = {kind_options, up_options, operator_install_options, NULL};
     g_autofree GOptionEntry *entries = option_entries(NULL, tables, options);
     if (!command_parse_into(self, entries, options, 1, G_MAXINT, &argc, &argv, error))
         return STATUS_BAD_INPUT;
-    json_put(options, "archives", json_from_strv((const char *const *)argv + 2));
+    json_put(options, "arguments", json_from_strv((const char *const *)argv + 2));
     const Verb *verb = find_verb(argc, argv, error);
     g_autoptr(KindCluster) cluster = verb ? kind_cluster_find(options, error) : NULL;
     gboolean done = cluster && (verb->exclusive ? kind_cluster_with_lock(cluster, verb->act, error)
@@ -138,11 +152,12 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
 
 const Command command_kind = {
     .name = "kind",
-    .arguments = "VERB [ARCHIVE...]",
+    .arguments = "VERB [OPERATOR | ARCHIVE...]",
     .summary = "Make, fill and remove the lab's Kubernetes cluster",
     .details = "Verbs:\n"
                "  up            make the cluster, unless it is there\n"
-               "  install-cnpg  install the CloudNativePG operator\n"
+               "  install       install an operator: cnpg, pgo, or one that a file describes\n"
+               "  install-cnpg  the same as 'install cnpg'\n"
                "  client-image  build the agents' image from this binary; a run does so too\n"
                "  load          put the images of `docker save` archives on every node\n"
                "  status        exit 0 only if the cluster is up\n"

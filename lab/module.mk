@@ -5,7 +5,7 @@ MATRIX_IMAGE ?= pglab-matrix:$(VERSION)
 
 .PHONY: matrix matrix-image
 matrix: $(PGLAB)
-	@[ "$$LAB_STACK" = cnpg ] || scripts/install-packages scripts/packages/lab.txt \
+	@[ -f "stacks/$$LAB_STACK/operator.yaml" ] || scripts/install-packages scripts/packages/lab.txt \
 		$(wildcard scripts/packages/stack-$(LAB_STACK).txt)
 	@exec $(PGLAB) matrix "$${MATRIX:-$${LAB_STACK:-patroni}}" $(ARGS)
 

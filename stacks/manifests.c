@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/file.h"
+#include "common/text.h"
 
 static void add_objects(GPtrArray *objects, const Yaml *document) {
     const Yaml *items = yaml_get(document, "items");
@@ -41,4 +42,44 @@ const char *manifest_text(const Yaml *object, const char *path) {
 gboolean manifest_is(const Yaml *object, const char *group, const char *kind) {
     return g_strcmp0(manifest_text(object, "kind"), kind) == 0 &&
            g_str_has_prefix(manifest_text(object, "apiVersion") ?: group, group);
+}
+
+char *manifest_name(const Yaml *object) {
+    const char *space = manifest_text(object, "metadata.namespace");
+    return g_strconcat(space ?: "", space ? "/" : "", manifest_text(object, "metadata.name"), NULL);
+}
+
+gboolean manifest_is_called(const Yaml *object, const char *name) {
+    g_autofree char *whole = manifest_name(object);
+    return g_str_equal(name, whole) || g_strcmp0(name, manifest_text(object, "metadata.name")) == 0;
+}
+
+gboolean manifest_kind_decides(const char *kind) {
+    return g_strv_contains(STRV("Pooler", "NetworkPolicy", "PodDisruptionBudget"), kind);
+}
+
+json_t *manifest_hidden(const Yaml *node, const char *const *telling) {
+    if (node->kind == YAML_SCALAR)
+        return json_string("***");
+    json_t *shape = node->kind == YAML_LIST ? json_array() : json_object();
+    for (guint i = 0; i < node->count; i++) {
+        const Yaml *item = node->items[i];
+        if (!node->keys)
+            json_array_append_new(shape, manifest_hidden(item, telling));
+        else if (item->text && g_strv_contains(telling, node->keys[i]->text))
+            json_object_set_new(shape, node->keys[i]->text, yaml_to_json(item));
+        else
+            json_object_set_new(shape, node->keys[i]->text, manifest_hidden(item, telling));
+    }
+    return shape;
+}
+
+json_t *manifest_heading(const Yaml *object) {
+    json_t *heading = json_object();
+    for (const char *const *path =
+             STRV("apiVersion", "kind", "metadata.name", "metadata.namespace");
+         *path; path++)
+        if (manifest_text(object, *path))
+            json_put(heading, *path, json_text(manifest_text(object, *path)));
+    return heading;
 }

@@ -228,8 +228,8 @@ struct Stack {
 /* NULL-ended. */
 const Stack *const *stack_table(void);
 
-/* `name` is a row's name, or a YAML file that describes a server. With a NULL `site`, the first row
- * of that name. */
+/* `name` is a row's name, or a YAML file that describes a server or an operator. With a NULL
+ * `site`, the first row of that name. */
 const Stack *stack_find(const char *name, const char *site, GError **error);
 
 /* The name of the stack whose manifests one of these files or folders has, or NULL. */

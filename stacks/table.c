@@ -2,16 +2,17 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "stacks/cluster.h"
+#include "stacks/cnpg/cnpg.h"
 #include "stacks/described/described.h"
 #include "stacks/manifests.h"
+#include "stacks/operator/operator.h"
 
-extern const Stack stack_patroni_local, stack_patroni_kube, stack_cnpg, stack_postgres,
-    stack_repmgr, stack_pg_auto_failover, stack_planted;
+extern const Stack stack_patroni_local, stack_patroni_kube, stack_postgres, stack_repmgr,
+    stack_pg_auto_failover, stack_planted;
 
 static const Stack *const rows[] = {
     &stack_patroni_local,
     &stack_patroni_kube,
-    &stack_cnpg,
     &stack_repmgr,
     &stack_pg_auto_failover,
     &stack_postgres,
@@ -19,11 +20,41 @@ static const Stack *const rows[] = {
     /* Shipped descriptions. */
     &described_rupg_local.stack,
     &described_rupg_kind.stack,
-    NULL,
 };
 
+/* A shipped operator needs no row: it is a folder with an operator.yaml. */
+static void add_operators(GPtrArray *table) {
+    g_auto(GStrv) folders = shipped_list("stacks", "/");
+    for (char **name = folders; *name; name++) {
+        Stack *stack = operator_stack_shipped(*name);
+        if (stack && g_str_equal(*name, "cnpg"))
+            cnpg_extend(stack);
+        if (stack)
+            g_ptr_array_add(table, stack);
+    }
+}
+
 const Stack *const *stack_table(void) {
-    return rows;
+    static GPtrArray *table;
+    if (!table) {
+        table = g_ptr_array_new();
+        for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+            g_ptr_array_add(table, (gpointer)rows[i]);
+        add_operators(table);
+        g_ptr_array_add(table, NULL);
+    }
+    return (const Stack *const *)table->pdata;
+}
+
+static const Stack *load(const char *path, const char *site, GError **error) {
+    g_autoptr(Yaml) root = yaml_load(path, error);
+    if (!yaml_get(root, "operator"))
+        return root ? described_load(root, site, error) : NULL;
+    if (!site || g_str_equal(site, "kind"))
+        return operator_stack_new(root, path, error);
+    error_set(error, ERROR_UNSUPPORTED, "an operator does not run on the site '%s'", site);
+    error_hint(error, "use --site kind");
+    return NULL;
 }
 
 const Stack *stack_find(const char *name, const char *site, GError **error) {
@@ -46,7 +77,7 @@ const Stack *stack_find(const char *name, const char *site, GError **error) {
         return NULL;
     }
     if (strpbrk(name, "/.") || g_file_test(name, G_FILE_TEST_IS_REGULAR))
-        return described_load(name, site, error);
+        return load(name, site, error);
     g_ptr_array_add(names, NULL);
     error_unknown(error, "stack", name, (const char *const *)names->pdata);
     return NULL;

@@ -4,8 +4,6 @@
 #include "stacks/cnpg/files.h"
 #include "stacks/manifests.h"
 
-#define HIDDEN "***"
-
 /* The other fields that are left out change no verdict. */
 static const Difference known[] = {
     {"affinity", "is your own placement", "has each instance on a worker of its own", FALSE},
@@ -21,10 +19,6 @@ static const Difference known[] = {
 
 /* Of what is left out, the scalars at these keys decide what the lab does, and are no secret. */
 static const char *const telling[] = {"topologyKey", "isWALArchiver", "enabled", "major", NULL};
-
-/* Objects that change what a failure does. */
-static const char *const deciding_kinds[] = {"Pooler", "NetworkPolicy", "PodDisruptionBudget",
-                                             NULL};
 
 static void note(Deployment *deployment, const char *prefix, Difference difference) {
     g_autofree char *key = g_strconcat(prefix, difference.key, NULL);
@@ -95,45 +89,20 @@ static void note_annotations(Deployment *deployment, const CnpgFiles *files) {
     }
 }
 
-static json_t *hidden(const Yaml *node) {
-    if (node->kind == YAML_SCALAR)
-        return json_string(HIDDEN);
-    json_t *shape = node->kind == YAML_LIST ? json_array() : json_object();
-    for (guint i = 0; i < node->count; i++) {
-        const Yaml *item = node->items[i];
-        if (!node->keys)
-            json_array_append_new(shape, hidden(item));
-        else if (item->text && g_strv_contains(telling, node->keys[i]->text))
-            json_object_set_new(shape, node->keys[i]->text, yaml_to_json(item));
-        else
-            json_object_set_new(shape, node->keys[i]->text, hidden(item));
-    }
-    return shape;
-}
-
-static json_t *heading_of(const Yaml *object) {
-    json_t *heading = json_object();
-    for (const char *const *path =
-             STRV("apiVersion", "kind", "metadata.name", "metadata.namespace");
-         *path; path++)
-        if (manifest_text(object, *path))
-            json_put(heading, *path, json_text(manifest_text(object, *path)));
-    return heading;
-}
-
 /* An annotation may hold a whole earlier manifest. */
 static void keep_cluster(const CnpgFiles *files, json_t *kept) {
     const Yaml *spec = yaml_get(files->cluster, "spec");
     const Yaml *annotations = manifest_at(files->cluster, "metadata.annotations");
     if (annotations && annotations->keys) {
-        json_put(kept, "metadata.annotations", hidden(annotations));
+        json_put(kept, "metadata.annotations", manifest_hidden(annotations, telling));
         json_object_update(json_at(kept, "metadata.annotations"), files->annotations);
     }
     json_put(kept, "spec", yaml_to_json(spec));
     for (size_t i = 0; i < json_array_size(files->left_out); i++) {
         const char *field = json_string_value(json_array_get(files->left_out, i));
         if (!g_str_equal(field, "imageCatalogRef"))
-            json_put(json_at(kept, "spec"), field, hidden(manifest_at(spec, field)));
+            json_put(json_at(kept, "spec"), field,
+                     manifest_hidden(manifest_at(spec, field), telling));
     }
 }
 
@@ -144,7 +113,7 @@ static void keep_rest(Deployment *deployment, const char *prefix, const Yaml *gi
         if (json_object_get(lab, key))
             continue;
         note(deployment, prefix, (Difference){key, "is set", "is left out", FALSE});
-        json_object_set_new(lab, key, hidden(given->items[i]));
+        json_object_set_new(lab, key, manifest_hidden(given->items[i], telling));
     }
 }
 
@@ -170,7 +139,7 @@ static void note_objects(Deployment *deployment, const CnpgFiles *files) {
     deployment->kept_files = json_array();
     for (guint i = 0; (object = cluster_file(deployment, i)); i++) {
         const char *kind = manifest_text(object, "kind") ?: "a document without a kind";
-        json_t *kept = heading_of(object);
+        json_t *kept = manifest_heading(object);
         json_array_append_new(deployment->kept_files, kept);
         if (object == files->cluster)
             keep_cluster(files, kept);
@@ -181,7 +150,7 @@ static void note_objects(Deployment *deployment, const CnpgFiles *files) {
         else if (g_hash_table_add(kinds, (char *)kind))
             note(deployment, "",
                  (Difference){kind, "is among your files", "is left out",
-                              g_strv_contains(deciding_kinds, kind) &&
+                              manifest_kind_decides(kind) &&
                                   !(files->pooler && g_str_equal(kind, "Pooler"))});
     }
 }

@@ -4,9 +4,8 @@
 #include "common/text.h"
 #include "stacks/cluster.h"
 #include "stacks/cnpg/spec.h"
-#include "stacks/kube/pods.h"
 #include "stacks/manifests.h"
-#include "stacks/zones.h"
+#include "stacks/operator/operator.h"
 
 /* The kind of image that has Barman Cloud. */
 #define IMAGE_OF_MAJOR "ghcr.io/cloudnative-pg/postgresql:%d-system-trixie"
@@ -22,64 +21,6 @@ static const char *const kept_annotations[][2] = {
     {"cnpg.io/skipWalArchiving", NULL},
     {"cnpg.io/validation", NULL},
 };
-
-static const char *name_of(Deployment *deployment, const Yaml *object) {
-    const char *space = manifest_text(object, "metadata.namespace");
-    return arena_printf(deployment_arena(deployment), "%s%s%s", space ?: "", space ? "/" : "",
-                        manifest_text(object, "metadata.name") ?: "");
-}
-
-static gboolean is_called(Deployment *deployment, const Yaml *object, const char *name) {
-    return g_str_equal(name, name_of(deployment, object)) ||
-           g_strcmp0(name, manifest_text(object, "metadata.name")) == 0;
-}
-
-static const Yaml *find_cluster(Deployment *deployment, GError **error) {
-    const char *wanted = json_at(deployment->overrides, "cluster")
-                             ? cluster_override(deployment, "cluster")->text
-                             : NULL;
-    g_autoptr(GString) names = g_string_new(NULL);
-    const Yaml *object = NULL, *found = NULL;
-    int count = 0;
-    for (guint i = 0; (object = cluster_file(deployment, i)); i++) {
-        if (!manifest_is(object, CNPG_GROUP, "Cluster"))
-            continue;
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "", name_of(deployment, object));
-        if (!wanted || is_called(deployment, object, wanted)) {
-            found = object;
-            count++;
-        }
-    }
-    if (count == 1)
-        return found;
-    if (!count && !names->len) {
-        yaml_error(deployment->cluster, error, "there is no CloudNativePG Cluster here");
-        error_hint(error, "give the manifest with 'kind: Cluster' too, or choose another --stack");
-        return NULL;
-    }
-    if (count)
-        yaml_error(found, error, "this is one of %d Clusters, and a run tests one", count);
-    else
-        error_set(error, ERROR_INPUT, "--set cluster: there is no Cluster '%.60s'", wanted);
-    error_hint(error, "choose with --set cluster=NAME, of: %.400s", names->str);
-    return NULL;
-}
-
-static gboolean is_lab_key(const char *key) {
-    return g_strv_contains(STRV("cluster", "pooler", "archive", ZONE_LATENCY_KEY), key) ||
-           g_str_has_prefix(key, "nodes.");
-}
-
-/* By their keys below `spec`. */
-static json_t *spec_overrides(const Deployment *deployment) {
-    json_t *overrides = json_object(), *value = NULL;
-    const char *key = NULL;
-    json_object_foreach (deployment->overrides, key, value)
-        if (!is_lab_key(key))
-            json_object_set(overrides, key + (g_str_has_prefix(key, "spec.") ? strlen("spec.") : 0),
-                            value);
-    return overrides;
-}
 
 static gboolean read_switch(Deployment *deployment, const char *key, gboolean *on, GError **error) {
     return !json_at(deployment->overrides, key) ||
@@ -126,7 +67,7 @@ static const Yaml *find_catalog(Deployment *deployment, const Yaml *reference) {
     const char *kind = manifest_text(reference, "kind"), *name = manifest_text(reference, "name");
     const Yaml *object = NULL;
     for (guint i = 0; kind && name && (object = cluster_file(deployment, i)); i++)
-        if (manifest_is(object, CNPG_GROUP, kind) && is_called(deployment, object, name))
+        if (manifest_is(object, CNPG_GROUP, kind) && manifest_is_called(object, name))
             return object;
     return NULL;
 }
@@ -210,8 +151,9 @@ static void spread_over_zones(Deployment *deployment, const Yaml *spec) {
 }
 
 gboolean cnpg_files_read(Deployment *deployment, CnpgFiles *files, GError **error) {
-    g_autoptr(json_t) overrides = spec_overrides(deployment);
-    *files = (CnpgFiles){.cluster = find_cluster(deployment, error), .left_out = json_array()};
+    g_autoptr(json_t) overrides = operator_overrides(deployment, STRV("pooler", "archive"));
+    *files =
+        (CnpgFiles){.cluster = operator_find_cluster(deployment, error), .left_out = json_array()};
     if (!files->cluster ||
         !(files->spec = cnpg_spec(files->cluster, overrides, files->left_out, error)))
         return FALSE;

@@ -165,13 +165,14 @@ json_t *cnpg_spec(const Yaml *manifest, const json_t *overrides, json_t *left_ou
     return check_counts(manifest, spec, error) ? g_steal_pointer(&spec) : NULL;
 }
 
-int cnpg_spec_synchronous(const json_t *spec) {
-    return number_at(spec, "postgresql.synchronous.number", number_at(spec, "minSyncReplicas", 0));
-}
-
 int cnpg_spec_smart_shutdown(const json_t *spec) {
     int smart = number_at(spec, "smartShutdownTimeout", 180);
     return number_at(spec, "stopDelay", 1800) > smart ? smart : 0;
+}
+
+void cnpg_spec_make_effective(json_t *cluster) {
+    json_put(cluster, "spec.smartShutdownTimeout",
+             json_integer(cnpg_spec_smart_shutdown(json_at(cluster, "spec"))));
 }
 
 /* The operator adds defaults, and leaves out what is false or zero. */
@@ -202,28 +203,4 @@ gboolean cnpg_spec_settings(const json_t *asked, const json_t *live, json_t *set
             json_put(settings, deciding[i], json_deep_copy(value));
     }
     return TRUE;
-}
-
-/* Two chains run side by side. An isolated primary fails its liveness probe and then shuts down,
- * smartly at first. The operator learns that the node is gone, may wait 30 s for its status, and
- * then the successor waits out the primary's lease and its own WAL receiver. When a fault
- * ends, a last probe may still fail, and the node may be called not ready until its next heartbeat.
- */
-Timers cnpg_spec_timers(const json_t *live, Micros node_grace) {
-    enum { SLACK = 15, PROMOTION = 45, HEARTBEAT = 10 };
-    int period = number_at(live, "probes.liveness.periodSeconds", 10);
-    int liveness = period * number_at(live, "probes.liveness.failureThreshold", 0);
-    if (liveness == 0)
-        liveness = number_at(live, "livenessProbeTimeout", 3 * period);
-    int smart = cnpg_spec_smart_shutdown(live);
-    int promotion = number_at(live, "failoverDelay", 0) +
-                    number_at(live, "primaryLease.leaseDurationSeconds", 15) + PROMOTION;
-    Micros horizon = MAX(SECONDS(liveness + smart), node_grace + SECONDS(promotion));
-    return (Timers){
-        .horizon = horizon + SECONDS(SLACK),
-        .notice = MAX(SECONDS(liveness + period), node_grace) +
-                  SECONDS(number_at(live, "failoverDelay", 0) + SLACK),
-        .loop = SECONDS(period),
-        .settle = SECONDS(MAX(period, HEARTBEAT) + number_at(live, "failoverDelay", 0) + SLACK),
-        .recovery = SECONDS(smart) + SECONDS(240)};
 }

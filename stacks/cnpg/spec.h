@@ -8,9 +8,6 @@
  * its memory is fitted to the lab. */
 json_t *cnpg_spec(const Yaml *manifest, const json_t *overrides, json_t *left_out, GError **error);
 
-/* How many standbys a commit must wait for. */
-int cnpg_spec_synchronous(const json_t *spec);
-
 /* How many seconds a stopping instance lets open sessions go on. */
 int cnpg_spec_smart_shutdown(const json_t *spec);
 
@@ -19,8 +16,8 @@ int cnpg_spec_smart_shutdown(const json_t *spec);
 gboolean cnpg_spec_settings(const json_t *asked, const json_t *live, json_t *settings,
                             GError **error);
 
-/* `node_grace` is how long Kubernetes takes to give up on a node. */
-Timers cnpg_spec_timers(const json_t *live, Micros node_grace);
+/* Makes a Cluster's smartShutdownTimeout the one that takes effect, for the timers. */
+void cnpg_spec_make_effective(json_t *cluster);
 
 /* Sets the deployment's remedies that are the operator's own settings, from the `live` spec. */
 void cnpg_find_remedies(Deployment *deployment, const json_t *live);

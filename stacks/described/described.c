@@ -6,17 +6,16 @@
 /* A user's file borrows everything but its name from the shipped row of the same site. */
 static const DescribedStack *const models[] = {&described_rupg_local, &described_rupg_kind};
 
-const Stack *described_load(const char *path, const char *site, GError **error) {
+const Stack *described_load(const Yaml *root, const char *site, GError **error) {
     static GSList *loaded;
-    g_autoptr(Yaml) root = yaml_load(path, error);
-    g_autoptr(Description) description = root ? description_new(root, error) : NULL;
+    g_autoptr(Description) description = description_new(root, error);
     if (!description)
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
         if (site && !g_str_equal(site, models[i]->stack.site))
             continue;
         DescribedStack *described = g_memdup2(models[i], sizeof *described);
-        described->root = g_steal_pointer(&root);
+        described->root = yaml_ref(root);
         described->stack.name = description->name;
         described->stack.summary = description->summary;
         described->stack.clusters = "stacks/described/clusters";

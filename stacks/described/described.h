@@ -16,7 +16,7 @@ extern const DescribedStack described_rupg_local, described_rupg_kind;
 
 /* The stack that the file describes, on `site`, or on the local site for NULL. It lasts as long as
  * the process. */
-const Stack *described_load(const char *path, const char *site, GError **error);
+const Stack *described_load(const Yaml *root, const char *site, GError **error);
 
 /* The description of a deployment's stack. */
 Yaml *described_root(const Deployment *deployment, GError **error);

@@ -76,12 +76,3 @@ gboolean pods_drain(Deployment *deployment, Node *node, GError **why_not) {
                    : error_set(why_not, ERROR_FAILED, "pod %s is still ending",
                                kube_name(json_array_get(pods, 0)));
 }
-
-gboolean pods_ask_restart(Deployment *deployment, const char *path, const char *annotations,
-                          GError **error) {
-    g_autoptr(GString) now = g_string_new(NULL);
-    clock_append(now, clock_machine_wall());
-    json_t *patch = json_object();
-    json_put(patch, annotations, json_pack("{ss}", "kubectl.kubernetes.io/restartedAt", now->str));
-    return kube_patch(pods_kube(deployment), path, patch, error);
-}

@@ -98,10 +98,6 @@ gboolean pods_evict(Deployment *deployment, Node *node, GError **error);
 gboolean pods_drain(Deployment *deployment, Node *node, GError **why_not);
 void pods_destroy(Deployment *deployment, gboolean keep);
 
-/* As `kubectl rollout restart` does, stamps the `annotations`, a dotted path, of an object. */
-gboolean pods_ask_restart(Deployment *deployment, const char *path, const char *annotations,
-                          GError **error);
-
 /* Evidence, under stack/ in the run directory and without the deployment's passwords. */
 
 /* The namespace's logs, events and pods, and the nodes. Fits a Stack's `collect`. */

@@ -74,14 +74,8 @@ gboolean patroni_read_settings(Deployment *deployment, json_t *settings, Timers 
     g_autoptr(json_t) live = find(deployment, NULL, &primary, error)
                                  ? ask(&primary, "GET", "/config", NULL, error)
                                  : NULL;
-    if (!live)
+    if (!live || !patroni_config_is_live(config, live, error))
         return FALSE;
-    const char *key = NULL;
-    json_t *asked = NULL;
-    json_object_foreach (config->dynamic, key, asked) {
-        if (!json_is_object(asked) && !json_equal(asked, json_object_get(live, key)))
-            return error_set(error, ERROR_INPUT, "Patroni's live %s is not the one asked for", key);
-    }
     json_object_set(settings, "patroni", live);
     json_put(settings, "parameters", json_object());
     *timers = patroni_timers(live);

@@ -147,3 +147,12 @@ gboolean patroni_config_suits(const PatroniConfig *config, const char *version, 
     }
     return TRUE;
 }
+
+gboolean patroni_config_is_live(const PatroniConfig *config, const json_t *live, GError **error) {
+    const char *key = NULL;
+    json_t *asked = NULL;
+    json_object_foreach (config->dynamic, key, asked)
+        if (!json_is_object(asked) && !json_equal(asked, json_object_get(live, key)))
+            return error_set(error, ERROR_INPUT, "Patroni's live %s is not the one asked for", key);
+    return TRUE;
+}

@@ -52,6 +52,9 @@ json_t *patroni_member_has(const PatroniConfig *config, int member, const char *
 /* Refuses a release that is too old for the lab, or for the files. */
 gboolean patroni_config_suits(const PatroniConfig *config, const char *version, GError **error);
 
+/* Fails if a key of the `live` dynamic configuration is not as asked. */
+gboolean patroni_config_is_live(const PatroniConfig *config, const json_t *live, GError **error);
+
 /* Whether `text` is a whole release, such as 4.0.7. */
 gboolean patroni_is_release(const char *text);
 

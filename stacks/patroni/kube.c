@@ -88,7 +88,7 @@ static gboolean examine(Deployment *deployment, GError **error) {
 }
 
 static const PatroniKube *store_of(const Deployment *deployment) {
-    return &((State *)deployment->state)->store;
+    return &((PatroniPods *)deployment->state)->store;
 }
 
 static void read_roles(const Deployment *deployment, const json_t *list, const json_t *pods,
@@ -99,7 +99,8 @@ static void read_roles(const Deployment *deployment, const json_t *list, const j
 static void claims(Deployment *deployment) {
     PatroniPods *state = deployment->state;
     if (!state->asking)
-        state->asking = pods_claims_new(deployment, patroni_kube_path(store_of(deployment)), read_roles);
+        state->asking =
+            pods_claims_new(deployment, patroni_kube_path(store_of(deployment)), read_roles);
     pods_claims_begin(state->asking);
 }
 
@@ -189,8 +190,8 @@ static gboolean deploy(Deployment *deployment, GError **error) {
            kube_wait(kube, PODS_NAMESPACE, "Patroni's members", tells_release, deployment,
                      PODS_START_TIMEOUT, error) &&
            check_release(deployment, error) &&
-           kube_wait(kube, PODS_NAMESPACE, "replication", has_settled, deployment, PODS_START_TIMEOUT,
-                     error) &&
+           kube_wait(kube, PODS_NAMESPACE, "replication", has_settled, deployment,
+                     PODS_START_TIMEOUT, error) &&
            create_login(deployment, error) && pods_use_service(deployment, SCOPE, error);
 }
 
@@ -200,9 +201,8 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     if (!patroni_read_settings(deployment, settings, timers, error) ||
         !pods_node_grace(deployment, settings, &node_grace, error))
         return FALSE;
-    json_put(
-        settings, "store",
-        json_string(((PatroniPods *)deployment->state)->endpoints ? "endpoints" : "configmaps"));
+    json_put(settings, "store",
+             json_string(store_of(deployment)->endpoints ? "endpoints" : "configmaps"));
     patroni_kube_timers(timers, node_grace);
     return TRUE;
 }
@@ -222,9 +222,15 @@ static void destroy(Deployment *deployment, gboolean keep) {
     patroni_config_clear(&state->config);
 }
 
+/* As `kubectl rollout restart` does. */
 static gboolean roll(Deployment *deployment, GError **error) {
-    return pods_ask_restart(deployment, PODS_IN("apps/v1") "/statefulsets/" SCOPE,
-                            "spec.template.metadata.annotations", error);
+    g_autoptr(GString) now = g_string_new(NULL);
+    clock_append(now, clock_machine_wall());
+    json_t *patch = json_object();
+    json_put(patch, "spec.template.metadata.annotations",
+             json_pack("{ss}", "kubectl.kubernetes.io/restartedAt", now->str));
+    return kube_patch(pods_kube(deployment), PODS_IN("apps/v1") "/statefulsets/" SCOPE, patch,
+                      error);
 }
 
 const Stack stack_patroni_kube = {

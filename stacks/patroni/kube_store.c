@@ -14,9 +14,9 @@ static json_t *annotations_of(const PatroniKube *store, const json_t *objects, c
 
 /* The other stores hold the quorum as a number. */
 static json_t *sync_key(const json_t *annotations) {
-    g_autoptr(json_t) sync = json_pack(
-        "{sO* sI}", "sync_standby", json_at(annotations, "sync_standby"), "quorum",
-        (json_int_t)g_ascii_strtoll(json_text_at(annotations, "quorum") ?: "", NULL, 10));
+    g_autoptr(json_t) sync =
+        json_pack("{sO* sI}", "sync_standby", json_at(annotations, "sync_standby"), "quorum",
+                  (json_int_t)g_ascii_strtoll(json_text_at(annotations, "quorum") ?: "", NULL, 10));
     g_autofree char *text = json_line(sync);
     return json_string(text);
 }

@@ -1,6 +1,8 @@
 /* What the lab makes of a Cluster manifest and of the operator's. */
-#include "stacks/cnpg/operator.h"
 #include "stacks/cnpg/spec.h"
+#include "stacks/operator/formula.h"
+#include "stacks/operator/install.h"
+#include "stacks/operator/operator.h"
 #include "tests/support/testing.h"
 
 static json_t *parsed(const char *text) {
@@ -21,6 +23,18 @@ static json_t *spec_of(const char *text, const char *set, json_t *left_out, GErr
     return cnpg_spec(manifest, overrides, left_out, error);
 }
 
+static const Operator *cnpg(void) {
+    return operator_of(stack_find("cnpg", NULL, NULL));
+}
+
+static Timers timers_of(json_t *spec) {
+    g_autoptr(json_t) cluster = json_pack("{so}", "spec", json_deep_copy(spec));
+    Timers timers;
+    cnpg_spec_make_effective(cluster);
+    g_assert_true(formula_timers(cnpg()->timers, cluster, SECONDS(50), &timers, NULL));
+    return timers;
+}
+
 static void test_matrix(void) {
     static const struct {
         const char *name;
@@ -34,7 +48,10 @@ static void test_matrix(void) {
         g_autoptr(json_t) left_out = json_array();
         g_autoptr(json_t) spec = cnpg_spec(file, NULL, left_out, NULL);
         g_assert_cmpint(json_integer_value(json_at(spec, "instances")), ==, rows[i].instances);
-        g_assert_cmpint(cnpg_spec_synchronous(spec), ==, rows[i].synchronous);
+        g_autoptr(json_t) cluster = json_pack("{sO}", "spec", spec);
+        double awaited = -1;
+        formula_value(cnpg()->synchronous, cluster, NULL, &awaited, NULL);
+        g_assert_cmpfloat(awaited, ==, rows[i].synchronous);
         g_assert_cmpint(json_is_true(json_at(spec, "postgresql.synchronous.failoverQuorum")), ==,
                         rows[i].quorum);
         assert_json(left_out, "[]");
@@ -106,15 +123,15 @@ static void test_horizon(void) {
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) spec = parsed(cases[i].spec);
-        g_assert_cmpint(cnpg_spec_timers(spec, SECONDS(50)).horizon, ==, SECONDS(cases[i].seconds));
+        g_assert_cmpint(timers_of(spec).horizon, ==, SECONDS(cases[i].seconds));
     }
 }
 
 static void test_notice(void) {
     g_autoptr(json_t) spec = parsed("{failoverDelay: 30}");
-    g_assert_cmpint(cnpg_spec_timers(spec, SECONDS(50)).notice, ==, SECONDS(95));
+    g_assert_cmpint(timers_of(spec).notice, ==, SECONDS(95));
     json_put(spec, "livenessProbeTimeout", json_integer(100));
-    g_assert_cmpint(cnpg_spec_timers(spec, SECONDS(50)).notice, ==, SECONDS(155));
+    g_assert_cmpint(timers_of(spec).notice, ==, SECONDS(155));
 }
 
 static void test_operator_manifest(void) {
@@ -126,15 +143,15 @@ static void test_operator_manifest(void) {
         "  env: [{name: OPERATOR_IMAGE_NAME, value: theirs}]}]}}}\n");
     g_autoptr(json_t) options =
         json_pack("{ss ss}", "operator-manifest", file, "operator-image", "mine");
-    g_autoptr(json_t) objects = cnpg_operator_manifest(options, "lab-control-plane", NULL);
-    json_t *pod = json_at(json_array_get(objects, 0), "spec.template.spec");
+    g_autoptr(json_t) objects = operator_manifest(cnpg(), options, "lab-control-plane", NULL);
+    json_t *pod = json_at(kube_find(objects, "kind", "Deployment"), "spec.template.spec");
     assert_json(json_at(pod, "containers"), "[{image: mine, imagePullPolicy: IfNotPresent,"
                                             "env: [{name: OPERATOR_IMAGE_NAME, value: mine}]}]");
     assert_json(json_at(pod, "nodeSelector"), "{kubernetes.io/hostname: lab-control-plane}");
 
     g_autoptr(GError) error = NULL;
     json_put(options, "operator-manifest", json_string(testing_file(testing_dir(), "empty", "")));
-    g_assert_null(cnpg_operator_manifest(options, "x", &error));
+    g_assert_null(operator_manifest(cnpg(), options, "x", &error));
     assert_contains(error->message, "has no Deployment cnpg-system/cnpg-controller-manager");
 }
 
@@ -149,7 +166,7 @@ static void test_unreachable_manifest(void) {
                   json_sprintf("http://127.0.0.1:%d/cnpg.yaml",
                                g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound))));
     g_autoptr(GError) error = NULL;
-    g_assert_null(cnpg_operator_manifest(options, "x", &error));
+    g_assert_null(operator_manifest(cnpg(), options, "x", &error));
     assert_contains(error->message, "cannot download http://127.0.0.1:");
     assert_contains(error->message, "--operator-manifest FILE");
 }
