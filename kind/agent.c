@@ -2,6 +2,8 @@
 #include <signal.h>
 
 #include "common/file.h"
+#include "common/loop.h"
+#include "kind/run_queue.h"
 #include "kind/site.h"
 
 static char *pid_namespace(const char *process) {
@@ -26,7 +28,24 @@ static void op_kill_pods(Request *request, json_t *args G_GNUC_UNUSED) {
     agent_reply(request, NULL);
 }
 
+/* To the stack's timers, that is the same as a stall of the whole machine. */
+static gboolean note_starvation(gpointer queue) {
+    Micros waited = run_queue_starved(queue, "/proc");
+    if (waited > RUN_QUEUE_PERIOD / 2)
+        agent_record(&(Event){.kind = EVENT_STALL, .stalled = waited});
+    return G_SOURCE_CONTINUE;
+}
+
+static void op_watch_run_queue(Request *request, json_t *args G_GNUC_UNUSED) {
+    static RunQueue queue;
+    if (!queue.threads)
+        loop_every(RUN_QUEUE_PERIOD, note_starvation, &queue);
+    run_queue_starved(&queue, "/proc");
+    agent_reply(request, NULL);
+}
+
 const AgentOp kind_agent_ops[] = {
+    {"watch_run_queue", op_watch_run_queue},
     {"kill_pods", op_kill_pods},
     {0},
 };

@@ -131,7 +131,8 @@ static gboolean start_agents(Site *site, const KindCluster *cluster, GError **er
     }
     for (guint i = 0; i < agents->len; i++)
         if (!node_attach(site->nodes->pdata[i], agents->pdata[i], site->sink, site->sink_data,
-                         error))
+                         error) ||
+            !node_do(site->nodes->pdata[i], "watch_run_queue", NULL, error))
             return FALSE;
     return TRUE;
 }

@@ -13,12 +13,12 @@ typedef struct {
     CnpgFiles files;
 } CnpgState;
 
-static const CnpgFiles *files_of(const Deployment *deployment) {
+const CnpgFiles *cnpg_files_of(const Deployment *deployment) {
     return &((CnpgState *)deployment->state)->files;
 }
 
 static json_t *spec_of(const Deployment *deployment) {
-    return files_of(deployment)->spec;
+    return cnpg_files_of(deployment)->spec;
 }
 
 static gboolean plan(Deployment *deployment, GError **error) {
@@ -39,7 +39,7 @@ static gboolean plan(Deployment *deployment, GError **error) {
 
 /* A catalog's image, unlike one that a Cluster names, may have any tag. */
 static gboolean use_catalog(Deployment *deployment, GError **error) {
-    const CnpgFiles *files = files_of(deployment);
+    const CnpgFiles *files = cnpg_files_of(deployment);
     g_autoptr(json_t) catalog =
         json_pack("{ss ss}", "apiVersion", CNPG_GROUP "v1", "kind", "ImageCatalog");
     json_put(catalog, "metadata.name", json_string(NAME));
@@ -68,7 +68,7 @@ static gboolean pull_image(Deployment *deployment, const char *image, GError **e
 
 /* The operator judges the Cluster, and names its default image, before anything is pulled. */
 static gboolean create_cluster(Deployment *deployment, GError **error) {
-    const CnpgFiles *files = files_of(deployment);
+    const CnpgFiles *files = cnpg_files_of(deployment);
     if (files->catalog_image && !use_catalog(deployment, error))
         return FALSE;
     g_autoptr(json_t) whole = operator_try(deployment, error);
@@ -90,12 +90,12 @@ static gboolean create_cluster(Deployment *deployment, GError **error) {
 
 static gboolean converged(Deployment *deployment, GError **why_not) {
     return operator_converged(deployment, why_not) &&
-           cnpg_pooler_ready(deployment, files_of(deployment), why_not);
+           cnpg_pooler_ready(deployment, cnpg_files_of(deployment), why_not);
 }
 
 static gboolean deploy(Deployment *deployment, GError **error) {
     const char *service =
-        files_of(deployment)->pooler ? CNPG_POOLER : operator_lab_of(deployment)->op->service;
+        cnpg_files_of(deployment)->pooler ? CNPG_POOLER : operator_lab_of(deployment)->op->service;
     return operator_begin(deployment, error) && create_cluster(deployment, error) &&
            operator_await(deployment, service, error) &&
            cnpg_archive_await(deployment, spec_of(deployment), error) &&
@@ -108,7 +108,7 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     if (!live || !cnpg_spec_settings(spec_of(deployment), json_at(live, "spec"), settings, error))
         return FALSE;
     cnpg_find_remedies(deployment, json_at(live, "spec"));
-    cnpg_pooler_describe(deployment, files_of(deployment), settings);
+    cnpg_pooler_describe(deployment, cnpg_files_of(deployment), settings);
     cnpg_spec_make_effective(live);
     return operator_read_live(deployment, live, settings, timers, error);
 }

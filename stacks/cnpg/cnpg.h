@@ -2,6 +2,9 @@
  * Pooler and archive, and its remedies. */
 #pragma once
 
-#include "stacks/stack.h"
+#include "stacks/cnpg/files.h"
 
 void cnpg_extend(Stack *stack);
+
+/* Of a planned deployment. */
+const CnpgFiles *cnpg_files_of(const Deployment *deployment);

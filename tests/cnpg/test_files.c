@@ -2,7 +2,7 @@
 
 #include "lab/run/again.h"
 #include "lab/run/plan.h"
-#include "stacks/cnpg/files.h"
+#include "stacks/cnpg/cnpg.h"
 #include "tests/support/testing.h"
 
 #define API "apiVersion: postgresql.cnpg.io/v1\n"
@@ -35,9 +35,8 @@ static const char *file_of(const char *text) {
     return testing_file(testing_dir(), "mine.yaml", text);
 }
 
-/* The stack's state begins with them. */
 static const CnpgFiles *files_of(const Plan *plan) {
-    return plan->deployment.state;
+    return cnpg_files_of(&plan->deployment);
 }
 
 static void assert_json(const json_t *value, const char *expected) {

@@ -1,6 +1,7 @@
 /* What is made of this machine's limits, and of the kubelet's word on pulls. */
 #include "common/yaml.h"
 #include "kind/preflight.h"
+#include "kind/run_queue.h"
 #include "kube/pulls.h"
 #include "tests/support/testing.h"
 
@@ -85,10 +86,39 @@ static void test_silent_registry(void) {
     assert_contains(error->message, "nothing for 121 s: Pulling image x");
 }
 
+static void put_thread(const char *proc, int id, gint64 ran_ms, gint64 waited_ms) {
+    g_autofree char *folder = g_strdup_printf("%s/7/task/%d", proc, id);
+    g_autofree char *text = g_strdup_printf(
+        "%" G_GINT64_FORMAT "000000 %" G_GINT64_FORMAT "000000 12\n", ran_ms, waited_ms);
+    g_assert_true(file_make_dir(folder, NULL));
+    testing_file(folder, "schedstat", text);
+}
+
+static void test_run_queue(void) {
+    const char *proc = testing_dir();
+    g_auto(RunQueue) queue = {0};
+    put_thread(proc, 7, 10, 90000);
+    g_assert_cmpint(run_queue_starved(&queue, proc), ==, 0); /* that was before the run */
+    put_thread(proc, 7, 1010, 94000);
+    g_assert_cmpint(run_queue_starved(&queue, proc), ==, 0); /* busy, with a fifth of a core */
+    put_thread(proc, 7, 1110, 98500);
+    put_thread(proc, 8, 1, 200);
+    g_assert_cmpint(run_queue_starved(&queue, proc), ==, MILLIS(4500));
+    put_thread(proc, 9, 20, 3500);
+    g_assert_cmpint(run_queue_starved(&queue, proc), ==, MILLIS(3500));
+    g_assert_cmpint(run_queue_starved(&queue, proc), ==, 0);
+
+    g_auto(RunQueue) real = {0};
+    g_autofree char *own = g_strdup_printf("%d", getpid());
+    run_queue_starved(&real, "/proc");
+    g_assert_true(g_hash_table_contains(real.threads, own));
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/kind/preflight", test_preflight);
     g_test_add_func("/kind/pulls", test_pulls);
     g_test_add_func("/kind/silent-registry", test_silent_registry);
+    g_test_add_func("/kind/host/run-queue", test_run_queue);
     return g_test_run();
 }

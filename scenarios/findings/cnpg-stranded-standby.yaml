@@ -1,0 +1,14 @@
+description: >-
+  The primary and one standby are cut off, and the other standby takes over. The first standby has
+  replayed writes that the new timeline lacks, and the operator rewinds only former primaries. So it
+  never streams again and serves the erased rows, while the Cluster is called healthy.
+stacks: [cnpg]
+cluster: async-3
+set: {smartShutdownTimeout: 0} # which only shortens the run
+steps:
+  - partition: {isolate: [primary, standby]}
+  - wait: {until: takeover, optional: false}
+  - heal: all
+expect:
+  durability: violated
+  convergence: violated
