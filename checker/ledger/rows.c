@@ -38,6 +38,7 @@ typedef struct {
     gint64 unexplained;
     json_t *lost, *duplicated, *unexpected;
     Span lost_between;   /* of their calls, since a partition can hold a reply up */
+    Micros last_late;    /* the last reply to one of them that came after its time-out; or 0 */
     Spans losses;        /* the same, for each loss by itself */
     guint16 loser;       /* the server that gave the lost acks, if it was one */
     gboolean only_holes; /* a later ack of the same reign was kept after each loss */
@@ -83,6 +84,8 @@ static void note_lost(RowTally *tally, const Client *client, Stretch *lost, cons
     }
     tally->lost_between.start = MIN(tally->lost_between.start, write->called);
     tally->lost_between.end = MAX(tally->lost_between.end, write->called);
+    if (write->late)
+        tally->last_late = MAX(tally->last_late, write->replied);
     if (tally->loser != write->server)
         tally->loser = NAME_NONE;
 }
@@ -193,6 +196,11 @@ static Judgement describe_loss(const RowTally *tally) {
             json_put(evidence, "server", json_text(server));
         where = arena_printf(judge->arena, "acked%s%s from %+.1f s to %+.1f s",
                              server ? " by " : "", server ?: "", first, last);
+        if (tally->last_late)
+            where = arena_printf(judge->arena,
+                                 "sent%s%s from %+.1f s to %+.1f s, and acked as late as %+.1f s",
+                                 server ? " to " : "", server ?: "", first, last,
+                                 judge_offset(judge, tally->last_late));
     }
     if (verdict->duplicated_rows)
         g_string_append_printf(text, "%s%s", text->len ? ", and " : "",

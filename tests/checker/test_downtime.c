@@ -184,6 +184,18 @@ static void test_recovery_needs_new_and_lasting_writes(void) {
     assert_report(sample_judge(sample), "{'violations':['durability','recovery']}");
 }
 
+static void test_late_ack_is_told_as_late(void) {
+    Sample *sample = cut(10, 30);
+    sample_clients(sample, 90, {10, 0, .conduct = REFUSES});
+    sample_record(sample, "a-n1", 12, "'op':'write','seq':1,'result':'info','ms':1000");
+    sample_record(
+        sample, "a-n1", 31,
+        "'op':'write','seq':1,'result':'late_ok','server':'10.0.0.1','timeline':1,'ms':20000");
+    wait_ran_out(sample, "true");
+    assert_report(sample_judge(sample), "{'evidence.durability.where':'sent to n1 from +1.0 s to "
+                                        "+1.0 s, and acked as late as +21.0 s'}");
+}
+
 static void test_recovery_needs_writes_to_go_on(void) {
     for (WhichClients clients = ALL_CLIENTS; clients <= NEW_CLIENTS; clients++) {
         Sample *sample = cut(10, 12);
@@ -325,5 +337,6 @@ int main(int argc, char **argv) {
                     test_held_up_reply_prolongs_nothing);
     g_test_add_func("/downtime/replaced-pod-is-no-failover", test_replaced_pod_is_no_failover);
     g_test_add_func("/downtime/random-outages", test_random_outages);
+    g_test_add_func("/downtime/late-ack", test_late_ack_is_told_as_late);
     return g_test_run();
 }
