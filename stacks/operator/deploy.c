@@ -77,11 +77,30 @@ static gboolean has_logins(gpointer data, GError **why_not) {
     const Operator *op = operator_lab_of(deployment)->op;
     return (deployment->login ||
             (deployment->login = conninfo_of(deployment, &op->login, why_not))) &&
-           (deployment->admin = conninfo_of(deployment, &op->admin, why_not));
+           (deployment->admin ||
+            (deployment->admin = conninfo_of(deployment, &op->admin, why_not)));
 }
 
-static gboolean is_up(gpointer deployment, GError **why_not) {
-    return operator_is_up(deployment, why_not);
+/* Unless pg_basebackup asks for a fast checkpoint, a new standby waits minutes for a spread one. */
+static void hasten_clones(Deployment *deployment) {
+    Instance primary;
+    if (!has_logins(deployment, NULL) || !claims_get_primary(deployment, &primary, NULL) ||
+        !*primary.address)
+        return;
+    g_autofree char *conninfo = deployment_conninfo(deployment->admin, primary.address);
+    g_autoptr(json_t) waiting = node_sql(
+        primary.node, conninfo,
+        "SELECT pid FROM pg_stat_progress_basebackup WHERE phase LIKE 'waiting for checkpoint%'",
+        SECONDS(2), NULL);
+    if (json_array_size(waiting))
+        json_decref(node_sql(primary.node, conninfo, "CHECKPOINT", SECONDS(10), NULL));
+}
+
+static gboolean is_up(gpointer data, GError **why_not) {
+    if (operator_is_up(data, why_not))
+        return TRUE;
+    hasten_clones(data);
+    return FALSE;
 }
 
 static gboolean is_whole(gpointer data, GError **why_not) {
