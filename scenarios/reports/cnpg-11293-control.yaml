@@ -15,7 +15,7 @@ steps:
   - heal: lag
   - wait: 3s
   - heal: slow-checkpoint
-  - wait: {until: takeover, at_most: 60s}
+  - wait: {until: {node: chosen, run: SELECT NOT pg_is_in_recovery()}, at_most: 60s}
   - heal: all
 expect:
   convergence: any
