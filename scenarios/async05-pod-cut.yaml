@@ -10,3 +10,4 @@ steps:
 expect:
   durability: violated
   single_acker: any
+  cnpg: {single_acker: violated}
