@@ -127,7 +127,9 @@ gboolean oracle_compare(Oracle *oracle, const Suite *suite, GError **error) {
     }
     for (guint i = 0; i < got->list->len; i++) {
         const Answer *answer = got->list->pdata[i];
-        if (!answers_get(first, answer->name))
+        /* A statement of the schema counts once, however many clients or scripts load it. */
+        if (!answers_get(first, answer->name) &&
+            g_hash_table_add(oracle->extras, g_strconcat(suite->name, "/", answer->name, NULL)))
             judge_answer(oracle, suite, lists, NULL, answer, answers_get(second, answer->name));
     }
     oracle_spent(oracle, suite, start);

@@ -120,12 +120,13 @@ static char *kind_of_line(const char *text, const char *other) {
 }
 
 char *difference_kind(const Answer *wanted, const Answer *got) {
-    if (!wanted || !got)
+    if (!got || (!wanted && !*got->sqlstate))
         return difference_describe(wanted, got);
     g_autofree char *error = got->broken ? difference_why_broken(got) : answer_error(got);
     /* An error of another class than is due has its own reason, such as a missing feature. */
-    if (got->broken || (error && strncmp(wanted->sqlstate, got->sqlstate, SQLSTATE_CLASS) != 0))
-        return cause_of_error(got->sqlstate, error);
+    if (got->broken || !wanted ||
+        (error && strncmp(wanted->sqlstate, got->sqlstate, SQLSTATE_CLASS) != 0))
+        return cause_of_error(got->sqlstate, error ?: "");
     g_autofree char *verdict = own_verdict(wanted, got);
     if (verdict)
         return cause_of_error(NULL, verdict);

@@ -17,7 +17,8 @@ Oracle *oracle_new(const OracleOptions *options, Results *results) {
     *oracle = (Oracle){.options = options,
                        .results = results,
                        .efforts = json_object(),
-                       .kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                       .kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       .extras = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return oracle;
 }
 
@@ -29,6 +30,7 @@ void oracle_free(Oracle *oracle) {
     json_decref(oracle->efforts);
     json_decref(oracle->digests);
     g_hash_table_unref(oracle->kinds);
+    g_hash_table_unref(oracle->extras);
     g_free(oracle);
 }
 

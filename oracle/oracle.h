@@ -41,8 +41,9 @@ typedef struct {
     gboolean unreachable;          /* the target could not be started or connected to */
     int exclusions[EXCLUSION_END]; /* how many items each was used in */
     int unstable, diffs, same_errors;
-    GHashTable *kinds; /* of difference, that have had a diff made */
-    json_t *efforts;   /* see oracle_effort */
+    GHashTable *kinds;  /* of difference, that have had a diff made */
+    GHashTable *extras; /* items that only the target had, and that have been judged */
+    json_t *efforts;    /* see oracle_effort */
     json_t *digests; /* if not NULL, gets the SHA-256 of the oracle's answer to each scored item */
     int ratchet;     /* once it has been applied: 1 if it held, -1 if a number fell */
 } Oracle;

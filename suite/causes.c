@@ -31,9 +31,10 @@ char *cause_of_error(const char *sql_state, const char *message) {
     static GRegex *particulars, *preamble;
     if (!particulars) {
         /* What programs and drivers put before the server's words. */
-        preamble = g_regex_new("^(?:.*?\\b(?:ERROR|FATAL): |\\S+ exited with status \\d+: (?=.))?"
-                               "(?:[\\w.]*(?:[Ee]rror|Exception)[\\w.]*: (?=.))*",
-                               G_REGEX_RAW, 0, NULL);
+        preamble = g_regex_new(
+            "^(?:.*?\\b(?:ERROR|FATAL|\\w+: error): |\\S+ exited with status \\d+: (?=.))?"
+            "(?:[\\w.]*(?:[Ee]rror|Exception)[\\w.]*: (?=.))*",
+            G_REGEX_RAW, 0, NULL);
         particulars = g_regex_new("(?:\"[^\"]*+\"?)++|(?<!\\w)'[^']*+'?|[\\w.]++\\([^)]*+\\)|"
                                   "\\b(?=[\\w.]*[\\d_])[\\w.]++",
                                   G_REGEX_RAW, 0, NULL);

@@ -52,10 +52,12 @@ static void test_passwords(void) {
 }
 
 static void test_causes(void) {
-    for (const char *const *said = STRV("gate exited with status 1: ERROR: no role \"a\"",
-                                        "node exited with status 1: no role \"b\"",
-                                        "psycopg.errors.UndefinedObject: no role \"c\"",
-                                        "psql:gate.psql:3: FATAL:  no role d_1");
+    for (const char *const *said =
+             STRV("gate exited with status 1: ERROR: no role \"a\"",
+                  "node exited with status 1: no role \"b\"",
+                  "pg_dump exited with status 1: pg_dump: error: no role \"e\"",
+                  "psycopg.errors.UndefinedObject: no role \"c\"",
+                  "psql:gate.psql:3: FATAL:  no role d_1");
          *said; said++) {
         g_autofree char *cause = cause_of_error(NULL, *said);
         g_assert_cmpstr(cause, ==, "no role ...");

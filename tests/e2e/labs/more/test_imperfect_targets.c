@@ -191,6 +191,15 @@ static void test_stray_transaction(void) {
     assert_key(report, "levels.L3.failing", "[\"diff/command line:2\"]");
 }
 
+static void test_refused_schema(void) {
+    const char *schema = testing_file(testing_dir(), "s.sql", "CREATE TABLE t (a int4);");
+    const char *url = liar_start(suite_server(), LIES({LIE_REQUEST, "a int4", "a int5"}));
+    g_autoptr(json_t) report =
+        ORACLE(STATUS_FAILED, "--url", url, "--schema", schema, "diff", "SELECT 1");
+    assert_key(report, "levels.L3", "\"passed\":2,\"rows_passed\":2,\"total\":3,");
+    assert_key(report, "causes", "\"cause\":\"42704 type ... does not exist\"");
+}
+
 static void test_competing_locks(void) {
     const char *dir = testing_dir();
     const char *script =
@@ -242,6 +251,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/real-time/imperfect/records", test_records);
     g_test_add_func("/real-time/imperfect/script", test_script_without_its_table);
     g_test_add_func("/real-time/imperfect/stray-transaction", test_stray_transaction);
+    g_test_add_func("/real-time/imperfect/refused-schema", test_refused_schema);
     g_test_add_func("/real-time/imperfect/competing-locks", test_competing_locks);
     g_test_add_func("/real-time/imperfect/ratchet", test_ratchet_with_a_driver_missing);
     g_test_add_func("/real-time/imperfect/one-query", test_one_query);
