@@ -48,7 +48,9 @@ static char *own_verdict(const Answer *wanted, const Answer *got) {
     for (const char *const *word = STRV("failure: ", "error: ", "not ok: "); *word; word++)
         text += g_str_has_prefix(text, *word) && text[strlen(*word)] != '\n' ? strlen(*word) : 0;
     g_autofree char *line = g_strndup(text, strcspn(text, "\n"));
-    return g_str_equal(wanted->text, ANSWER_PASSED) ? sql_brief(line, 2 * QUOTED_WIDTH) : NULL;
+    return g_str_equal(wanted->text, ANSWER_PASSED) && !got->transcribed
+               ? sql_brief(line, 2 * QUOTED_WIDTH)
+               : NULL;
 }
 
 char *difference_describe(const Answer *wanted, const Answer *got) {

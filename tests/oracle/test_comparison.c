@@ -238,6 +238,11 @@ static void test_causes(void) {
                  "SQLSTATE 22003 where 22012 is due");
     assert_cause(error, "<['ErrorResponse', {'C': '0A000', 'M': 'no numbers yet'}]",
                  "0A000 no numbers yet");
+
+    g_autoptr(Answer) passed = answer_new(g_strdup(ANSWER_PASSED));
+    g_autoptr(Answer) refused = transcribe(STRV(error));
+    g_autofree char *reason = difference_describe(passed, refused);
+    g_assert_cmpstr(reason, ==, "the target fails with 22012 division by zero");
 }
 
 int main(int argc, char **argv) {
