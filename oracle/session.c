@@ -218,6 +218,21 @@ Answer *session_finish(Session *session) {
     return answer;
 }
 
+/* A backend that ignores the cancel would keep its locks, and hang the statements that follow. */
+static void end_abandoned(const Door *door, const char *sql) {
+    Door aside = *door;
+    aside.timeout = MIN(door->timeout, SECONDS(2));
+    aside.silences = MOST_SILENCES - 1;
+    g_autoptr(Session) session = session_new(&aside);
+    g_autofree char *literal = pq_literal(sql);
+    g_autofree char *query = g_strdup_printf(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database()"
+        " AND application_name = 'pglab' AND state = 'active' AND starts_with(%s, query)",
+        literal);
+    session_begin(session, query);
+    answer_free(session_finish(session));
+}
+
 Answer *session_ask(Session *session, const Statement *statement, gboolean binary) {
     Exclusion withheld = exclusion_of_statement(statement->sql);
     if (withheld) {
@@ -233,7 +248,10 @@ Answer *session_ask(Session *session, const Statement *statement, gboolean binar
         g_free(door->last_sent);
         door->last_sent = g_strdup(statement->sql);
     }
+    gboolean sent = !session->ending;
     Answer *answer = session_finish(session);
+    if (sent && door->footprint && g_error_matches(session->ending, PGLAB_ERROR, ERROR_TIMEOUT))
+        end_abandoned(door, statement->sql);
     if (door->footprint && !answer->broken && !*answer->sqlstate)
         footprint_made_elsewhere(door->footprint, statement->sql);
     return answer;

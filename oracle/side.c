@@ -162,12 +162,28 @@ static const char *tail_of(const char *text, size_t bytes) {
     return tail > text && strchr(tail, '\n') ? strchr(tail, '\n') + 1 : tail;
 }
 
+/* An uncaught exception stands amid its stack trace. */
+static char *last_exception(const char *said) {
+    g_autoptr(GRegex) line =
+        g_regex_new("[\\w.]*(?:Error|Exception|errors\\.\\w+): .+", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    char *found = NULL;
+    for (g_regex_match(line, tail_of(said, LAST_WORDS_BYTES), 0, &match);
+         g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_free(found);
+        found = g_match_info_fetch(match, 0);
+    }
+    return found;
+}
+
 static Answer *failure_of(const char *path, ProcessResult *result, const GError *late) {
     g_autofree char *program = g_path_get_basename(path);
     const char *said = g_strchomp(*result->err ? result->err : result->out);
-    g_autofree char *why = late ? g_strdup(late->message)
-                                : g_strdup_printf("%s exited with status %d: %s", program,
-                                                  result->status, tail_of(said, REASON_BYTES));
+    g_autofree char *exception = last_exception(said);
+    g_autofree char *why =
+        late ? g_strdup(late->message)
+             : g_strdup_printf("%s exited with status %d: %s", program, result->status,
+                               exception ?: tail_of(said, REASON_BYTES));
     Answer *answer = answer_broken(why);
     g_autofree char *ending = answer->text;
     answer->text = g_strconcat(tail_of(said, LAST_WORDS_BYTES), "\n", ending, NULL);

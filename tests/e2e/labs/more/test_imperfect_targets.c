@@ -200,6 +200,27 @@ static void test_refused_schema(void) {
     assert_key(report, "causes", "\"cause\":\"42704 type ... does not exist\"");
 }
 
+static void test_abandoned_lock(void) {
+    const char *url = liar_start(suite_server(), LIES({LIE_REQUEST, "WHILE 1 = 0", "WHILE 1 = 1"}));
+    g_autoptr(json_t) report = ORACLE(
+        STATUS_FAILED, "--url", url, "--format=text", "--timeout=4s", "diff", "CREATE TABLE t ()",
+        "DO $$BEGIN LOCK t; WHILE 1 = 0 LOOP BEGIN PERFORM pg_sleep(600); "
+        "EXCEPTION WHEN query_canceled THEN NULL; END; END LOOP; END$$",
+        "TABLE t");
+    assert_key(report, "levels.L3.failing", "[\"diff/command line:2\"]");
+}
+
+static void test_stack_trace(void) {
+    const char *folder = testing_dir();
+    testing_file(folder, "client.yaml", "gate: {run: [sh, gate.sh]}");
+    testing_file(folder, "gate.sh",
+                 "psql -XAtc \"SELECT 'app' || 'le'\" | grep apple && exit\n"
+                 "echo 'a.SourException: no apple 7' >&2; seq -f '  at line %g' 30 >&2; exit 1\n");
+    const char *url = liar_start(suite_server(), LIES({LIE_ANSWER, "apple", "apply"}));
+    g_autoptr(json_t) report = ORACLE(STATUS_FAILED, "--url", url, "gate", folder);
+    assert_key(report, "causes", "\"cause\":\"no apple ...\",\"count\":2");
+}
+
 static void test_competing_locks(void) {
     const char *dir = testing_dir();
     const char *script =
@@ -252,6 +273,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/real-time/imperfect/script", test_script_without_its_table);
     g_test_add_func("/real-time/imperfect/stray-transaction", test_stray_transaction);
     g_test_add_func("/real-time/imperfect/refused-schema", test_refused_schema);
+    g_test_add_func("/real-time/imperfect/abandoned-lock", test_abandoned_lock);
+    g_test_add_func("/real-time/imperfect/stack-trace", test_stack_trace);
     g_test_add_func("/real-time/imperfect/competing-locks", test_competing_locks);
     g_test_add_func("/real-time/imperfect/ratchet", test_ratchet_with_a_driver_missing);
     g_test_add_func("/real-time/imperfect/one-query", test_one_query);
