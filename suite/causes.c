@@ -2,10 +2,18 @@
 
 #include "common/sql.h"
 
-enum { CAUSE_WIDTH = 90, EXAMPLE_WIDTH = 240 };
+enum { CAUSE_WIDTH = 90, EXAMPLE_WIDTH = 240, SQL_STATE_LENGTH = 5 };
 
 static int commonest_first(gconstpointer a, gconstpointer b) {
     return ((const Cause *)b)->count - ((const Cause *)a)->count;
+}
+
+/* Upstream's tests print no SQLSTATE, and still share their causes with probes. */
+static const char *without_sql_state(const char *cause) {
+    size_t code = strspn(cause, G_CSET_A_2_Z G_CSET_DIGITS);
+    return code == SQL_STATE_LENGTH && cause[code] == ' ' && strcspn(cause, G_CSET_DIGITS) < code
+               ? cause + code + 1
+               : cause;
 }
 
 GArray *causes_find(const Results *results, TestStatus status) {
@@ -16,11 +24,12 @@ GArray *causes_find(const Results *results, TestStatus status) {
         if (test->status != status)
             continue;
         const char *name = test->kind ? test->kind : test->reason ? test->reason : "";
-        if (!g_hash_table_contains(places, name)) {
-            g_hash_table_insert(places, (char *)name, GUINT_TO_POINTER(causes->len));
+        const char *key = without_sql_state(name);
+        if (!g_hash_table_contains(places, key)) {
+            g_hash_table_insert(places, (char *)key, GUINT_TO_POINTER(causes->len));
             g_array_append_vals(causes, &(Cause){name, 0, test}, 1);
         }
-        g_array_index(causes, Cause, GPOINTER_TO_UINT(g_hash_table_lookup(places, name))).count++;
+        g_array_index(causes, Cause, GPOINTER_TO_UINT(g_hash_table_lookup(places, key))).count++;
     }
     g_array_sort(causes, commonest_first);
     return causes;

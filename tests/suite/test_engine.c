@@ -67,7 +67,7 @@ static void test_causes(void) {
                                            "function pg_g() does not exist; SQL statement: 1",
                                            "function \"h\" does not exist");
          *message; message++) {
-        g_autofree char *kind = cause_of_error("42883", *message);
+        g_autofree char *kind = cause_of_error(strchr(*message, '"') ? NULL : "42883", *message);
         TestResult test = {"d", "t", *message, TEST_FAILED, .reason = "why", .kind = kind};
         results_ask(results, &test);
         results_add(results, &test);
