@@ -118,7 +118,8 @@ gboolean judge_change_stream(Judge *judge, GError **error G_GNUC_UNUSED) {
                               .kind = stream.start->slot_kind,
                               .keeps_offset = stream.start->keeps_offset,
                               .end = stream.stop->end};
-    g_autofree guint8 *delivered = stream.delivered = g_malloc0(run->ledger->writes + 1);
+    G_GNUC_UNUSED g_autofree guint8 *delivered = stream.delivered =
+        g_malloc0(run->ledger->writes + 1);
     stream.missed = arena_json(judge->arena, json_array());
     stream.missed_between = (Span){TIME_NEVER, 0};
     count_deliveries(judge, &stream);

@@ -131,7 +131,7 @@ Coverage coverage_read(const char *run_dir) {
         return reader.coverage;
     read_steps(&reader, &events);
     const char *words = reader.info.log_words;
-    g_autoptr(GRegex) key = reader.key =
+    G_GNUC_UNUSED g_autoptr(GRegex) key = reader.key =
         words ? g_regex_new(words, G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL) : NULL;
     const Event *started = events_last(&events, EVENT_CLIENTS_STARTED);
     const Event *stopped = events_last(&events, EVENT_COLLECT_START);
