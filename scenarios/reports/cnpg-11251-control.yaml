@@ -1,6 +1,7 @@
 description: >-
   The same, and the stranded standby's pod and volume are deleted, as 'kubectl cnpg destroy' does.
   The operator clones a new one. The writes stay lost.
+report: https://github.com/cloudnative-pg/cloudnative-pg/pull/11251
 stacks: [cnpg]
 cluster: async-3
 set: {smartShutdownTimeout: 0}
