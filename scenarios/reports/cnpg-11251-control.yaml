@@ -1,15 +1,11 @@
 description: >-
-  The same, and the stranded standby's pod and volume are deleted, as 'kubectl cnpg destroy' does.
-  The operator clones a new one. The writes stay lost.
+  The same cut with failoverQuorum. The standby that is left may lack commits, so it is not promoted, and
+  nobody is stranded. Writes are down until the heal.
 report: https://github.com/cloudnative-pg/cloudnative-pg/pull/11251
 stacks: [cnpg]
-cluster: async-3
+cluster: sync-q-3
 set: {smartShutdownTimeout: 0}
 steps:
-  - label: {stranded: standby}
-  - partition: {isolate: [primary, stranded]}
-  - wait: {until: takeover, optional: false}
+  - partition: {isolate: [primary, standby]}
+  - wait: {until: takeover}
   - heal: all
-  - recreate: {node: stranded}
-expect:
-  durability: violated

@@ -8,7 +8,7 @@ cluster: async-3
 set: {smartShutdownTimeout: 0} # which only shortens the run
 steps:
   - partition: {isolate: [primary, standby]}
-  - wait: {until: takeover, optional: false}
+  - wait: {until: takeover}
   - heal: all
 expect:
   durability: violated
