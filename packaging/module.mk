@@ -7,7 +7,9 @@ $(BUILD)/pglab.1: $(PGLAB) packaging/man-page
 	@packaging/man-page $(PGLAB) >$@
 
 .PHONY: install uninstall deb
+# What `sudo make install` has built goes to the checkout's owner, whose next `make` must write there.
 install: $(PGLAB) $(BUILD)/pglab.1
+	@[ -O . ] || chown -RP --from=0 --reference=. build 2>/dev/null || true
 	@[ -n "$(DESTDIR)" ] || scripts/install-packages scripts/packages/lab.txt
 	install -D -m 755 $(PGLAB) "$(DESTDIR)$(PREFIX)/bin/pglab"
 	install -D -m 644 $(BUILD)/pglab.1 "$(DESTDIR)$(PREFIX)/share/man/man1/pglab.1"

@@ -1,5 +1,6 @@
 /* Each script that guards the project passes what is sound, and fails what is not. */
 #include <glib/gstdio.h>
+#include <unistd.h>
 
 #include "tests/support/testing.h"
 
@@ -128,6 +129,26 @@ static void test_validate(void) {
            "FAILED  planted: pglab matrix ended with status 2");
 }
 
+static void test_sudo_make_install(void) {
+    enum { OWNER = 65534 };
+    const char *dir = testing_dir();
+    const char *built = testing_file(dir, "build/pglab.1", "");
+    if (geteuid() != 0 || chown(dir, OWNER, OWNER) != 0) {
+        g_test_skip("needs root");
+        return;
+    }
+    g_autofree char *rules = g_canonicalize_filename("packaging/module.mk", NULL);
+    program(dir, "bin/install", "");
+    program(dir, "bin/cp", "");
+    expect(dir,
+           STRV("/usr/bin/env", "MAKEFLAGS=", "make", "-f", rules, "-o", "build/pglab.1", "install",
+                "BUILD=build", "PGLAB=", "DESTDIR=staged"),
+           0, "pglab.1");
+    GStatBuf status;
+    g_assert_no_errno(g_stat(built, &status));
+    g_assert_cmpint(status.st_uid, ==, OWNER);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/scripts/type-names", test_type_names);
@@ -136,5 +157,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/scripts/time", test_time);
     g_test_add_func("/scripts/libraries", test_libraries);
     g_test_add_func("/scripts/validate", test_validate);
+    g_test_add_func("/scripts/sudo-make-install", test_sudo_make_install);
     return g_test_run();
 }
