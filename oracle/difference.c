@@ -54,7 +54,7 @@ static char *own_verdict(const Answer *wanted, const Answer *got) {
 }
 
 char *difference_describe(const Answer *wanted, const Answer *got) {
-    if (!got || (!wanted && !*got->sqlstate))
+    if (!got || (!wanted && !*got->sqlstate && !got->broken))
         return g_strdup(got ? "the oracle has no such answer" : "the target never got this far");
     if (got->broken)
         return difference_why_broken(got);
@@ -122,7 +122,7 @@ static char *kind_of_line(const char *text, const char *other) {
 }
 
 char *difference_kind(const Answer *wanted, const Answer *got) {
-    if (!got || (!wanted && !*got->sqlstate))
+    if (!got || (!wanted && !*got->sqlstate && !got->broken))
         return difference_describe(wanted, got);
     g_autofree char *error = got->broken ? difference_why_broken(got) : answer_error(got);
     /* An error of another class than is due has its own reason, such as a missing feature. */

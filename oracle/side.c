@@ -144,6 +144,16 @@ gboolean side_enter(Side *side, GError **error) {
     return lend(side, error);
 }
 
+gboolean side_recover(Side *side, const Answers *answers, GError **error) {
+    const Answer *last = answers->list->len ? answers->list->pdata[answers->list->len - 1] : NULL;
+    if (!last || !last->broken || !side->restart.run)
+        return TRUE;
+    gboolean restarted = FALSE;
+    side->door.silences = 0;
+    return restart_if_down(&side->restart, side->home, last->name, 0, &restarted, error) &&
+           (!restarted || side_enter(side, error));
+}
+
 void side_leave(Side *side) {
     g_autoptr(GError) error = NULL;
     if (!side->dirty || loop_interrupted())

@@ -51,6 +51,10 @@ gboolean side_survey(Side *side, GError **error);
 /* Lends an empty database, in place of the one that it has lent. */
 gboolean side_enter(Side *side, GError **error);
 
+/* Between items that need nothing of each other: if the last one got no answer and left the server
+ * down, restarts it, where there is a way, and lends a new database. */
+gboolean side_recover(Side *side, const Answers *answers, GError **error);
+
 /* Does nothing until an interrupt has been cleared. */
 void side_leave(Side *side);
 

@@ -114,13 +114,17 @@ static void play_case(Hermitage *hermitage, Turn *turn, const char *id, const Ya
     answers_add(turn->answers, play.sum, NULL, "%s", name);
 }
 
-static gboolean ask_cases(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
+static gboolean ask_cases(Turn *turn, gpointer data, GError **error) {
     Hermitage *hermitage = data;
     const Yaml *cases = yaml_get(hermitage->file, "cases");
     for (guint i = 0; i < cases->count && !loop_interrupted(); i++)
-        for (size_t level = 0; level < G_N_ELEMENTS(levels); level++)
-            if (is_chosen(hermitage->chosen, cases->keys[i]->text))
-                play_case(hermitage, turn, cases->keys[i]->text, cases->items[i], levels[level]);
+        for (size_t level = 0; level < G_N_ELEMENTS(levels); level++) {
+            if (!is_chosen(hermitage->chosen, cases->keys[i]->text))
+                continue;
+            play_case(hermitage, turn, cases->keys[i]->text, cases->items[i], levels[level]);
+            if (!side_recover(turn->side, turn->answers, error))
+                return FALSE;
+        }
     return TRUE;
 }
 

@@ -110,6 +110,8 @@ static gboolean ask_pipeline(Turn *turn, gpointer data, GError **error) {
         if (!answer)
             return FALSE;
         answers_add(turn->answers, answer, NULL, "%s", *name);
+        if (!side_recover(turn->side, turn->answers, error))
+            return FALSE;
         char *text = traced ? file_read_text(trace, TRANSCRIPT_MAX_BYTES, NULL) : NULL;
         if (traced)
             answers_add(turn->answers, text ? answer_new(text) : answer_broken("it left no trace"),

@@ -154,6 +154,15 @@ static void test_oracle_restarts(void) {
                          ask("SELECT datname FROM pg_database WHERE datname ~ 'pglab'"), NULL)));
 }
 
+static void test_restart_between_cases(void) {
+    g_autoptr(Target) app = target_parse(as_app(), NULL);
+    const char *url = liar_start(app, LIES({LIE_REQUEST, "UPDATE jar SET coins = 101 WHERE id = 1",
+                                            "COMMIT;         " LOCK_OUT ";"}));
+    g_autoptr(json_t) report = ORACLE(STATUS_FAILED, "--url", url, restart_flag(""), "--timeout=3s",
+                                      "hermitage", "g0-*", "g1a-*");
+    assert_key(report, "levels.L4", "\"passed\":3,\"rows_passed\":3,\"total\":6,");
+}
+
 static void test_records(void) {
     const char *dir = testing_dir();
     testing_file(dir, "setup.slt",
@@ -281,6 +290,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/real-time/imperfect/nothing-vanishes", test_nothing_vanishes);
     g_test_add_func("/real-time/imperfect/restarts", test_restarts);
     g_test_add_func("/real-time/imperfect/failed-setup", test_failed_setup);
+    g_test_add_func("/real-time/imperfect/restart-between-cases", test_restart_between_cases);
     g_test_add_func("/real-time/imperfect/oracle-restarts", test_oracle_restarts);
     return suite_server_run_tests();
 }
