@@ -17,6 +17,9 @@ static void load_schema(Turn *turn, const Script *schema) {
         answers_add(turn->answers, g_steal_pointer(&answer), statement->sql, "schema %s:%d",
                     schema->name, statement->line);
     }
+    /* It is not to blame for what a trace does to the server afterwards. */
+    if (!turn->side->door.silences)
+        g_clear_pointer(&turn->side->door.last_sent, g_free);
 }
 
 /* The database stays lent. */

@@ -163,6 +163,24 @@ static void test_restart_between_cases(void) {
     assert_key(report, "levels.L4", "\"passed\":3,\"rows_passed\":3,\"total\":6,");
 }
 
+static void test_hung_trace(void) {
+    const char *dir = testing_dir();
+    g_autoptr(GString) trace = g_string_new(NULL);
+    for (int i = 1; i <= 3; i++)
+        g_string_append_printf(
+            trace,
+            "[%1$d, \">\", \"Startup\", 196608, {}]\n[%1$d, \"<\", \"ReadyForQuery\", \"I\"]\n"
+            "[%1$d, \">\", \"Query\", \"SELECT 'hang'\"]\n[%1$d, \"<\", \"ReadyForQuery\", "
+            "\"I\"]\n",
+            i);
+    const char *url = liar_start(suite_server(), LIES({LIE_HANG, "'hang'", NULL}));
+    g_autoptr(json_t) report =
+        ORACLE(STATUS_FAILED, "--url", url, "--restart-command=true", "--timeout=3s", "--schema",
+               testing_file(dir, "s.sql", "CREATE TABLE t ();"), "replay",
+               testing_file(dir, "a.trace", trace->str));
+    assert_key(report, "levels.L1", "\"passed\":3,\"rows_passed\":3,\"total\":6,");
+}
+
 static void test_records(void) {
     const char *dir = testing_dir();
     testing_file(dir, "setup.slt",
@@ -291,6 +309,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/real-time/imperfect/restarts", test_restarts);
     g_test_add_func("/real-time/imperfect/failed-setup", test_failed_setup);
     g_test_add_func("/real-time/imperfect/restart-between-cases", test_restart_between_cases);
+    g_test_add_func("/real-time/imperfect/hung-trace", test_hung_trace);
     g_test_add_func("/real-time/imperfect/oracle-restarts", test_oracle_restarts);
     return suite_server_run_tests();
 }
