@@ -20,7 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autofree char *same = expand_text(text, &(Placeholders){"{runid}", "{dbname}", "{user}"});
     g_assert_cmpstr(same, ==, text);
     g_free(rewrite_script(text));
-    g_assert_true(stock_matches(text, text));
+    g_autofree char *reworded = stock_in_words_of(text, text);
+    g_assert_cmpstr(reworded, ==, text);
     G_GNUC_UNUSED g_autoptr(Schedule) schedule = schedule_read("/", input_file(data, size), NULL);
     return 0;
 }

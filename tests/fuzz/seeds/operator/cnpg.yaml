@@ -1,0 +1,1 @@
+../../../../stacks/cnpg/operator.yaml

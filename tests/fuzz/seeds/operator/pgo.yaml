@@ -1,0 +1,1 @@
+../../../../stacks/pgo/operator.yaml
