@@ -69,6 +69,20 @@ void analysis_check_reads(Analysis *analysis);
  * found. */
 void analysis_find_cycles(Analysis *analysis, const TxnModel *model);
 
+/* Does `job` beside the caller, until analysis_join; for a small history, where a thread costs more
+ * than the job, at once. */
+static inline GThread *analysis_aside(Analysis *analysis, GThreadFunc job) {
+    if (analysis->history->ops.count >= 1000)
+        return g_thread_new("analysis", job, analysis);
+    job(analysis);
+    return NULL;
+}
+
+static inline void analysis_join(GThread *aside) {
+    if (aside)
+        g_thread_join(aside);
+}
+
 static inline void analysis_note(Analysis *analysis, Anomaly anomaly, Case found) {
     Finding *finding = &analysis->findings[anomaly][ORDER_NONE];
     if (finding->count < CASES_KEPT)

@@ -116,9 +116,9 @@ static gboolean drop_real_time_findings(Analysis *analysis) {
 json_t *txn_check(const TxnHistory *history, const TxnQuestion *question) {
     Analysis analysis = {.history = history};
     analysis_trace_versions(&analysis);
-    GThread *reads = g_thread_new("reads", check_reads, &analysis);
+    GThread *reads = analysis_aside(&analysis, check_reads);
     analysis_find_cycles(&analysis, question->survey || question->allowed ? NULL : question->model);
-    g_thread_join(reads);
+    analysis_join(reads);
     if (question->partial)
         analysis.findings[ANOMALY_GARBAGE_READ][ORDER_NONE].count = 0;
     gboolean untimed = history->no_invocations && drop_real_time_findings(&analysis);

@@ -190,7 +190,7 @@ static void walk_all_at_once(Analysis *analysis) {
 
 void analysis_trace_versions(Analysis *analysis) {
     const TxnHistory *history = analysis->history;
-    GThread *links = g_thread_new("links", link_operations, analysis);
+    GThread *links = analysis_aside(analysis, link_operations);
     find_final_state(analysis);
     set_aside_readers(analysis);
     find_witnesses(analysis);
@@ -198,7 +198,7 @@ void analysis_trace_versions(Analysis *analysis) {
     analysis->sound = ids_new(history->versions.count);
     for (Id key = 0; key < history->keys.count; key++)
         analysis->sound[history->keys.at[key].root] = history->keys.at[key].root;
-    g_thread_join(links);
+    analysis_join(links);
     if (history->kind == TXN_LISTS &&
         !analysis->findings[ANOMALY_INCOMPATIBLE_ORDER][ORDER_NONE].count)
         walk_all_at_once(analysis);
