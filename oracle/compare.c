@@ -7,7 +7,7 @@ enum { MOST_RESTARTS = 20 }; /* in one turn */
 
 /* It is an item only if it fails, and then says how. */
 static void load_schema(Turn *turn, const Script *schema) {
-    g_autoptr(Session) session = session_new(&turn->side->door);
+    g_autoptr(Session) session = session_new(&turn->side->access);
     for (guint i = 0; i < schema->statements->len; i++) {
         const Statement *statement = schema->statements->pdata[i];
         g_autoptr(Answer) answer = session_ask(session, statement, FALSE);
@@ -18,8 +18,8 @@ static void load_schema(Turn *turn, const Script *schema) {
                     schema->name, statement->line);
     }
     /* It is not to blame for what a trace does to the server afterwards. */
-    if (!turn->side->door.silences)
-        g_clear_pointer(&turn->side->door.last_sent, g_free);
+    if (!turn->side->access.silences)
+        g_clear_pointer(&turn->side->access.last_sent, g_free);
 }
 
 /* The database stays lent. */
@@ -50,11 +50,11 @@ static Answers *take_turn(Oracle *oracle, const Suite *suite, Side *side, GHashT
 }
 
 static gboolean restart_stopped(Oracle *oracle, Side *side) {
-    Door *door = &side->door;
-    if (!door->last_sent || door->silences < MOST_SILENCES ||
-        g_hash_table_size(door->fatal) == MOST_RESTARTS)
+    Access *access = &side->access;
+    if (!access->last_sent || access->silences < MOST_SILENCES ||
+        g_hash_table_size(access->fatal) == MOST_RESTARTS)
         return FALSE;
-    g_hash_table_add(door->fatal, g_steal_pointer(&door->last_sent));
+    g_hash_table_add(access->fatal, g_steal_pointer(&access->last_sent));
     g_autoptr(GError) error = NULL;
     if (!restart_now(&side->restart, side->home, "since it has stopped answering", &error)) {
         results_not_run(oracle->results, "the restart", error->message);
@@ -68,14 +68,14 @@ static gboolean restart_stopped(Oracle *oracle, Side *side) {
 Answers *oracle_ask(Oracle *oracle, const Suite *suite, Side *side, GHashTable *only,
                     GError **error) {
     g_autoptr(GHashTable) fatal = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    side->door.fatal = side->restart.run ? fatal : NULL;
+    side->access.fatal = side->restart.run ? fatal : NULL;
     Answers *answers = take_turn(oracle, suite, side, only, error);
     while (answers && restart_stopped(oracle, side)) {
         answers_free(answers);
         answers = take_turn(oracle, suite, side, only, error);
     }
-    side->door.fatal = NULL;
-    g_clear_pointer(&side->door.last_sent, g_free);
+    side->access.fatal = NULL;
+    g_clear_pointer(&side->access.last_sent, g_free);
     if (side->lent)
         side_leave(side);
     return answers;

@@ -160,7 +160,7 @@ static gboolean may_go_on(Glance *glance, const Answer *first) {
 }
 
 static gboolean may_see_name(const Oracle *oracle, const char *sql) {
-    const char *ours = oracle->real->door.database, *theirs = oracle->target->door.database;
+    const char *ours = oracle->real->access.database, *theirs = oracle->target->access.database;
     return !g_str_equal(ours, theirs) &&
            (strcasestr(sql, "current_database") || strcasestr(sql, "current_catalog") ||
             strcasestr(sql, ours) || strcasestr(sql, theirs));
@@ -206,8 +206,8 @@ gboolean glance_settles(Oracle *oracle, const Suite *suite, const Script *script
     const Statement *statement = script->statements->pdata[0];
     side_use(oracle->real, target_get(oracle->real->home, "dbname"));
     side_use(oracle->target, target_get(oracle->target->home, "dbname"));
-    g_autoptr(Session) real = session_new(&oracle->real->door);
-    g_autoptr(Session) target = session_new(&oracle->target->door);
+    g_autoptr(Session) real = session_new(&oracle->real->access);
+    g_autoptr(Session) target = session_new(&oracle->target->access);
     g_autoptr(GString) names = g_string_new("NULL");
     Glance glance = {.real = real, .target = target, .names = names};
     if (!keeps_to_itself(&glance, statement->sql))

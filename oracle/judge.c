@@ -146,7 +146,7 @@ static gboolean skip_refused(Oracle *oracle, const Suite *suite, const Answer *f
 /* The lent database has another name in each run. */
 static void note_digest(Oracle *oracle, const Suite *suite, const Answer *answer) {
     g_autoptr(GString) text = g_string_new(answer->text);
-    g_string_replace(text, oracle->real->door.database, "", 0);
+    g_string_replace(text, oracle->real->access.database, "", 0);
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
     g_autofree char *key = g_strconcat(suite->name, "/", answer->name, NULL);
     json_object_set_new(oracle->digests, key, json_string(sum));

@@ -161,10 +161,10 @@ static gboolean choose_database(Oracle *oracle, Side *target, Side *real, GError
         results_note(oracle->results,
                      "The target gives no new database, so %s is used, and "
                      "emptied after each turn.",
-                     target->door.database);
+                     target->access.database);
     }
     side_leave(target);
-    side_use(real, target->door.database);
+    side_use(real, target->access.database);
     return TRUE;
 }
 

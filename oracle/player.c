@@ -27,7 +27,7 @@ typedef struct {
 } ReplayedConnection;
 
 typedef struct {
-    Door *door;
+    Access *access;
     const Trace *trace;
     Answers *answers;
     GHashTable *connections; /* the open ones, by number */
@@ -179,7 +179,7 @@ static Micros end_stall(Player *player, const ReplayedConnection *connection) {
 static void catch_up(Player *player) {
     for (ReplayedConnection *connection = NULL; (connection = g_queue_pop_head(&player->due));) {
         connection->due = FALSE;
-        for (Micros deadline = clock_now() + player->door->timeout; !caught_up(connection);) {
+        for (Micros deadline = clock_now() + player->access->timeout; !caught_up(connection);) {
             deadline += end_stall(player, connection);
             receive(player, connection, deadline);
         }
@@ -226,7 +226,7 @@ static void start(Player *player, const TraceStep *step) {
     ReplayedConnection *connection = g_new(ReplayedConnection, 1);
     *connection = (ReplayedConnection){
         .number = step->connection,
-        .session = session_new(player->door),
+        .session = session_new(player->access),
         .lessons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .successes = g_hash_table_new(NULL, NULL),
         .question = g_string_new(NULL)};
@@ -327,11 +327,11 @@ static void play_step(Player *player, guint index) {
         expect(player, connection, step->message);
 }
 
-void player_play(Door *door, const Trace *trace, Answers *answers) {
+void player_play(Access *access, const Trace *trace, Answers *answers) {
     g_autoptr(GHashTable) connections = g_hash_table_new_full(NULL, NULL, NULL, connection_free);
     g_autoptr(GHashTable) oids = g_hash_table_new(NULL, NULL);
     g_autofree Pace *paces = pacing_plan(trace);
-    Player player = {door, trace, answers, connections, G_QUEUE_INIT, oids, paces, G_QUEUE_INIT};
+    Player player = {access, trace, answers, connections, G_QUEUE_INIT, oids, paces, G_QUEUE_INIT};
     for (guint i = 0; i < trace->steps->len; i++)
         play_step(&player, i);
     catch_up(&player);

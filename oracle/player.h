@@ -6,4 +6,4 @@
 #include "oracle/trace.h"
 
 /* Adds an answer for each exchange: all up to a ReadyForQuery. */
-void player_play(Door *door, const Trace *trace, Answers *answers);
+void player_play(Access *access, const Trace *trace, Answers *answers);

@@ -4,7 +4,7 @@
 #include "common/loop.h"
 
 struct Session {
-    Door *door;
+    Access *access;
     Channel *channel;
     Transcript *transcript;
     GError *ending;
@@ -16,10 +16,10 @@ struct Session {
     Micros began;
 };
 
-Session *session_new(Door *door) {
+Session *session_new(Access *access) {
     Session *session = g_new(Session, 1);
     *session =
-        (Session){.door = door, .transcript = transcript_new(), .cancel = g_byte_array_new()};
+        (Session){.access = access, .transcript = transcript_new(), .cancel = g_byte_array_new()};
     return session;
 }
 
@@ -61,9 +61,9 @@ static void hold(Session *session, const Message *message) {
 }
 
 void session_cancel(Session *session) {
-    Micros deadline = clock_now() + MIN(session->door->timeout, SECONDS(2));
+    Micros deadline = clock_now() + MIN(session->access->timeout, SECONDS(2));
     g_autoptr(Channel) channel =
-        session->cancel->len ? endpoint_dial(session->door->endpoint, deadline, NULL) : NULL;
+        session->cancel->len ? endpoint_dial(session->access->endpoint, deadline, NULL) : NULL;
     if (!channel)
         return;
     channel_send(channel, &(Message){MESSAGE_OPENING, session->cancel->data, session->cancel->len});
@@ -74,36 +74,36 @@ void session_cancel(Session *session) {
 static void note_ending(Session *session) {
     if (!g_error_matches(session->ending, PGLAB_ERROR, ERROR_TIMEOUT))
         return;
-    session->door->silences++;
+    session->access->silences++;
     session_cancel(session);
 }
 
 /* initdb takes their defaults from its machine. The client's own come later, and so win. */
-static json_t *pin_settings(const Door *door, json_t *startup) {
+static json_t *pin_settings(const Access *access, json_t *startup) {
     json_t *parameters = json_pack("{ssssss}", "client_encoding", "UTF8", "DateStyle", "ISO, MDY",
-                                   "TimeZone", door->time_zone);
+                                   "TimeZone", access->time_zone);
     json_object_update(parameters, json_array_get(startup, 2));
     json_array_set_new(startup, 2, parameters);
     return startup;
 }
 
 void session_start(Session *session, const json_t *startup) {
-    Door *door = session->door;
+    Access *access = session->access;
     hang_up(session);
     transcript_free(session->transcript);
     session->transcript = transcript_new();
     g_byte_array_set_size(session->cancel, 0);
-    if (loop_interrupted() || door->silences >= MOST_SILENCES) {
+    if (loop_interrupted() || access->silences >= MOST_SILENCES) {
         error_set(&session->ending, ERROR_FAILED, "not asked: the server had stopped answering");
         return;
     }
-    Micros deadline = clock_now() + door->timeout;
-    session->channel = endpoint_dial(door->endpoint, deadline, &session->ending);
+    Micros deadline = clock_now() + access->timeout;
+    session->channel = endpoint_dial(access->endpoint, deadline, &session->ending);
     send_new(session,
-             pin_settings(door, endpoint_startup(door->endpoint, startup, door->database)));
+             pin_settings(access, endpoint_startup(access->endpoint, startup, access->database)));
     Message next;
     while (!session->ending &&
-           endpoint_login(door->endpoint, session->channel, &next, deadline, &session->ending)) {
+           endpoint_login(access->endpoint, session->channel, &next, deadline, &session->ending)) {
         /* NegotiateProtocolVersion alone comes before authentication. */
         if (next.type != 'v') {
             hold(session, &next);
@@ -161,7 +161,7 @@ static void send_copy_input(Session *session) {
 }
 
 static void read_until_ready(Session *session) {
-    Micros deadline = clock_now() + session->door->timeout;
+    Micros deadline = clock_now() + session->access->timeout;
     Message message;
     while (session_receive(session, &message, deadline) && message.type != 'Z')
         if (message.type == 'G')
@@ -170,17 +170,17 @@ static void read_until_ready(Session *session) {
 
 /* A server that has crashed may be on its way back. */
 static void connect_patiently(Session *session) {
-    Door *door = session->door;
+    Access *access = session->access;
     g_autoptr(json_t) startup =
         json_pack("[si{ss}]", "Startup", OPENING_PROTOCOL_3, "application_name", "pglab");
-    Micros deadline = clock_now() + door->timeout;
+    Micros deadline = clock_now() + access->timeout;
     do {
         session_start(session, startup);
         read_until_ready(session);
-    } while (session->ending && door->silences < MOST_SILENCES && clock_now() < deadline &&
+    } while (session->ending && access->silences < MOST_SILENCES && clock_now() < deadline &&
              loop_sleep(MILLIS(100), NULL));
     if (session->ending)
-        door->silences = MOST_SILENCES;
+        access->silences = MOST_SILENCES;
     else
         answer_free(session_take(session));
 }
@@ -212,16 +212,16 @@ void session_begin(Session *session, const char *sql) {
 Answer *session_finish(Session *session) {
     read_until_ready(session);
     if (!session->ending)
-        session->door->silences = 0;
+        session->access->silences = 0;
     Answer *answer = session_take(session);
     answer->took = clock_now() - session->began;
     return answer;
 }
 
 /* A backend that ignores the cancel would keep its locks, and hang the statements that follow. */
-static void end_abandoned(const Door *door, const char *sql) {
-    Door aside = *door;
-    aside.timeout = MIN(door->timeout, SECONDS(2));
+static void end_abandoned(const Access *access, const char *sql) {
+    Access aside = *access;
+    aside.timeout = MIN(access->timeout, SECONDS(2));
     aside.silences = MOST_SILENCES - 1;
     g_autoptr(Session) session = session_new(&aside);
     g_autofree char *literal = pq_literal(sql);
@@ -240,20 +240,20 @@ Answer *session_ask(Session *session, const Statement *statement, gboolean binar
         answer->withheld = withheld;
         return answer;
     }
-    Door *door = session->door;
-    if (door->fatal && g_hash_table_contains(door->fatal, statement->sql))
+    Access *access = session->access;
+    if (access->fatal && g_hash_table_contains(access->fatal, statement->sql))
         return answer_broken("the server stopped answering, and had to be restarted");
     begin(session, statement, binary);
-    if (door->fatal && !session->ending) {
-        g_free(door->last_sent);
-        door->last_sent = g_strdup(statement->sql);
+    if (access->fatal && !session->ending) {
+        g_free(access->last_sent);
+        access->last_sent = g_strdup(statement->sql);
     }
     gboolean sent = !session->ending;
     Answer *answer = session_finish(session);
-    if (sent && door->footprint && g_error_matches(session->ending, PGLAB_ERROR, ERROR_TIMEOUT))
-        end_abandoned(door, statement->sql);
-    if (door->footprint && !answer->broken && !*answer->sqlstate)
-        footprint_made_elsewhere(door->footprint, statement->sql);
+    if (sent && access->footprint && g_error_matches(session->ending, PGLAB_ERROR, ERROR_TIMEOUT))
+        end_abandoned(access, statement->sql);
+    if (access->footprint && !answer->broken && !*answer->sqlstate)
+        footprint_made_elsewhere(access->footprint, statement->sql);
     return answer;
 }
 

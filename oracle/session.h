@@ -9,7 +9,7 @@
 
 enum { MOST_SILENCES = 3 };
 
-/* The way into one database. */
+/* How one database is reached. */
 typedef struct {
     Endpoint *endpoint;
     char *database;
@@ -19,12 +19,12 @@ typedef struct {
     int silences;          /* deadlines missed in a row; after a few, nothing more is tried */
     GHashTable *fatal; /* statements that have brought the server down, and fail unsent; or NULL */
     char *last_sent;   /* kept only with `fatal` */
-} Door;
+} Access;
 
 typedef struct Session Session;
 
 /* It connects when first asked, and again after its connection has ended. */
-Session *session_new(Door *door);
+Session *session_new(Access *access);
 void session_free(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
 

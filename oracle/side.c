@@ -15,7 +15,7 @@ static gboolean introduce(Side *side, GError **error) {
         return error_context(error, "cannot connect to the %s, %s", side->title,
                              target_label(side->home));
     PGconn *conn = pq_raw(pq);
-    side->door = (Door){
+    side->access = (Access){
         .endpoint = endpoint_like(conn), .timeout = timeout, .time_zone = side->setup.time_zone};
     side->host = g_strdup(PQhost(conn));
     side->usage = usage_new(conn);
@@ -26,7 +26,7 @@ static gboolean introduce(Side *side, GError **error) {
     side->is_rupg = PQparameterStatus(conn, "rupg.version") != NULL;
     const PGresult *rows =
         pq_query(pq, "SELECT rolname FROM pg_roles WHERE oid = 10", NULL, timeout, NULL);
-    side->founder =
+    side->first_role =
         g_strdup(PQntuples(rows) && PQnfields(rows) ? PQgetvalue(rows, 0, 0) : "postgres");
     /* A server may well lack that view, but not hang or hang up on it. */
     return pq_idle(pq) ||
@@ -46,18 +46,18 @@ Side *side_reach(const char *title, const Target *target, SideSetup setup, GErro
 static gboolean imitate_roles(const Target *own, const Side *like, GError **error) {
     const char *user = target_get(like->home, "user");
     g_autoptr(Pq) pq = target_open(own, error);
-    if (!pq || (!g_str_equal(like->founder, "postgres") &&
+    if (!pq || (!g_str_equal(like->first_role, "postgres") &&
                 !server_run(pq,
                             "CREATE ROLE pglab_renamer SUPERUSER;"
                             "SET SESSION AUTHORIZATION pglab_renamer;"
                             "ALTER ROLE postgres RENAME TO %s;"
                             "RESET SESSION AUTHORIZATION; DROP ROLE pglab_renamer",
-                            STRV(like->founder), error)))
+                            STRV(like->first_role), error)))
         return FALSE;
     g_autofree char *create = g_strdup_printf(
         "CREATE ROLE %%s LOGIN CREATEDB %s PASSWORD '%s'; ALTER DATABASE postgres OWNER TO %%s",
         like->superuser ? "SUPERUSER" : "", target_get(own, "password"));
-    return g_str_equal(user, like->founder) || server_run(pq, create, STRV(user, user), error);
+    return g_str_equal(user, like->first_role) || server_run(pq, create, STRV(user, user), error);
 }
 
 Side *side_start(const char *title, const Postgres *postgres, const Side *like, SideSetup setup,
@@ -87,25 +87,25 @@ void side_free(Side *side) {
         side_leave(side);
     g_clear_pointer(&side->footprint, footprint_free);
     g_clear_pointer(&side->scratch, scratch_free);
-    g_clear_pointer(&side->door.endpoint, endpoint_free);
+    g_clear_pointer(&side->access.endpoint, endpoint_free);
     g_clear_pointer(&side->usage, usage_free);
     g_free(side->host);
-    g_free(side->door.database);
-    g_free(side->door.last_sent);
+    g_free(side->access.database);
+    g_free(side->access.last_sent);
     target_free(side->home);
     g_free(side->version);
-    g_free(side->founder);
+    g_free(side->first_role);
     g_free(side);
 }
 
 void side_use(Side *side, const char *database) {
     side_leave(side);
-    g_free(side->door.database);
-    side->door.database = g_strdup(database);
+    g_free(side->access.database);
+    side->access.database = g_strdup(database);
 }
 
 static gboolean lend(Side *side, GError **error) {
-    if (g_str_equal(side->door.database, target_get(side->home, "dbname"))) {
+    if (g_str_equal(side->access.database, target_get(side->home, "dbname"))) {
         if (!inventory_check_fresh(footprint_inventory(side->footprint), side->disposable, error))
             return error_hint(error, "give an empty database, or a role with CREATEDB");
         side->lent = footprint_take_database(side->footprint, error);
@@ -113,16 +113,17 @@ static gboolean lend(Side *side, GError **error) {
             (*error)->code = ERROR_INPUT;
         return side->lent != NULL;
     }
-    side->lent = footprint_database(side->footprint, side->door.database);
+    side->lent = footprint_database(side->footprint, side->access.database);
     return side->lent ||
            (loop_sleep(0, error) &&
             error_set(error, ERROR_FAILED, "the database %s cannot be made and reached",
-                      side->door.database));
+                      side->access.database));
 }
 
 gboolean side_survey(Side *side, GError **error) {
     if (!side->footprint)
-        side->door.footprint = side->footprint = footprint_new(side->home, side->disposable, error);
+        side->access.footprint = side->footprint =
+            footprint_new(side->home, side->disposable, error);
     return side->footprint != NULL;
 }
 
@@ -139,7 +140,7 @@ gboolean side_enter(Side *side, GError **error) {
     if (!side_survey(side, error))
         return FALSE;
     footprint_use_icu(side->footprint, side->setup.icu_locale);
-    side->door.silences = 0;
+    side->access.silences = 0;
     side->dirty = TRUE;
     return lend(side, error);
 }
@@ -149,7 +150,7 @@ gboolean side_recover(Side *side, const Answers *answers, GError **error) {
     if (!last || !last->broken || !side->restart.run)
         return TRUE;
     gboolean restarted = FALSE;
-    side->door.silences = 0;
+    side->access.silences = 0;
     return restart_if_down(&side->restart, side->home, last->name, 0, &restarted, error) &&
            (!restarted || side_enter(side, error));
 }
@@ -162,7 +163,7 @@ void side_leave(Side *side) {
     side->lost = !footprint_clean(side->footprint, &error);
     side->dirty = loop_interrupted();
     if (error && !side->dirty)
-        progress_say("The %s could not be cleaned of %s: %s", side->title, side->door.database,
+        progress_say("The %s could not be cleaned of %s: %s", side->title, side->access.database,
                      error->message);
 }
 
@@ -205,7 +206,7 @@ static char **client_env(const Side *side) {
     g_autoptr(Target) placed =
         target_with(side->lent, "host", target_get(side->lent, "host") ?: side->host);
     g_autoptr(Target) whole =
-        target_with(placed, "password", endpoint_password(side->door.endpoint));
+        target_with(placed, "password", endpoint_password(side->access.endpoint));
     return target_env(whole);
 }
 

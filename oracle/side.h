@@ -26,9 +26,9 @@ typedef struct {
     int major;
     gboolean superuser, is_rupg;
     gboolean disposable; /* pglab started it, or the user says so */
-    char *founder;       /* the role that initdb made */
+    char *first_role;    /* the role that initdb made */
     const Target *lent;  /* NULL between turns */
-    Door door;
+    Access access;
     Restarter restart;
     Footprint *footprint;
     gboolean dirty; /* it has to be cleaned */

@@ -22,7 +22,7 @@ static gboolean ask_gate(Turn *turn, gpointer data, GError **error) {
         .argv = (const char *const *)client->run, .env = STRV(entry), .directory = client->folder};
     for (int run = 1; run <= 2; run++) {
         Answer *answer =
-            side_run(turn->side, &spec, GATE_PATIENCE * turn->side->door.timeout, error);
+            side_run(turn->side, &spec, GATE_PATIENCE * turn->side->access.timeout, error);
         if (!answer)
             return FALSE;
         if (!*answer->text) {
@@ -59,7 +59,7 @@ static gboolean ask_suite(Turn *turn, gpointer data, GError **error) {
                         .env = STRV(report, some ? wanted : "PGLAB_ONLY"),
                         .directory = client->folder};
     g_autoptr(Answer) run =
-        side_run(turn->side, &spec, SUITE_PATIENCE * turn->side->door.timeout, error);
+        side_run(turn->side, &spec, SUITE_PATIENCE * turn->side->access.timeout, error);
     if (!run)
         return FALSE;
     g_autofree char *xml = file_read_text(strchr(report, '=') + 1, SCRIPT_MAX_BYTES, NULL);

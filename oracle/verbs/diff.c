@@ -31,7 +31,7 @@ static Session *session_for(Turn *turn, const Script *script, const Statement *s
     g_ptr_array_set_size(sessions, (int)script->last_connection + 1);
     gpointer *session = &sessions->pdata[statement->connection];
     if (!*session) {
-        *session = session_new(&turn->side->door);
+        *session = session_new(&turn->side->access);
         if (script->last_connection)
             answer_free(session_ask_sql(*session, "SET lock_timeout = '1s'"));
     }
@@ -140,7 +140,7 @@ typedef struct {
 
 static gboolean ask_listed(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
     const Listing *listing = data;
-    g_autoptr(Session) session = session_new(&turn->side->door);
+    g_autoptr(Session) session = session_new(&turn->side->access);
     /* Compiling some views of information_schema takes a hundred times as long as running them. */
     answer_free(session_ask_sql(session, "SET jit = off"));
     for (int i = 0; i < PQntuples(listing->rows) && !loop_interrupted(); i++) {

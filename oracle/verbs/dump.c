@@ -30,7 +30,7 @@ static Answer *run_tool(const Tools *tools, const Side *side, const char *progra
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     return side_run(side,
                     &(ProcessSpec){.argv = (const char *const *)argv, .directory = tools->folder},
-                    PATIENCE * side->door.timeout, error);
+                    PATIENCE * side->access.timeout, error);
 }
 
 static Answer *dump_text(const Tools *tools, const Side *side, const char *option, GError **error) {

@@ -163,7 +163,7 @@ static void make_round(const Turn *turn, Session *session, Batch *batch, const G
 
 static gboolean ask_batch(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
     Batch *batch = data;
-    g_autoptr(Session) session = session_new(&turn->side->door);
+    g_autoptr(Session) session = session_new(&turn->side->access);
     for (int i = 0, made = -1; i < (int)batch->checks->len && !loop_interrupted(); i++) {
         g_autofree char *name = name_of(batch, i);
         if (turn->only && !g_hash_table_contains(turn->only, name))

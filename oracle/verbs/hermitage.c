@@ -49,7 +49,7 @@ static gboolean is_waiting(Play *play, int who, guint step) {
     g_autofree char *moment = g_strdup_printf("%s %u %d", play->name, step, who);
     gboolean on_oracle = play->turn->side == play->turn->oracle->real;
     gboolean expected = !on_oracle && g_hash_table_contains(play->hermitage->waits, moment);
-    Micros end = clock_now() + (expected ? SILENCE : play->turn->side->door.timeout);
+    Micros end = clock_now() + (expected ? SILENCE : play->turn->side->access.timeout);
     for (Micros pause = GLANCE; !session_stirs(play->sessions[who], pause);
          pause = MIN(2 * pause, MILLIS(200))) {
         if (clock_now() > end)
@@ -84,7 +84,7 @@ static void take_step(Play *play, const Yaml *step, guint number, const char *le
     if (!play->sessions[who]) {
         g_autofree char *begin = g_strdup_printf(
             "SET application_name = 'T%d'; BEGIN ISOLATION LEVEL %s", who + 1, level);
-        play->sessions[who] = session_new(&play->turn->side->door);
+        play->sessions[who] = session_new(&play->turn->side->access);
         keep(play, session_ask_sql(play->sessions[who], begin));
     }
     g_string_append_printf(play->log, "T%d: %s\n", who + 1, sql);
@@ -97,7 +97,7 @@ static void take_step(Play *play, const Yaml *step, guint number, const char *le
 static void play_case(Hermitage *hermitage, Turn *turn, const char *id, const Yaml *steps,
                       const char *level) {
     g_autofree char *name = g_strdup_printf("%s, %s", id, level);
-    g_autoptr(Session) watcher = session_new(&turn->side->door);
+    g_autoptr(Session) watcher = session_new(&turn->side->access);
     Play play = {.hermitage = hermitage,
                  .turn = turn,
                  .name = name,

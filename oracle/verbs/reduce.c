@@ -26,7 +26,7 @@ typedef struct {
 static gboolean ask_all(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
     const Reduction *reduction = data;
     const GPtrArray *statements = reduction->script->statements;
-    g_autoptr(Session) session = session_new(&turn->side->door);
+    g_autoptr(Session) session = session_new(&turn->side->access);
     for (guint i = 0; i < statements->len; i++)
         answers_add(turn->answers, session_ask(session, statements->pdata[i], reduction->binary),
                     NULL, "%u", i);
@@ -73,13 +73,13 @@ static void run_script(Session *session, const Script *script, guint count, gboo
 static void bench_reset(Bench *bench, const Script *schema) {
     g_clear_pointer(&bench->session, session_free);
     side_enter(bench->side, NULL);
-    bench->session = session_new(&bench->side->door);
+    bench->session = session_new(&bench->side->access);
     run_script(bench->session, schema, G_MAXUINT, FALSE);
 }
 
 static Answer *ask_last(const Reduction *reduction, Bench *bench, const Script *script) {
     guint last = script->statements->len - 1;
-    bench->side->door.silences = 0;
+    bench->side->access.silences = 0;
     if (!reduction->rolls_back || !bench->session)
         bench_reset(bench, reduction->schema);
     if (reduction->rolls_back)
@@ -122,7 +122,7 @@ static gboolean outlives_rollback(const Script *script) {
 
 static gboolean shrink(Oracle *oracle, Reduction *reduction, Script *script, GError **error) {
     /* Both lend at once here, and the two may be one server. */
-    g_autofree char *name = g_strdup(oracle->real->door.database);
+    g_autofree char *name = g_strdup(oracle->real->access.database);
     g_autofree char *other = g_strdup_printf("pglab_oracle_%08x", g_random_int());
     side_use(oracle->real, other);
     reduction->real.side = oracle->real;

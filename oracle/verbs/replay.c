@@ -13,7 +13,7 @@
 static gboolean ask_traces(Turn *turn, gpointer data, GError **error G_GNUC_UNUSED) {
     const GPtrArray *traces = data;
     for (guint i = 0; i < traces->len; i++)
-        player_play(&turn->side->door, traces->pdata[i], turn->answers);
+        player_play(&turn->side->access, traces->pdata[i], turn->answers);
     return TRUE;
 }
 
@@ -62,7 +62,7 @@ static GSubprocess *start_client(const Side *side, const char *port, const char 
     const char *const changes[][2] = {
         {"host", "127.0.0.1"},  {"hostaddr", NULL},
         {"sslmode", "disable"}, {"channel_binding", NULL},
-        {"service", NULL},      {"password", endpoint_password(side->door.endpoint)}};
+        {"service", NULL},      {"password", endpoint_password(side->access.endpoint)}};
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
         g_autoptr(Target) before = proxied;
         proxied = target_with(before, changes[i][0], changes[i][1]);
@@ -77,12 +77,12 @@ static GSubprocess *start_client(const Side *side, const char *port, const char 
 static gboolean serve(Oracle *oracle, const Side *side, FILE *trace, const char *const *argv,
                       GError **error) {
     /* To blank out a password that is also the role's name would tell it, and spoil the trace. */
-    const char *password = endpoint_password(side->door.endpoint);
+    const char *password = endpoint_password(side->access.endpoint);
     if (g_strcmp0(password, target_get(side->home, "user")) == 0 ||
         g_strcmp0(password, target_get(side->home, "dbname")) == 0)
         password = NULL;
     g_autoptr(Proxy) proxy =
-        proxy_new(side->door.endpoint, password, oracle->options->port, trace, error);
+        proxy_new(side->access.endpoint, password, oracle->options->port, trace, error);
     if (!proxy)
         return FALSE;
     g_autofree char *port = g_strdup_printf("%d", proxy_port(proxy));
@@ -94,7 +94,7 @@ static gboolean serve(Oracle *oracle, const Side *side, FILE *trace, const char 
         g_subprocess_wait_async(client, waiting, on_exit_of_client, proxy);
     else
         progress_say("Recording on 127.0.0.1:%s. Connect there without TLS; Ctrl-C ends it.", port);
-    int connections = proxy_serve(proxy, side->door.timeout);
+    int connections = proxy_serve(proxy, side->access.timeout);
     g_cancellable_cancel(waiting);
     gboolean failed = client && (loop_interrupted() || !g_subprocess_get_successful(client));
     loop_clear_interrupt();

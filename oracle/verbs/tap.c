@@ -68,7 +68,7 @@ static gboolean run_file(Turn *turn, const Tap *tap, const char *file, const cha
     g_autofree char *modules = g_build_filename(tap->root, "src/test/perl", NULL);
     g_autofree char *path = g_strconcat("PATH=", tap->bindir, ":", g_getenv("PATH"), NULL);
     if (!shipped_extract(ORACLE_DATA "tap", dir->path, error) ||
-        !copy_script(source, script, turn->side->door.database, error))
+        !copy_script(source, script, turn->side->access.database, error))
         return FALSE;
     progress_live("tap: %s on the %s", name, turn->side->title);
     g_autoptr(Answer) run = side_run(
@@ -76,7 +76,7 @@ static gboolean run_file(Turn *turn, const Tap *tap, const char *file, const cha
         &(ProcessSpec){.argv = STRV("perl", "-I.", "-I", modules, "-MRunningServer", script),
                        .env = STRV(path),
                        .directory = dir->path},
-        PATIENCE * turn->side->door.timeout, error);
+        PATIENCE * turn->side->access.timeout, error);
     if (!run)
         return FALSE;
     g_autofree char *text = file_read_text(output, SCRIPT_MAX_BYTES, NULL);

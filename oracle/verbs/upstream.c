@@ -106,7 +106,7 @@ static gboolean ask_pipeline(Turn *turn, gpointer data, GError **error) {
                                           : STRV("./libpq_pipeline", "-r", "700", *name, ""),
                            .env = STRV("PGMAXPROTOCOLVERSION=latest"),
                            .directory = upstream->folder},
-            turn->side->door.timeout, error);
+            turn->side->access.timeout, error);
         if (!answer)
             return FALSE;
         answers_add(turn->answers, answer, NULL, "%s", *name);
@@ -176,7 +176,7 @@ static gboolean run_module(Turn *turn, const Upstream *upstream, const char *mod
     g_autofree char *folder = g_build_filename(upstream->corpus->root, "contrib", module, NULL);
     g_autoptr(Driver) driver =
         driver_new(DRIVER_REGRESS, upstream->programs->bindir, folder,
-                   PATIENCE * turn->side->door.timeout, turn->side->footprint, error);
+                   PATIENCE * turn->side->access.timeout, turn->side->footprint, error);
     guint count = g_strv_length(names);
     g_autofree DriverTest *tests = g_new0(DriverTest, count);
     for (guint i = 0; i < count; i++)
@@ -284,7 +284,7 @@ static gboolean run_standard(Oracle *oracle, Suite suite, SuiteOptions options,
     options.major = oracle->real->major;
     options.bindir = oracle->options->bindir;
     options.corpus = oracle->options->corpus;
-    options.timeout = PATIENCE * oracle->target->door.timeout;
+    options.timeout = PATIENCE * oracle->target->access.timeout;
     options.disposable = oracle->target->disposable;
     options.no_probes = options.allow_dirty = TRUE;
     guint before = oracle->results->tests->len;
