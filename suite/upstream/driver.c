@@ -217,30 +217,38 @@ static gboolean has_survived(const Driver *driver, const Target *target) {
     return pq && (table || driver->kind == DRIVER_ISOLATION);
 }
 
+/* A backend does not notice that its client has gone until it has something to say. */
+static gboolean end_sessions(const Driver *driver, const Target *target, const char *name) {
+    g_autofree char *application =
+        g_strconcat(driver->kind == DRIVER_REGRESS ? "pg_regress/" : "isolation/", name, NULL);
+    g_autoptr(Pq) pq = target_open(target, NULL);
+    return pq && pq_query(pq,
+                          "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                          " WHERE datname = current_database()"
+                          " AND starts_with(application_name || '/', $1 || '/')",
+                          STRV(application), SECONDS(10), NULL);
+}
+
 static gboolean revive(Driver *driver, const Target *target, DriverTest *test, GError **error) {
+    const Target *home = footprint_inventory(driver->footprint)->target;
     gboolean restarted = FALSE;
-    if (!restart_if_down(&driver->restart, footprint_inventory(driver->footprint)->target,
-                         test->name, driver->timeout, &restarted, error))
+    if (!restart_if_down(&driver->restart, home, test->name, driver->timeout, &restarted, error))
         return FALSE;
+    gboolean lingers =
+        !restarted && test->outcome >= DRIVER_BROKE && !end_sessions(driver, target, test->name);
+    /* A hung session would keep its locks, and perhaps a core, from all later tests. */
+    if (lingers && test->outcome == DRIVER_HUNG && driver->restart.run) {
+        g_autofree char *why = g_strdup_printf("to end the hung session of %s", test->name);
+        if (!restart_now(&driver->restart, home, why, error))
+            return FALSE;
+        restarted = TRUE;
+    }
     if (!restarted || has_survived(driver, target))
         return TRUE;
     driver->wiped = !loop_interrupted();
     test->settled = driver->lanes == 1;
     return error_set(error, ERROR_FAILED, "the restart after %s lost the server's data",
                      test->name);
-}
-
-/* A backend does not notice that its client has gone until it has something to say. */
-static void end_sessions(const Driver *driver, const Target *target, const char *name) {
-    g_autofree char *application =
-        g_strconcat(driver->kind == DRIVER_REGRESS ? "pg_regress/" : "isolation/", name, NULL);
-    g_autoptr(Pq) pq = target_open(target, NULL);
-    if (pq)
-        pq_query(pq,
-                 "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
-                 " WHERE datname = current_database()"
-                 " AND starts_with(application_name || '/', $1 || '/')",
-                 STRV(application), SECONDS(10), NULL);
 }
 
 static gboolean has_ended(const Lane *lane) {
@@ -271,13 +279,8 @@ static gboolean finish(gpointer job, gpointer heat, GError **error) {
     if (driver->what)
         progress_live("%s: %u of %u", driver->what, ++driver->done, driver->total);
     /* One that ran to its end may still have left the server hung, for the next to be blamed. */
-    if (test->outcome < (driver->restart.run ? DRIVER_DIFFERENT : DRIVER_BROKE))
-        return TRUE;
-    if (!revive(driver, lane->target, test, error))
-        return FALSE;
-    if (test->outcome >= DRIVER_BROKE)
-        end_sessions(driver, lane->target, test->name);
-    return TRUE;
+    return test->outcome < (driver->restart.run ? DRIVER_DIFFERENT : DRIVER_BROKE) ||
+           revive(driver, lane->target, test, error);
 }
 
 static DriverTest *take_next(GPtrArray *waiting, gboolean first_lane) {

@@ -128,6 +128,23 @@ static void test_restarts(void) {
     assert_key(wiped, "not_run", "[]");
 }
 
+static void test_session_that_cannot_be_ended(void) {
+    as_app();
+    const char *url = liar_start(
+        suite_server(), LIES({LIE_REQUEST, "pg_terminate_backend", "no_terminate_backend"}));
+    g_auto(ProcessResult) result = testing_pglab(
+        STRV("suite", out_flag(), "--json", "--url", url, "--disposable", "--only=regress-*",
+             "--timeout=4s", corpus_flag("test: hang\ntest: sum\n", ""),
+             restart_flag("-c \"SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                          " WHERE wait_event = 'PgSleep'\"")));
+    assert_contains(result.err, "restarting the server to end the hung session of hang");
+    g_autoptr(json_t) report = json_loads(result.out, 0, NULL);
+    assert_test(report, "regress-hang", "no end after 4 s");
+    assert_test(report, "regress-sum", "\"passed\":true");
+    g_assert_cmpstr(ask("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"), ==,
+                    "0");
+}
+
 static void test_failed_setup(void) {
     const char *corpus = corpus_flag("", "test: plain\n");
     const char *spec = "setup { SELECT 1 / 1 }\nsession s\nstep a { RESET work_mem; }\n";
@@ -307,6 +324,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/real-time/imperfect/one-query", test_one_query);
     g_test_add_func("/real-time/imperfect/nothing-vanishes", test_nothing_vanishes);
     g_test_add_func("/real-time/imperfect/restarts", test_restarts);
+    g_test_add_func("/real-time/imperfect/lingering-session", test_session_that_cannot_be_ended);
     g_test_add_func("/real-time/imperfect/failed-setup", test_failed_setup);
     g_test_add_func("/real-time/imperfect/restart-between-cases", test_restart_between_cases);
     g_test_add_func("/real-time/imperfect/hung-trace", test_hung_trace);
