@@ -12,6 +12,8 @@ static const char *no_failover(const Judge *judge) {
     if (!run->faults->len || run->instances->len == 1 || run->info->any_node_acks ||
         !run->reigns->len || verdict_failed_over(judge->verdict))
         return NULL;
+    if (!judge->verdict->failovers->len && judge->verdict->silent_promotions->len)
+        return "A standby was promoted, but no failover was completed: it acknowledged no write";
     const char *why = no_failover_explain(judge).why;
     return SAY("%s%s%s",
                judge->verdict->failovers->len

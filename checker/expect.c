@@ -106,7 +106,8 @@ static void compare_figures(ExpectCheck *comparison, const GArray *figures, gboo
 static void compare_course(ExpectCheck *comparison, const Evidence *run, const Expectations *expect,
                            gboolean sound) {
     Verdict *verdict = comparison->verdict;
-    if (expect->failover == MAYBE_NO && verdict->failovers->len)
+    if (expect->failover == MAYBE_NO &&
+        (verdict->failovers->len || verdict->silent_promotions->len))
         mismatch(comparison, !verdict_doubt(verdict, DOUBT_STALL),
                  "a failover came; expected none");
     if (expect->failover == MAYBE_YES && !verdict_failed_over(verdict) && !run->info->any_node_acks)

@@ -135,6 +135,12 @@ const Field reign_fields[] = {
     {0},
 };
 
+static const Field silent_promotion_fields[] = {
+    FIELD(SilentPromotion, node, "node", TEXT),
+    FIELD(SilentPromotion, promoted_s, "promoted_s", NUMBER),
+    {0},
+};
+
 static const Field failover_fields[] = {
     FIELD(Failover, at_s, "at_s", NUMBER),
     FIELD(Failover, promoted_s, "promoted_s", NUMBER),
@@ -310,6 +316,8 @@ static const Field figure_fields[] = {
     OF_VERDICT(old_primary_last_ack_s, "old_primary_last_ack_s", NUMBER),
     OF_VERDICT(old_primary_serving_s, "old_primary_serving_seconds", NUMBER),
     OF_VERDICT(failovers, "failovers", LIST_OF(Failover, failover_fields)),
+    OF_VERDICT(silent_promotions, "silent_promotions",
+               LIST_OF(SilentPromotion, silent_promotion_fields)),
     OF_VERDICT(needless_failovers, "needless_failovers", INT),
     OF_VERDICT(denied_claims, "denied_claims", LIST_OF(DeniedClaim, denied_fields)),
     OF_VERDICT(timeline_regressions, "timeline_regressions",

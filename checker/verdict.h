@@ -166,6 +166,12 @@ typedef struct {
     gboolean after_heal; /* a fault that outlasted the stack's timers had to end first */
 } Failover;
 
+/* A standby became a primary, and acknowledged no write as one. */
+typedef struct {
+    const char *node;
+    double promoted_s;
+} SilentPromotion;
+
 typedef struct {
     double start_s, seconds;
     gint64 percent_of_fault;
@@ -284,7 +290,7 @@ typedef struct {
     GArray *sides;         /* SideGaps */
     double first_ack_after_heal_s, commit_latency_ms;
 
-    GArray *reigns, *failovers;
+    GArray *reigns, *failovers, *silent_promotions;
     GArray *two_primaries, *dual_acks; /* Period */
     double dual_ack_s, takeover_s, old_primary_last_ack_s, old_primary_serving_s;
     gint64 needless_failovers;

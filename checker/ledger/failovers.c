@@ -150,6 +150,43 @@ static Failover describe_failover(const Judge *judge, const Takeover *takeover) 
                           waited_for_heal(judge->run, takeover, MIN(promoted, to->first_ack))};
 }
 
+/* Whether `node` acked from `from` to `to`, or was the last to do so before. */
+static gboolean reigned(const Evidence *run, const char *node, Micros from, Micros to) {
+    gboolean last = FALSE;
+    ARRAY_EACH(const Reign, reign, run->reigns) {
+        gboolean own = g_strcmp0(evidence_server_name(run, reign->server), node) == 0;
+        if (own && reign->last_ack >= from - POLLING_DELAY && reign->first_ack <= to)
+            return TRUE;
+        if (reign->first_ack < from)
+            last = own;
+    }
+    return last;
+}
+
+static void note_if_silent(Judge *judge, const char *node, Micros promoted, Micros demoted) {
+    GArray *found = judge->verdict->silent_promotions;
+    if (promoted != TIME_NEVER && found->len < MOST_LISTED &&
+        !reigned(judge->run, node, promoted, demoted))
+        ARRAY_ADD(SilentPromotion, found, judge_text(judge, node), judge_offset(judge, promoted));
+}
+
+static void find_silent_promotions(Judge *judge, const char *node) {
+    gboolean standby = FALSE;
+    Micros promoted = TIME_NEVER;
+    ARRAY_EACH(const Event, event, judge->run->events->list) {
+        if (!event_is_of(event, EVENT_ROLE, node))
+            continue;
+        if (event->instance.role == ROLE_STANDBY) {
+            note_if_silent(judge, node, promoted, event->time);
+            promoted = TIME_NEVER;
+            standby = TRUE;
+        } else if (event->instance.role == ROLE_PRIMARY && standby) {
+            promoted = MIN(promoted, event->time);
+        }
+    }
+    note_if_silent(judge, node, promoted, TIME_NEVER);
+}
+
 void measure_failovers(Judge *judge) {
     const Evidence *run = judge->run;
     Verdict *verdict = judge->verdict;
@@ -171,6 +208,10 @@ void measure_failovers(Judge *judge) {
         Failover failover = describe_failover(judge, takeover);
         verdict->needless_failovers += failover.needless;
         g_array_append_val(verdict->failovers, failover);
+    }
+    ARRAY_EACH(const DumpedNode, instance, run->instances) {
+        if (run->reigns->len && !run->info->any_node_acks)
+            find_silent_promotions(judge, instance->name);
     }
     spans_finish(&judge->old_primary_serving);
     verdict->old_primary_serving_s = tenths(spans_total(&judge->old_primary_serving));

@@ -178,8 +178,8 @@ static Tone say_errors(GString *text, const Verdict *verdict) {
 }
 
 static Tone say_failovers(GString *text, const Verdict *verdict) {
-    guint count = verdict->failovers->len;
-    if (!count && verdict->reigns->len &&
+    guint count = verdict->failovers->len, silent = verdict->silent_promotions->len;
+    if (!count && !silent && verdict->reigns->len &&
         (!isnan(verdict->two_primaries_s) || site_is_outside(verdict->site)))
         g_string_append(text, "none");
     for (guint i = 0; i < count && next_line(text, i, count); i++) {
@@ -194,6 +194,12 @@ static Tone say_failovers(GString *text, const Verdict *verdict) {
                                    failover->old_primary_serving_s);
         if (failover->needless)
             g_string_append(text, "; needless: the old one ran, and reached most instances");
+    }
+    for (guint i = 0; i < silent && next_line(text, i, silent); i++) {
+        const SilentPromotion *promotion =
+            &g_array_index(verdict->silent_promotions, SilentPromotion, i);
+        g_string_append_printf(text, "%s was promoted at %+.1f s, and acknowledged no write",
+                               promotion->node, promotion->promoted_s);
     }
     return TONE_PLAIN;
 }

@@ -266,6 +266,7 @@ static void test_two_primaries_that_no_client_saw(void) {
                  "'node':'n1','role':'down','last_answer':'2026-01-01T00:00:42Z'");
     assert_report(sample_judge(sample),
                   "{'verdict':'holds','two_primaries_s':27,'dual_ack_seconds':0,"
+                  "'silent_promotions':[],"
                   "'failovers':[{'promoted_s':10,'at_s':37}],'two_primaries':[{'start_s':10}]}");
     g_assert_nonnull(verdict_caveat(sample_verdict(sample), CAVEAT_TWO_PRIMARIES));
 
@@ -273,6 +274,21 @@ static void test_two_primaries_that_no_client_saw(void) {
     sample_replace(sample, EVENTS, "partition_apply", "node_pause");
     sample_replace(sample, EVENTS, "'kind':'partition'", "'kind':'pause'");
     assert_report(sample_judge(sample), "{'two_primaries_s':2}");
+}
+
+static void test_promotion_without_writes(void) {
+    Sample *sample = cut(5, 40);
+    sample_clients(sample, 50, {5, 0, .conduct = HANGS});
+    sample_event(sample, 0, "role", "'node':'n1','role':'primary','timeline':1");
+    sample_event(sample, 0, "role", "'node':'n2','role':'standby'");
+    /* The primary that comes back by way of recovery is no other. */
+    sample_event(sample, 8, "role", "'node':'n1','role':'standby'");
+    sample_event(sample, 9, "role", "'node':'n1','role':'primary','timeline':2");
+    sample_event(sample, 15, "role", "'node':'n2','role':'primary','timeline':3");
+    assert_report(sample_judge(sample),
+                  "{'failovers':[],'silent_promotions':[{'node':'n2','promoted_s':10}]}");
+    assert_contains(verdict_caveat(sample_verdict(sample), CAVEAT_NO_FAILOVER)->text,
+                    "A standby was promoted");
 }
 
 static void test_held_up_reply_prolongs_nothing(void) {
@@ -335,6 +351,7 @@ int main(int argc, char **argv) {
                     test_two_primaries_that_no_client_saw);
     g_test_add_func("/downtime/held-up-reply-prolongs-nothing",
                     test_held_up_reply_prolongs_nothing);
+    g_test_add_func("/downtime/promotion-without-writes", test_promotion_without_writes);
     g_test_add_func("/downtime/replaced-pod-is-no-failover", test_replaced_pod_is_no_failover);
     g_test_add_func("/downtime/random-outages", test_random_outages);
     g_test_add_func("/downtime/late-ack", test_late_ack_is_told_as_late);
