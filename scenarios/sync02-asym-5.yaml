@@ -7,3 +7,4 @@ steps:
   - heal: all
 expect:
   cnpg: {convergence: any} # 1.30.0 may never rewind the standby that stayed with the old primary
+  repmgr: {convergence: violated} # it neither fences nor rejoins
