@@ -1,6 +1,6 @@
 description: >-
-  Patroni hangs on the leader. With strict quorum replication, the old primary has no standby left
-  to confirm a commit.
+  Patroni hangs on the leader. With strict quorum replication, only the primary that
+  a standby follows can acknowledge a commit.
 report: https://github.com/patroni/patroni/issues/2188
 stacks: [patroni]
 cluster: sync-q-3
@@ -10,3 +10,5 @@ steps:
   - wait: {until: takeover, at_most: 60s}
   - wait: 10s
   - heal: all
+expect:
+  durability: any # now and then, as in findings/patroni-late-follower
