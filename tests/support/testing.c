@@ -57,23 +57,14 @@ ProcessResult testing_pglab(const char *const *args) {
     return result;
 }
 
-/* Labs side by side can starve one, which then says nothing. A matrix repeats such a run too. */
-static ProcessResult run_unstalled(const char *const *args, int status) {
-    for (int retries = 2;; retries--) {
-        ProcessResult result = testing_pglab(args);
-        if (!retries || result.status == status || !g_str_equal(args[0], "run") ||
-            !strstr(result.out, "\"code\": \"stall\""))
-            return result;
-        process_result_clear(&result);
-    }
-}
-
 json_t *testing_pglab_json(const char *const *args, int status) {
-    g_auto(ProcessResult) result = run_unstalled(args, status);
+    g_auto(ProcessResult) result = testing_pglab(args);
     json_t *document = json_loads(result.out, 0, NULL);
     if (result.status != status || !document)
-        g_error("pglab %s exited with %d; expected %d and JSON\n%s\n%.6000s", args[0],
-                result.status, status, result.err, result.out);
+        g_error("pglab %s exited with %d; expected %d and JSON%s\n%s\n%.6000s", args[0],
+                result.status, status,
+                strstr(result.out, "\"code\": \"stall\"") ? "; its lab starved" : "", result.err,
+                result.out);
     return document;
 }
 
