@@ -209,10 +209,11 @@ void measure_failovers(Judge *judge) {
         verdict->needless_failovers += failover.needless;
         g_array_append_val(verdict->failovers, failover);
     }
-    ARRAY_EACH(const DumpedNode, instance, run->instances) {
-        if (run->reigns->len && !run->info->any_node_acks)
-            find_silent_promotions(judge, instance->name);
-    }
     spans_finish(&judge->old_primary_serving);
     verdict->old_primary_serving_s = tenths(spans_total(&judge->old_primary_serving));
+    if (!run->reigns->len || run->info->any_node_acks)
+        return;
+    ARRAY_EACH(const DumpedNode, instance, run->instances) {
+        find_silent_promotions(judge, instance->name);
+    }
 }
