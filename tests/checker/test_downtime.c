@@ -2,6 +2,7 @@
  * were down. And `recovery`, which rests on the last. The sample's horizon is 10 s. */
 #include <math.h>
 
+#include "report/run.h"
 #include "tests/support/sample_clients.h"
 
 #define EVENTS "events.jsonl"
@@ -289,6 +290,8 @@ static void test_promotion_without_writes(void) {
                   "{'failovers':[],'silent_promotions':[{'node':'n2','promoted_s':10}]}");
     assert_contains(verdict_caveat(sample_verdict(sample), CAVEAT_NO_FAILOVER)->text,
                     "A standby was promoted");
+    g_autofree char *text = report_text(sample_verdict(sample), STATUS_INCONCLUSIVE, FALSE);
+    assert_contains(text, "n2 was promoted at +10.0 s, and acknowledged no write");
 }
 
 static void test_held_up_reply_prolongs_nothing(void) {

@@ -4,9 +4,26 @@
 #include "report/run.h"
 #include "tests/support/sample_clients.h"
 
-typedef enum { SOUND, LOSSY, LOSSY_AND_STALLED, STALLED, CALM, STUCK, BRIEF, FAILED_SUITE } Course;
+typedef enum {
+    SOUND,
+    LOSSY,
+    LOSSY_AND_STALLED,
+    STALLED,
+    CALM,
+    STUCK,
+    PROMOTED_IN_VAIN,
+    BRIEF,
+    FAILED_SUITE
+} Course;
 
 static Sample *sample_of(Course course) {
+    if (course == PROMOTED_IN_VAIN) {
+        Sample *stuck = sample_of(STUCK);
+        sample_event(stuck, 0, "role", "'node':'n2','role':'standby'");
+        sample_event(stuck, 12, "role", "'node':'n2','role':'primary','timeline':2");
+        sample_event(stuck, 18, "role", "'node':'n2','role':'standby'");
+        return stuck;
+    }
     gboolean fails_over = course < CALM || course == FAILED_SUITE;
     Sample *sample = fails_over ? sample_failover(SAMPLE_OURS) : sample_new(SAMPLE_OURS);
     if (course == LOSSY || course == LOSSY_AND_STALLED)
@@ -95,6 +112,8 @@ static void test_statuses(void) {
         {"{failover: yes, patroni: {failover: any}}", STUCK, "HOLDS"},
         {"{failover: no}", SOUND, "UNEXPECTED"},
         {"{failover: no}", STUCK, "HOLDS"},
+        {"{failover: no}", PROMOTED_IN_VAIN, "UNEXPECTED"},
+        {"{failover: any}", PROMOTED_IN_VAIN, "HOLDS"},
         {"{ended_by: heal}", STUCK, "HOLDS"},
         {"{ended_by: [heal, itself]}", SOUND, "UNEXPECTED"},
         {"{caveats: [no_failover]}", STUCK, "HOLDS"},
