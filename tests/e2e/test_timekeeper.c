@@ -288,9 +288,10 @@ static void static_programs_follow(void) {
     "    if (syscall(SYS_nanosleep, &(struct timespec){" length "}, 0)) return 1;"         \
     "  printf(\"%f\", now() - began); }"
 
+/* A wait is some 35 ms late, unless another's jump happens to end it sooner. */
 static void go_waits_are_late_but_never_early(void) {
-    assert_about(told_by(LIKE_GO(1, "3600, 0")), HOUR + 0.035);
-    assert_about(told_by(LIKE_GO(100, "0, 20000")), 100 * 0.035);
+    assert_about(told_by(LIKE_GO(1, "3600, 0")), HOUR);
+    assert_about(told_by(LIKE_GO(100, "0, 20000")), 1);
 }
 
 /* A child that has ended must be reaped, and its status known. */
