@@ -4,7 +4,8 @@ description: >-
 report: https://github.com/patroni/patroni/pull/2787
 stacks: [patroni]
 cluster: async-3
-set: {instances: 2, check_timeline: true}
+# By etcd's v3 API it may wake with a cached view, and take the lock back: see docs/findings.md.
+set: {instances: 2, store: etcd-v2, check_timeline: true}
 steps:
   - wait: 3s
   - label: {old: primary, new: standby}

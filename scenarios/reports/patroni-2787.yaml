@@ -4,7 +4,7 @@ description: >-
 report: https://github.com/patroni/patroni/pull/2787
 stacks: [patroni]
 cluster: async-3
-set: {instances: 2, version: 3.0.2}
+set: {instances: 2, store: etcd-v2, version: 3.0.2}
 steps:
   - wait: 3s
   - label: {old: primary, new: standby}

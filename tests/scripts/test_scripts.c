@@ -129,6 +129,25 @@ static void test_validate(void) {
            "FAILED  planted: pglab matrix ended with status 2");
 }
 
+static void test_runner_repeats_only_the_starved(void) {
+    static const struct {
+        const char *first, *second;
+        int status;
+        const char *says;
+    } cases[] = {
+        {"its lab starved", "echo ok 1", 0, "again alone"},
+        {"its lab starved", "echo its lab starved; exit 1", 1, "0 passed, 1 failed"},
+        {"a wrong verdict", "echo ok 1", 1, "0 passed, 1 failed"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *dir = testing_dir();
+        g_autofree char *body =
+            g_strdup_printf("mkdir ran && echo %s && exit 1\n%s", cases[i].first, cases[i].second);
+        expect(dir, STRV("tests/run", program(dir, "test_one", body)), cases[i].status,
+               cases[i].says);
+    }
+}
+
 static void test_sudo_make_install(void) {
     enum { OWNER = 65534 };
     const char *dir = testing_dir();
@@ -157,6 +176,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/scripts/time", test_time);
     g_test_add_func("/scripts/libraries", test_libraries);
     g_test_add_func("/scripts/validate", test_validate);
+    g_test_add_func("/scripts/test-runner", test_runner_repeats_only_the_starved);
     g_test_add_func("/scripts/sudo-make-install", test_sudo_make_install);
     return g_test_run();
 }

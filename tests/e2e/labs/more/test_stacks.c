@@ -176,11 +176,13 @@ static void test_report(gconstpointer scenario) {
     g_assert_true(json_is_true(json_at(report, "expected")));
 }
 
-static void add_reports(void) {
-    g_auto(GStrv) names = shipped_list("scenarios/reports", ".yaml");
+/* Each scenario of a shipped folder that needs no kind cluster. */
+static void add_reports(const char *folder) {
+    g_autofree char *shipped = g_strconcat("scenarios/", folder, NULL);
+    g_auto(GStrv) names = shipped_list(shipped, ".yaml");
     for (char **name = names; *name; name++) {
-        g_autofree char *path = g_strconcat("/stacks/reports/", *name, NULL);
-        if (!g_str_has_prefix(*name, "cnpg-"))
+        g_autofree char *path = g_strconcat("/stacks/", folder, "/", *name, NULL);
+        if (!g_str_has_prefix(*name, "cnpg-") && !g_str_has_prefix(*name, "pgo-"))
             g_test_add_data_func(path, g_intern_string(path + strlen("/stacks/")), test_report);
     }
 }
@@ -202,9 +204,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/stacks/described/any-node-acks", test_any_node_acks);
     g_test_add_func("/stacks/described/suite-on-another-port", test_suite_on_another_port);
     g_test_add_func("/stacks/described/no-cluster-commands", test_no_cluster_commands);
-    add_reports();
-    g_test_add_data_func("/stacks/stale-leader", "findings/patroni-stale-leader", test_report);
-    g_test_add_data_func("/stacks/stale-leader-control", "findings/patroni-stale-leader-control",
-                         test_report);
+    add_reports("reports");
+    add_reports("findings");
     return g_test_run();
 }
