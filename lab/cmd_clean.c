@@ -4,33 +4,41 @@
 #include "kind/restore.h"
 #include "lab/command.h"
 #include "lab/options.h"
+#include "stacks/stack.h"
 
 /* By name, because PGLAB_CACHE may point at a folder that holds other things too. */
 static const struct {
     const char *folder, *names;
 } cached[] = {
-    {"", "patroni-(answers|[0-9.]+(-consul|-zookeeper)?)|conda-(consul|postgresql-[0-9.]+)"},
-    {"", "initdb|built-[0-9]+|corpus"},
+    {"", "initdb|built-[0-9]+|corpus|conda-postgresql-[0-9.]+"},
     {"source", "[0-9]+(\\.[0-9]+|(beta|rc)[0-9]+|devel)|sha256-[0-9a-f]{64}"},
     {"stock", ".+-[0-9a-f]{16}"},
     {"clients", ".+-[0-9a-f]{12}"},
 };
 
-static gboolean empty_cache(GError **error) {
-    for (size_t i = 0; i < G_N_ELEMENTS(cached); i++) {
-        g_autofree char *folder = file_cache_path(cached[i].folder, error);
-        if (!folder)
-            return FALSE;
-        g_autofree char *pattern = g_strdup_printf("\\A(%s)(\\.partial)?\\z", cached[i].names);
-        g_auto(GStrv) names = file_list(folder);
-        for (char **name = names; *name; name++) {
-            if (!g_regex_match_simple(pattern, *name, G_REGEX_RAW, 0))
-                continue;
-            g_autofree char *path = g_build_filename(folder, *name, NULL);
-            file_remove_tree(path);
-            progress_say("Removed %s", path);
-        }
+static gboolean remove_cached(const char *place, const char *wanted, GError **error) {
+    g_autofree char *folder = file_cache_path(place, error);
+    if (!folder)
+        return FALSE;
+    g_autofree char *pattern = g_strdup_printf("\\A(%s)(\\.partial)?\\z", wanted);
+    g_auto(GStrv) names = file_list(folder);
+    for (char **name = names; *name; name++) {
+        if (!g_regex_match_simple(pattern, *name, G_REGEX_RAW, 0))
+            continue;
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        file_remove_tree(path);
+        progress_say("Removed %s", path);
     }
+    return TRUE;
+}
+
+static gboolean empty_cache(GError **error) {
+    for (const Stack *const *stack = stack_table(); *stack; stack++)
+        if ((*stack)->cached && !remove_cached("", (*stack)->cached, error))
+            return FALSE;
+    for (size_t i = 0; i < G_N_ELEMENTS(cached); i++)
+        if (!remove_cached(cached[i].folder, cached[i].names, error))
+            return FALSE;
     return TRUE;
 }
 

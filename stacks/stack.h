@@ -142,6 +142,10 @@ struct Stack {
     const char *api_group; /* of its manifests, each of whose objects is a cluster file; or NULL */
     const Option *options; /* ended by a row with no name; may be NULL */
     gboolean node_files;   /* it takes a file for each node, and the last of a repeated key */
+    const char *cached;    /* a regular expression for its folders in the cache, or NULL */
+
+    /* Where its release is named, if anywhere: an option, or else a key of --set. */
+    const char *release_option, *release_key;
 
     const Part *parts;          /* PART_POSTGRES is among them */
     const char *parameters;     /* where --set has PostgreSQL's; NULL if it cannot run `cdc` */

@@ -315,6 +315,12 @@ static void drop_unlisted(Pq **pq, const Footprint *footprint, GHashTable *claim
     }
 }
 
+/* Tests that had databases of their own leave nothing but shared things in the target's. */
+static gboolean kept_to_own_databases(const Footprint *footprint) {
+    return footprint->databases->len && !footprint->owns_database && !footprint->uses_public &&
+           !g_hash_table_size(footprint->claims);
+}
+
 gboolean footprint_clean(Footprint *footprint, GError **error) {
     g_autoptr(Pq) pq = target_wait(footprint->target, SECONDS(10), error)
                            ? target_open(footprint->target, error)
@@ -331,11 +337,12 @@ gboolean footprint_clean(Footprint *footprint, GError **error) {
         drop_unlisted(&pq, footprint, footprint->claims);
         drop_unlisted(&pq, footprint, footprint->shared_claims);
     }
+    gboolean only_shared = kept_to_own_databases(footprint);
     for (int pass = 0; pass <= PASSES && (pass == 0 || left->len || !pq_idle(pq)); pass++) {
         server_reconnect(&pq, footprint->target);
         g_ptr_array_set_size(left, 0);
         for (guint i = 0; i < inventory->count; i++)
-            if (inventory->kinds[i].at_first)
+            if (inventory->kinds[i].at_first && (inventory->kinds[i].shared || !only_shared))
                 sweep(pq, &inventory->kinds[i], footprint, pass < PASSES, left);
     }
     /* From here on, another client may take the same names. */

@@ -58,15 +58,17 @@ Vocabulary *subject_vocabulary(const RunSpec *spec, const char *faults, CellName
 gboolean subject_against(const RunSpec *spec, const CellName *name, const char *against,
                          RunSpec *other, GError **error) {
     *other = *spec;
-    gboolean is_setting = strchr(against, '=') != NULL;
-    if (!is_setting && !g_str_equal(name->stack, "patroni")) {
-        error_set(error, ERROR_INPUT, "only Patroni's releases can be named");
-        return error_hint(error, "give a setting, as KEY=VALUE");
-    }
-    const char *option = is_setting ? "set" : "patroni";
-    if (!is_setting && !g_str_equal(name->site, "local")) {
-        option = "set";
-        against = arena_printf(spec->arena, "version=%s", against);
+    const char *option = "set";
+    if (!strchr(against, '=')) {
+        const Stack *own = stack_find(name->stack, name->site, NULL);
+        if (own && own->release_option) {
+            option = own->release_option;
+        } else if (own && own->release_key) {
+            against = arena_printf(spec->arena, "%s=%s", own->release_key, against);
+        } else {
+            error_set(error, ERROR_INPUT, "the releases of %s cannot be named", name->stack);
+            return error_hint(error, "give a setting, as KEY=VALUE");
+        }
     }
     g_autoptr(Plan) plan =
         run_spec_set(other, option, against, error) ? plan_create(other, error) : NULL;

@@ -240,6 +240,7 @@ const Stack stack_patroni_kube = {
     .clusters = "stacks/patroni/clusters",
     .options = options,
     .node_files = TRUE,
+    .release_key = "version",
     .parts = (const Part[]){POSTGRES_PART, PATRONI_PART, PODS_STORE_PART, {0}},
     .rewind_pattern = "pg_rewind",
     .probe_port = PATRONI_API_PORT,
