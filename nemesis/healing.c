@@ -6,16 +6,29 @@
 #include "nemesis/roles.h"
 #include "nemesis/trigger.h"
 
+#define OLDEST "oldest"
+
 static gboolean is_called(const Fault *fault, const char *const *names) {
     return g_strv_contains(names, "all") || g_strv_contains(names, fault->kind->name) ||
            (fault->name && g_strv_contains(names, fault->name));
 }
 
+/* The step whose faults `oldest` stands for, unless a fault has that name. */
+static const Yaml *oldest_step(const Nemesis *nemesis, const char *const *names) {
+    gboolean asked = g_strv_contains(names, OLDEST) && nemesis->active->len;
+    for (guint i = 0; asked && i < nemesis->active->len; i++)
+        asked = !is_called(nemesis->active->pdata[i], STRV(OLDEST));
+    return asked ? ((const Fault *)nemesis->active->pdata[0])->args : NULL;
+}
+
 static gboolean heal_called(Nemesis *nemesis, const char *const *names, GError **error) {
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    for (guint i = nemesis->active->len; i-- > 0;)
-        if (is_called(nemesis->active->pdata[i], names))
-            g_ptr_array_add(chosen, nemesis->active->pdata[i]);
+    const Yaml *oldest = oldest_step(nemesis, names);
+    for (guint i = nemesis->active->len; i-- > 0;) {
+        Fault *fault = nemesis->active->pdata[i];
+        if (is_called(fault, names) || (oldest && fault->args == oldest))
+            g_ptr_array_add(chosen, fault);
+    }
     gboolean released = trigger_release(nemesis, error);
     return faults_heal(chosen, released ? error : NULL) && released;
 }
@@ -28,7 +41,7 @@ static gboolean check_names(Nemesis *nemesis, const char *const *names, GError *
     if (!names[0])
         return error_set(error, ERROR_INPUT, "say what to heal: all, or a fault's name");
     for (; *names; names++) {
-        if (g_hash_table_contains(nemesis->healable, *names))
+        if (g_hash_table_contains(nemesis->healable, *names) || g_str_equal(*names, OLDEST))
             continue;
         g_autofree const char **known =
             (const char **)g_hash_table_get_keys_as_array(nemesis->healable, NULL);

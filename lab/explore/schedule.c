@@ -11,6 +11,14 @@ gboolean schedule_is_fault(const json_t *step) {
            !json_object_get(step, "heal");
 }
 
+gboolean schedule_is_operation(const json_t *fault) {
+    return json_at(json_object_iter_value(json_object_iter((json_t *)fault)), "may_fail") != NULL;
+}
+
+json_t *schedule_pick(const json_t *array, GRand *rand) {
+    return json_array_get(array, g_rand_int_range(rand, 0, (int)json_array_size(array)));
+}
+
 json_t *schedule_retarget(const json_t *fault, const char *const *from, const char *to) {
     json_t *copy = json_deep_copy(fault);
     json_t *args = json_object_iter_value(json_object_iter(copy));

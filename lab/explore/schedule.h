@@ -6,6 +6,12 @@
 
 gboolean schedule_is_fault(const json_t *step);
 
+/* A fault that is an administrator's order, and has no heal. */
+gboolean schedule_is_operation(const json_t *fault);
+
+/* Any item of an array that has some. */
+json_t *schedule_pick(const json_t *array, GRand *rand);
+
 /* An array of episodes. Steps before the first fault do nothing, and are left out. */
 json_t *schedule_split(const json_t *schedule);
 json_t *schedule_join(const json_t *episodes);

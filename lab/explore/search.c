@@ -4,7 +4,10 @@
 
 enum { DRAWS_FOR_A_NEW_SCHEDULE = 20, MOST_SEED = 1000000000, MOST_TAKEN_UP_LATE = 3 };
 
-/* With so many schedules in the corpus, the most draws are variations of them. */
+/* The share of the draws that follow a plot. */
+#define PLOTTED 0.4
+
+/* With so many schedules in the corpus, the most other draws are variations of them. */
 enum { RIPE_CORPUS = 30 };
 #define MOST_VARIED (2.0 / 3)
 
@@ -179,20 +182,28 @@ static Wishes advance(Search *search, double now_s) {
     return wishes;
 }
 
+/* Sets `parent` if the schedule varies one of the corpus. */
+static json_t *draw_schedule(Search *search, const json_t **parent) {
+    SearchCorpus *corpus = search->spec.corpus;
+    Vocabulary *vocabulary = search->spec.vocabulary;
+    json_t *plotted =
+        g_rand_double(search->rand) < PLOTTED ? vocabulary_plot(vocabulary, search->rand) : NULL;
+    if (plotted)
+        return plotted;
+    double varied = MOST_VARIED * MIN(search_corpus_size(corpus), RIPE_CORPUS) / RIPE_CORPUS;
+    const json_t *cues = NULL;
+    if (g_rand_double(search->rand) < varied)
+        *parent = search_corpus_pick(corpus, search->rand, &cues);
+    return *parent ? vocabulary_vary(vocabulary, *parent, cues, search->rand)
+                   : vocabulary_draw(vocabulary, search->rand);
+}
+
 static ScheduleTrial *draw(Search *search) {
     ScheduleTrial *trial = NULL;
     gboolean is_new = FALSE;
-    SearchCorpus *corpus = search->spec.corpus;
-    Vocabulary *vocabulary = search->spec.vocabulary;
-    double varied = MOST_VARIED * MIN(search_corpus_size(corpus), RIPE_CORPUS) / RIPE_CORPUS;
     for (int i = 0; i < DRAWS_FOR_A_NEW_SCHEDULE && !is_new; i++) {
-        const json_t *cues = NULL;
-        const json_t *parent = g_rand_double(search->rand) < varied
-                                   ? search_corpus_pick(corpus, search->rand, &cues)
-                                   : NULL;
-        g_autoptr(json_t) schedule = parent
-                                         ? vocabulary_vary(vocabulary, parent, cues, search->rand)
-                                         : vocabulary_draw(vocabulary, search->rand);
+        const json_t *parent = NULL;
+        g_autoptr(json_t) schedule = draw_schedule(search, &parent);
         trial = trials_get(search->trials, schedule);
         /* A parent may be an earlier search's, which no trial knows of. */
         is_new = !trial_runs(trial) && !json_equal(schedule, parent);

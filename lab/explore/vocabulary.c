@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "lab/explore/plot.h"
 #include "lab/explore/schedule.h"
 #include "nemesis/trigger.h"
 
@@ -12,7 +13,7 @@ enum { MOST_FAULTS = 4, MOST_VARIANTS = 1000 };
 
 /* Each part is an array of rows, and a row an array of its variants. */
 struct Vocabulary {
-    json_t *faults, *moments, *endings;
+    json_t *faults, *moments, *endings, *plots;
     json_t *openings, *deck; /* the rows of faults that have yet to come first, and later */
     json_t *usable;          /* by text */
     json_t *left_out;        /* text to reason */
@@ -64,16 +65,31 @@ static json_t *expand(const json_t *template) {
     return variants;
 }
 
-/* Adds a fault, or a list of steps that follows one, to its row unless the stack cannot do it. */
+/* A schedule that has the variant, to be checked; NULL for a plot that no fault fits. */
+static json_t *sample_of(const Vocabulary *vocabulary, const json_t *part, json_t *variant) {
+    if (part == vocabulary->plots) {
+        g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+        return plot_fill(variant, vocabulary->faults, rand);
+    }
+    json_t *first = json_array_get(json_array_get(vocabulary->faults, 0), 0);
+    json_t *schedule = json_pack("[O]", part == vocabulary->faults ? variant : first);
+    json_array_extend(schedule, variant);
+    return schedule;
+}
+
+/* Adds a fault, or a list of steps, to its row unless the stack cannot do it. */
 static gboolean add_variant(Vocabulary *vocabulary, json_t *part, json_t *row, json_t *variant,
                             GError **error) {
     gboolean fault = part == vocabulary->faults;
     if (fault ? !json_is_object(variant) || !schedule_is_fault(variant) : !json_is_array(variant))
         return error_set(error, ERROR_INPUT, "expected %s",
                          fault ? "a fault, such as 'kill: {node: primary}'" : "a list of steps");
-    g_autoptr(json_t) schedule = json_pack(
-        "[O]", fault ? variant : json_array_get(json_array_get(vocabulary->faults, 0), 0));
-    json_array_extend(schedule, variant);
+    g_autoptr(json_t) schedule = sample_of(vocabulary, part, variant);
+    if (!schedule)
+        return vocabulary->shipped ||
+               error_set(error, ERROR_INPUT, "no fault names the role that this plot asks for");
+    if (!json_array_size(schedule) || !schedule_is_fault(json_array_get(schedule, 0)))
+        return error_set(error, ERROR_INPUT, "begin a plot with a fault, such as 'fault: primary'");
     g_autofree char *text = schedule_text(schedule, "; ");
     g_autoptr(GError) refusal = NULL;
     if (json_object_get(vocabulary->usable, text) ||
@@ -105,12 +121,12 @@ static gboolean read_part(Vocabulary *vocabulary, json_t *part, const Yaml *list
         if (json_array_size(row))
             json_array_append(part, row);
     }
-    return json_array_size(part) ||
+    return json_array_size(part) || part == vocabulary->plots ||
            yaml_error(list, error, "this list has nothing that the stack can do");
 }
 
 Vocabulary *vocabulary_new(const Yaml *file, VocabularyCheck check, gpointer data, GError **error) {
-    const char *const *keys = STRV("faults", "moments", "endings");
+    const char *const *keys = STRV("faults", "moments", "endings", "plots");
     g_autoptr(Yaml) shipped = yaml_load_named("vocabulary", "lab/explore", "vocabulary", error);
     if (!shipped || (file && !yaml_check_keys(file, keys, error)))
         return NULL;
@@ -118,15 +134,20 @@ Vocabulary *vocabulary_new(const Yaml *file, VocabularyCheck check, gpointer dat
     *vocabulary = (Vocabulary){.faults = json_array(),
                                .moments = json_array(),
                                .endings = json_array(),
+                               .plots = json_array(),
                                .openings = json_array(),
                                .deck = json_array(),
                                .usable = json_object(),
                                .left_out = json_object(),
                                .check = check,
                                .data = data};
-    json_t *parts[] = {vocabulary->faults, vocabulary->moments, vocabulary->endings};
+    json_t *parts[] = {vocabulary->faults, vocabulary->moments, vocabulary->endings,
+                       vocabulary->plots};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         vocabulary->shipped = !yaml_get(file, keys[i]);
+        /* The shipped plots would bring moments that the user's file leaves out. */
+        if (file && vocabulary->shipped && parts[i] == vocabulary->plots)
+            continue;
         const Yaml *list = yaml_get(vocabulary->shipped ? shipped : file, keys[i]);
         if (!read_part(vocabulary, parts[i], list, error))
             return NULL;
@@ -138,6 +159,7 @@ void vocabulary_free(Vocabulary *vocabulary) {
     json_decref(vocabulary->faults);
     json_decref(vocabulary->moments);
     json_decref(vocabulary->endings);
+    json_decref(vocabulary->plots);
     json_decref(vocabulary->openings);
     json_decref(vocabulary->deck);
     json_decref(vocabulary->usable);
@@ -157,16 +179,12 @@ static size_t pick_index(const json_t *array, GRand *rand) {
     return g_rand_int_range(rand, 0, (int)json_array_size(array));
 }
 
-static json_t *pick(const json_t *array, GRand *rand) {
-    return json_array_get(array, pick_index(array, rand));
-}
-
 /* An episode so far: only its fault. */
 static json_t *deal(const Vocabulary *vocabulary, json_t *deck, GRand *rand) {
     if (json_array_size(deck) == 0)
         json_array_extend(deck, vocabulary->faults);
     size_t card = pick_index(deck, rand);
-    json_t *episode = json_pack("[O]", pick(json_array_get(deck, card), rand));
+    json_t *episode = json_pack("[O]", schedule_pick(json_array_get(deck, card), rand));
     json_array_remove(deck, card);
     return episode;
 }
@@ -175,9 +193,8 @@ static json_t *deal(const Vocabulary *vocabulary, json_t *deck, GRand *rand) {
 static void aim(json_t *episodes, size_t index, GRand *rand) {
     json_t *episode = json_array_get(episodes, index), *fault = json_array_get(episode, 0);
     const json_t *before = index ? json_array_get(episodes, index - 1) : NULL;
-    const json_t *args = json_object_iter_value(json_object_iter(fault));
     if (fault && json_at(json_array_get(before, json_array_size(before) - 1), "when") &&
-        !json_at(args, "may_fail") && g_rand_boolean(rand))
+        !schedule_is_operation(fault) && g_rand_boolean(rand))
         json_array_set_new(episode, 0, schedule_retarget(fault, AIMABLE, TRIGGER_NODE));
 }
 
@@ -187,8 +204,9 @@ static void draw_moment(const Vocabulary *vocabulary, json_t *episodes, size_t i
     gboolean last = index + 1 == json_array_size(episodes);
     while (json_array_size(episode) > 1)
         json_array_remove(episode, 1);
-    json_array_extend(episode,
-                      pick(pick(last ? vocabulary->endings : vocabulary->moments, rand), rand));
+    json_array_extend(
+        episode,
+        schedule_pick(schedule_pick(last ? vocabulary->endings : vocabulary->moments, rand), rand));
 }
 
 json_t *vocabulary_draw(Vocabulary *vocabulary, GRand *rand) {
@@ -203,13 +221,20 @@ json_t *vocabulary_draw(Vocabulary *vocabulary, GRand *rand) {
     return schedule_join(episodes);
 }
 
+json_t *vocabulary_plot(const Vocabulary *vocabulary, GRand *rand) {
+    if (!json_array_size(vocabulary->plots))
+        return NULL;
+    const json_t *plot = schedule_pick(schedule_pick(vocabulary->plots, rand), rand);
+    return plot_fill(plot, vocabulary->faults, rand);
+}
+
 /* The schedule up to the wait in which a message came, and then a new fault at that message. Of two
  * cues, a key message wins. NULL if that would be too many faults. */
 static json_t *aim_at_cue(Vocabulary *vocabulary, const json_t *schedule, const json_t *cues,
                           GRand *rand) {
-    const json_t *cue = pick(cues, rand);
+    const json_t *cue = schedule_pick(cues, rand);
     if (!json_is_true(json_at(cue, "key")))
-        cue = pick(cues, rand);
+        cue = schedule_pick(cues, rand);
     size_t step = json_integer_value(json_at(cue, "step"));
     g_autoptr(json_t) start = json_copy((json_t *)schedule);
     if (step >= json_array_size(start))

@@ -22,6 +22,9 @@ json_t *vocabulary_left_out(const Vocabulary *vocabulary);
  * another, before any repeats. */
 json_t *vocabulary_draw(Vocabulary *vocabulary, GRand *rand);
 
+/* A new schedule by one of the plots, or NULL if there is none. */
+json_t *vocabulary_plot(const Vocabulary *vocabulary, GRand *rand);
+
 /* The schedule with one fault or moment changed or added, or with a fault aimed at one of the
  * `cues` of its run, which may be NULL. */
 json_t *vocabulary_vary(Vocabulary *vocabulary, const json_t *schedule, const json_t *cues,

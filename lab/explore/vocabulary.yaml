@@ -82,3 +82,14 @@ moments:
 # What comes between the last fault and the heal.
 endings:
   - - wait: {one_of: [horizon, horizon, horizon, *takeover]}
+
+# Whole schedules, for what chance would seldom put together. `fault: ROLE` is any that names it.
+plots:
+  # A second failover, in which the first primary comes back with its old view.
+  - - fault: primary
+    - wait: *takeover
+    - wait: {one_of: [0s, 15s]}
+    - fault: primary
+    - wait: horizon
+    - heal: oldest
+    - wait: *takeover

@@ -475,6 +475,37 @@ static void test_incident_is_a_finding(void) {
     assert_contains(figures, "{\"findings.refused_operation\":{\"at_least\":1");
 }
 
+static Vocabulary *vocabulary_of(const char *text, GError **error) {
+    g_autoptr(Yaml) file = yaml_parse("faults.yaml", text, strlen(text), NULL);
+    return vocabulary_new(file, allow, NULL, error);
+}
+
+#define FEW_FAULTS                                             \
+    "faults: [{kill: {node: {one_of: [primary, standby]}}},\n" \
+    "  {restart: {node: primary, may_fail: true}}, {pause: {node: [control]}}]\n"
+
+static void test_plots(void) {
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    g_autoptr(Vocabulary) own =
+        vocabulary_of(FEW_FAULTS "plots: [[{fault: primary}, {wait: 1s}, {fault: control}]]", NULL);
+    g_autoptr(json_t) wanted = from_yaml("[" KILLED ", {wait: 1s}, {pause: {node: [control]}}]");
+    for (int i = 0; i < 20; i++) {
+        g_autoptr(json_t) drawn = vocabulary_plot(own, rand);
+        g_assert_true(json_equal(drawn, wanted));
+    }
+    g_autoptr(Vocabulary) without = vocabulary_of(FEW_FAULTS, NULL);
+    g_assert_null(vocabulary_plot(without, rand));
+
+    const char *bad[][2] = {
+        {FEW_FAULTS "plots: [[{fault: archive}]]", "faults.yaml:3: no fault names"},
+        {"plots: [[{wait: 1s}]]", "faults.yaml:1: begin a plot with a fault"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_null(vocabulary_of(bad[i][0], &error));
+        assert_contains(error->message, bad[i][1]);
+    }
+}
+
 /* A mistake in the shipped vocabulary would only leave a fault out. */
 static void test_whole_vocabulary(void) {
     g_autoptr(Arena) arena = arena_new();
@@ -517,6 +548,9 @@ static void test_every_stack(void) {
             g_autoptr(json_t) drawn = vocabulary_draw(vocabulary, rand);
             g_autoptr(json_t) varied = vocabulary_vary(vocabulary, drawn, cues, rand);
             subject_cell(&spec, varied, path, arena, &error);
+            g_assert_no_error(error);
+            g_autoptr(json_t) plotted = vocabulary_plot(vocabulary, rand);
+            subject_cell(&spec, plotted, path, arena, &error);
             g_assert_no_error(error);
         }
     }
@@ -570,6 +604,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/explore/cuts", test_cuts);
     g_test_add_func("/explore/against", test_against);
     g_test_add_func("/explore/incident-is-a-finding", test_incident_is_a_finding);
+    g_test_add_func("/explore/plots", test_plots);
     g_test_add_func("/explore/whole-vocabulary", test_whole_vocabulary);
     g_test_add_func("/explore/file-reads-back", test_file_reads_back);
     g_test_add_func("/explore/every-stack", test_every_stack);

@@ -62,6 +62,16 @@ static void test_zones(void) {
     assert_contains(error->message, "unknown zone 'c'");
 }
 
+static void test_heals_the_oldest(void) {
+    Rig *rig = rig_new(&rig_bare_stack, &noting_site, 3, 1);
+    assert_notes(rig, "heal: oldest", "");
+    rig_step(rig, "pause: {node: [n1, n2]}");
+    rig_step(rig, "pause: {node: n3}");
+    assert_notes(rig, "heal: oldest", "+n2 +n1");
+    rig_step(rig, "pause: {node: n1, name: oldest}");
+    assert_notes(rig, "heal: oldest", "+n1");
+}
+
 static void test_labels_and_heals(void) {
     g_autoptr(GError) error = NULL;
     Rig *rig = rig_new(&rig_bare_stack, &noting_site, 3, 1);
@@ -324,6 +334,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/steps/last-holders", test_last_holders);
     g_test_add_func("/steps/roles", test_roles);
     g_test_add_func("/steps/zones", test_zones);
+    g_test_add_func("/steps/heals-the-oldest", test_heals_the_oldest);
     g_test_add_func("/steps/labels-and-heals", test_labels_and_heals);
     g_test_add_func("/steps/seed", test_seed);
     g_test_add_func("/steps/kubernetes-operations", test_kubernetes_operations);

@@ -5,7 +5,7 @@
 static void test_as_expected(gconstpointer scenario) {
     g_autoptr(json_t) report = testing_pglab_json(
         STRV("run", scenario, "--seed", "1", "--results", testing_dir(), "--json"), STATUS_OK);
-    g_assert_cmpstr(json_text_at(report, "verdict"), ==,
+    g_assert_cmpstr(json_text_at(report, "invariants.durability"), ==,
                     g_str_has_prefix(scenario, "async") ? "violated" : "holds");
 }
 
