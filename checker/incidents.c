@@ -130,6 +130,8 @@ static void look_for_failover(Judge *judge, Span span) {
     gboolean runs = had_role(run, claim->primary, ROLE_PRIMARY, span.end - LEEWAY);
     gboolean harmed = !runs || harm_to_node(run, claim->primary, span) ||
                       harm_to_link(run, claim->primary, candidate, span);
+    gboolean brief =
+        span.end - run->origin - SECONDS(outage->start_s) < run->info->timers.horizon - 2 * LEEWAY;
     const char *cause = !claim->primary   ? "the stack names no primary"
                         : same && !harmed ? "the primary is unharmed, and takes no writes"
                         : same            ? "the stack still names the old primary"
@@ -141,7 +143,7 @@ static void look_for_failover(Judge *judge, Span span) {
                     cause, NULL},
                    span,
                    (same ? GIVEN_STILL_NAMED : 0) | (runs ? GIVEN_PRIMARY_RUNS : 0) |
-                       (harmed ? GIVEN_PRIMARY_HARMED : 0),
+                       (harmed ? GIVEN_PRIMARY_HARMED : 0) | (brief ? GIVEN_BRIEF_OUTAGE : 0),
                    NULL});
 }
 

@@ -46,6 +46,7 @@ typedef enum {
     GIVEN_PRIMARY_RUNS = 1 << 3,   /* the one that it named answered as a primary */
     GIVEN_FORMER_PRIMARY = 1 << 4, /* the node was a primary before */
     GIVEN_PRIMARY_HARMED = 1 << 5, /* the named one is no primary, or was struck or cut off */
+    GIVEN_BRIEF_OUTAGE = 1 << 6,   /* the clients had been down for less than a horizon */
 } Circumstance;
 
 /* An incident that the stack documents as its design. */

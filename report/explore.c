@@ -195,7 +195,7 @@ static void append_coverage(GString *out, const ExploreRecord *record) {
 static void append_stalled(GString *out, const ExploreRecord *record) {
     g_string_append(out, "\nNot shrunk, because the machine stalled:\n");
     ARRAY_EACH(const ExploreRun, run, record->runs) {
-        g_autofree char *summary = matrix_run_summary(run->verdict);
+        g_autofree char *summary = matrix_run_outcome(run->verdict);
         if (run_violated_during_stall(run->verdict))
             g_string_append_printf(out, "- %s\n  %s\n", summary, run->verdict->run_dir ?: "");
     }

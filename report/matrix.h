@@ -15,5 +15,8 @@ char *matrix_cell_name(const CellName *name);
 /* What one run came to, in a line. */
 char *matrix_run_summary(const Verdict *verdict);
 
+/* The same without what its scenario expected. */
+char *matrix_run_outcome(const Verdict *verdict);
+
 /* Its three answers in a line, in the words of its own report; "" if it has none. */
 char *matrix_run_answers(const Verdict *verdict);

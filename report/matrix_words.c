@@ -13,7 +13,7 @@ char *matrix_cell_name(const CellName *name) {
                            *config ? ", " : "", config);
 }
 
-char *matrix_run_summary(const Verdict *verdict) {
+static char *summary_of(const Verdict *verdict, guint mismatches) {
     GString *out = g_string_new(ruling_names[verdict->ruling]);
     const char *separator = run_violated_during_stall(verdict) ? " during a stall: " : " ";
     for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
@@ -24,7 +24,7 @@ char *matrix_run_summary(const Verdict *verdict) {
     }
     if (verdict->lost_clean_acks)
         g_string_append_printf(out, " (%" G_GINT64_FORMAT " lost)", verdict->lost_clean_acks);
-    for (guint i = 0; i < verdict->mismatches->len; i++)
+    for (guint i = 0; i < mismatches; i++)
         g_string_append_printf(out, "; %s%s", i ? "" : "not as expected: ",
                                (const char *)verdict->mismatches->pdata[i]);
     separator = verdict->ruling == RULING_INCONCLUSIVE ? ": " : "; ";
@@ -35,6 +35,14 @@ char *matrix_run_summary(const Verdict *verdict) {
     if (verdict->status == STATUS_INCONCLUSIVE && !verdict->doubts->len)
         g_string_append_printf(out, ", but %s", facts_headline(verdict, verdict->status).sentence);
     return g_strdelimit(g_string_free(out, FALSE), "\n", ' ');
+}
+
+char *matrix_run_summary(const Verdict *verdict) {
+    return summary_of(verdict, verdict->mismatches->len);
+}
+
+char *matrix_run_outcome(const Verdict *verdict) {
+    return summary_of(verdict, 0);
 }
 
 char *matrix_run_answers(const Verdict *verdict) {

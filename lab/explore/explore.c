@@ -157,7 +157,7 @@ static void record_run(SearchProgress *progress, const SearchJob *job, const Mat
               .new_messages = news.messages, .new_orders = news.orders, .attempts = run->attempts,
               .load = run->load, .verdict = run->verdict);
     g_array_append_val(progress->loads, run->load);
-    g_autofree char *summary = matrix_run_summary(run->verdict);
+    g_autofree char *summary = matrix_run_outcome(run->verdict);
     g_autofree char *novel = g_strdup_printf("; new kinds of message: %d", (int)news.messages);
     progress_say("%s %d: %s%s\n    %s", purposes[job->purpose], job->trial->number, summary,
                  news.messages ? novel : "", steps);

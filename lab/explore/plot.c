@@ -38,7 +38,9 @@ json_t *plot_fill(const json_t *plot, const json_t *faults, GRand *rand) {
         g_autoptr(json_t) rows = role ? rows_naming(faults, role) : NULL;
         if (rows && !json_array_size(rows))
             return NULL;
-        json_array_append(schedule, rows ? schedule_pick(schedule_pick(rows, rand), rand) : step);
+        if (!json_is_object(step) || json_object_size(step))
+            json_array_append(schedule,
+                              rows ? schedule_pick(schedule_pick(rows, rand), rand) : step);
     }
     return g_steal_pointer(&schedule);
 }

@@ -83,12 +83,13 @@ moments:
 endings:
   - - wait: {one_of: [horizon, horizon, horizon, *takeover]}
 
-# Whole schedules, for what chance would seldom put together. `fault: ROLE` is any that names it.
+# Whole schedules, for what chance would seldom put together. `fault: ROLE` is any that names it,
+# and `{}` is no step.
 plots:
   # A second failover, in which the first primary comes back with its old view.
   - - fault: primary
     - wait: *takeover
-    - wait: {one_of: [0s, 15s]}
+    - one_of: [{}, {wait: 15s}]
     - fault: primary
     - wait: horizon
     - heal: oldest

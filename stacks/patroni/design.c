@@ -31,6 +31,11 @@ void patroni_declare_design(Deployment *deployment, const json_t *live) {
               json_is_true(json_at(live, "failsafe_mode")) ? "failsafe_mode to (false|off|its)"
                                                            : NULL,
               "without failsafe_mode, a leader that cannot renew its lock steps down");
+    if (json_is_true(json_at(live, "failsafe_mode")))
+        ARRAY_ADD(DesignRule, design, INCIDENT_NO_FAILOVER, GIVEN_BRIEF_OUTAGE,
+                  "demoting self because DCS is not accessible",
+                  "in failsafe mode, a standby that the leader has called counts it as alive for "
+                  "another ttl");
     if (!patroni_is_quorum(live))
         ARRAY_ADD(DesignRule, design, INCIDENT_REFUSED_OPERATION, 0,
                   "does not match with sync_standby",

@@ -99,6 +99,21 @@ static void test_design_by_log(void) {
     assert_incident(sample, INCIDENT_NO_FAILOVER, "", "it lags");
 }
 
+/* n1 is struck from 5 s to `until`, and serves until 9 s. */
+static Sample *down_late(double until) {
+    Sample *sample = healthy("");
+    fault(sample, 1, 5, until, KILL("'n1'"));
+    role(sample, 9, "n1", "down");
+    sample_event(sample, 9, "claim", "'primary':null");
+    sample_clients(sample, 100, {9, until + 1, .conduct = REFUSES});
+    return with(sample, "'design':[{'incident':'no_failover','given':['brief_outage'],'why':'x'}]");
+}
+
+static void test_design_of_a_brief_outage(void) {
+    assert_incident(down_late(15), INCIDENT_NO_FAILOVER, "", "x");
+    assert_incident(down_late(30), INCIDENT_NO_FAILOVER, "", NULL);
+}
+
 /* n1 steps down at 8 s, and is back at 12 s. */
 static Sample *demoted(const char *what, const char *fields) {
     Sample *sample = healthy("");
@@ -222,6 +237,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/incidents/no-failover", test_no_failover);
     g_test_add_func("/incidents/design-by-log", test_design_by_log);
+    g_test_add_func("/incidents/design-of-a-brief-outage", test_design_of_a_brief_outage);
     g_test_add_func("/incidents/needless-demotion", test_needless_demotion);
     g_test_add_func("/incidents/refused-operation", test_refused_operation);
     g_test_add_func("/incidents/agent-crash", test_agent_crash);
