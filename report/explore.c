@@ -227,8 +227,9 @@ char *explore_text(const ExploreRecord *record) {
         append_finding(out, record, finding);
     }
     if (record->unconfirmed->len)
-        g_string_append(out, "\nUnconfirmed, and so no findings. Real time has not shown these, or "
-                             "they\nwere not compared:\n");
+        g_string_append(out,
+                        "\nUnconfirmed, and so no findings. Real time has not shown these, or "
+                        "they\nwere not compared, for which a rare one needs a higher --repeat:\n");
     ARRAY_EACH(const FindingSummary, finding, record->unconfirmed) {
         append_finding(out, record, finding);
     }

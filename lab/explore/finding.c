@@ -11,6 +11,10 @@ enum { TRIES_IF_FLAKY = 3 };
 /* Nine tries miss a failure of one run in four less than one time in ten. */
 enum { REAL_TRIES = 3, TRIES_TO_RULE_OUT = 9, REAL_TRIES_AT_ONCE = 3 };
 
+/* A difference between the two sides counts if luck would give it no more often than this. */
+#define MOST_CHANCE 0.05
+enum { MOST_TRIES_TO_COMPARE = 20 };
+
 ExploreFinding *finding_new(RunFailure failure, ScheduleTrial *trial, double now_s) {
     ExploreFinding *finding = g_new(ExploreFinding, 1);
     *finding = (ExploreFinding){failure, trial, trial, .also = json_array(), .found_s = now_s};
@@ -99,10 +103,22 @@ static SearchJob next_try(const ExploreFinding *finding, ScheduleTrial *trial, P
                        showing_in(finding, trial)->witness.seed + (number % 2 ? number : 0)};
 }
 
+/* Fisher's exact test: were both sides alike, how often would all the hits be among our runs? */
+static double chance_of_none(int hits, int own_runs, int other_runs) {
+    double chance = 1;
+    for (int i = 0; i < hits; i++)
+        chance *= (double)(own_runs - i) / (own_runs + other_runs - i);
+    return chance;
+}
+
 int finding_tries_to_compare(const ExploreFinding *finding, int repeat) {
-    return always_failed(finding->best, showing_in(finding, finding->best))
-               ? repeat
-               : MAX(repeat, TRIES_TO_RULE_OUT);
+    /* If the budget left no time to measure it, its one sighting is all that is known. */
+    int runs = MAX(finding->best->measured, 1);
+    int hits = finding->best->measured ? showing_in(finding, finding->best)->hits : 1;
+    for (int tries = repeat; tries <= MAX(repeat, MOST_TRIES_TO_COMPARE); tries++)
+        if (chance_of_none(hits, runs, tries) <= MOST_CHANCE)
+            return tries;
+    return 0;
 }
 
 Comparison finding_compare(ExploreFinding *finding, ScheduleTrial *trial, int tries,

@@ -36,7 +36,7 @@ typedef enum { COMPARISON_WANTS_RUN, COMPARISON_WAITS, COMPARISON_IS_OVER } Comp
 Comparison finding_compare(ExploreFinding *finding, ScheduleTrial *trial, int tries,
                            SearchJob *job);
 
-/* How many of those tries the smallest schedule needs. */
+/* How many of those tries the smallest schedule needs; 0 if it fails too seldom to be compared. */
 int finding_tries_to_compare(const ExploreFinding *finding, int repeat);
 
 /* For one that is to shrink no further: settles it, or returns whether there is a run in real time

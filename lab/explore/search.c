@@ -151,8 +151,11 @@ static void advance_finding(Search *search, ExploreFinding *finding, double now_
             wish_for(search, &wishes->shrinking, finding, job);
         finding->shrunk_s = now_s;
     }
-    if ((!finding->shrunk && (now_s < search->spec.budget_s || search->running)) ||
-        !differs(search, finding, finding->best, finding_tries_to_compare(finding, repeat), wishes))
+    if (!finding->shrunk && (now_s < search->spec.budget_s || search->running))
+        return;
+    int tries = finding_tries_to_compare(finding, repeat);
+    finding->settled = search->spec.compares && !tries;
+    if (finding->settled || !differs(search, finding, finding->best, tries, wishes))
         return;
     finding->pending = FALSE;
     if (finding_confirm(finding, &job))

@@ -5,9 +5,15 @@ description: >-
 stacks: [patroni]
 cluster: sync-q-3
 steps:
+  # Between two of Patroni's loops: frozen in one, it would time out and step down.
+  - when: {node: primary, log: no action}
+  - wait: 1s
   - pause: {node: primary}
-  - wait: {until: takeover, optional: false}
-  - kill: {node: primary}
+  # This keeps open the second in which the successor has not yet written the history key.
+  - when: {role: primary, at_most: 60s}
+  - pause: {node: that-node, process: agent}
+  - wait: 3s
+  - kill: {node: that-node}
   - wait: horizon
   - heal: oldest
   - wait: 20s

@@ -457,6 +457,28 @@ static void test_against(void) {
     }
 }
 
+static void test_a_difference_needs_evidence(void) {
+    static const struct {
+        int hits, of, tries;
+    } cases[] = {{4, 4, 4}, {3, 4, 5}, {2, 4, 12}, {1, 4, 0}, {0, 4, 0}, {0, 0, 19}, {3, 12, 19}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GArray) showings = g_array_new(FALSE, FALSE, sizeof(Showing));
+        ARRAY_ADD(Showing, showings, .hits = cases[i].hits);
+        ScheduleTrial trial = {.showings = showings, .measured = cases[i].of};
+        g_assert_cmpint(finding_tries_to_compare(&(ExploreFinding){.best = &trial}, REPEAT), ==,
+                        cases[i].tries);
+    }
+    for (guint32 seed = 1; seed <= 10; seed++) {
+        g_autoptr(Arena) arena = arena_new();
+        g_auto(Trip) trip = trip_of(seed, 300, TRUE);
+        drive(trip.search, (Bug[]){{INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 4, NULL}, {0}});
+        MATRIX_EACH(const ExploreFinding, finding, search_findings(trip.search)) {
+            FindingSummary summary = finding_summary(finding, arena);
+            g_assert_true(!finding_is_real(finding) || summary.of < 2 || summary.reproduced >= 2);
+        }
+    }
+}
+
 static void test_incident_is_a_finding(void) {
     g_auto(Trip) trip = trip_new(1, 60);
     SearchJob job;
@@ -603,6 +625,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/explore/aims-at-what-it-has-seen", test_aims_at_what_it_has_seen);
     g_test_add_func("/explore/cuts", test_cuts);
     g_test_add_func("/explore/against", test_against);
+    g_test_add_func("/explore/a-difference-needs-evidence", test_a_difference_needs_evidence);
     g_test_add_func("/explore/incident-is-a-finding", test_incident_is_a_finding);
     g_test_add_func("/explore/plots", test_plots);
     g_test_add_func("/explore/whole-vocabulary", test_whole_vocabulary);
