@@ -257,31 +257,48 @@ static void unblock(const Footprint *footprint, const Target *database) {
             sweep(pq, &inventory->kinds[i], NULL, TRUE, NULL);
 }
 
-static gboolean all_answered(gpointer pending, GError **why_not G_GNUC_UNUSED) {
-    return *(guint *)pending == 0;
+typedef struct {
+    guint pending;
+    gboolean refused;
+} Drops;
+
+static gboolean all_answered(gpointer drops, GError **why_not G_GNUC_UNUSED) {
+    return ((Drops *)drops)->pending == 0;
 }
 
-static void count_answer(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer pending) {
-    *(guint *)pending -= reply->status != PQ_LATE;
+static void count_answer(Pq *pq G_GNUC_UNUSED, const PqReply *reply, gpointer data) {
+    Drops *drops = data;
+    drops->pending -= reply->status != PQ_LATE;
+    drops->refused |= reply->status != PQ_LATE && reply->status != PQ_OK;
 }
 
-/* All at once: each drop forces a checkpoint, which would write out the databases still to go. */
-static void drop_databases(const Footprint *footprint) {
+/* All at once: each drop forces a checkpoint, which would write out the databases still to go.
+ * FALSE if one was refused. */
+static gboolean try_drops(const Footprint *footprint) {
+    Drops drops = {0};
     g_autoptr(GPtrArray) sessions = g_ptr_array_new_with_free_func((GDestroyNotify)pq_close);
     for (guint i = 0; i < footprint->databases->len; i++) {
-        unblock(footprint, footprint->databases->pdata[i]);
         Pq *pq = target_open(footprint->target, NULL);
         if (pq)
             g_ptr_array_add(sessions, pq);
     }
-    guint pending = sessions->len;
+    drops.pending = sessions->len;
     for (guint i = 0; i < sessions->len; i++) {
         g_autofree char *name =
             server_quote(target_get(footprint->databases->pdata[i], "dbname"), '"');
         g_autofree char *sql = g_strdup_printf("DROP DATABASE IF EXISTS %s WITH (FORCE)", name);
-        pq_send(sessions->pdata[i], sql, NULL, 5 * SERVER_TIMEOUT, count_answer, &pending);
+        pq_send(sessions->pdata[i], sql, NULL, 5 * SERVER_TIMEOUT, count_answer, &drops);
     }
-    loop_until("DROP DATABASE", all_answered, &pending, MILLIS(2), 5 * SERVER_TIMEOUT, NULL);
+    loop_until("DROP DATABASE", all_answered, &drops, MILLIS(2), 5 * SERVER_TIMEOUT, NULL);
+    return !drops.refused && sessions->len == footprint->databases->len;
+}
+
+static void drop_databases(const Footprint *footprint) {
+    if (try_drops(footprint))
+        return;
+    for (guint i = 0; i < footprint->databases->len; i++)
+        unblock(footprint, footprint->databases->pdata[i]);
+    try_drops(footprint);
 }
 
 /* Sessions that outlived their clients hold locks, and go on making things. */

@@ -205,6 +205,17 @@ static void test_one_difference(void) {
     ask("DROP DATABASE sorted");
 }
 
+/* A subscription stops DROP DATABASE. */
+static void test_blocked_database(void) {
+    const char *before = state_of("postgres");
+    g_autoptr(json_t) report = ORACLE(
+        STATUS_OK, honest(), "--disposable", "diff", "--format=text",
+        "CREATE SUBSCRIPTION s CONNECTION 'dbname=none' PUBLICATION p WITH (connect = false)",
+        "SELECT 1 / count(*) FROM pg_subscription");
+    assert_key(report, "summary.core_passed", "2");
+    g_assert_cmpstr(state_of("postgres"), ==, before);
+}
+
 static void test_whole_server(void) {
     const char *folder = keep(g_build_filename(testing_dir(), "tiny", NULL));
     testing_file(folder, "client.yaml", "suite: {disposable: true, run: [sh, suite.sh]}");
@@ -263,6 +274,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/oracles/usage", test_usage);
     g_test_add_func("/oracles/one-statement", test_one_statement);
     g_test_add_func("/oracles/one-difference", test_one_difference);
+    g_test_add_func("/oracles/blocked-database", test_blocked_database);
     g_test_add_func("/oracles/whole-server", test_whole_server);
     for (size_t i = 0; g_test_slow() && i < G_N_ELEMENTS(fetched); i++) {
         g_autofree char *path =
