@@ -289,7 +289,7 @@ static gboolean try_drops(const Footprint *footprint) {
         g_autofree char *sql = g_strdup_printf("DROP DATABASE IF EXISTS %s WITH (FORCE)", name);
         pq_send(sessions->pdata[i], sql, NULL, 5 * SERVER_TIMEOUT, count_answer, &drops);
     }
-    loop_until("DROP DATABASE", all_answered, &drops, MILLIS(2), 5 * SERVER_TIMEOUT, NULL);
+    loop_until("DROP DATABASE", all_answered, &drops, MILLIS(1), 5 * SERVER_TIMEOUT, NULL);
     return !drops.refused && sessions->len == footprint->databases->len;
 }
 
@@ -339,9 +339,7 @@ static gboolean kept_to_own_databases(const Footprint *footprint) {
 }
 
 gboolean footprint_clean(Footprint *footprint, GError **error) {
-    g_autoptr(Pq) pq = target_wait(footprint->target, SECONDS(10), error)
-                           ? target_open(footprint->target, error)
-                           : NULL;
+    g_autoptr(Pq) pq = target_await(footprint->target, SECONDS(10), error);
     if (!pq)
         return FALSE;
     if (footprint->owns_database)

@@ -146,14 +146,29 @@ Pq *target_open(const Target *target, GError **error) {
     return pq;
 }
 
+typedef struct {
+    const Target *target;
+    Pq *pq; /* the session in which it answered */
+} Awaited;
+
 static gboolean answers(gpointer data, GError **why_not) {
-    g_autoptr(Pq) pq = pq_open(((Target *)data)->conninfo, SECONDS(10), why_not);
-    return pq && pq_query(pq, "SELECT 1", NULL, SECONDS(10), why_not);
+    Awaited *awaited = data;
+    g_autoptr(Pq) pq = pq_open(awaited->target->conninfo, SECONDS(10), why_not);
+    if (pq && pq_query(pq, "SELECT 1", NULL, SECONDS(10), why_not))
+        awaited->pq = g_steal_pointer(&pq);
+    return awaited->pq != NULL;
+}
+
+Pq *target_await(const Target *target, Micros timeout, GError **error) {
+    Awaited awaited = {target, NULL};
+    if (!loop_until("the server to answer", answers, &awaited, MILLIS(100), timeout, error))
+        g_clear_pointer(&awaited.pq, pq_close);
+    return awaited.pq;
 }
 
 gboolean target_wait(const Target *target, Micros timeout, GError **error) {
-    return loop_until("the server to answer", answers, (gpointer)target, MILLIS(100), timeout,
-                      error);
+    g_autoptr(Pq) pq = target_await(target, timeout, error);
+    return pq != NULL;
 }
 
 char *target_redact(const char *text) {

@@ -31,6 +31,9 @@ Pq *target_open(const Target *target, GError **error);
 /* Waits until the server answers a query. */
 gboolean target_wait(const Target *target, Micros timeout, GError **error);
 
+/* The same, and gives the session in which it answered. */
+Pq *target_await(const Target *target, Micros timeout, GError **error);
+
 /* `text` without passwords, as suite/password.h finds them; those of the targets parsed so far are
  * known. Reports pass all text through it. */
 char *target_redact(const char *text);
