@@ -155,6 +155,9 @@ struct Stack {
     int probe_port;
     const char *probe_path;
 
+    /* Its primary may go on when its lock has expired, and then keeps the label of a Service. */
+    gboolean outlives_lock;
+
     /* Checks the cluster file and the overrides, and adds nodes to the site: one named `control`,
      * even an empty one, unless the control store is on the database nodes. It changes nothing else
      * and needs nothing installed. */

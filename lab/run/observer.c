@@ -185,7 +185,7 @@ Observer *observer_start(Run *run, const Claims *claims, void (*redraw)(const Ru
     Observer *observer = g_new(Observer, 1);
     *observer = (Observer){.run = run,
                            .redraw = redraw,
-                           .routing = routing_new(run, claims),
+                           .routing = routing_new(run, observer, claims),
                            .servers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                            .ackers = g_array_new(FALSE, FALSE, sizeof(AckingNode)),
                            .started = clock_now(),

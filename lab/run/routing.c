@@ -20,6 +20,7 @@ typedef struct {
 
 struct Routing {
     Run *run;
+    const Observer *observer;
     Instance wanted;
     NodeRoute routes[STACK_MAX_INSTANCES];
     GPtrArray *reaches; /* those under way */
@@ -86,8 +87,20 @@ static void try_holders(NodeRoute *route) {
         try_source(route, &(ClaimSource){routing->wanted.node, NODE_PROBE_PORT});
 }
 
+/* An address that floats goes by the lock alone, as with vip-manager. */
+static gboolean keeps_label(const Routing *routing) {
+    const Run *run = routing->run;
+    if (!run->deployment->stack->outlives_lock || run->plan->route->floats)
+        return FALSE;
+    for (guint i = 0; i < run->databases->len; i++)
+        if (run_node(run, i) == routing->wanted.node)
+            return observer_node(routing->observer, i)->instance.state.role == ROLE_PRIMARY;
+    return FALSE;
+}
+
 void routing_update(Routing *routing, const Claims *claims) {
-    routing->wanted = primary_of(claims);
+    if (claims->primary || !keeps_label(routing))
+        routing->wanted = primary_of(claims);
     for (guint i = 0; i < routing->run->databases->len; i++) {
         NodeRoute *route = &routing->routes[i];
         if (!is_stale(route))
@@ -101,11 +114,12 @@ void routing_update(Routing *routing, const Claims *claims) {
     }
 }
 
-Routing *routing_new(Run *run, const Claims *claims) {
+Routing *routing_new(Run *run, const Observer *observer, const Claims *claims) {
     if (run->deployment->service || !run->plan->route->follow)
         return NULL;
     Routing *routing = g_new(Routing, 1);
-    *routing = (Routing){.run = run, .reaches = g_ptr_array_new_with_free_func(g_free)};
+    *routing = (Routing){
+        .run = run, .observer = observer, .reaches = g_ptr_array_new_with_free_func(g_free)};
     for (guint i = 0; i < run->databases->len; i++)
         routing->routes[i] =
             (NodeRoute){.routing = routing, .node = run_node(run, i), .routed = primary_of(claims)};

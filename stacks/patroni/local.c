@@ -139,6 +139,7 @@ const Stack stack_patroni_local = {
     .rewind_pattern = "pg_rewind",
     .probe_port = PATRONI_API_PORT,
     .probe_path = "/primary",
+    .outlives_lock = TRUE,
     .parameters = "postgresql.parameters",
     .plan = plan,
     .examine = examine,

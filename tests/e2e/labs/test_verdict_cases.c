@@ -57,6 +57,11 @@ static const Case cases[] = {
                  "        {heal: all}]",
      .status = STATUS_OK, .first_word = "HOLDS",
      .report = "{'invariants':{'recovery':'holds','convergence':'holds'}}"},
+    {"failsafe-outlives-lock",
+     .scenario = "cluster: sync-q-3\nset: {ttl: 20, loop_wait: 2, retry_timeout: 3}\n"
+                 "steps: [{partition: {between: [primary, control]}}, {wait: 30s}, {heal: all}]",
+     .option = "--time=skip", .status = STATUS_OK, .first_word = "HOLDS",
+     .report = "{'downtime.ended_by':'none'}"},
     {"down-for-good", TRUE,
      .scenario = SINGLE "steps:\n"
                         "- sql:\n"
