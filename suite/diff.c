@@ -61,6 +61,21 @@ static char *first_only_in(const GPtrArray *lines, GPtrArray *others) {
     return NULL;
 }
 
+char *diff_new_error(const char *diff) {
+    g_autoptr(GPtrArray) before = marked_lines(diff, '-');
+    g_autoptr(GPtrArray) after = marked_lines(diff, '+');
+    g_autoptr(GRegex) refusal = g_regex_new("^(?:[\\w ]+: )?ERROR:  ", G_REGEX_RAW, 0, NULL);
+    for (guint i = 0; i < after->len; i++) {
+        guint moved = 0;
+        if (!g_regex_match(refusal, after->pdata[i], 0, NULL))
+            continue;
+        if (!g_ptr_array_find_with_equal_func(before, after->pdata[i], g_str_equal, &moved))
+            return g_strdup(after->pdata[i]);
+        g_ptr_array_remove_index_fast(before, moved);
+    }
+    return NULL;
+}
+
 char *diff_summary(const char *diff) {
     g_autoptr(GPtrArray) before = marked_lines(diff, '-');
     g_autoptr(GPtrArray) after = marked_lines(diff, '+');

@@ -12,3 +12,6 @@ char *diff_hunks(const char *output);
 
 /* The first removed and the first added line, as one line for people. */
 char *diff_summary(const char *diff);
+
+/* The first added line that is a server's error and has not merely moved, or NULL. */
+char *diff_new_error(const char *diff);

@@ -328,35 +328,38 @@ static char *last_words(const Driver *driver, const char *name) {
     return g_strdelimit(g_strdup(start), "\n\t", ' ');
 }
 
+/* The error that ended the test, a failed set-up or the end of the session; or NULL. */
+static char *final_error(const Driver *driver, const DriverTest *test) {
+    g_autofree char *output = read_or_empty(driver_output(driver, test->name));
+    const char *end = output + strlen(output) - MIN(strlen(output), LAST_ERROR);
+    g_autoptr(GRegex) refusal =
+        g_regex_new("(?:^(?!teardown)[\\w ]+ failed: ERROR|\\b(?:FATAL|PANIC)):  .*",
+                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(refusal, end, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+}
+
 static char *describe(const Driver *driver, const DriverTest *test, const char *diff) {
     if (test->outcome < DRIVER_BROKE)
         return diff_summary(diff);
     g_autofree char *words = last_words(driver, test->name);
-    if (test->outcome == DRIVER_BROKE)
-        return g_strconcat("broke off: ", words, NULL);
+    if (test->outcome == DRIVER_BROKE) {
+        g_autofree char *last = final_error(driver, test);
+        return g_strconcat("broke off: ", last ?: words, NULL);
+    }
     return g_strdup_printf("no end after %g s%s%s", IN_SECONDS(driver->timeout),
                            *words ? ", at: " : "", words);
 }
 
-static char *cause_in(const char *text, const char *pattern, const char *otherwise) {
-    g_autoptr(GRegex) refusal = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *message =
-        g_regex_match(refusal, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
-    return message ? cause_of_error(NULL, message) : g_strdup(otherwise);
-}
-
 /* The first error that was not expected explains most of what follows it, unless one ended the
- * test: a failed set-up, or the end of the session. */
+ * test. */
 static char *find_kind(const Driver *driver, const DriverTest *test, const char *diff) {
     if (test->outcome == DRIVER_HUNG)
         return g_strdup("no answer in time");
-    if (test->outcome != DRIVER_BROKE)
-        return cause_in(diff, "^\\+(?:[\\w ]+: )?ERROR:  (.*)", "other output, with no new error");
-    g_autofree char *output = read_or_empty(driver_output(driver, test->name));
-    return cause_in(output + strlen(output) - MIN(strlen(output), LAST_ERROR),
-                    "(?:^(?!teardown)[\\w ]+ failed: ERROR|\\b(?:FATAL|PANIC)):  (.*)",
-                    "the test broke off");
+    gboolean broke = test->outcome == DRIVER_BROKE;
+    g_autofree char *line = broke ? final_error(driver, test) : diff_new_error(diff);
+    return line ? cause_of_error(NULL, strstr(line, ":  ") + strlen(":  "))
+                : g_strdup(broke ? "the test broke off" : "other output, with no new error");
 }
 
 void driver_report(const Driver *driver, const DriverTest *test, TestResult about,

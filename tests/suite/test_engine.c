@@ -94,6 +94,16 @@ static void test_status(void) {
     g_assert_cmpint(results_status(results), ==, STATUS_FAILED);
 }
 
+static void test_new_error(void) {
+    const char *moved = "+ERROR:  old\n same\n-ERROR:  old\n";
+    g_assert_null(diff_new_error(moved));
+    for (const char *const *line = STRV("ERROR:  old", "s1: ERROR:  new"); *line; line++) {
+        g_autofree char *diff = g_strdup_printf("%s+a row\n+%s\n", moved, *line);
+        g_autofree char *found = diff_new_error(diff);
+        g_assert_cmpstr(found, ==, *line);
+    }
+}
+
 static void test_reports(void) {
     const char *hostile = "<script>\"&\033[2J\xFF\xEF\xBF\xBF: #";
     g_autoptr(Results) results = results_new("t");
@@ -251,6 +261,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/engine/target", test_target);
     g_test_add_func("/engine/status", test_status);
+    g_test_add_func("/engine/new-error", test_new_error);
     g_test_add_func("/engine/reports", test_reports);
     g_test_add_func("/engine/rewrite", test_rewrite);
     g_test_add_func("/engine/stock-comparison", test_stock_comparison);

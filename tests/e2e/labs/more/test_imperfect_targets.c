@@ -122,7 +122,7 @@ static void test_restarts(void) {
               corpus_with_lock_out(),
               restart_flag("-c 'DROP DATABASE IF EXISTS regression WITH (FORCE)'"));
     assert_test(wiped, "regress-sum", "\"passed\":true");
-    assert_test(wiped, "regress-lock-out", "broke off");
+    assert_test(wiped, "regress-lock-out", "broke off: FATAL:  terminating connection");
     assert_key(wiped, "causes",
                "\"cause\":\"terminating connection due to administrator command\"");
     assert_key(wiped, "not_run", "[]");
