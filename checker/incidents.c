@@ -56,6 +56,16 @@ static const char *find_design(const Judge *judge, const Suspect *suspect) {
     return NULL;
 }
 
+static gboolean is_listed(const Verdict *verdict, const Incident *incident) {
+    ARRAY_EACH(const Incident, known, verdict->incidents) {
+        if (g_str_equal(known->text, incident->text) &&
+            g_strcmp0(known->cause, incident->cause) == 0 && !known->design == !incident->design)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* One that comes again is counted, and listed once. */
 static void add(Judge *judge, const Suspect *suspect) {
     Verdict *verdict = judge->verdict;
     const GArray *design = judge->run->info->design;
@@ -67,7 +77,7 @@ static void add(Judge *judge, const Suspect *suspect) {
         suspect->given & (GIVEN_NO_STORE | GIVEN_PRIMARY_RUNS))
         return;
     verdict->findings[incident.kind] += !incident.design;
-    if (verdict->incidents->len < MOST_LISTED)
+    if (verdict->incidents->len < MOST_LISTED && !is_listed(verdict, &incident))
         g_array_append_val(verdict->incidents, incident);
 }
 
@@ -201,13 +211,24 @@ static const char *logged_reason(const Judge *judge, const Event *event) {
     return "it logged no demotion";
 }
 
-/* One that was alone with its clients had to step down, whatever the stack. */
+static gboolean was_named(const Evidence *run, const char *node, Span span) {
+    const ClaimEvent *first = evidence_claim_at(run, span.start);
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (event->kind == EVENT_CLAIM && g_strcmp0(event->claim.primary, node) == 0 &&
+            (&event->claim == first || (event->time > span.start && event->time <= span.end)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* One that was alone with its clients had to step down, whatever the stack. So had one that the
+ * stack did not call its primary. */
 static void look_at_demotion(Judge *judge, const Event *event) {
     const Evidence *run = judge->run;
     Span span = {event->time - run->info->timers.horizon, event->time};
     guint lost_peers = harm_to_peers(run, event->node, span);
     gboolean lost_store = harm_to_store(run, event->node, span);
-    if (harm_to_node(run, event->node, span) ||
+    if (harm_to_node(run, event->node, span) || !was_named(run, event->node, span) ||
         any_fault(run, span, TRAIT_SWITCHES | TRAIT_RUNS_SQL) ||
         count_role(run, ROLE_PRIMARY, event->time) ||
         (lost_store && lost_peers && lost_peers + 1 == run->instances->len))

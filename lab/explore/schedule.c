@@ -15,8 +15,12 @@ gboolean schedule_is_operation(const json_t *fault) {
     return json_at(json_object_iter_value(json_object_iter((json_t *)fault)), "may_fail") != NULL;
 }
 
+size_t schedule_pick_index(const json_t *array, GRand *rand) {
+    return g_rand_int_range(rand, 0, (int)json_array_size(array));
+}
+
 json_t *schedule_pick(const json_t *array, GRand *rand) {
-    return json_array_get(array, g_rand_int_range(rand, 0, (int)json_array_size(array)));
+    return json_array_get(array, schedule_pick_index(array, rand));
 }
 
 json_t *schedule_retarget(const json_t *fault, const char *const *from, const char *to) {

@@ -10,6 +10,7 @@ gboolean schedule_is_fault(const json_t *step);
 gboolean schedule_is_operation(const json_t *fault);
 
 /* Any item of an array that has some. */
+size_t schedule_pick_index(const json_t *array, GRand *rand);
 json_t *schedule_pick(const json_t *array, GRand *rand);
 
 /* An array of episodes. Steps before the first fault do nothing, and are left out. */

@@ -19,6 +19,7 @@ struct Search {
     GRand *rand;
     Trials *trials;
     GPtrArray *findings;
+    json_t *singles;                  /* the schedules that are yet to come before any is drawn */
     json_t *accepted[SYMPTOM_COUNT];  /* schedules */
     int taken_up[SYMPTOM_COUNT];      /* how many findings */
     int taken_up_late[SYMPTOM_COUNT]; /* of those, after the budget */
@@ -37,6 +38,8 @@ Search *search_new(SearchSpec spec) {
     };
     for (Symptom symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
         search->accepted[symptom] = json_array();
+    /* A difference that one fault shows is the likeliest to be met, and the cheapest to prove. */
+    search->singles = spec.compares ? vocabulary_singles(spec.vocabulary, search->rand) : NULL;
     return search;
 }
 
@@ -44,6 +47,7 @@ void search_free(Search *search) {
     g_rand_free(search->rand);
     g_ptr_array_unref(search->findings);
     trials_free(search->trials);
+    json_decref(search->singles);
     for (Symptom symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
         json_decref(search->accepted[symptom]);
     g_free(search);
@@ -189,6 +193,10 @@ static Wishes advance(Search *search, double now_s) {
 static json_t *draw_schedule(Search *search, const json_t **parent) {
     SearchCorpus *corpus = search->spec.corpus;
     Vocabulary *vocabulary = search->spec.vocabulary;
+    json_t *single = json_incref(json_array_get(search->singles, 0));
+    json_array_remove(search->singles, 0);
+    if (single)
+        return single;
     json_t *plotted =
         g_rand_double(search->rand) < PLOTTED ? vocabulary_plot(vocabulary, search->rand) : NULL;
     if (plotted)

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "lab/explore/plot.h"
 #include "lab/explore/schedule.h"
+#include "lab/explore/sweep.h"
 #include "nemesis/trigger.h"
 
 enum { MOST_FAULTS = 4, MOST_VARIANTS = 1000 };
@@ -175,15 +176,11 @@ json_t *vocabulary_left_out(const Vocabulary *vocabulary) {
     return vocabulary->left_out;
 }
 
-static size_t pick_index(const json_t *array, GRand *rand) {
-    return g_rand_int_range(rand, 0, (int)json_array_size(array));
-}
-
 /* An episode so far: only its fault. */
 static json_t *deal(const Vocabulary *vocabulary, json_t *deck, GRand *rand) {
     if (json_array_size(deck) == 0)
         json_array_extend(deck, vocabulary->faults);
-    size_t card = pick_index(deck, rand);
+    size_t card = schedule_pick_index(deck, rand);
     json_t *episode = json_pack("[O]", schedule_pick(json_array_get(deck, card), rand));
     json_array_remove(deck, card);
     return episode;
@@ -219,6 +216,17 @@ json_t *vocabulary_draw(Vocabulary *vocabulary, GRand *rand) {
         aim(episodes, i, rand);
     }
     return schedule_join(episodes);
+}
+
+json_t *vocabulary_singles(const Vocabulary *vocabulary, GRand *rand) {
+    json_t *singles = json_array();
+    g_autoptr(json_t) faults = sweep_order(vocabulary->faults, rand);
+    for (size_t i = 0; i < json_array_size(faults); i++) {
+        g_autoptr(json_t) episodes = json_pack("[[O]]", json_array_get(faults, i));
+        draw_moment(vocabulary, episodes, 0, rand);
+        json_array_append_new(singles, schedule_join(episodes));
+    }
+    return singles;
 }
 
 json_t *vocabulary_plot(const Vocabulary *vocabulary, GRand *rand) {
@@ -260,7 +268,7 @@ static json_t *change_one(Vocabulary *vocabulary, const json_t *schedule, GRand 
     enum { NEW_MOMENT, NEW_FAULT, ONE_BEFORE, ONE_AFTER, CHANGES };
     g_autoptr(json_t) episodes = schedule_split(schedule);
     size_t count = json_array_size(episodes);
-    size_t at = pick_index(episodes, rand);
+    size_t at = schedule_pick_index(episodes, rand);
     int change = g_rand_int_range(rand, 0, count < MOST_FAULTS ? CHANGES : ONE_BEFORE);
     g_autoptr(json_t) fresh =
         change == NEW_MOMENT ? NULL : deal(vocabulary, vocabulary->deck, rand);

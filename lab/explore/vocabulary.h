@@ -22,6 +22,9 @@ json_t *vocabulary_left_out(const Vocabulary *vocabulary);
  * another, before any repeats. */
 json_t *vocabulary_draw(Vocabulary *vocabulary, GRand *rand);
 
+/* A schedule for each fault by itself, in the order of sweep.h. */
+json_t *vocabulary_singles(const Vocabulary *vocabulary, GRand *rand);
+
 /* A new schedule by one of the plots, or NULL if there is none. */
 json_t *vocabulary_plot(const Vocabulary *vocabulary, GRand *rand);
 

@@ -139,6 +139,27 @@ static void test_needless_demotion(void) {
     assert_none(demoted(KILL("'control','n2','n3'"), FAILSAFE));
 }
 
+/* The node starts as a primary and stops, twice, after n1 has stepped down at 8 s. */
+static Sample *flickering(const char *node) {
+    Sample *sample = healthy("");
+    fault(sample, 1, 5, 11, KILL("'n3'"));
+    role(sample, 8, "n1", "down");
+    for (int time = 9; time <= 10; time++) {
+        role(sample, time, node, "primary");
+        role(sample, time + 0.2, node, "down");
+    }
+    role(sample, 12, "n1", "primary");
+    sample_clients(sample, 100, {8, 12, .conduct = REFUSES});
+    return with(sample, "");
+}
+
+static void test_flicker(void) {
+    const Verdict *again = sample_verdict(flickering("n1"));
+    g_assert_cmpuint(again->incidents->len, ==, 1);
+    g_assert_cmpint(again->findings[INCIDENT_NEEDLESS_DEMOTION], ==, 3);
+    assert_incident(flickering("n2"), INCIDENT_NEEDLESS_DEMOTION, "", NULL);
+}
+
 static Sample *refused(double healed) {
     Sample *sample = healthy("");
     fault(sample, 1, 2, healed, CUT("n2", "n3"));
@@ -239,6 +260,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/incidents/design-by-log", test_design_by_log);
     g_test_add_func("/incidents/design-of-a-brief-outage", test_design_of_a_brief_outage);
     g_test_add_func("/incidents/needless-demotion", test_needless_demotion);
+    g_test_add_func("/incidents/flicker", test_flicker);
     g_test_add_func("/incidents/refused-operation", test_refused_operation);
     g_test_add_func("/incidents/agent-crash", test_agent_crash);
     g_test_add_func("/incidents/never-rejoined", test_never_rejoined);

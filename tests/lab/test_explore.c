@@ -3,25 +3,11 @@
 #include "lab/explore/search.h"
 #include "lab/explore/subject.h"
 #include "lab/run/plan.h"
-#include "stacks/stack.h"
-#include "tests/support/testing.h"
+#include "tests/support/schedules.h"
 
-#define FROZEN "{pause: {node: primary, process: agent}}"
-#define KILLED "{kill: {node: primary}}"
 #define CLOCK_THEN_KILL "{clock: {node: primary, step: -120s}}, {kill: {node: primary}}"
 
 enum { LANES = 4, REPEAT = 4, RUN_S = 20 };
-
-static json_t *from_yaml(const char *text) {
-    g_autoptr(Yaml) tree = yaml_parse("test", text, strlen(text), NULL);
-    g_assert_nonnull(tree);
-    return yaml_to_json(tree);
-}
-
-static gboolean allow(const json_t *schedule G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED,
-                      GError **error G_GNUC_UNUSED) {
-    return TRUE;
-}
 
 /* It fails when a schedule has the cause's faults and does not heal at once after its last. One
  * that needs the primary killed goes back a timeline, and the other side of --against has it too.
@@ -43,7 +29,7 @@ static Verdict *simulate(const Bug *bugs, const SearchJob *job) {
     for (; bugs->cause; bugs++) {
         if (job->purpose == PURPOSE_CONFIRM && bugs->in_real_time && !bugs->in_real_time(job))
             continue;
-        g_autoptr(json_t) cause = from_yaml(bugs->cause);
+        g_autoptr(json_t) cause = schedules_json(bugs->cause);
         gboolean of_kill = strstr(bugs->cause, KILLED) != NULL;
         if (!schedule_includes(schedule, cause) || job->seed % bugs->one_in ||
             schedule_is_fault(json_array_get(schedule, json_array_size(schedule) - 1)) ||
@@ -85,7 +71,7 @@ typedef struct {
 } Trip;
 
 static Trip trip_of(guint32 seed, int runs, gboolean compares) {
-    Trip trip = {vocabulary_new(NULL, allow, NULL, NULL), search_corpus_new(), NULL};
+    Trip trip = {vocabulary_new(NULL, schedules_allow, NULL, NULL), search_corpus_new(), NULL};
     trip.search = search_new(
         (SearchSpec){trip.vocabulary, trip.corpus, seed, REPEAT, runs * RUN_S, compares});
     return trip;
@@ -109,7 +95,7 @@ static const ExploreFinding *only_finding(const Trip *trip) {
 }
 
 static void assert_shrunk_to(const ExploreFinding *finding, const char *faults) {
-    g_autoptr(json_t) cause = from_yaml(faults);
+    g_autoptr(json_t) cause = schedules_json(faults);
     g_assert_true(finding->shrunk);
     g_assert_true(schedule_includes(finding->best->schedule, cause));
     g_assert_cmpuint(json_array_size(finding->best->schedule), ==, json_array_size(cause) + 1);
@@ -279,7 +265,7 @@ static void test_accept(void) {
                         {0}};
     g_auto(Trip) trip = trip_new(1, 200);
     g_autoptr(json_t) always = json_array();
-    g_autoptr(json_t) frozen = from_yaml("[" FROZEN ", {wait: 5s}]");
+    g_autoptr(json_t) frozen = schedules_json("[" FROZEN ", {wait: 5s}]");
     search_accept(trip.search, INVARIANT_DURABILITY, always);
     search_accept(trip.search, INVARIANT_SINGLE_ACKER, frozen);
     drive(trip.search, bugs);
@@ -352,8 +338,8 @@ static gboolean is_not_frozen(const json_t *schedule, gpointer unused G_GNUC_UNU
 
 static void test_corpus(void) {
     g_autoptr(SearchCorpus) corpus = search_corpus_new();
-    g_autoptr(json_t) common = from_yaml("[{kill: {node: standby}}]");
-    g_autoptr(json_t) rare = from_yaml("[" FROZEN "]");
+    g_autoptr(json_t) common = schedules_json("[{kill: {node: standby}}]");
+    g_autoptr(json_t) rare = schedules_json("[" FROZEN "]");
     g_auto(Coverage) usual = saying("no action"), odd = saying("my timeline is behind");
     const char *const *failover = STRV("n1 primary t1", "n2 primary t2", "n1 standby");
     const char *const *renamed = STRV("n1 primary t1", "n3 primary t2", "n1 standby");
@@ -376,10 +362,10 @@ static void test_corpus(void) {
     g_assert_cmpint(search_corpus_add(next, rare, failover, &odd).messages, ==, 0);
     g_assert_true(json_equal(search_corpus_pick(next, rand, &cues), common));
     g_assert_true(search_corpus_save(next, path, NULL));
-    Vocabulary *vocabulary = vocabulary_new(NULL, allow, NULL, NULL);
+    Vocabulary *vocabulary = vocabulary_new(NULL, schedules_allow, NULL, NULL);
     g_assert_true(search_corpus_load(last, path, vocabulary_covers, vocabulary, NULL));
     g_assert_cmpuint(search_corpus_size(last), ==, 2);
-    g_autoptr(json_t) foreign = from_yaml("[{kill: {node: n7}}]");
+    g_autoptr(json_t) foreign = schedules_json("[{kill: {node: n7}}]");
     g_assert_false(vocabulary_covers(foreign, vocabulary));
     vocabulary_free(vocabulary);
 }
@@ -388,7 +374,7 @@ static void test_corpus(void) {
  */
 static Verdict *simulate_window(const SearchJob *job, Coverage *coverage) {
     const json_t *steps = job->trial->schedule;
-    g_autoptr(json_t) frozen = from_yaml(FROZEN);
+    g_autoptr(json_t) frozen = schedules_json(FROZEN);
     Verdict *verdict = simulate((Bug[]){{0}}, job);
     *coverage = (Coverage){json_object(), NULL, json_array()};
     for (size_t i = 0; i < json_array_size(steps); i++) {
@@ -417,26 +403,6 @@ static void test_aims_at_what_it_has_seen(void) {
     }
 }
 
-static void assert_smaller(const char *steps, ScheduleCut cut, const char *expected) {
-    g_autoptr(json_t) schedule = from_yaml(steps);
-    g_autoptr(json_t) cues = from_yaml("[{step: 1, log: first, key: true}, {step: 1, log: demoted, "
-                                       "key: true}, {step: 1, log: idle}, {step: 3, log: late}]");
-    g_autoptr(json_t) smaller = schedule_smaller(schedule, cut, cues);
-    g_autoptr(json_t) wanted = from_yaml(expected);
-    g_autofree char *found = json_line(smaller), *line = json_line(wanted);
-    g_assert_cmpstr(found, ==, line);
-}
-
-static void test_cuts(void) {
-    const char *steps = "[" FROZEN ", {wait: 15s}, " KILLED ", {wait: 3s}]";
-    assert_smaller(steps, CUT_TO_TRIGGER,
-                   "[[" FROZEN ", {when: {log: demoted, optional: true}}, " KILLED
-                   ", {wait: 3s}]]");
-    assert_smaller(steps, CUT_IN_HALF, "[[" FROZEN ", {wait: 7s}, " KILLED ", {wait: 3s}]]");
-    assert_smaller("[" FROZEN ", {when: {role: primary}}, {kill: {node: that-node}}]", CUT_EPISODE,
-                   "[[" KILLED "], [" FROZEN ", {when: {role: primary}}]]");
-}
-
 static void test_against(void) {
     for (int runs = 40; runs <= 280; runs += 80) {
         g_autoptr(Arena) arena = arena_new();
@@ -455,6 +421,23 @@ static void test_against(void) {
         }
         g_assert_true(runs < 280 || (real >= 1 && shared >= 1));
     }
+}
+
+/* Each of the shipped faults has run alone before any two have run together. */
+static void test_against_sweeps(void) {
+    g_auto(Trip) trip = trip_of(1, 1000, TRUE);
+    g_autoptr(json_t) seen = json_object();
+    SearchJob job;
+    for (int i = 0; i < vocabulary_size(trip.vocabulary); i++) {
+        g_assert_true(search_next(trip.search, i, &job));
+        g_autoptr(json_t) episodes = schedule_split(job.trial->schedule);
+        g_assert_cmpuint(json_array_size(episodes), ==, 1);
+        g_autofree char *fault = json_line(json_array_get(job.trial->schedule, 0));
+        json_object_set_new(seen, fault, json_true());
+    }
+    g_assert_cmpint(json_object_size(seen), ==, vocabulary_size(trip.vocabulary));
+    g_assert_true(search_next(trip.search, 0, &job));
+    g_assert_cmpint(trial_runs(job.trial), ==, 1);
 }
 
 static void test_a_difference_needs_evidence(void) {
@@ -495,87 +478,6 @@ static void test_incident_is_a_finding(void) {
         plan_create(&(RunSpec){.scenario = testing_file(testing_dir(), "found.yaml", text)}, NULL);
     g_autofree char *figures = json_line(json_at(plan->expect, "figures"));
     assert_contains(figures, "{\"findings.refused_operation\":{\"at_least\":1");
-}
-
-static Vocabulary *vocabulary_of(const char *text, GError **error) {
-    g_autoptr(Yaml) file = yaml_parse("faults.yaml", text, strlen(text), NULL);
-    return vocabulary_new(file, allow, NULL, error);
-}
-
-#define FEW_FAULTS                                             \
-    "faults: [{kill: {node: {one_of: [primary, standby]}}},\n" \
-    "  {restart: {node: primary, may_fail: true}}, {pause: {node: [control]}}]\n"
-
-static void test_plots(void) {
-    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
-    g_autoptr(Vocabulary) own =
-        vocabulary_of(FEW_FAULTS "plots: [[{fault: primary}, {wait: 1s}, {fault: control}]]", NULL);
-    g_autoptr(json_t) wanted = from_yaml("[" KILLED ", {wait: 1s}, {pause: {node: [control]}}]");
-    for (int i = 0; i < 20; i++) {
-        g_autoptr(json_t) drawn = vocabulary_plot(own, rand);
-        g_assert_true(json_equal(drawn, wanted));
-    }
-    g_autoptr(Vocabulary) without = vocabulary_of(FEW_FAULTS, NULL);
-    g_assert_null(vocabulary_plot(without, rand));
-
-    const char *bad[][2] = {
-        {FEW_FAULTS "plots: [[{fault: archive}]]", "faults.yaml:3: no fault names"},
-        {"plots: [[{wait: 1s}]]", "faults.yaml:1: begin a plot with a fault"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
-        g_autoptr(GError) error = NULL;
-        g_assert_null(vocabulary_of(bad[i][0], &error));
-        assert_contains(error->message, bad[i][1]);
-    }
-}
-
-/* A mistake in the shipped vocabulary would only leave a fault out. */
-static void test_whole_vocabulary(void) {
-    g_autoptr(Arena) arena = arena_new();
-    RunSpec spec = {.cluster = "sync-q-3",
-                    .sets = STRV("etcd.members=3", "archive=on", "nodes.n1.zone=a",
-                                 "nodes.n2.zone=b", "nodes.n3.zone=c")};
-    CellName name;
-    g_autoptr(Vocabulary) vocabulary = subject_vocabulary(&spec, NULL, &name, arena, NULL);
-    const char *fault = NULL;
-    json_t *why = NULL;
-    json_object_foreach (vocabulary_left_out(vocabulary), fault, why)
-        if (!g_regex_match_simple("^(delete_pod|power_loss)|archive", fault, 0, 0))
-            g_error("%s: %s", fault, json_string_value(why));
-}
-
-static void test_file_reads_back(void) {
-    g_autoptr(json_t) schedule = from_yaml(
-        "[{sql: {node: 'no', run: \"SELECT 'é', 1; -- #\\n\", n: '12', m: 12}}, {wait: 1s}]");
-    g_autoptr(json_t) head = from_yaml("{description: 'a: b'}");
-    g_autofree char *text = schedule_scenario(schedule, head, NULL);
-    g_autoptr(json_t) file = from_yaml(text);
-    json_array_append_new(schedule, from_yaml("heal: all"));
-    g_assert_true(json_equal(json_at(file, "steps"), schedule));
-}
-
-/* Whatever is drawn for a stack, `run` takes. */
-static void test_every_stack(void) {
-    g_autofree char *path = g_build_filename(testing_dir(), "drawn.yaml", NULL);
-    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
-    g_autoptr(json_t) cues = from_yaml("[{step: 1, log: promoted}, {step: 9, log: rewind}]");
-    for (const Stack *const *stack = stack_table(); *stack; stack++) {
-        g_autoptr(Arena) arena = arena_new();
-        RunSpec spec = {.stack = (*stack)->name, .site = (*stack)->site};
-        CellName name;
-        g_autoptr(GError) error = NULL;
-        g_autoptr(Vocabulary) vocabulary = subject_vocabulary(&spec, NULL, &name, arena, &error);
-        g_assert_no_error(error);
-        g_assert_cmpint(vocabulary_size(vocabulary), >=, 5);
-        for (int i = 0; i < 10; i++) {
-            g_autoptr(json_t) drawn = vocabulary_draw(vocabulary, rand);
-            g_autoptr(json_t) varied = vocabulary_vary(vocabulary, drawn, cues, rand);
-            subject_cell(&spec, varied, path, arena, &error);
-            g_assert_no_error(error);
-            g_autoptr(json_t) plotted = vocabulary_plot(vocabulary, rand);
-            subject_cell(&spec, plotted, path, arena, &error);
-            g_assert_no_error(error);
-        }
-    }
 }
 
 static void test_bad_input(void) {
@@ -623,14 +525,10 @@ int main(int argc, char **argv) {
     g_test_add_func("/explore/seeded", test_seeded);
     g_test_add_func("/explore/corpus", test_corpus);
     g_test_add_func("/explore/aims-at-what-it-has-seen", test_aims_at_what_it_has_seen);
-    g_test_add_func("/explore/cuts", test_cuts);
     g_test_add_func("/explore/against", test_against);
+    g_test_add_func("/explore/against-sweeps", test_against_sweeps);
     g_test_add_func("/explore/a-difference-needs-evidence", test_a_difference_needs_evidence);
     g_test_add_func("/explore/incident-is-a-finding", test_incident_is_a_finding);
-    g_test_add_func("/explore/plots", test_plots);
-    g_test_add_func("/explore/whole-vocabulary", test_whole_vocabulary);
-    g_test_add_func("/explore/file-reads-back", test_file_reads_back);
-    g_test_add_func("/explore/every-stack", test_every_stack);
     g_test_add_func("/explore/bad-input", test_bad_input);
     return g_test_run();
 }
