@@ -97,11 +97,34 @@ static gboolean was_primary(const Evidence *run, const char *node) {
     return FALSE;
 }
 
+/* An event in which another node is a primary on the timeline that `node` was promoted to. */
+static const Event *find_twin(const Evidence *run, const char *node) {
+    gint64 timeline = 0;
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (event->kind != EVENT_ROLE || !event->node || event->instance.role != ROLE_PRIMARY)
+            continue;
+        if (g_str_equal(event->node, node))
+            timeline = event->instance.timeline;
+        else if (timeline > 1 && event->instance.timeline == timeline)
+            return event;
+    }
+    return NULL;
+}
+
 const char *advise_on_convergence(Judge *judge) {
     const Verdict *verdict = judge->verdict;
     ARRAY_EACH(const FinalInstance, instance, verdict->instances) {
         if (!instance->error && instance->missing_rows <= 0 && instance->extra_rows <= 0)
             continue;
+        const Event *twin = find_twin(judge->run, instance->node);
+        if (twin) {
+            say(judge, arena_printf(judge->arena,
+                                    "%s and then %s were promoted to timeline %d, so a rewind "
+                                    "cannot tell them apart. Clone %s anew.",
+                                    instance->node, twin->node, (int)twin->instance.timeline,
+                                    instance->node));
+            return NULL;
+        }
         if (verdict->failovers->len && was_primary(judge->run, instance->node) &&
             offer(judge, judge->run->info->remedies.rejoin,
                   arena_printf(judge->arena, "A former primary, as %s is, can then rejoin.",

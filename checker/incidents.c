@@ -136,7 +136,9 @@ static void look_for_failover(Judge *judge, Span span) {
     const char *candidate = outage && before && claim ? safe_candidate(run, claim, span) : NULL;
     if (!candidate)
         return;
-    gboolean same = claim->primary && g_strcmp0(claim->primary, before->primary) == 0;
+    /* One whose lock had lapsed, and that took it again, is no new primary. */
+    gboolean same = before->primary ? g_strcmp0(claim->primary, before->primary) == 0
+                                    : had_role(run, claim->primary, ROLE_PRIMARY, span.start);
     gboolean runs = had_role(run, claim->primary, ROLE_PRIMARY, span.end - LEEWAY);
     gboolean harmed = !runs || harm_to_node(run, claim->primary, span) ||
                       harm_to_link(run, claim->primary, candidate, span);

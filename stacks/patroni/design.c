@@ -33,7 +33,7 @@ void patroni_declare_design(Deployment *deployment, const json_t *live) {
               "without failsafe_mode, a leader that cannot renew its lock steps down");
     if (json_is_true(json_at(live, "failsafe_mode")))
         ARRAY_ADD(DesignRule, design, INCIDENT_NO_FAILOVER, GIVEN_BRIEF_OUTAGE,
-                  "demoting self because DCS is not accessible",
+                  "/failsafe: Accepted",
                   "in failsafe mode, a standby that the leader has called counts it as alive for "
                   "another ttl");
     if (!patroni_is_quorum(live))

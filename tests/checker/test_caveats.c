@@ -177,6 +177,15 @@ static void test_only_a_former_primary_is_called_one(void) {
     }
 }
 
+static void test_one_timeline_twice(void) {
+    Sample *sample = sample_failover(SAMPLE_OURS);
+    sample_event(sample, 15, "role", "'node':'n1','role':'primary','timeline':2");
+    sample_event(sample, 19, "role", "'node':'n2','role':'primary','timeline':2");
+    with(sample, "'remedies':{'rejoin':'Set rewind: on'}");
+    sample_replace(sample, "final/n1.txt", "b-n2-41\n", "a-n1-22\n");
+    assert_contains(advice(sample), "[\"n1 and then n2 were promoted to timeline 2");
+}
+
 static void test_every_workload_has_its_checker(void) {
     for (const Workload *const *workload = workload_table; *workload; workload++)
         g_assert_true(invariants_cover((*workload)->name));
@@ -199,5 +208,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/caveats/only-a-former-primary-is-called-one",
                     test_only_a_former_primary_is_called_one);
     g_test_add_func("/caveats/every-workload-has-its-checker", test_every_workload_has_its_checker);
+    g_test_add_func("/caveats/one-timeline-twice", test_one_timeline_twice);
     return g_test_run();
 }

@@ -90,6 +90,16 @@ static void test_no_failover(void) {
     assert_none(with(stuck("'n2'", 20, CUT("n2", "control")), ""));
 }
 
+static void test_lock_taken_again(void) {
+    Sample *sample = healthy("'n2'");
+    sample_event(sample, 4, "claim", "'synchronous':['n2']");
+    fault(sample, 1, 5, 20, CUT("n1", "n2"));
+    sample_event(sample, 6, "claim", "'primary':'n1','synchronous':['n2']");
+    sample_clients(sample, 100, {5, 21, .conduct = REFUSES});
+    with(sample, "'design':[{'incident':'no_failover','given':['still_named'],'why':'x'}]");
+    assert_incident(sample, INCIDENT_NO_FAILOVER, "still names the old primary", "x");
+}
+
 static void test_design_by_log(void) {
     Sample *sample = with(stuck("", 20, NULL),
                           "'design':[{'incident':'no_failover','sign':'my lag','why':'it lags'}]");
@@ -263,6 +273,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/incidents/flicker", test_flicker);
     g_test_add_func("/incidents/refused-operation", test_refused_operation);
     g_test_add_func("/incidents/agent-crash", test_agent_crash);
+    g_test_add_func("/incidents/lock-taken-again", test_lock_taken_again);
     g_test_add_func("/incidents/never-rejoined", test_never_rejoined);
     g_test_add_func("/incidents/story", test_story);
     g_test_add_func("/incidents/templates", test_templates);
