@@ -127,10 +127,8 @@ static json_t *census(const GArray *processes) {
 /* On a node that goes down whole, a service may also end because another has. */
 static void tell_services(const Signalled *victims, const json_t *args) {
     int fault = (int)arg_int(args, "fault");
-    if (json_is_true(json_at(args, "whole_node"))) {
+    if (json_is_true(json_at(args, "whole_node")))
         services_end_by_fault(0, fault);
-        watchdog_disarm();
-    }
     for (guint i = 0; i < victims->processes->len; i++)
         services_end_by_fault(g_array_index(victims->processes, Process, i).pid, fault);
 }
@@ -160,6 +158,9 @@ static void act(Signalled *victims, const char *action, const json_t *args) {
         freeze(victims, args);
         signal_all(victims->processes, SIGKILL);
         tell_services(victims, args);
+        /* Not before: a node that is slow to shut down still has its watchdog. */
+        if (json_is_true(json_at(args, "whole_node")))
+            watchdog_disarm();
     } else if (g_str_equal(action, "note")) {
         g_array_unref(victims->processes);
         victims->processes = procfs_find(args);

@@ -40,6 +40,16 @@ static void test_users_file(void) {
     g_assert_null(found);
 }
 
+static void test_watchdog_in_a_shutdown(void) {
+    const char *scenario = testing_file(testing_dir(), "stop.yaml",
+                                        "steps:\n  - pause: {node: primary, process: agent}\n"
+                                        "  - stop: {node: primary, grace: 45s}\n  - heal: all\n");
+    g_autoptr(json_t) report =
+        run(scenario, STRV("--cluster=sync-q-3", "--set=watchdog.mode=required"), STATUS_OK);
+    g_assert_cmpuint(json_array_size(json_at(report, "watchdog_resets")), ==, 1);
+    g_assert_cmpfloat(figure(report, "two_primaries_s"), ==, 0);
+}
+
 static void test_archive_gap(void) {
     g_autoptr(json_t) report = run("wal01-archive-gap", STRV(NULL), STATUS_OK);
     g_assert_cmpstr(json_text_at(report, "invariants.archive"), ==, "violated");
@@ -75,6 +85,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     testing_skip_time();
     g_test_add_func("/production/users-file", test_users_file);
+    g_test_add_func("/production/watchdog-in-a-shutdown", test_watchdog_in_a_shutdown);
     g_test_add_func("/production/archive-gap", test_archive_gap);
     g_test_add_func("/production/vip", test_vip);
     if (g_test_slow())
