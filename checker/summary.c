@@ -30,9 +30,11 @@ static void summarize_success(const Judge *judge, GString *summary) {
     g_string_append_printf(summary, "; %s %s", outage_subject(down),
                            isnan(down->failed_percent) ? "were down" : "failed");
     if (down->ended_by == ENDED_BY_HEAL)
-        g_string_append_printf(
-            summary, " until the fault was healed, and for %.1f s in all%s", down->seconds,
-            verdict_caveat(verdict, CAVEAT_NO_FAILOVER) ? "; no failover came" : "");
+        g_string_append_printf(summary, " until the fault was healed, and for %.1f s in all%s",
+                               down->seconds,
+                               !verdict_caveat(verdict, CAVEAT_NO_FAILOVER) ? ""
+                               : verdict->failovers->len ? "; no failover came while it lasted"
+                                                         : "; no failover came");
     else
         g_string_append_printf(summary, " for %.1f s", down->seconds);
 }
