@@ -140,8 +140,9 @@ static void look_for_failover(Judge *judge, Span span) {
     gboolean same = before->primary ? g_strcmp0(claim->primary, before->primary) == 0
                                     : had_role(run, claim->primary, ROLE_PRIMARY, span.start);
     gboolean runs = had_role(run, claim->primary, ROLE_PRIMARY, span.end - LEEWAY);
-    gboolean harmed = !runs || harm_to_node(run, claim->primary, span) ||
-                      harm_to_link(run, claim->primary, candidate, span);
+    gboolean linked = runs && !harm_to_link(run, claim->primary, candidate, span);
+    gboolean stored = runs && !harm_to_store(run, claim->primary, span);
+    gboolean harmed = !linked || harm_to_node(run, claim->primary, span);
     gboolean brief =
         span.end - run->origin - SECONDS(outage->start_s) < run->info->timers.horizon - 2 * LEEWAY;
     const char *cause = !claim->primary   ? "the stack names no primary"
@@ -155,7 +156,8 @@ static void look_for_failover(Judge *judge, Span span) {
                     cause, NULL},
                    span,
                    (same ? GIVEN_STILL_NAMED : 0) | (runs ? GIVEN_PRIMARY_RUNS : 0) |
-                       (harmed ? GIVEN_PRIMARY_HARMED : 0) | (brief ? GIVEN_BRIEF_OUTAGE : 0),
+                       (harmed ? GIVEN_PRIMARY_HARMED : 0) | (brief ? GIVEN_BRIEF_OUTAGE : 0) |
+                       (stored ? GIVEN_STORE_REACHED : 0) | (linked ? GIVEN_STANDBY_REACHED : 0),
                    NULL});
 }
 

@@ -16,8 +16,8 @@ static const char *const aim_names[] = {
 const char *const incident_names[] = {"no_failover", "needless_demotion", "refused_operation",
                                       "agent_crash", "never_rejoined",    NULL};
 static const char *const circumstance_names[] = {
-    "no_store",       "no_peer",        "still_named",  "primary_runs",
-    "former_primary", "primary_harmed", "brief_outage", NULL};
+    "no_store",       "no_peer",      "still_named",   "primary_runs",    "former_primary",
+    "primary_harmed", "brief_outage", "store_reached", "standby_reached", NULL};
 
 static const Field design_fields[] = {
     FIELD(DesignRule, incident, "incident", CHOICE, .names = incident_names),

@@ -40,13 +40,15 @@ typedef enum {
 extern const char *const incident_names[];
 
 typedef enum {
-    GIVEN_NO_STORE = 1 << 0,       /* the node may have lacked the control store's majority */
-    GIVEN_NO_PEER = 1 << 1,        /* or some other database node */
-    GIVEN_STILL_NAMED = 1 << 2,    /* the stack went on naming the old primary */
-    GIVEN_PRIMARY_RUNS = 1 << 3,   /* the one that it named answered as a primary */
-    GIVEN_FORMER_PRIMARY = 1 << 4, /* the node was a primary before */
-    GIVEN_PRIMARY_HARMED = 1 << 5, /* the named one is no primary, or was struck or cut off */
-    GIVEN_BRIEF_OUTAGE = 1 << 6,   /* the clients had been down for less than a horizon */
+    GIVEN_NO_STORE = 1 << 0,        /* the node may have lacked the control store's majority */
+    GIVEN_NO_PEER = 1 << 1,         /* or some other database node */
+    GIVEN_STILL_NAMED = 1 << 2,     /* the stack went on naming the old primary */
+    GIVEN_PRIMARY_RUNS = 1 << 3,    /* the one that it named answered as a primary */
+    GIVEN_FORMER_PRIMARY = 1 << 4,  /* the node was a primary before */
+    GIVEN_PRIMARY_HARMED = 1 << 5,  /* the named one is no primary, or was struck or cut off */
+    GIVEN_BRIEF_OUTAGE = 1 << 6,    /* the clients had been down for less than a horizon */
+    GIVEN_STORE_REACHED = 1 << 7,   /* the named primary reached the control store's majority */
+    GIVEN_STANDBY_REACHED = 1 << 8, /* or the standby that could have taken over */
 } Circumstance;
 
 /* An incident that the stack documents as its design. */

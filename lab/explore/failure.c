@@ -40,20 +40,30 @@ static const char *cause_of_two_ackers(const Verdict *verdict) {
                                               : "a deposed primary went on acknowledging writes";
 }
 
+/* The first node that never rejoined, by design or against it. `node` may be NULL for any. */
+static const Incident *left_out(const Verdict *verdict, const char *node, gboolean by_design) {
+    ARRAY_EACH(const Incident, incident, verdict->incidents) {
+        if (incident->kind == INCIDENT_NEVER_REJOINED && !incident->design == !by_design &&
+            (!node || g_strcmp0(incident->node, node) == 0))
+            return incident;
+    }
+    return NULL;
+}
+
+/* NULL if the stack's design explains it, lest that hide every other way to end badly. */
 static const char *cause_of_ending(const Verdict *verdict, InvariantId id) {
     int primaries = 0;
     ARRAY_EACH(const FinalInstance, instance, verdict->instances) {
-        primaries += instance->role == ROLE_PRIMARY;
+        primaries += instance->role == ROLE_PRIMARY && !left_out(verdict, instance->node, TRUE);
     }
     if (primaries != 1)
         return primaries ? "there are two primaries" : "there is no primary";
     if (id == INVARIANT_RECOVERY)
         return "the primary takes no writes";
-    ARRAY_EACH(const Incident, incident, verdict->incidents) {
-        if (incident->kind == INCIDENT_NEVER_REJOINED && incident->cause)
-            return incident->cause;
-    }
-    return "the stack does not call itself whole";
+    const Incident *incident = left_out(verdict, NULL, FALSE);
+    if (incident)
+        return incident->cause ?: "";
+    return left_out(verdict, NULL, TRUE) ? NULL : "the stack does not call itself whole";
 }
 
 static const char *cause_of_violation(const Verdict *verdict, InvariantId id) {
@@ -81,9 +91,13 @@ static void add(GArray *failures, Symptom symptom, const char *cause) {
 
 GArray *failures_of(const Verdict *verdict) {
     GArray *failures = g_array_new(FALSE, FALSE, sizeof(RunFailure));
-    for (InvariantId id = 0; id < INVARIANT_COUNT; id++)
-        if (verdict->invariants[id].ruling == RULING_VIOLATED)
-            add(failures, id, cause_of_violation(verdict, id));
+    for (InvariantId id = 0; id < INVARIANT_COUNT; id++) {
+        const char *cause = verdict->invariants[id].ruling == RULING_VIOLATED
+                                ? cause_of_violation(verdict, id)
+                                : NULL;
+        if (cause)
+            add(failures, id, cause);
+    }
     ARRAY_EACH(const Incident, incident, verdict->incidents) {
         if (!incident->design && incident->kind < INCIDENT_NEVER_REJOINED)
             add(failures, INVARIANT_COUNT + incident->kind, incident->cause);

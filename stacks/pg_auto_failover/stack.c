@@ -139,6 +139,17 @@ static void find_remedies(Deployment *deployment, const json_t *live) {
             IN_SECONDS(MILLIS(number(live, "primary_demote_timeout")) + late + SECONDS(5)));
 }
 
+/* The outages that its manual's chapter on fault tolerance describes. */
+static const DesignRule design[] = {
+    {INCIDENT_NO_FAILOVER, GIVEN_STILL_NAMED | GIVEN_STORE_REACHED, NULL,
+     "the monitor does not fail over from a primary that answers it"},
+    {INCIDENT_NEEDLESS_DEMOTION, GIVEN_NO_STORE, "Setting goal state .* to (draining|demote)",
+     "the monitor fails over from a primary that it cannot reach"},
+    {INCIDENT_NEEDLESS_DEMOTION, GIVEN_NO_STORE | GIVEN_NO_PEER,
+     "Failed to contact the monitor or standby",
+     "a primary that has lost the monitor and its standbys stops"},
+};
+
 static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,
                               GError **error) {
     const Formation *formation = deployment->state;
@@ -173,6 +184,8 @@ static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *
     if (!streaming_read_settings(deployment, &formation->streaming, settings, error))
         return FALSE;
     find_remedies(deployment, live);
+    deployment->design = arena_array(deployment_arena(deployment), sizeof(DesignRule));
+    g_array_append_vals(deployment->design, design, G_N_ELEMENTS(design));
     return TRUE;
 }
 

@@ -244,7 +244,7 @@ static void find_remedies(Deployment *deployment, const json_t *live) {
     deployment->design = arena_array(deployment_arena(deployment), sizeof(DesignRule));
     ARRAY_ADD(DesignRule, deployment->design, INCIDENT_NEVER_REJOINED, GIVEN_FORMER_PRIMARY, NULL,
               "repmgr leaves a former primary to 'repmgr node rejoin'");
-    ARRAY_ADD(DesignRule, deployment->design, INCIDENT_NO_FAILOVER, GIVEN_PRIMARY_RUNS, NULL,
+    ARRAY_ADD(DesignRule, deployment->design, INCIDENT_NO_FAILOVER, GIVEN_STANDBY_REACHED, NULL,
               "repmgrd fails over only from a primary that it cannot connect to");
     if (g_strcmp0(json_text_at(live, "failover"), "manual") == 0) {
         remedies->failover = "Set failover = 'automatic' in repmgr.conf";

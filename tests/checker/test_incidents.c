@@ -100,6 +100,24 @@ static void test_lock_taken_again(void) {
     assert_incident(sample, INCIDENT_NO_FAILOVER, "still names the old primary", "x");
 }
 
+/* n1 goes on as the named primary, and takes no writes. */
+static Sample *blocked(const char *what, const char *given) {
+    Sample *sample = healthy("'n2'");
+    fault(sample, 1, 5, 20, what);
+    sample_clients(sample, 100, {5, 21, .conduct = REFUSES});
+    g_autofree char *design =
+        g_strdup_printf("'design':[{'incident':'no_failover','given':['%s'],'why':'x'}]", given);
+    return with(sample, design);
+}
+
+static void test_design_by_reach(void) {
+    const char *no_store = CUT("n1", "control"), *no_standby = CUT("n1", "n2");
+    assert_incident(blocked(no_standby, "store_reached"), INCIDENT_NO_FAILOVER, "", "x");
+    assert_incident(blocked(no_store, "store_reached"), INCIDENT_NO_FAILOVER, "", NULL);
+    assert_incident(blocked(no_store, "standby_reached"), INCIDENT_NO_FAILOVER, "", "x");
+    assert_incident(blocked(no_standby, "standby_reached"), INCIDENT_NO_FAILOVER, "", NULL);
+}
+
 static void test_design_by_log(void) {
     Sample *sample = with(stuck("", 20, NULL),
                           "'design':[{'incident':'no_failover','sign':'my lag','why':'it lags'}]");
@@ -267,6 +285,7 @@ static void test_templates(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/incidents/no-failover", test_no_failover);
+    g_test_add_func("/incidents/design-by-reach", test_design_by_reach);
     g_test_add_func("/incidents/design-by-log", test_design_by_log);
     g_test_add_func("/incidents/design-of-a-brief-outage", test_design_of_a_brief_outage);
     g_test_add_func("/incidents/needless-demotion", test_needless_demotion);

@@ -480,6 +480,24 @@ static void test_incident_is_a_finding(void) {
     assert_contains(figures, "{\"findings.refused_operation\":{\"at_least\":1");
 }
 
+static void test_designed_ending_hides_no_other(void) {
+    g_autoptr(Verdict) verdict = verdict_new();
+    verdict->invariants[INVARIANT_CONVERGENCE].ruling = RULING_VIOLATED;
+    ARRAY_ADD(FinalInstance, verdict->instances, "n1", .role = ROLE_PRIMARY);
+    ARRAY_ADD(FinalInstance, verdict->instances, "n2", .role = ROLE_PRIMARY);
+    g_autoptr(GArray) unexplained = failures_of(verdict);
+    assert_contains(g_array_index(unexplained, RunFailure, 0).cause, "two primaries");
+
+    ARRAY_ADD(Incident, verdict->incidents, INCIDENT_NEVER_REJOINED, "n1", .design = "so");
+    g_autoptr(GArray) designed = failures_of(verdict);
+    g_assert_cmpuint(designed->len, ==, 0);
+
+    ARRAY_ADD(Incident, verdict->incidents, INCIDENT_NEVER_REJOINED, "n3", .cause = "stranded");
+    g_autoptr(GArray) stranded = failures_of(verdict);
+    g_assert_cmpuint(stranded->len, ==, 1);
+    g_assert_cmpstr(g_array_index(stranded, RunFailure, 0).cause, ==, "stranded");
+}
+
 static void test_bad_input(void) {
     const char *dir = testing_dir();
     const char *typo = testing_file(dir, "typo.yaml",
@@ -529,6 +547,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/explore/against-sweeps", test_against_sweeps);
     g_test_add_func("/explore/a-difference-needs-evidence", test_a_difference_needs_evidence);
     g_test_add_func("/explore/incident-is-a-finding", test_incident_is_a_finding);
+    g_test_add_func("/explore/designed-ending-hides-no-other", test_designed_ending_hides_no_other);
     g_test_add_func("/explore/bad-input", test_bad_input);
     return g_test_run();
 }
