@@ -43,8 +43,16 @@ typedef struct {
     gboolean reused; /* its session was kept from an earlier query, and may have ended since */
 } AgentQuery;
 
-/* Idle sessions, by conninfo. */
+/* Idle sessions, by conninfo and statement. */
 static GHashTable *kept;
+
+static char *session_key(const json_t *args) {
+    return g_strjoin("\n", json_text_at(args, "conninfo"), json_text_at(args, "sql"), NULL);
+}
+
+static gboolean prepares(const AgentQuery *query) {
+    return json_is_true(json_at(query->args, "prepare"));
+}
 
 static json_t *rows_of(const PGresult *result) {
     json_t *rows = json_array();
@@ -80,9 +88,9 @@ static void end_query(Pq *pq, const PqReply *reply, gpointer data) {
         agent_fail(query->request,
                    g_error_new_literal(PGLAB_ERROR, reply->timed_out ? ERROR_TIMEOUT : ERROR_FAILED,
                                        reply->error));
-    gboolean sound = reply->status == PQ_OK || reply->status == PQ_ERROR;
+    gboolean sound = reply->status == PQ_OK || (reply->status == PQ_ERROR && !prepares(query));
     if (sound && json_is_true(json_at(query->args, "keep")))
-        g_hash_table_replace(kept, g_strdup(json_text_at(query->args, "conninfo")), pq);
+        g_hash_table_replace(kept, session_key(query->args), pq);
     else
         pq_close(pq);
     json_decref(query->args);
@@ -90,8 +98,15 @@ static void end_query(Pq *pq, const PqReply *reply, gpointer data) {
 }
 
 static void send_query(Pq *pq, AgentQuery *query) {
-    pq_send(pq, json_text_at(query->args, "sql"), NULL,
-            json_integer_value(json_at(query->args, "timeout")), end_query, query);
+    const char *sql = json_text_at(query->args, "sql");
+    g_autofree char *first = prepares(query) && !query->reused
+                                 ? g_strconcat("PREPARE poll AS ", sql, "; EXECUTE poll", NULL)
+                                 : NULL;
+    pq_send(pq,
+            first
+                ?: prepares(query) ? "EXECUTE poll"
+                                   : sql,
+            NULL, json_integer_value(json_at(query->args, "timeout")), end_query, query);
 }
 
 static void on_session(Pq *pq, const PqReply *reply, gpointer query) {
@@ -110,10 +125,11 @@ static void open_session(AgentQuery *query) {
 static void op_sql(Request *request, json_t *args) {
     if (!kept)
         kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)pq_close);
+    g_autofree char *wanted = session_key(args);
     g_autofree gpointer key = NULL;
     gpointer session = NULL;
     if (json_is_true(json_at(args, "keep")))
-        g_hash_table_steal_extended(kept, json_text_at(args, "conninfo"), &key, &session);
+        g_hash_table_steal_extended(kept, wanted, &key, &session);
     AgentQuery *query = g_new(AgentQuery, 1);
     *query = (AgentQuery){request, json_incref(args), session != NULL};
     if (session)

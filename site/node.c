@@ -85,17 +85,21 @@ gboolean node_write_file(Node *node, const char *path, const char *text, gboolea
         error);
 }
 
-static json_t *sql_args(const char *conninfo, const char *sql, gboolean keep) {
-    return json_pack("{so so sb}", "conninfo", json_text(conninfo), "sql", json_text(sql), "keep",
-                     keep);
+static json_t *sql_args(const char *conninfo, const char *sql, gboolean keep, gboolean prepare) {
+    return json_pack("{so so sb sb}", "conninfo", json_text(conninfo), "sql", json_text(sql),
+                     "keep", keep, "prepare", prepare);
 }
 
 Call *node_begin_sql(Node *node, const char *conninfo, const char *sql, Micros timeout) {
-    return begin_timed(node, "sql", sql_args(conninfo, sql, FALSE), timeout);
+    return begin_timed(node, "sql", sql_args(conninfo, sql, FALSE, FALSE), timeout);
+}
+
+Call *node_begin_kept_sql(Node *node, const char *conninfo, const char *sql, Micros timeout) {
+    return begin_timed(node, "sql", sql_args(conninfo, sql, TRUE, FALSE), timeout);
 }
 
 Call *node_begin_poll_sql(Node *node, const char *conninfo, const char *sql, Micros timeout) {
-    return begin_timed(node, "sql", sql_args(conninfo, sql, TRUE), timeout);
+    return begin_timed(node, "sql", sql_args(conninfo, sql, TRUE, TRUE), timeout);
 }
 
 json_t *node_sql(Node *node, const char *conninfo, const char *sql, Micros timeout,

@@ -106,6 +106,10 @@ Call *node_begin_sql(Node *node, const char *conninfo, const char *sql, Micros t
 json_t *node_sql(Node *node, const char *conninfo, const char *sql, Micros timeout, GError **error);
 
 /* The same for a question that changes nothing and is asked often: the agent keeps the session. */
+Call *node_begin_kept_sql(Node *node, const char *conninfo, const char *sql, Micros timeout);
+
+/* And prepares it, so it must be one statement. Planning a system view costs more than reading it.
+ */
 Call *node_begin_poll_sql(Node *node, const char *conninfo, const char *sql, Micros timeout);
 json_t *node_poll_sql(Node *node, const char *conninfo, const char *sql, Micros timeout,
                       GError **error);

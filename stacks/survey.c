@@ -53,7 +53,8 @@ void survey_choose(Survey *survey, Claims *claims, const json_t *answers) {
 static Call *ask(Node *node, gpointer data) {
     const Survey *survey = data;
     g_autofree char *conninfo = deployment_conninfo(survey->deployment->admin, node->address);
-    return node_begin_poll_sql(node, conninfo, survey->sql, POLL_TIMEOUT);
+    return (survey->foreign ? node_begin_kept_sql : node_begin_poll_sql)(node, conninfo,
+                                                                         survey->sql, POLL_TIMEOUT);
 }
 
 static void choose(const json_t *results, const GError *error G_GNUC_UNUSED, gpointer data) {

@@ -16,6 +16,7 @@ typedef struct {
     /* Gives one row: `leads`, a boolean, and optionally `term`, a number that grows with each
      * promotion, and `synchronous`, nodes' names between commas. */
     const char *sql;
+    gboolean foreign; /* the user's, for a server that may not be able to prepare it */
 
     Node *primary; /* the one that was chosen last */
     gint64 term;   /* and its term */

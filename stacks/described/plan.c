@@ -63,6 +63,7 @@ gboolean server_plan(Deployment *deployment, const Launcher *launcher, GError **
                       error))
         return FALSE;
 
+    server->survey.foreign = TRUE;
     server->survey.sql = server->survey_sql =
         g_strdup_printf("SELECT (%s\n) AS leads, (%s\n) AS term",
                         description->any_node_acks ? "true" : description->primary,
