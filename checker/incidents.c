@@ -321,7 +321,8 @@ static void find_left_out(Judge *judge) {
     Span span = {run->end - run->info->timers.horizon, run->end};
     ARRAY_EACH(const FinalInstance, instance, judge->verdict->instances) {
         if (g_strcmp0(instance->node, final->node) == 0 ||
-            !(instance->error || instance->missing_rows > 0 || instance->extra_rows > 0))
+            !(instance->error || instance->role == ROLE_PRIMARY || instance->missing_rows > 0 ||
+              instance->extra_rows > 0))
             continue;
         const char *state = instance->error                  ? "it is down"
                             : instance->role == ROLE_PRIMARY ? "it is a second primary"

@@ -26,7 +26,9 @@ static const char *cause_of_loss(const Verdict *verdict) {
     if (verdict->duplicated_rows && !verdict->lost_clean_acks)
         return "rows were stored twice";
     if (!verdict->failovers->len)
-        return "writes were erased with no failover";
+        return verdict->silent_promotions->len
+                   ? "a standby was promoted, and the old primary alone took writes"
+                   : "writes were erased with no failover";
     return lost_after_promotion(verdict) ? "a deposed primary went on acknowledging writes"
                                          : "a standby that lacked writes was promoted";
 }

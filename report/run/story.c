@@ -38,16 +38,14 @@ static StoryEntry *add_event(Story *story, const Event *event, const char *text)
     return add(story, offset_of(story, event->time), FALSE, text);
 }
 
-/* Adds up to `most` lines that the node logged about then, and that nothing has quoted yet. */
-static void quote(Story *story, StoryEntry *entry, const GArray *lines, const char *node,
-                  guint most) {
-    Micros time = story->run->origin + SECONDS(entry->at_s);
+/* Adds up to `most` lines that the node logged in the span, and that nothing has quoted yet. */
+static void quote_span(Story *story, StoryEntry *entry, const GArray *lines, const char *node,
+                       Span span, guint most) {
     guint count = g_strv_length((char **)entry->lines);
     ARRAY_EACH(const LogRecord, line, lines) {
-        if (count >= most || line->time > time + LOGGED_AFTER)
+        if (count >= most || line->time > span.end)
             break;
-        if (line->time < time - LOGGED_BEFORE || !log_is_of(line, node) ||
-            log_is_continuation(line) ||
+        if (line->time < span.start || !log_is_of(line, node) || log_is_continuation(line) ||
             !g_hash_table_add(story->quoted,
                               g_strdup_printf("%s %" G_GINT64_FORMAT, line->file, line->time)))
             continue;
@@ -55,6 +53,13 @@ static void quote(Story *story, StoryEntry *entry, const GArray *lines, const ch
         g_autofree char *text = facts_clip(line->text, LONGEST_LINE);
         entry->lines[count++] = SAY("%s %+.1f s: %s", file, offset_of(story, line->time), text);
     }
+}
+
+/* From about the entry's own time. */
+static void quote(Story *story, StoryEntry *entry, const GArray *lines, const char *node,
+                  guint most) {
+    Micros time = story->run->origin + SECONDS(entry->at_s);
+    quote_span(story, entry, lines, node, (Span){time - LOGGED_BEFORE, time + LOGGED_AFTER}, most);
 }
 
 static void tell_claim(Story *story, const Event *event, const char *before) {
@@ -183,16 +188,54 @@ static void tell_losses(Story *story, const Verdict *verdict) {
     }
 }
 
+/* Its commonest complaint, if it had one, and the last that it said of its role. */
+static void quote_left_out(Story *story, StoryEntry *entry, const Incident *incident) {
+    if (incident->cause && !g_str_has_suffix(incident->text ?: "", incident->cause))
+        entry->lines[0] =
+            arena_take(story->arena, facts_clip(incident->cause, LONGEST_LINE), g_free);
+    Micros last = TIME_NEVER;
+    ARRAY_EACH(const LogRecord, line, story->key_lines) {
+        if (log_is_of(line, incident->node) && !log_is_continuation(line))
+            last = line->time;
+    }
+    if (last != TIME_NEVER)
+        quote_span(story, entry, story->key_lines, incident->node,
+                   (Span){last - LOGGED_BEFORE, last}, STORY_MOST_LINES);
+}
+
+static gboolean tells_of(const Story *story, double from_s, double to_s) {
+    ARRAY_EACH(const StoryEntry, entry, story->entries) {
+        if (entry->at_s > from_s && entry->at_s <= to_s)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Those with nothing else between them are told as one, so this comes last. */
+static void tell_outages(Story *story, const GArray *outages) {
+    const Outage *all = (const Outage *)outages->data;
+    for (guint i = 0, next = 0; i < outages->len; i = next) {
+        const char *subject = outage_subject(&all[i]);
+        double down_s = all[i].seconds;
+        for (next = i + 1; next < outages->len && outage_subject(&all[next]) == subject &&
+                           !tells_of(story, all[i].start_s, all[next].start_s);
+             next++)
+            down_s += all[next].seconds;
+        const Outage *last = &all[next - 1];
+        add(story, all[i].start_s, FALSE,
+            last == &all[i]
+                ? SAY("For %.1f s, %s are down: they fail, or do not survive.", down_s, subject)
+                : SAY("For %.1f of the next %.1f s, in %u spells, %s are down: they fail, or do "
+                      "not survive.",
+                      down_s, last->start_s + last->seconds - all[i].start_s, next - i, subject));
+    }
+}
+
 static void tell_harm(Story *story, const Verdict *verdict) {
     tell_losses(story, verdict);
     ARRAY_EACH(const Period, period, verdict->dual_acks) {
         add(story, period->start_s, TRUE,
             SAY("For %.1f s, two primaries acknowledge writes.", period->seconds));
-    }
-    ARRAY_EACH(const Outage, outage, verdict->outages) {
-        add(story, outage->start_s, FALSE,
-            SAY("For %.1f s, %s are down: they fail, or do not survive.", outage->seconds,
-                outage_subject(outage)));
     }
     ARRAY_EACH(const TimelineRegression, back, verdict->timeline_regressions) {
         add(story, back->at_s, TRUE,
@@ -204,10 +247,10 @@ static void tell_harm(Story *story, const Verdict *verdict) {
                                 incident->design ? SAY("By design: %s. That is because %s.",
                                                        incident->text ?: "", incident->design)
                                                  : SAY("Finding: %s.", incident->text ?: ""));
-        if (incident->kind == INCIDENT_NEVER_REJOINED && incident->cause)
-            entry->lines[0] =
-                arena_take(story->arena, facts_clip(incident->cause, LONGEST_LINE), g_free);
+        if (incident->kind == INCIDENT_NEVER_REJOINED && incident->node)
+            quote_left_out(story, entry, incident);
     }
+    tell_outages(story, verdict->outages);
 }
 
 static int compare_entries(gconstpointer a, gconstpointer b) {

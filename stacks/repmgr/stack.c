@@ -21,10 +21,11 @@ typedef struct {
 } Repmgr;
 
 /* Its packages start repmgrd with no Restart=. */
-#define REPMGRD_PART                                                                     \
-    {                                                                                    \
-        .name = PART_AGENT, .pattern = "^\\S*/repmgrd ",                                 \
-        .log_words = "fail ?over|switch ?over|new primary|unable to connect to upstream" \
+#define REPMGRD_PART                                                                      \
+    {                                                                                     \
+        .name = PART_AGENT, .pattern = "^\\S*/repmgrd ",                                  \
+        .log_words = "fail ?over|switch ?over|new primary|unable to connect to upstream|" \
+                     "cannot attach|qualified majority|terminating$"                      \
     }
 
 static const Part parts[] = {POSTGRES_PART, REPMGRD_PART, {0}};

@@ -46,6 +46,12 @@ static void test_erased_writes_are_no_uptime(void) {
     assert_near(sample_verdict(sample)->availability.any.longest_gap_s, 14);
 }
 
+static void test_failover_after_the_heal(void) {
+    Sample *sample = cut(5, 25);
+    sample_clients(sample, 40, {5, 27, .conduct = HANGS}, {27, 0, .server = 2});
+    assert_contains(sample_verdict(sample)->summary, "; no failover came while it lasted");
+}
+
 /* The old primary's own clients write on, and keep their writes, but nobody else can. */
 static void test_only_the_clusters_side_counts(void) {
     Sample *sample = cut(5, 25);
@@ -331,6 +337,7 @@ static void test_random_outages(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/downtime/failover-after-the-heal", test_failover_after_the_heal);
     g_test_add_func("/downtime/no-outage", test_no_outage);
     g_test_add_func("/downtime/erased-writes-are-no-uptime", test_erased_writes_are_no_uptime);
     g_test_add_func("/downtime/only-the-clusters-side-counts", test_only_the_clusters_side_counts);

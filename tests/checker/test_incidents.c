@@ -228,6 +228,49 @@ static void test_never_rejoined(void) {
     assert_incident(sample, INCIDENT_NEVER_REJOINED, "FATAL: timeline # is not a child", NULL);
 }
 
+static void test_second_primary_with_every_row(void) {
+    Sample *sample = sample_failover(SAMPLE_OURS);
+    sample_replace(sample, EVENTS, "'converged':true", "'converged':false,'whole':false");
+    sample_replace(sample, EVENTS, "'node':'n3','role':'standby'", "'node':'n3','role':'primary'");
+    assert_incident(sample, INCIDENT_NEVER_REJOINED, "it is a second primary", NULL);
+}
+
+/* Each entry that matches, with its lines. */
+static char *told(Sample *sample, const char *pattern) {
+    g_autoptr(Evidence) run = evidence_load(sample_dir(sample), NULL);
+    GString *text = g_string_new(NULL);
+    const GArray *story = story_tell(run, sample_verdict(sample), run->arena);
+    ARRAY_EACH(const StoryEntry, entry, story) {
+        g_autofree char *lines = g_strjoinv("|", (char **)entry->lines);
+        if (g_regex_match_simple(pattern, entry->text, 0, 0))
+            g_string_append_printf(text, "%s%s\n", entry->text, lines);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void test_story_of_a_node_left_out(void) {
+    Sample *sample = sample_failover(SAMPLE_OURS);
+    sample_event(sample, 102, "dump_failed", "'node':'n1','err':'refused'");
+    sample_replace(sample, EVENTS, "'converged':true", "'converged':false,'whole':false");
+    sample_drop_lines(sample, EVENTS, "'node':'n1','role':'standby'");
+    with(sample, "'log_words':'attach'");
+    log_line(sample, "stack/n1-agent.log", 39, "cannot attach");
+    g_autofree char *text = told(sample, "Finding");
+    assert_contains(text, "it is down.n1-agent ");
+    assert_contains(text, " s: cannot attach\n");
+}
+
+static void test_story_joins_spells(void) {
+    Sample *sample = healthy("");
+    sample_partition(sample, 5, 30);
+    sample_clients(sample, 100, {6, 9, .conduct = REFUSES}, {16, 19, .conduct = REFUSES},
+                   {40, 43, .conduct = REFUSES});
+    g_assert_cmpuint(sample_verdict(sample)->outages->len, ==, 3);
+    g_autofree char *text = told(sample, "For ");
+    g_assert_true(g_regex_match_simple(
+        "\\AFor 6\\.. of the next 13\\.. s, in 2 spells, .*\nFor 3\\.. s, .*\n\\z", text, 0, 0));
+}
+
 static void test_story(void) {
     Sample *sample = healthy("");
     sample_acks(sample, "a-n1", 0, 9, 1, 1, KEPT);
@@ -240,16 +283,9 @@ static void test_story(void) {
     log_line(sample, "stack/n2-agent.log", 19, "INFO: took the lock");
     log_line(sample, "stack/n2-postgres.log", 19.2, "LOG: received promote request");
     log_line(sample, "stack/n3-postgres.log", 19.2, "LOG: nobody promotes me");
-    g_autoptr(Evidence) run = evidence_load(sample_dir(sample), NULL);
-    g_autoptr(GString) text = g_string_new(NULL);
-    const GArray *story = story_tell(run, sample_verdict(sample), run->arena);
-    ARRAY_EACH(const StoryEntry, entry, story) {
-        g_autofree char *lines = g_strjoinv("|", (char **)entry->lines);
-        if (!g_str_has_prefix(entry->text, "For "))
-            g_string_append_printf(text, "%s%s\n", entry->text, lines);
-    }
+    g_autofree char *text = told(sample, "^(?!For )");
     g_assert_cmpstr(
-        text->str, ==,
+        text, ==,
         "Fault: cut n1 off.\n"
         "Until +2.0 s, n1 acknowledges 3 writes on timeline 1 that will be erased. The first is "
         "the row a-n1-20.\n"
@@ -294,6 +330,9 @@ int main(int argc, char **argv) {
     g_test_add_func("/incidents/agent-crash", test_agent_crash);
     g_test_add_func("/incidents/lock-taken-again", test_lock_taken_again);
     g_test_add_func("/incidents/never-rejoined", test_never_rejoined);
+    g_test_add_func("/incidents/second-primary-with-every-row", test_second_primary_with_every_row);
+    g_test_add_func("/incidents/story-of-a-node-left-out", test_story_of_a_node_left_out);
+    g_test_add_func("/incidents/story-joins-spells", test_story_joins_spells);
     g_test_add_func("/incidents/story", test_story);
     g_test_add_func("/incidents/templates", test_templates);
     return g_test_run();
