@@ -127,6 +127,25 @@ static const char *safe_candidate(const Evidence *run, const ClaimEvent *claim, 
     return NULL;
 }
 
+static gboolean is_parted(const Evidence *run, const char *a, const char *b, Span span) {
+    ARRAY_EACH(const TimedFault, fault, run->faults) {
+        if (harm_overlaps(fault, span) && fault_is(fault, TRAIT_PARTS) &&
+            fault_separates(fault, a, b))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A slow or lossy link may well have let enough through, so here only a cut counts. */
+static unsigned reach_of(const Evidence *run, const char *primary, const char *standby, Span span) {
+    unsigned given = is_parted(run, primary, standby, span) ? 0 : GIVEN_STANDBY_REACHED;
+    ARRAY_EACH(const NodeInfo, node, run->info->nodes) {
+        if (node->control && !is_parted(run, primary, node->name, span))
+            given |= GIVEN_STORE_REACHED;
+    }
+    return given;
+}
+
 /* `span` is one in which no fault came or went. */
 static void look_for_failover(Judge *judge, Span span) {
     const Evidence *run = judge->run;
@@ -140,9 +159,8 @@ static void look_for_failover(Judge *judge, Span span) {
     gboolean same = before->primary ? g_strcmp0(claim->primary, before->primary) == 0
                                     : had_role(run, claim->primary, ROLE_PRIMARY, span.start);
     gboolean runs = had_role(run, claim->primary, ROLE_PRIMARY, span.end - LEEWAY);
-    gboolean linked = runs && !harm_to_link(run, claim->primary, candidate, span);
-    gboolean stored = runs && !harm_to_store(run, claim->primary, span);
-    gboolean harmed = !linked || harm_to_node(run, claim->primary, span);
+    gboolean harmed = !runs || harm_to_node(run, claim->primary, span) ||
+                      harm_to_link(run, claim->primary, candidate, span);
     gboolean brief =
         span.end - run->origin - SECONDS(outage->start_s) < run->info->timers.horizon - 2 * LEEWAY;
     const char *cause = !claim->primary   ? "the stack names no primary"
@@ -157,7 +175,7 @@ static void look_for_failover(Judge *judge, Span span) {
                    span,
                    (same ? GIVEN_STILL_NAMED : 0) | (runs ? GIVEN_PRIMARY_RUNS : 0) |
                        (harmed ? GIVEN_PRIMARY_HARMED : 0) | (brief ? GIVEN_BRIEF_OUTAGE : 0) |
-                       (stored ? GIVEN_STORE_REACHED : 0) | (linked ? GIVEN_STANDBY_REACHED : 0),
+                       (runs ? reach_of(run, claim->primary, candidate, span) : 0),
                    NULL});
 }
 
@@ -318,7 +336,8 @@ static void find_left_out(Judge *judge) {
     const Event *final = evidence_final_dump(run);
     if (!final || judge->verdict->invariants[INVARIANT_CONVERGENCE].ruling != RULING_VIOLATED)
         return;
-    Span span = {run->end - run->info->timers.horizon, run->end};
+    /* What a node said just after the heal may have passed since. */
+    Span span = {run->end - run->info->timers.horizon / 2, run->end};
     ARRAY_EACH(const FinalInstance, instance, judge->verdict->instances) {
         if (g_strcmp0(instance->node, final->node) == 0 ||
             !(instance->error || instance->role == ROLE_PRIMARY || instance->missing_rows > 0 ||

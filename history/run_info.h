@@ -47,8 +47,8 @@ typedef enum {
     GIVEN_FORMER_PRIMARY = 1 << 4,  /* the node was a primary before */
     GIVEN_PRIMARY_HARMED = 1 << 5,  /* the named one is no primary, or was struck or cut off */
     GIVEN_BRIEF_OUTAGE = 1 << 6,    /* the clients had been down for less than a horizon */
-    GIVEN_STORE_REACHED = 1 << 7,   /* the named primary reached the control store's majority */
-    GIVEN_STANDBY_REACHED = 1 << 8, /* or the standby that could have taken over */
+    GIVEN_STORE_REACHED = 1 << 7,   /* the named primary ran, and was not cut off from the store */
+    GIVEN_STANDBY_REACHED = 1 << 8, /* or from the standby that could have taken over */
 } Circumstance;
 
 /* An incident that the stack documents as its design. */

@@ -116,6 +116,8 @@ static void test_design_by_reach(void) {
     assert_incident(blocked(no_store, "store_reached"), INCIDENT_NO_FAILOVER, "", NULL);
     assert_incident(blocked(no_store, "standby_reached"), INCIDENT_NO_FAILOVER, "", "x");
     assert_incident(blocked(no_standby, "standby_reached"), INCIDENT_NO_FAILOVER, "", NULL);
+    assert_incident(blocked("'cuts':[['n1','n2']]", "standby_reached"), INCIDENT_NO_FAILOVER, "",
+                    "x");
 }
 
 static void test_design_by_log(void) {
