@@ -303,10 +303,10 @@ static void find_refusals(Judge *judge) {
 }
 
 /* What a node that is stuck says over and over. Its refusals of clients are no reason. */
-static const char *commonest_complaint(const Judge *judge, const char *node, Span span) {
+static const char *commonest_complaint(const Judge *judge, const char *node, Span span,
+                                       const char *levels) {
     g_autoptr(json_t) counts = json_object();
-    const GArray *lines =
-        read_logs(judge, span, "\\b(ERROR|FATAL|PANIC)\\b(?!.*database system is)");
+    const GArray *lines = read_logs(judge, span, SAY("\\b(%s)\\b(?!.*database system is)", levels));
     const char *commonest = NULL;
     json_int_t most = 0;
     ARRAY_EACH(const LogRecord, line, lines) {
@@ -346,10 +346,13 @@ static void find_left_out(Judge *judge) {
         const char *state = instance->error                  ? "it is down"
                             : instance->role == ROLE_PRIMARY ? "it is a second primary"
                                                              : "it does not follow the primary";
+        /* An agent may pass on all of PostgreSQL's log as errors of its own. */
+        const char *complaint = commonest_complaint(judge, instance->node, span, "FATAL|PANIC")
+                                    ?: commonest_complaint(judge, instance->node, span, "ERROR");
         add(judge,
             &(Suspect){{INCIDENT_NEVER_REJOINED, instance->node, judge_offset(judge, run->end),
-                        SAY("%s never rejoined: %s", instance->node, state),
-                        commonest_complaint(judge, instance->node, span) ?: state, NULL},
+                        SAY("%s never rejoined: %s", instance->node, state), complaint ?: state,
+                        NULL},
                        span,
                        was_primary(run, instance->node) ? GIVEN_FORMER_PRIMARY : 0,
                        NULL});

@@ -164,6 +164,23 @@ static void append_finding(GString *out, const ExploreRecord *record,
         g_string_append_printf(out, "  What happened: %s\n", finding->bundle);
 }
 
+/* One schedule often breaks several things. Its steps are shown once. */
+static void append_findings(GString *out, const ExploreRecord *record, const GArray *findings) {
+    g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
+    ARRAY_EACH(const FindingSummary, first, findings) {
+        if (!g_hash_table_add(shown, (gpointer)first->text))
+            continue;
+        append_finding(out, record, first);
+        ARRAY_EACH(const FindingSummary, other, findings) {
+            if (other == first || !g_str_equal(other->text, first->text))
+                continue;
+            g_autofree char *rates = explore_rates(record, other);
+            g_string_append_printf(out, "  Also %s: %s\n    %s\n    %s\n", other->invariant,
+                                   other->cause ?: "", rates, other->bundle ?: other->command);
+        }
+    }
+}
+
 static void append_shared(GString *out, const ExploreRecord *record) {
     g_string_append_printf(out, "\nThe same with %s, and so no findings:\n", record->against);
     ARRAY_EACH(const FindingSummary, finding, record->shared) {
@@ -223,16 +240,12 @@ char *explore_text(const ExploreRecord *record) {
                     (int)record->seed, headline);
     append_clock(out, record);
     append_coverage(out, record);
-    ARRAY_EACH(const FindingSummary, finding, record->findings) {
-        append_finding(out, record, finding);
-    }
+    append_findings(out, record, record->findings);
     if (record->unconfirmed->len)
         g_string_append(out,
                         "\nUnconfirmed, and so no findings. Real time has not shown these, or "
                         "they\nwere not compared, for which a rare one needs a higher --repeat:\n");
-    ARRAY_EACH(const FindingSummary, finding, record->unconfirmed) {
-        append_finding(out, record, finding);
-    }
+    append_findings(out, record, record->unconfirmed);
     if (record->shared && record->shared->len)
         append_shared(out, record);
     if (record->not_shrunk->len)

@@ -7,10 +7,13 @@
 #define PATIENCE SECONDS(180)
 #define ORDER_PATIENCE SECONDS(30)
 
+/* In wait_primary, commits wait for nobody, whatever the standbys' own states are. */
 static const char nodes_sql[] =
     "SELECT nodename, reportedstate, goalstate, "
     "reportedstate IN " WRITABLE " AND goalstate IN " WRITABLE " AS leads, "
-    "replicationquorum AND goalstate = 'secondary' AS synchronous, "
+    "replicationquorum AND goalstate = 'secondary' AND NOT EXISTS (SELECT FROM "
+    "pgautofailover.node WHERE reportedstate = 'wait_primary' AND goalstate IN " WRITABLE
+    ") AS synchronous, "
     "reportedstate = goalstate AND goalstate IN ('single', 'primary', 'secondary') AS settled "
     "FROM pgautofailover.node";
 

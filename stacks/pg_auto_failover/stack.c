@@ -139,7 +139,7 @@ static void find_remedies(Deployment *deployment, const json_t *live) {
             IN_SECONDS(MILLIS(number(live, "primary_demote_timeout")) + late + SECONDS(5)));
 }
 
-/* The outages that its manual's chapter on fault tolerance describes. */
+/* The outages and refusals that its manual describes. */
 static const DesignRule design[] = {
     {INCIDENT_NO_FAILOVER, GIVEN_STILL_NAMED | GIVEN_STORE_REACHED, NULL,
      "the monitor does not fail over from a primary that answers it"},
@@ -148,6 +148,8 @@ static const DesignRule design[] = {
     {INCIDENT_NEEDLESS_DEMOTION, GIVEN_NO_STORE | GIVEN_NO_PEER,
      "Failed to contact the monitor or standby",
      "a primary that has lost the monitor and its standbys stops"},
+    {INCIDENT_REFUSED_OPERATION, 0, "instances to require",
+     "number_sync_standbys must leave one standby to spare"},
 };
 
 static gboolean read_settings(Deployment *deployment, json_t *settings, Timers *timers,

@@ -226,6 +226,8 @@ static void test_never_rejoined(void) {
     sample_event(sample, 102, "dump_failed", "'node':'n1','err':'refused'");
     sample_replace(sample, EVENTS, "'converged':true", "'converged':false,'whole':false");
     sample_drop_lines(sample, EVENTS, "'node':'n1','role':'standby'");
+    log_line(sample, "stack/n1-postgres.log", 38, "ERROR LOG:  starting PostgreSQL");
+    assert_incident(sample, INCIDENT_NEVER_REJOINED, "starting PostgreSQL", NULL);
     log_line(sample, "stack/n1-agent.log", 39, "FATAL:  timeline 2 is not a child");
     assert_incident(sample, INCIDENT_NEVER_REJOINED, "FATAL: timeline # is not a child", NULL);
 }

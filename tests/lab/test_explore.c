@@ -248,6 +248,12 @@ static void test_unconfirmed_is_no_finding(void) {
     g_assert_cmpint(explore_status(&record), ==, STATUS_OK);
     g_array_index(record.unconfirmed, FindingSummary, 0).real_time.of = 0;
     g_assert_cmpint(explore_status(&record), ==, STATUS_INCONCLUSIVE);
+
+    ARRAY_ADD(FindingSummary, record.unconfirmed, .invariant = "recovery", .cause = "so",
+              .text = "a step", .command = "pglab run");
+    g_autofree char *both = explore_text(&record);
+    assert_contains(both, "  - a step\n  pglab run\n  Also recovery: so\n");
+    g_assert_true(strstr(both, "a step") == g_strrstr(both, "a step"));
 }
 
 static void test_skips_where_it_can(void) {
