@@ -29,7 +29,7 @@ static void test_postgres(void) {
     g_assert_null(remedies->commit);
     g_assert_nonnull(rig->deployment.never_fails_over);
 
-    const char *session = "SELECT pid AS v FROM pg_stat_activity WHERE query LIKE '% AS leads%' "
+    const char *session = "SELECT pid AS v FROM pg_stat_activity WHERE query LIKE '%EXECUTE poll' "
                           "AND pid <> pg_backend_pid()";
     claims_of(rig);
     double first = rig_number(rig, "n1", session);
