@@ -29,8 +29,9 @@ static void test_postgres(void) {
     g_assert_null(remedies->commit);
     g_assert_nonnull(rig->deployment.never_fails_over);
 
-    const char *session = "SELECT pid AS v FROM pg_stat_activity WHERE query LIKE '%EXECUTE poll' "
-                          "AND pid <> pg_backend_pid()";
+    const char *session =
+        "SELECT sum(pid) AS v FROM pg_stat_activity WHERE query LIKE '%EXECUTE poll' "
+        "HAVING count(*) > 0";
     claims_of(rig);
     double first = rig_number(rig, "n1", session);
     for (int i = 0; i < 10; i++)
