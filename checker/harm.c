@@ -19,12 +19,22 @@ gboolean harm_to_node(const Evidence *run, const char *node, Span span) {
     return strikes(run, node, span, TRAIT_STAGING | TRAIT_ON_STORE);
 }
 
-gboolean harm_to_link(const Evidence *run, const char *a, const char *b, Span span) {
+static gboolean separates(const Evidence *run, const char *a, const char *b, Span span,
+                          unsigned traits) {
     ARRAY_EACH(const TimedFault, fault, run->faults) {
-        if (harm_overlaps(fault, span) && fault_separates(fault, a, b))
+        if (harm_overlaps(fault, span) && (!traits || fault_is(fault, traits)) &&
+            fault_separates(fault, a, b))
             return TRUE;
     }
     return FALSE;
+}
+
+gboolean harm_to_link(const Evidence *run, const char *a, const char *b, Span span) {
+    return separates(run, a, b, span, 0);
+}
+
+gboolean harm_cut_link(const Evidence *run, const char *a, const char *b, Span span) {
+    return separates(run, a, b, span, TRAIT_PARTS);
 }
 
 /* Whether most members ran, reached `node`, and if `in_quorum`, reached most others too. */

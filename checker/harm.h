@@ -12,6 +12,9 @@ gboolean harm_to_node(const Evidence *run, const char *node, Span span);
 
 gboolean harm_to_link(const Evidence *run, const char *a, const char *b, Span span);
 
+/* The one question that a slow or lossy link does not satisfy. */
+gboolean harm_cut_link(const Evidence *run, const char *a, const char *b, Span span);
+
 /* Whether the node may have lacked a majority of the control store, if there is one. */
 gboolean harm_to_store(const Evidence *run, const char *node, Span span);
 

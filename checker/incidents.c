@@ -127,20 +127,11 @@ static const char *safe_candidate(const Evidence *run, const ClaimEvent *claim, 
     return NULL;
 }
 
-static gboolean is_parted(const Evidence *run, const char *a, const char *b, Span span) {
-    ARRAY_EACH(const TimedFault, fault, run->faults) {
-        if (harm_overlaps(fault, span) && fault_is(fault, TRAIT_PARTS) &&
-            fault_separates(fault, a, b))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 /* A slow or lossy link may well have let enough through, so here only a cut counts. */
 static unsigned reach_of(const Evidence *run, const char *primary, const char *standby, Span span) {
-    unsigned given = is_parted(run, primary, standby, span) ? 0 : GIVEN_STANDBY_REACHED;
+    unsigned given = harm_cut_link(run, primary, standby, span) ? 0 : GIVEN_STANDBY_REACHED;
     ARRAY_EACH(const NodeInfo, node, run->info->nodes) {
-        if (node->control && !is_parted(run, primary, node->name, span))
+        if (node->control && !harm_cut_link(run, primary, node->name, span))
             given |= GIVEN_STORE_REACHED;
     }
     return given;
@@ -384,10 +375,13 @@ static void find_crashes(Judge *judge) {
     const char *words = run->info->crash_words;
     const GArray *lines = words ? read_logs(judge, (Span){run->start, run->end}, words) : NULL;
     ARRAY_EACH(const LogRecord, line, lines) {
-        const char *node = SAY("%.*s", (int)strcspn(line->file, "-"), line->file);
-        add_crash(judge, node, line->time,
-                  SAY("the HA agent on %s logged a fault of its own: %.300s", node, line->text),
-                  template_of(judge, line->text));
+        const NodeInfo *node = log_node(line, run->info);
+        /* The control store may use the same words for a client that it has lost. */
+        if (node && node->database)
+            add_crash(
+                judge, node->name, line->time,
+                SAY("the HA agent on %s logged a fault of its own: %.300s", node->name, line->text),
+                template_of(judge, line->text));
     }
 }
 

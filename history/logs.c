@@ -77,6 +77,14 @@ gboolean log_is_of(const LogRecord *record, const char *node) {
     return node && g_str_has_prefix(record->file, node) && record->file[strlen(node)] == '-';
 }
 
+const NodeInfo *log_node(const LogRecord *record, const RunInfo *info) {
+    ARRAY_EACH(const NodeInfo, node, info->nodes) {
+        if (log_is_of(record, node->name))
+            return node;
+    }
+    return NULL;
+}
+
 gboolean log_is_continuation(const LogRecord *record) {
     static GRegex *pattern;
     pattern = pattern

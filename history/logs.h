@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/arena.h"
+#include "history/run_info.h"
 #include "history/timestamp.h"
 
 typedef struct {
@@ -21,6 +22,9 @@ typedef struct {
 GArray *logs_read(const char *run_dir, LogFilter filter, Arena *arena);
 
 gboolean log_is_of(const LogRecord *record, const char *node);
+
+/* The node whose log it is from, or NULL. */
+const NodeInfo *log_node(const LogRecord *record, const RunInfo *info);
 
 /* Whether it is a line of a traceback, or only adds to the message before it. */
 gboolean log_is_continuation(const LogRecord *record);

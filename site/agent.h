@@ -41,5 +41,8 @@ Tunnels *agent_tunnels(void);
 /* Serves until the stream ends. `tables` is NULL-ended; each table ends in a row with no name. */
 int agent_serve(const AgentOp *const *tables);
 
+/* What becomes of the session of an `sql` request. */
+typedef enum { SESSION_NEW, SESSION_KEPT, SESSION_PREPARED } AgentSession;
+
 /* The site's own operations; site/node.h wraps them for the runner. */
 extern const AgentOp agent_process_ops[], agent_io_ops[], agent_probe_ops[];

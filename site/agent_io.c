@@ -50,8 +50,8 @@ static char *session_key(const json_t *args) {
     return g_strjoin("\n", json_text_at(args, "conninfo"), json_text_at(args, "sql"), NULL);
 }
 
-static gboolean prepares(const AgentQuery *query) {
-    return json_is_true(json_at(query->args, "prepare"));
+static AgentSession session_of(const json_t *args) {
+    return (AgentSession)json_integer_value(json_at(args, "session"));
 }
 
 static json_t *rows_of(const PGresult *result) {
@@ -88,8 +88,10 @@ static void end_query(Pq *pq, const PqReply *reply, gpointer data) {
         agent_fail(query->request,
                    g_error_new_literal(PGLAB_ERROR, reply->timed_out ? ERROR_TIMEOUT : ERROR_FAILED,
                                        reply->error));
-    gboolean sound = reply->status == PQ_OK || (reply->status == PQ_ERROR && !prepares(query));
-    if (sound && json_is_true(json_at(query->args, "keep")))
+    AgentSession session = session_of(query->args);
+    /* After an error, nobody knows whether the statement was prepared. */
+    if (reply->status == PQ_OK ? session != SESSION_NEW
+                               : reply->status == PQ_ERROR && session == SESSION_KEPT)
         g_hash_table_replace(kept, session_key(query->args), pq);
     else
         pq_close(pq);
@@ -97,16 +99,17 @@ static void end_query(Pq *pq, const PqReply *reply, gpointer data) {
     g_free(query);
 }
 
-static void send_query(Pq *pq, AgentQuery *query) {
+static char *statement_of(const AgentQuery *query) {
     const char *sql = json_text_at(query->args, "sql");
-    g_autofree char *first = prepares(query) && !query->reused
-                                 ? g_strconcat("PREPARE poll AS ", sql, "; EXECUTE poll", NULL)
-                                 : NULL;
-    pq_send(pq,
-            first
-                ?: prepares(query) ? "EXECUTE poll"
-                                   : sql,
-            NULL, json_integer_value(json_at(query->args, "timeout")), end_query, query);
+    if (session_of(query->args) != SESSION_PREPARED)
+        return g_strdup(sql);
+    return query->reused ? g_strdup("EXECUTE poll")
+                         : g_strconcat("PREPARE poll AS ", sql, "; EXECUTE poll", NULL);
+}
+
+static void send_query(Pq *pq, AgentQuery *query) {
+    g_autofree char *sql = statement_of(query);
+    pq_send(pq, sql, NULL, json_integer_value(json_at(query->args, "timeout")), end_query, query);
 }
 
 static void on_session(Pq *pq, const PqReply *reply, gpointer query) {
@@ -128,7 +131,7 @@ static void op_sql(Request *request, json_t *args) {
     g_autofree char *wanted = session_key(args);
     g_autofree gpointer key = NULL;
     gpointer session = NULL;
-    if (json_is_true(json_at(args, "keep")))
+    if (session_of(args) != SESSION_NEW)
         g_hash_table_steal_extended(kept, wanted, &key, &session);
     AgentQuery *query = g_new(AgentQuery, 1);
     *query = (AgentQuery){request, json_incref(args), session != NULL};

@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "common/loop.h"
+#include "site/agent.h"
 
 /* The agent keeps the deadline; the margin is for its answer to arrive. */
 #define MARGIN SECONDS(10)
@@ -85,21 +86,21 @@ gboolean node_write_file(Node *node, const char *path, const char *text, gboolea
         error);
 }
 
-static json_t *sql_args(const char *conninfo, const char *sql, gboolean keep, gboolean prepare) {
-    return json_pack("{so so sb sb}", "conninfo", json_text(conninfo), "sql", json_text(sql),
-                     "keep", keep, "prepare", prepare);
+static json_t *sql_args(const char *conninfo, const char *sql, AgentSession session) {
+    return json_pack("{so so si}", "conninfo", json_text(conninfo), "sql", json_text(sql),
+                     "session", session);
 }
 
 Call *node_begin_sql(Node *node, const char *conninfo, const char *sql, Micros timeout) {
-    return begin_timed(node, "sql", sql_args(conninfo, sql, FALSE, FALSE), timeout);
+    return begin_timed(node, "sql", sql_args(conninfo, sql, SESSION_NEW), timeout);
 }
 
 Call *node_begin_kept_sql(Node *node, const char *conninfo, const char *sql, Micros timeout) {
-    return begin_timed(node, "sql", sql_args(conninfo, sql, TRUE, FALSE), timeout);
+    return begin_timed(node, "sql", sql_args(conninfo, sql, SESSION_KEPT), timeout);
 }
 
 Call *node_begin_poll_sql(Node *node, const char *conninfo, const char *sql, Micros timeout) {
-    return begin_timed(node, "sql", sql_args(conninfo, sql, TRUE, TRUE), timeout);
+    return begin_timed(node, "sql", sql_args(conninfo, sql, SESSION_PREPARED), timeout);
 }
 
 json_t *node_sql(Node *node, const char *conninfo, const char *sql, Micros timeout,

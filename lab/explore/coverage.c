@@ -41,14 +41,6 @@ static char *pattern_of(const char *template) {
     return strlen(words) >= SHORTEST_PATTERN ? g_steal_pointer(&words) : NULL;
 }
 
-static const NodeInfo *node_of(const CoverageReader *reader, const LogRecord *record) {
-    ARRAY_EACH(const NodeInfo, node, reader->info.nodes) {
-        if (log_is_of(record, node->name))
-            return node;
-    }
-    return NULL;
-}
-
 /* The step that was waiting then, or -1. After the last one the run waits for recovery. */
 static int waiting_step(const CoverageReader *reader, Micros time) {
     int count = 0;
@@ -93,7 +85,7 @@ static void note_order(CoverageReader *reader, const LogRecord *record, const No
 }
 
 static void read_record(CoverageReader *reader, const LogRecord *record) {
-    const NodeInfo *node = node_of(reader, record);
+    const NodeInfo *node = log_node(record, &reader->info);
     if (!node || log_is_continuation(record) || g_str_has_prefix(record->text, "pglab: "))
         return;
     g_autofree char *template = log_template(record->text);

@@ -59,10 +59,11 @@ int patroni_logical_slots(const PatroniConfig *config) {
 Timers patroni_timers(const json_t *dynamic) {
     /* The lock outlives the cut by at most ttl, and a standby acts on that within one loop. While
      * the old leader still writes, each standby can see the other ahead, which costs one loop more.
-     * When a fault ends, the next loop may still meet a dead connection to the store, and it gives
-     * up on that after retry_timeout. */
+     * However short the loop, the store may expire the lock a tick late, and the election waits 2 s
+     * for each answer that does not come. When a fault ends, the next loop may still meet a dead
+     * connection to the store, and it gives up on that after retry_timeout. */
     Micros loop = SECONDS(number_at(dynamic, "loop_wait", 10));
-    Micros horizon = SECONDS(number_at(dynamic, "ttl", 30)) + 2 * loop;
+    Micros horizon = SECONDS(number_at(dynamic, "ttl", 30)) + MAX(2 * loop, SECONDS(8));
     return (Timers){.horizon = horizon,
                     .loop = loop,
                     .settle = loop + SECONDS(number_at(dynamic, "retry_timeout", 10)),

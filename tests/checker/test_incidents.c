@@ -217,6 +217,10 @@ static void test_agent_crash(void) {
     assert_none(ended("'node':'n3','part':'postgres','status':1"));
     Sample *sample = ended("'node':'n3','part':'agent','status':137,'asked':true");
     assert_none(sample);
+    sample_replace(sample, "run.json", "'nodes':[",
+                   "'nodes':[{'name':'zk','control':true,'database':false},");
+    log_line(sample, "stack/zk-store.log", 29, "KeyError: of the store");
+    assert_none(sample);
     log_line(sample, "stack/n2-agent.log", 30, "KeyError: synced");
     assert_incident(sample, INCIDENT_AGENT_CRASH, "KeyError: synced", NULL);
 }

@@ -20,6 +20,10 @@ static Timers read_settings(Rig *rig) {
     return timers;
 }
 
+#define END_SESSIONS                                                            \
+    "SELECT count(pg_terminate_backend(pid, 5000)) AS v FROM pg_stat_activity " \
+    "WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
+
 static void test_postgres(void) {
     Rig *rig = rig_start_postgres("{instances: 2, parameters: {fsync: off}}", STRV(NULL));
     g_assert_cmpint(read_settings(rig).settle, >, 0);
@@ -29,19 +33,20 @@ static void test_postgres(void) {
     g_assert_null(remedies->commit);
     g_assert_nonnull(rig->deployment.never_fails_over);
 
-    const char *session =
-        "SELECT sum(pid) AS v FROM pg_stat_activity WHERE query LIKE '%EXECUTE poll' "
-        "HAVING count(*) > 0";
+    /* Only a session's first poll shows its text. */
+    rig_number(rig, "n1", END_SESSIONS);
     claims_of(rig);
-    double first = rig_number(rig, "n1", session);
+    double first = rig_number(
+        rig, "n1", "SELECT pid AS v FROM pg_stat_activity WHERE query LIKE 'PREPARE % AS leads%'");
     for (int i = 0; i < 10; i++)
         g_assert_cmpstr(claims_of(rig).primary->name, ==, "n1");
-    g_assert_cmpfloat(rig_number(rig, "n1", session), ==, first);
+    g_autofree char *kept = g_strdup_printf(
+        "SELECT count(*) AS v FROM pg_stat_activity WHERE query = 'EXECUTE poll' AND pid = %.0f",
+        first);
+    g_assert_cmpfloat(rig_number(rig, "n1", kept), ==, 1);
 
     /* A session that has ended is no silence, and no answer is kept for later. */
-    rig_number(rig, "n2",
-               "SELECT count(pg_terminate_backend(pid)) AS v FROM pg_stat_activity "
-               "WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()");
+    rig_number(rig, "n2", END_SESSIONS);
     rig_number(rig, "n2", "SELECT pg_promote()::int AS v");
     rig_step(rig, "pause: {node: n1}");
     g_assert_cmpstr(claims_of(rig).primary->name, ==, "n2");
