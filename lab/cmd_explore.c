@@ -16,7 +16,7 @@ typedef struct {
     char *budget, *faults, *stop_at, *results, *against, *corpus;
     char **accept;
     int seed, repeat;
-    gboolean json;
+    gboolean json, unguided;
     PoolLimits limits;
     Micros budget_length;
 } Arguments;
@@ -62,6 +62,8 @@ static gboolean parse(const Command *self, Arguments *given, RunSpec *spec, int 
          "RELEASE|KEY=VALUE"},
         {"corpus", 0, 0, G_OPTION_ARG_FILENAME, &given->corpus,
          "Where coverage is kept between searches (a file for each cluster in --results)", "FILE"},
+        {"unguided", 0, 0, G_OPTION_ARG_NONE, &given->unguided,
+         "Draw every schedule afresh, whatever runs have covered", NULL},
         {"stop-at", 0, 0, G_OPTION_ARG_FILENAME, &given->stop_at,
          "End once a finding of this name is shrunk and confirmed", "NAME"},
         {"faults", 0, 0, G_OPTION_ARG_FILENAME, &given->faults, "Draw from these faults only",
@@ -177,8 +179,9 @@ static ExitStatus run(const Command *self, int argc, char **argv, GError **error
     record.corpus = given.corpus ?: default_corpus(&given, &record.subject, arena);
     if (!search_corpus_load(corpus, record.corpus, vocabulary_covers, vocabulary, error))
         return STATUS_BAD_INPUT;
-    g_autoptr(Search) search = search_new((SearchSpec){vocabulary, corpus, given.seed, given.repeat,
-                                                       record.budget_s, given.against != NULL});
+    g_autoptr(Search) search =
+        search_new((SearchSpec){vocabulary, corpus, given.seed, given.repeat, record.budget_s,
+                                given.against != NULL, given.unguided});
     if (!accept_all(search, given.accept, &record.subject, error))
         return STATUS_BAD_INPUT;
     record.left_out = vocabulary_left_out(vocabulary);

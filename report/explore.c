@@ -40,6 +40,7 @@ static const Field finding_fields[] = {
 static const Field run_fields[] = {
     FIELD(ExploreRun, schedule, "schedule", INT),
     FIELD(ExploreRun, purpose, "purpose", TEXT),
+    FIELD(ExploreRun, origin, "origin", TEXT, .optional = TRUE),
     FIELD(ExploreRun, ended_s, "ended_s", NUMBER),
     FIELD(ExploreRun, steps, "steps", TEXT),
     FIELD(ExploreRun, new_sequence, "new_sequence", BOOL),

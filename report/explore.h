@@ -57,7 +57,7 @@ typedef struct {
 
 typedef struct {
     gint64 schedule;
-    const char *purpose, *steps;
+    const char *purpose, *origin, *steps;
     double ended_s;
     gboolean new_sequence;
     gint64 new_messages, new_orders;

@@ -1,6 +1,7 @@
 #include "lab/explore/corpus.h"
 
 #include "common/error.h"
+#include "lab/explore/openers.h"
 
 enum { CORPUS_FORMAT = 1, MOST_ENTRIES = 1000, DIGEST_LENGTH = 12 };
 
@@ -13,11 +14,12 @@ struct SearchCorpus {
     json_t
         *entries; /* each has `steps`, `cues`, `picks`, and the features that it was `first` to */
     json_t *unusable;
+    json_t *openers;
 };
 
 SearchCorpus *search_corpus_new(void) {
     SearchCorpus *corpus = g_new(SearchCorpus, 1);
-    *corpus = (SearchCorpus){json_object(), json_array(), json_array()};
+    *corpus = (SearchCorpus){json_object(), json_array(), json_array(), json_array()};
     return corpus;
 }
 
@@ -25,6 +27,7 @@ void search_corpus_free(SearchCorpus *corpus) {
     json_decref(corpus->runs);
     json_decref(corpus->entries);
     json_decref(corpus->unusable);
+    json_decref(corpus->openers);
     g_free(corpus);
 }
 
@@ -43,6 +46,9 @@ gboolean search_corpus_load(SearchCorpus *corpus, const char *path, CorpusUsable
             json_array_append(
                 usable(json_at(entry, "steps"), data) ? corpus->entries : corpus->unusable, entry);
         }
+        const json_t *openers = json_at(file, "openers");
+        for (size_t i = 0; i < MIN(json_array_size(openers), MOST_OPENERS); i++)
+            json_array_append(corpus->openers, json_array_get(openers, i));
         return TRUE;
     }
     return error_hint(error, "remove it, or name another file with --corpus");
@@ -52,7 +58,8 @@ gboolean search_corpus_save(const SearchCorpus *corpus, const char *path, GError
     json_t *entries = json_copy(corpus->entries);
     json_array_extend(entries, corpus->unusable);
     g_autoptr(json_t) file =
-        json_pack("{si sO so}", "corpus", CORPUS_FORMAT, "runs", corpus->runs, "entries", entries);
+        json_pack("{si sO so sO}", "corpus", CORPUS_FORMAT, "runs", corpus->runs, "entries",
+                  entries, "openers", corpus->openers);
     return json_write_file(path, file, error);
 }
 
@@ -71,10 +78,23 @@ static char *anonymous(const char *const *sequence) {
     return g_string_free(text, FALSE);
 }
 
+static char *feature_of(char kind, const char *text) {
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, text, -1);
+    return g_strdup_printf("%c%.*s", kind, DIGEST_LENGTH, digest);
+}
+
+static void offer_opener(SearchCorpus *corpus, json_t *schedule, json_t *messages) {
+    g_autoptr(json_t) covers = json_object();
+    for (void *at = json_object_iter(messages); at; at = json_object_iter_next(messages, at)) {
+        g_autofree char *feature = feature_of(MESSAGE, json_object_iter_key(at));
+        json_object_set_new(covers, feature, json_true());
+    }
+    openers_offer(corpus->openers, schedule, covers);
+}
+
 /* Returns 1, and adds the feature to `first`, if no run had covered it. */
 static int cover(SearchCorpus *corpus, char kind, const char *text, json_t *first) {
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, text, -1);
-    g_autofree char *feature = g_strdup_printf("%c%.*s", kind, DIGEST_LENGTH, digest);
+    g_autofree char *feature = feature_of(kind, text);
     json_int_t runs = json_integer_value(json_object_get(corpus->runs, feature));
     json_object_set_new(corpus->runs, feature, json_integer(CLAMP(runs, 0, G_MAXINT) + 1));
     if (!runs)
@@ -123,6 +143,7 @@ CoverageCounts search_corpus_add(SearchCorpus *corpus, json_t *schedule,
                                                          coverage->cues, "first", first));
     if (json_array_size(corpus->entries) > MOST_ENTRIES)
         drop_lightest(corpus);
+    offer_opener(corpus, schedule, coverage->messages);
     return news;
 }
 
@@ -140,6 +161,16 @@ CoverageCounts search_corpus_counts(const SearchCorpus *corpus) {
 
 guint search_corpus_size(const SearchCorpus *corpus) {
     return json_array_size(corpus->entries);
+}
+
+json_t *search_corpus_openers(const SearchCorpus *corpus, CorpusUsable usable, gpointer data) {
+    json_t *schedules = json_array();
+    for (size_t i = 0; i < json_array_size(corpus->openers); i++) {
+        json_t *steps = json_at(json_array_get(corpus->openers, i), "steps");
+        if (usable(steps, data))
+            json_array_append(schedules, steps);
+    }
+    return schedules;
 }
 
 const json_t *search_corpus_pick(SearchCorpus *corpus, GRand *rand, const json_t **cues) {

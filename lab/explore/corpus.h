@@ -27,6 +27,9 @@ CoverageCounts search_corpus_counts(const SearchCorpus *corpus);
 /* How many schedules can be picked. */
 guint search_corpus_size(const SearchCorpus *corpus);
 
+/* A new array of the schedules to begin with; see openers.h. */
+json_t *search_corpus_openers(const SearchCorpus *corpus, CorpusUsable usable, gpointer data);
+
 /* A schedule to vary, and its cues, both borrowed; NULL if there is none. The rarer what it was
  * first to cover has stayed, and the less it has been picked, the likelier. */
 const json_t *search_corpus_pick(SearchCorpus *corpus, GRand *rand, const json_t **cues);

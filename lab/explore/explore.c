@@ -152,7 +152,7 @@ static void record_run(SearchProgress *progress, const SearchJob *job, const Mat
     const char *steps =
         arena_take(record->arena, schedule_text(job->trial->schedule, "; "), g_free);
     ARRAY_ADD(ExploreRun, record->runs, .schedule = job->trial->number,
-              .purpose = purposes[job->purpose], .steps = steps,
+              .purpose = purposes[job->purpose], .origin = job->trial->origin, .steps = steps,
               .ended_s = round(elapsed(progress)), .new_sequence = news.sequences > 0,
               .new_messages = news.messages, .new_orders = news.orders, .attempts = run->attempts,
               .load = run->load, .verdict = run->verdict);

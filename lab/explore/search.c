@@ -17,9 +17,10 @@ enum { SHARED_FOR_GOOD = 2, MOST_ALSO = 10 };
 struct Search {
     SearchSpec spec;
     GRand *rand;
+    GRand *guide; /* its own, so that an unguided search has the same draws */
     Trials *trials;
     GPtrArray *findings;
-    json_t *singles;                  /* the schedules that are yet to come before any is drawn */
+    json_t *openers, *singles;        /* the schedules that are yet to come before any is drawn */
     json_t *accepted[SYMPTOM_COUNT];  /* schedules */
     int taken_up[SYMPTOM_COUNT];      /* how many findings */
     int taken_up_late[SYMPTOM_COUNT]; /* of those, after the budget */
@@ -32,12 +33,16 @@ Search *search_new(SearchSpec spec) {
     *search = (Search){
         .spec = spec,
         .rand = g_rand_new_with_seed(spec.seed),
+        .guide = g_rand_new_with_seed(~spec.seed),
         .trials = trials_new(),
         .findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free),
         .totals.known = search_corpus_counts(spec.corpus),
     };
     for (Symptom symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
         search->accepted[symptom] = json_array();
+    search->openers = spec.unguided
+                          ? NULL
+                          : search_corpus_openers(spec.corpus, vocabulary_covers, spec.vocabulary);
     /* A difference that one fault shows is the likeliest to be met, and the cheapest to prove. */
     search->singles = spec.compares ? vocabulary_singles(spec.vocabulary, search->rand) : NULL;
     return search;
@@ -45,8 +50,10 @@ Search *search_new(SearchSpec spec) {
 
 void search_free(Search *search) {
     g_rand_free(search->rand);
+    g_rand_free(search->guide);
     g_ptr_array_unref(search->findings);
     trials_free(search->trials);
+    json_decref(search->openers);
     json_decref(search->singles);
     for (Symptom symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
         json_decref(search->accepted[symptom]);
@@ -189,35 +196,46 @@ static Wishes advance(Search *search, double now_s) {
     return wishes;
 }
 
-/* Sets `parent` if the schedule varies one of the corpus. */
-static json_t *draw_schedule(Search *search, const json_t **parent) {
+typedef struct {
+    json_t *schedule;
+    const char *origin;
+    const json_t *parent; /* if it varies one of the corpus */
+} Draw;
+
+static json_t *take_first(json_t *queue) {
+    json_t *first = json_incref(json_array_get(queue, 0));
+    json_array_remove(queue, 0);
+    return first;
+}
+
+static Draw draw_schedule(Search *search) {
     SearchCorpus *corpus = search->spec.corpus;
     Vocabulary *vocabulary = search->spec.vocabulary;
-    json_t *single = json_incref(json_array_get(search->singles, 0));
-    json_array_remove(search->singles, 0);
-    if (single)
-        return single;
+    if (json_array_size(search->openers))
+        return (Draw){take_first(search->openers), "kept", NULL};
+    if (json_array_size(search->singles))
+        return (Draw){take_first(search->singles), "drawn", NULL};
     json_t *plotted =
         g_rand_double(search->rand) < PLOTTED ? vocabulary_plot(vocabulary, search->rand) : NULL;
     if (plotted)
-        return plotted;
+        return (Draw){plotted, "drawn", NULL};
     double varied = MOST_VARIED * MIN(search_corpus_size(corpus), RIPE_CORPUS) / RIPE_CORPUS;
-    const json_t *cues = NULL;
-    if (g_rand_double(search->rand) < varied)
-        *parent = search_corpus_pick(corpus, search->rand, &cues);
-    return *parent ? vocabulary_vary(vocabulary, *parent, cues, search->rand)
-                   : vocabulary_draw(vocabulary, search->rand);
+    if (search->spec.unguided || g_rand_double(search->guide) >= varied)
+        return (Draw){vocabulary_draw(vocabulary, search->rand), "drawn", NULL};
+    const json_t *cues = NULL, *parent = search_corpus_pick(corpus, search->guide, &cues);
+    return (Draw){vocabulary_vary(vocabulary, parent, cues, search->guide), "varied", parent};
 }
 
 static ScheduleTrial *draw(Search *search) {
     ScheduleTrial *trial = NULL;
     gboolean is_new = FALSE;
     for (int i = 0; i < DRAWS_FOR_A_NEW_SCHEDULE && !is_new; i++) {
-        const json_t *parent = NULL;
-        g_autoptr(json_t) schedule = draw_schedule(search, &parent);
+        Draw drawn = draw_schedule(search);
+        g_autoptr(json_t) schedule = drawn.schedule;
         trial = trials_get(search->trials, schedule);
+        trial->origin = trial_runs(trial) ? trial->origin : drawn.origin;
         /* A parent may be an earlier search's, which no trial knows of. */
-        is_new = !trial_runs(trial) && !json_equal(schedule, parent);
+        is_new = !trial_runs(trial) && !json_equal(schedule, drawn.parent);
     }
     return trial;
 }

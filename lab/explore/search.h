@@ -15,6 +15,7 @@ typedef struct {
     int repeat; /* how many runs measure each finding's rate */
     double budget_s;
     gboolean compares; /* a failure that the other side has too is no finding */
+    gboolean unguided; /* the corpus is added to, and never drawn from */
 } SearchSpec;
 
 Search *search_new(SearchSpec spec);

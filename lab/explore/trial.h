@@ -26,7 +26,8 @@ typedef struct {
 
 typedef struct {
     json_t *schedule;
-    int number; /* from 1, in the order of first runs; 0 until then */
+    const char *origin; /* "drawn", "varied" or "kept"; NULL if shrinking made it */
+    int number;         /* from 1, in the order of first runs; 0 until then */
     int started[PURPOSES], running[PURPOSES];
     int measured, unclear; /* measuring runs that have ended, and the inconclusive among them */
     int real_judged;       /* runs in real time that have a verdict */

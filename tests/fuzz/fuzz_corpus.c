@@ -19,6 +19,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
         return 0;
     g_autoptr(GRand) rand = g_rand_new_with_seed(size);
     search_corpus_counts(corpus);
+    json_decref(search_corpus_openers(corpus, vocabulary_covers, vocabulary));
     const json_t *cues = NULL;
     const json_t *picked = search_corpus_pick(corpus, rand, &cues);
     g_autoptr(json_t) varied = picked ? vocabulary_vary(vocabulary, picked, cues, rand) : NULL;

@@ -73,7 +73,7 @@ typedef struct {
 static Trip trip_of(guint32 seed, int runs, gboolean compares) {
     Trip trip = {vocabulary_new(NULL, schedules_allow, NULL, NULL), search_corpus_new(), NULL};
     trip.search = search_new(
-        (SearchSpec){trip.vocabulary, trip.corpus, seed, REPEAT, runs * RUN_S, compares});
+        (SearchSpec){trip.vocabulary, trip.corpus, seed, REPEAT, runs * RUN_S, compares, FALSE});
     return trip;
 }
 
@@ -265,7 +265,7 @@ static void test_skips_where_it_can(void) {
 }
 
 static void test_accept(void) {
-    const Bug bugs[] = {{INVARIANT_DURABILITY, "[{kill: {node: primary}}]", 1, NULL},
+    const Bug bugs[] = {{INVARIANT_DURABILITY, "[{stop: {node: primary}}]", 1, NULL},
                         {INVARIANT_SINGLE_ACKER, "[" FROZEN "]", 1, NULL},
                         {INVARIANT_SINGLE_ACKER, "[{disk_full: {node: primary}}]", 1, NULL},
                         {0}};
@@ -409,6 +409,65 @@ static void test_aims_at_what_it_has_seen(void) {
     }
 }
 
+static void add_run(SearchCorpus *corpus, const char *fault, const char *messages) {
+    g_autofree char *text = g_strdup_printf("[{%s: {node: primary}}, {wait: 1s}]", fault);
+    g_autoptr(json_t) schedule = schedules_json(text);
+    g_auto(Coverage) coverage = {.messages = json_object()};
+    for (; *messages; messages++)
+        json_object_setn_new(coverage.messages, messages, 1, json_true());
+    search_corpus_add(corpus, schedule, STRV("n1 primary t1"), &coverage);
+}
+
+static void assert_next(Search *search, const char *origin, const char *fault) {
+    SearchJob job;
+    g_assert_true(search_next(search, 0, &job));
+    g_assert_cmpstr(job.trial->origin, ==, origin);
+    g_assert_true(!fault || json_at(json_array_get(job.trial->schedule, 0), fault));
+}
+
+/* The widest comes first, though it was first to nothing; then the one that adds the most. */
+static void test_begins_with_what_covered_most(void) {
+    g_autoptr(SearchCorpus) earlier = search_corpus_new(), kept = search_corpus_new();
+    add_run(earlier, "pause", "abc");
+    add_run(earlier, "disk_full", "de");
+    add_run(earlier, "stop", "f");
+    add_run(earlier, "no_such_fault", "gh");
+    add_run(earlier, "kill", "abcde");
+    g_autofree char *path = g_build_filename(testing_dir(), "corpus.json", NULL);
+    g_autoptr(Vocabulary) vocabulary = vocabulary_new(NULL, schedules_allow, NULL, NULL);
+    g_assert_true(search_corpus_save(earlier, path, NULL));
+    g_assert_true(search_corpus_load(kept, path, vocabulary_covers, vocabulary, NULL));
+    SearchSpec spec = {vocabulary, kept, 1, REPEAT, .budget_s = 1};
+    g_autoptr(Search) guided = search_new(spec);
+    assert_next(guided, "kept", "kill");
+    assert_next(guided, "kept", "stop");
+    assert_next(guided, "drawn", NULL);
+    spec.unguided = TRUE;
+    g_autoptr(Search) unguided = search_new(spec);
+    for (int i = 0; i < 200; i++)
+        assert_next(unguided, "drawn", NULL);
+}
+
+static void test_unguided_has_the_same_draws(void) {
+    g_auto(Trip) guided = trip_new(1, 1000), unguided = trip_new(1, 1000);
+    search_free(unguided.search);
+    unguided.search = search_new((SearchSpec){unguided.vocabulary, unguided.corpus, 1, REPEAT,
+                                              .budget_s = 1, .unguided = TRUE});
+    add_run(guided.corpus, "kill", "a");
+    add_run(unguided.corpus, "kill", "a");
+    for (int same = 0;; same++) {
+        SearchJob job, other;
+        g_assert_true(search_next(guided.search, 0, &job) &&
+                      search_next(unguided.search, 0, &other));
+        if (g_str_equal(job.trial->origin, "varied")) {
+            g_assert_cmpint(same, >, 3);
+            return;
+        }
+        g_assert_true(json_equal(job.trial->schedule, other.trial->schedule));
+        g_assert_cmpuint(job.seed, ==, other.seed);
+    }
+}
+
 static void test_against(void) {
     for (int runs = 40; runs <= 280; runs += 80) {
         g_autoptr(Arena) arena = arena_new();
@@ -519,6 +578,7 @@ static void test_bad_input(void) {
         {"--budget", "soon", "--budget"},
         {"--jobs", "0", "--jobs"},
         {"--against", "instances=99", "--against"},
+        {"--stack=planted", "--against=1.0", "releases of planted cannot be named"},
         {"--corpus", calm, "name another file with --corpus"},
         {"--faults", typo, "typo.yaml:3: unknown node or role 'primry'"},
     };
@@ -549,6 +609,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/explore/seeded", test_seeded);
     g_test_add_func("/explore/corpus", test_corpus);
     g_test_add_func("/explore/aims-at-what-it-has-seen", test_aims_at_what_it_has_seen);
+    g_test_add_func("/explore/begins-with-what-covered-most", test_begins_with_what_covered_most);
+    g_test_add_func("/explore/unguided-has-the-same-draws", test_unguided_has_the_same_draws);
     g_test_add_func("/explore/against", test_against);
     g_test_add_func("/explore/against-sweeps", test_against_sweeps);
     g_test_add_func("/explore/a-difference-needs-evidence", test_a_difference_needs_evidence);
