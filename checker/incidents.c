@@ -301,7 +301,7 @@ static const char *commonest_complaint(const Judge *judge, const char *node, Spa
     const char *commonest = NULL;
     json_int_t most = 0;
     ARRAY_EACH(const LogRecord, line, lines) {
-        if (!log_is_of(line, node))
+        if (!log_is_of(line, node) || log_relays_older(line, span.start))
             continue;
         const char *text = template_of(judge, line->text);
         json_int_t count = json_integer_value(json_object_get(counts, text)) + 1;

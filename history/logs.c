@@ -85,6 +85,19 @@ const NodeInfo *log_node(const LogRecord *record, const RunInfo *info) {
     return NULL;
 }
 
+gboolean log_relays_older(const LogRecord *record, Micros time) {
+    static GRegex *pattern;
+    pattern = pattern
+                  ?: g_regex_new("(\\d{4}-\\d\\d-\\d\\d) ([\\d:.]+) UTC \\[\\d+\\]",
+                                 G_REGEX_OPTIMIZE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pattern, record->text, 0, &match))
+        return FALSE;
+    g_autofree char *text = g_match_info_expand_references(match, "\\1T\\2Z", NULL);
+    Timestamp stamp;
+    return timestamp_parse(text, strlen(text), &stamp) && stamp.time < time;
+}
+
 gboolean log_is_continuation(const LogRecord *record) {
     static GRegex *pattern;
     pattern = pattern

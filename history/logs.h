@@ -26,6 +26,10 @@ gboolean log_is_of(const LogRecord *record, const char *node);
 /* The node whose log it is from, or NULL. */
 const NodeInfo *log_node(const LogRecord *record, const RunInfo *info);
 
+/* Whether it passes on a line that PostgreSQL wrote before `time`. pg_autoctl repeats the whole log
+ * at each start that fails. */
+gboolean log_relays_older(const LogRecord *record, Micros time);
+
 /* Whether it is a line of a traceback, or only adds to the message before it. */
 gboolean log_is_continuation(const LogRecord *record);
 

@@ -234,6 +234,12 @@ static void test_never_rejoined(void) {
     assert_incident(sample, INCIDENT_NEVER_REJOINED, "starting PostgreSQL", NULL);
     log_line(sample, "stack/n1-agent.log", 39, "FATAL:  timeline 2 is not a child");
     assert_incident(sample, INCIDENT_NEVER_REJOINED, "FATAL: timeline # is not a child", NULL);
+    log_line(sample, "stack/n1-keeper.log", 37,
+             "FATAL 2001-01-01 00:00:00.000 UTC [7] FATAL: long ago");
+    assert_incident(sample, INCIDENT_NEVER_REJOINED, "FATAL: timeline # is not a child", NULL);
+    log_line(sample, "stack/n1-keeper.log", 37,
+             "FATAL 2101-01-01 00:00:00.000 UTC [7] FATAL: just now");
+    assert_incident(sample, INCIDENT_NEVER_REJOINED, "just now", NULL);
 }
 
 static void test_second_primary_with_every_row(void) {

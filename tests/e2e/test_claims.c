@@ -1,6 +1,7 @@
 /* What real stacks say of themselves, also in a fault. */
 #include "common/loop.h"
 #include "stacks/patroni/store.h"
+#include "stacks/pg_auto_failover/formation.h"
 #include "tests/support/rig.h"
 
 static Claims claims_of(Rig *rig) {
@@ -135,12 +136,28 @@ static gboolean connects(Rig *rig, const char *from, const char *to, Micros time
     return rows != NULL;
 }
 
+static void report_for_n1(Rig *rig, const char *state) {
+    g_autofree char *sql = g_strdup_printf(
+        "UPDATE pgautofailover.node SET reportedstate = '%s' WHERE nodename = 'n1'", state);
+    g_autoptr(json_t) done = monitor_sql(&rig->deployment, sql, NULL);
+    g_assert_nonnull(done);
+}
+
 /* Its monitor listens on the same port as its instances. */
 static void test_pg_auto_failover(void) {
     const char *store = "partition: {isolate: n1, ports: store}";
     Rig *rig = rig_start_stack("pg_auto_failover", "instances: 2", STRV(store));
     read_settings(rig);
     assert_contains(rig->deployment.remedies.synchronous, "number-sync-standbys 1");
+
+    /* A state that lasts an instant, held still: its commits wait for nobody. */
+    rig_step(rig, "pause: {node: [n1, n2], process: agent}");
+    g_assert_true(claims_of(rig).instances[1].synchronous);
+    report_for_n1(rig, "wait_primary");
+    g_assert_false(claims_of(rig).instances[1].synchronous);
+    report_for_n1(rig, "primary");
+    rig_step(rig, "heal: all");
+
     rig_step(rig, store);
     g_assert_false(connects(rig, "n1", "control", MILLIS(500)));
     g_assert_true(connects(rig, "n2", "n1", SECONDS(30)));

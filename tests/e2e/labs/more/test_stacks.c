@@ -62,6 +62,26 @@ static void test_case(gconstpointer data) {
     g_assert_cmpint(json_array_size(json_at(report, "failovers")), ==, wanted->failovers);
 }
 
+/* A refusal and an outage that its manual describes. */
+static void test_pg_auto_failover_design(void) {
+    const char *steps = "  - synchronous: {standbys: 2, may_fail: true}\n"
+                        "  - partition: {between: [primary, standbys]}\n"
+                        "  - wait: horizon\n"
+                        "  - heal: all\n";
+    g_autoptr(json_t) report = run(
+        steps, STRV("--stack=pg_auto_failover", "--cluster=sync-q-3", "--workload-set=light=true"),
+        STATUS_OK);
+    g_autoptr(GString) designs = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(json_at(report, "incidents")); i++) {
+        const char *design =
+            json_text_at(json_array_get(json_at(report, "incidents"), i), "design");
+        g_assert_nonnull(design);
+        g_string_append(designs, design);
+    }
+    assert_contains(designs->str, "one standby to spare");
+    assert_contains(designs->str, "a primary that answers it");
+}
+
 static char *bindir_option(void) {
     g_autoptr(Postgres) postgres = postgres_find(NULL, 0, NULL);
     return g_strconcat("--bindir=", postgres->bindir, NULL);
@@ -196,6 +216,7 @@ int main(int argc, char **argv) {
             g_test_add_data_func(path, &cases[i], test_case);
     }
     g_test_add_func("/stacks/described/split", test_described_split);
+    g_test_add_func("/stacks/pg_auto_failover-design", test_pg_auto_failover_design);
     g_test_add_func("/real-time/fallback", test_falls_back_to_real_time);
     if (!g_test_slow())
         return g_test_run();
