@@ -27,9 +27,9 @@ SYMPTOMS = [
     *["durability", "single_acker", "unexpected_row", "recovery", "convergence"],
     *["no_failover", "needless_demotion", "refused_operation", "agent_crash"],
 ]
-LEARNING_RUNS = 30
+LEARNING_RUNS = 20
 LEARNING_SEEDS = 1000  # added to the seed, so that the corpus is not made of the very same draws
-MOST_RUNS = 30
+MOST_RUNS = 15
 ARMS = ["unguided", "empty", "kept"]
 
 
@@ -127,6 +127,7 @@ def compare(folder: Path, defects: Sequence[str], seeds: Sequence[int]) -> None:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for learnt in pool.map(bench.learn, seeds):
             bench.harmless.update(*map(signs, learnt.runs))
+        print("Shown with no defect, and so passed over:", sorted(bench.harmless), flush=True)
         hunts = {
             (defect, seed): pool.submit(
                 lambda *key: {arm: bench.hunt(*key, arm) for arm in ARMS}, defect, seed

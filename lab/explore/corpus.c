@@ -83,13 +83,14 @@ static char *feature_of(char kind, const char *text) {
     return g_strdup_printf("%c%.*s", kind, DIGEST_LENGTH, digest);
 }
 
-static void offer_opener(SearchCorpus *corpus, json_t *schedule, json_t *messages) {
+static void offer_opener(SearchCorpus *corpus, json_t *schedule, const Coverage *coverage) {
+    json_t *messages = coverage->messages;
     g_autoptr(json_t) covers = json_object();
     for (void *at = json_object_iter(messages); at; at = json_object_iter_next(messages, at)) {
         g_autofree char *feature = feature_of(MESSAGE, json_object_iter_key(at));
         json_object_set_new(covers, feature, json_true());
     }
-    openers_offer(corpus->openers, schedule, covers);
+    openers_offer(corpus->openers, schedule, covers, coverage->seconds);
 }
 
 /* Returns 1, and adds the feature to `first`, if no run had covered it. */
@@ -143,7 +144,7 @@ CoverageCounts search_corpus_add(SearchCorpus *corpus, json_t *schedule,
                                                          coverage->cues, "first", first));
     if (json_array_size(corpus->entries) > MOST_ENTRIES)
         drop_lightest(corpus);
-    offer_opener(corpus, schedule, coverage->messages);
+    offer_opener(corpus, schedule, coverage);
     return news;
 }
 

@@ -110,7 +110,7 @@ static void read_steps(CoverageReader *reader, const Events *events) {
 
 Coverage coverage_read(const char *run_dir) {
     g_autoptr(Arena) arena = arena_new();
-    CoverageReader reader = {.coverage = {json_object(), json_object(), json_array()},
+    CoverageReader reader = {.coverage = {json_object(), json_object(), json_array(), 0},
                              .steps = arena_array(arena, sizeof(Event)),
                              .first_fault = TIME_NEVER,
                              .said = arena_json(arena, json_object()),
@@ -127,6 +127,9 @@ Coverage coverage_read(const char *run_dir) {
         words ? g_regex_new(words, G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL) : NULL;
     const Event *started = events_last(&events, EVENT_CLIENTS_STARTED);
     const Event *stopped = events_last(&events, EVENT_COLLECT_START);
+    if (stopped)
+        reader.coverage.seconds =
+            IN_SECONDS(stopped->time - g_array_index(events.list, Event, 0).time);
     LogFilter filter = {started ? started->time : 0, stopped ? stopped->time : TIME_NEVER, NULL,
                         MOST_LINES};
     const GArray *records = logs_read(run_dir, filter, arena);

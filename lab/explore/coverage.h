@@ -10,6 +10,7 @@ typedef struct {
     /* The moments at which a fault could be aimed, in order. Each has `step`, the wait in which
      * an unusual message first came; `log`, a pattern for it; and `key`, if reports show it. */
     json_t *cues;
+    double seconds; /* on the lab's clock, with the set-up */
 } Coverage;
 
 /* It is empty for a run that left no directory. */

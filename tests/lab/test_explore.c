@@ -382,7 +382,7 @@ static Verdict *simulate_window(const SearchJob *job, Coverage *coverage) {
     const json_t *steps = job->trial->schedule;
     g_autoptr(json_t) frozen = schedules_json(FROZEN);
     Verdict *verdict = simulate((Bug[]){{0}}, job);
-    *coverage = (Coverage){json_object(), NULL, json_array()};
+    *coverage = (Coverage){json_object(), NULL, json_array(), RUN_S};
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *next = json_array_get(steps, i + 1), *after = json_array_get(steps, i + 2);
         if (!json_equal(json_array_get(steps, i), frozen) || !next)
@@ -409,10 +409,10 @@ static void test_aims_at_what_it_has_seen(void) {
     }
 }
 
-static void add_run(SearchCorpus *corpus, const char *fault, const char *messages) {
+static void add_run(SearchCorpus *corpus, const char *fault, const char *messages, double seconds) {
     g_autofree char *text = g_strdup_printf("[{%s: {node: primary}}, {wait: 1s}]", fault);
     g_autoptr(json_t) schedule = schedules_json(text);
-    g_auto(Coverage) coverage = {.messages = json_object()};
+    g_auto(Coverage) coverage = {.messages = json_object(), .seconds = seconds};
     for (; *messages; messages++)
         json_object_setn_new(coverage.messages, messages, 1, json_true());
     search_corpus_add(corpus, schedule, STRV("n1 primary t1"), &coverage);
@@ -425,14 +425,16 @@ static void assert_next(Search *search, const char *origin, const char *fault) {
     g_assert_true(!fault || json_at(json_array_get(job.trial->schedule, 0), fault));
 }
 
-/* The widest comes first, though it was first to nothing; then the one that adds the most. */
+/* The widest for its length comes first, though it was first to nothing; then the one that adds the
+ * most. */
 static void test_begins_with_what_covered_most(void) {
     g_autoptr(SearchCorpus) earlier = search_corpus_new(), kept = search_corpus_new();
-    add_run(earlier, "pause", "abc");
-    add_run(earlier, "disk_full", "de");
-    add_run(earlier, "stop", "f");
-    add_run(earlier, "no_such_fault", "gh");
-    add_run(earlier, "kill", "abcde");
+    add_run(earlier, "pause", "abc", RUN_S);
+    add_run(earlier, "disk_full", "de", RUN_S);
+    add_run(earlier, "stop", "f", RUN_S);
+    add_run(earlier, "no_such_fault", "gh", RUN_S);
+    add_run(earlier, "power_loss", "abcdef", 9 * RUN_S);
+    add_run(earlier, "kill", "abcde", RUN_S);
     g_autofree char *path = g_build_filename(testing_dir(), "corpus.json", NULL);
     g_autoptr(Vocabulary) vocabulary = vocabulary_new(NULL, schedules_allow, NULL, NULL);
     g_assert_true(search_corpus_save(earlier, path, NULL));
@@ -453,8 +455,8 @@ static void test_unguided_has_the_same_draws(void) {
     search_free(unguided.search);
     unguided.search = search_new((SearchSpec){unguided.vocabulary, unguided.corpus, 1, REPEAT,
                                               .budget_s = 1, .unguided = TRUE});
-    add_run(guided.corpus, "kill", "a");
-    add_run(unguided.corpus, "kill", "a");
+    add_run(guided.corpus, "kill", "a", RUN_S);
+    add_run(unguided.corpus, "kill", "a", RUN_S);
     for (int same = 0;; same++) {
         SearchJob job, other;
         g_assert_true(search_next(guided.search, 0, &job) &&
