@@ -30,6 +30,8 @@ SYMPTOMS = [
 LEARNING_RUNS = 20
 LEARNING_SEEDS = 1000  # added to the seed, so that the corpus is not made of the very same draws
 MOST_RUNS = 15
+# No symptom of explore tells these from the manager without them.
+UNSEEN = {"fails-most-writes", "needless-failover"}
 ARMS = ["unguided", "empty", "kept"]
 
 
@@ -119,7 +121,8 @@ class Bench:
 
 def planted_defects() -> list[str]:
     texts = (path.read_text() for path in (ROOT / "scenarios" / "planted").glob("*.yaml"))
-    return sorted({name for text in texts for name in re.findall(r"defect: ([\w-]+)", text)})
+    names = {name for text in texts for name in re.findall(r"defect: ([\w-]+)", text)}
+    return sorted(names - UNSEEN)
 
 
 def compare(folder: Path, defects: Sequence[str], seeds: Sequence[int]) -> None:

@@ -107,14 +107,27 @@ static gboolean is_candidate(const Evidence *run, const char *node, Span span) {
            !harm_to_store(run, node, span);
 }
 
+/* Some stacks name them only while they have a primary, so those of the last one stand. */
+static const char *const *synchronous_at(const Evidence *run, Micros time) {
+    static const char *const none[] = {NULL};
+    const char *const *names = none;
+    ARRAY_EACH(const Event, event, run->events->list) {
+        if (event->kind == EVENT_CLAIM && event->time <= time &&
+            (*event->claim.synchronous || *event->claim.primaries))
+            names = event->claim.synchronous;
+    }
+    return names;
+}
+
 /* Only all of the synchronous standbys together are sure to have every acknowledged write. */
-static const char *safe_candidate(const Evidence *run, const ClaimEvent *claim, Span span) {
-    for (const char *const *name = claim->synchronous; *name; name++) {
-        if (!is_candidate(run, *name, span) || harm_to_link(run, *name, *claim->synchronous, span))
+static const char *safe_candidate(const Evidence *run, Span span) {
+    const char *const *synchronous = synchronous_at(run, span.end - LEEWAY);
+    for (const char *const *name = synchronous; *name; name++) {
+        if (!is_candidate(run, *name, span) || harm_to_link(run, *name, *synchronous, span))
             return NULL;
     }
-    if (*claim->synchronous || !evidence_stayed_asynchronous(run))
-        return *claim->synchronous;
+    if (*synchronous || !evidence_stayed_asynchronous(run))
+        return *synchronous;
     gboolean has_store = FALSE;
     ARRAY_EACH(const NodeInfo, node, run->info->nodes) {
         has_store |= node->control;
@@ -143,7 +156,7 @@ static void look_for_failover(Judge *judge, Span span) {
     const ClaimEvent *before = evidence_claim_at(run, span.start);
     const ClaimEvent *claim = evidence_claim_at(run, span.end - LEEWAY);
     const Outage *outage = lasting_outage(judge, span);
-    const char *candidate = outage && before && claim ? safe_candidate(run, claim, span) : NULL;
+    const char *candidate = outage && before && claim ? safe_candidate(run, span) : NULL;
     if (!candidate)
         return;
     /* One whose lock had lapsed, and that took it again, is no new primary. */

@@ -143,6 +143,8 @@ static void find_remedies(Deployment *deployment, const json_t *live) {
 static const DesignRule design[] = {
     {INCIDENT_NO_FAILOVER, GIVEN_STILL_NAMED | GIVEN_STORE_REACHED, NULL,
      "the monitor does not fail over from a primary that answers it"},
+    {INCIDENT_NO_FAILOVER, 0, "nodes are required in the quorum",
+     "an election needs one more standby than number_sync_standbys"},
     {INCIDENT_NEEDLESS_DEMOTION, GIVEN_NO_STORE, "Setting goal state .* to (draining|demote)",
      "the monitor fails over from a primary that it cannot reach"},
     {INCIDENT_NEEDLESS_DEMOTION, GIVEN_NO_STORE | GIVEN_NO_PEER,

@@ -90,6 +90,23 @@ static void test_no_failover(void) {
     assert_none(with(stuck("'n2'", 20, CUT("n2", "control")), ""));
 }
 
+/* n2 was synchronous. After `claim`, the stack names n1 and no standby. */
+static Sample *forgetful(const char *claim) {
+    Sample *sample = stuck("'n2'", 20, NULL);
+    sample_event(sample, 7.5, "claim", claim);
+    sample_event(sample, 8, "claim", "'primary':'n1'");
+    sample_replace(sample, "run.json", "'synchronous_standby_names':''",
+                   "'synchronous_standby_names':'n2'");
+    return with(sample, "");
+}
+
+static void test_synchronous_outlast_their_primary(void) {
+    assert_incident(forgetful("'primary':'n1'"), INCIDENT_NO_FAILOVER,
+                    "still names the old primary", NULL);
+    /* A primary that went on without them may have writes that they lack. */
+    assert_none(forgetful("'primary':'n1','primaries':['n1']"));
+}
+
 static void test_lock_taken_again(void) {
     Sample *sample = healthy("'n2'");
     sample_event(sample, 4, "claim", "'synchronous':['n2']");
@@ -342,6 +359,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/incidents/flicker", test_flicker);
     g_test_add_func("/incidents/refused-operation", test_refused_operation);
     g_test_add_func("/incidents/agent-crash", test_agent_crash);
+    g_test_add_func("/incidents/synchronous-outlast-their-primary",
+                    test_synchronous_outlast_their_primary);
     g_test_add_func("/incidents/lock-taken-again", test_lock_taken_again);
     g_test_add_func("/incidents/never-rejoined", test_never_rejoined);
     g_test_add_func("/incidents/second-primary-with-every-row", test_second_primary_with_every_row);
