@@ -1,7 +1,7 @@
 """What guidance gains `pglab explore`: the time until a run shows each planted defect.
 
 Each seed has three searches: unguided, guided from an empty corpus, and guided from the corpus of a
-search without the defect. With ten seeds it takes about an hour, on a quiet machine."""
+search without the defect. With ten seeds it takes about 45 minutes, on a quiet machine."""
 
 import argparse
 import json
