@@ -105,6 +105,9 @@ class Bench:
             lambda runs: self.found(runs) or len(runs) >= MOST_RUNS,
         )
 
+    def hunt_each_way(self, defect: str, seed: int) -> dict[str, Search]:
+        return {arm: self.hunt(defect, seed, arm) for arm in ARMS}
+
     def row(self, name: str, arms: dict[str, list[Search]]) -> list[str]:
         cells = [name]
         seconds = {arm: statistics.mean(it.seconds for it in arms[arm]) for arm in arms}
@@ -132,9 +135,7 @@ def compare(folder: Path, defects: Sequence[str], seeds: Sequence[int]) -> None:
             bench.harmless.update(*map(signs, learnt.runs))
         print("Shown with no defect, and so passed over:", sorted(bench.harmless), flush=True)
         hunts = {
-            (defect, seed): pool.submit(
-                lambda *key: {arm: bench.hunt(*key, arm) for arm in ARMS}, defect, seed
-            )
+            (defect, seed): pool.submit(bench.hunt_each_way, defect, seed)
             for seed in seeds
             for defect in defects
         }
